@@ -1,0 +1,207 @@
+// Package grammar turns a control file into a checked Plan. It reads files and
+// the environment, and does no other I/O.
+package grammar
+
+import (
+	"fmt"
+	"time"
+)
+
+// Plan is a control file after parsing and checking, with every default filled
+// in. Its paths are absolute.
+type Plan struct {
+	// File is the control file's path as it was given, and Dir its folder.
+	File string
+	Dir  string
+
+	Name       string
+	State      string
+	Start      Start
+	Checkpoint Checkpoint
+	// Memory is the budget for buffered changes, in bytes.
+	Memory        int64
+	OutputFailure Retry
+
+	Input     Input
+	Output    Output
+	Selection Selection
+
+	// Notes are remarks for "check", such as a line that is accepted but not needed.
+	Notes []Note
+}
+
+// Place is a spot in a control file. The zero Place stands for a default.
+type Place struct {
+	File   string
+	Line   int
+	Column int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// Note is a remark on a line.
+type Note struct {
+	At   Place
+	Text string
+}
+
+// Path is a file, folder or pattern, and the line that names it.
+type Path struct {
+	Path string
+	At   Place
+}
+
+// StartKind is the form of a Start line.
+type StartKind uint8
+
+// The forms of Start.
+const (
+	StartEarliest StartKind = iota
+	StartNow
+	StartSCN
+	StartTime
+)
+
+// Start says where a loader without a position begins: with the commits after
+// SCN, or with those at or after Time.
+type Start struct {
+	Kind StartKind
+	SCN  uint64
+	Time time.Time
+	At   Place
+}
+
+// Checkpoint says when to commit.
+type Checkpoint struct {
+	Transactions int
+	Interval     time.Duration
+}
+
+// Retry says how often a step is tried in all, and the first wait between tries.
+type Retry struct {
+	Wait  time.Duration
+	Tries int
+}
+
+// Input is the source.
+type Input struct {
+	Redo         Redo
+	Oracle       Oracle
+	Dictionaries []Path
+	Objects      []Object
+}
+
+// Redo is the settings of the native reader.
+type Redo struct {
+	Paths []Path
+	// Checksums is false for a database that runs with DB_BLOCK_CHECKSUM=OFF.
+	Checksums bool
+}
+
+// Oracle is what the control file says of the source database. A zero field was
+// not given: a dictionary may say, and otherwise the default holds.
+type Oracle struct {
+	// HostZone is the zone of the host's clock, in which the redo gives times.
+	HostZone *time.Location
+	// DatabaseZone is DBTIMEZONE.
+	DatabaseZone *time.Location
+	// Charset and NationalCharset are Oracle's names, in upper case.
+	Charset         string
+	NationalCharset string
+	// Container is the CON_ID of the selected tables.
+	Container uint16
+}
+
+// Object gives the object ids of a table that CREATE TABLE text defines.
+type Object struct {
+	Owner string
+	Table string
+	IDs   []uint32
+	At    Place
+}
+
+// OutputKind is a kind of target.
+type OutputKind uint8
+
+// The kinds of target.
+const (
+	OutputKafka OutputKind = iota + 1
+	OutputFile
+	OutputSQL
+)
+
+// Output is the target. Only the settings of its Kind are filled in.
+type Output struct {
+	Kind  OutputKind
+	At    Place
+	Kafka Kafka
+	File  File
+	SQL   SQL
+}
+
+// File is the settings of the file target.
+type File struct {
+	// Path is "-" for standard output.
+	Path string
+}
+
+// SQL is the settings of an SQL target.
+type SQL struct {
+	// Dialect is "sqlite".
+	Dialect string
+	// Address is the database file's path.
+	Address   string
+	Create    bool
+	Highwater string
+}
+
+// Model is how a Kafka checkpoint is made.
+type Model uint8
+
+// The Kafka models.
+const (
+	Flush Model = iota + 1
+	Transaction
+	ExactlyOnce
+)
+
+func (m Model) String() string { return [...]string{"", "Flush", "Transaction", "ExactlyOnce"}[m] }
+
+// Kafka is the settings of the Kafka target.
+type Kafka struct {
+	Brokers         []string
+	Topic           []TopicPart
+	Model           Model
+	TransactionalID string
+	PositionTopic   string
+	// Create allows missing topics to be made. Partitions and Replicas are 0 for the broker's numbers.
+	Create     bool
+	Partitions int
+	Replicas   int
+	Properties []Property
+}
+
+// TopicPartKind says where a part of a topic's name comes from.
+type TopicPartKind uint8
+
+// The parts of a topic's name.
+const (
+	TopicText TopicPartKind = iota
+	TopicTableName
+	TopicSchemaName
+	TopicTargetName
+	TopicLoaderName
+)
+
+// TopicPart is one part of a topic's name. Text is set for TopicText.
+type TopicPart struct {
+	Kind TopicPartKind
+	Text string
+}
+
+// Property is one setting of the Kafka client.
+type Property struct {
+	Name  string
+	Value string
+	At    Place
+}

@@ -1,0 +1,67 @@
+package grammar
+
+import (
+	"slices"
+	"strings"
+)
+
+// Selection is the Table and Exclude lines.
+type Selection struct {
+	Tables   []Pattern
+	Excludes []Pattern
+}
+
+// Pattern names tables. In both parts, * stands for any characters. An empty
+// Owner is any user's schema.
+type Pattern struct {
+	Owner string
+	Table string
+	At    Place
+}
+
+func (p Pattern) String() string {
+	if p.Owner == "" {
+		return p.Table
+	}
+	return p.Owner + "." + p.Table
+}
+
+// Selects reports whether a Table line matches the table and no Exclude line does.
+func (s Selection) Selects(owner, table string) bool {
+	matches := func(p Pattern) bool { return p.Matches(owner, table) }
+	return slices.ContainsFunc(s.Tables, matches) && !slices.ContainsFunc(s.Excludes, matches)
+}
+
+// Matches reports whether the pattern names the table. One of Oracle's own
+// schemas matches only where the pattern spells it out.
+func (p Pattern) Matches(owner, table string) bool {
+	if !wildcard(p.Table, table) {
+		return false
+	}
+	return p.Owner == owner || !oracleSchema(owner) && (p.Owner == "" || wildcard(p.Owner, owner))
+}
+
+func wildcard(pattern, name string) bool {
+	head, rest, starred := strings.Cut(pattern, "*")
+	if !starred {
+		return pattern == name
+	}
+	name, ok := strings.CutPrefix(name, head)
+	for ok {
+		var part string
+		if part, rest, starred = strings.Cut(rest, "*"); !starred {
+			return strings.HasSuffix(name, part)
+		}
+		_, name, ok = strings.Cut(name, part)
+	}
+	return false
+}
+
+func oracleSchema(owner string) bool {
+	switch owner {
+	case "SYS", "SYSTEM", "XDB", "AUDSYS", "OUTLN", "DBSNMP", "APPQOSSYS", "CTXSYS", "MDSYS", "ORDSYS", "ORDDATA",
+		"OLAPSYS", "WMSYS", "LBACSYS", "DVSYS", "OJVMSYS", "GSMADMIN_INTERNAL", "DBSFWUSER", "GGSHAREDCAP", "VECSYS":
+		return true
+	}
+	return false
+}

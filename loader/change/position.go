@@ -1,0 +1,157 @@
+package change
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+)
+
+// positionVersion is the stored format. Raise it whenever an older program
+// would go wrong by ignoring something that a newer one stores.
+const positionVersion = 1
+
+// Position says how far a loader has come. It is stored with the rows it covers.
+type Position struct {
+	Loader string `json:"loader"`
+	// Serial counts this loader's checkpoints. After a commit whose outcome is
+	// unknown, the stored Serial tells whether it happened.
+	Serial uint64    `json:"serial"`
+	Saved  time.Time `json:"saved"`
+
+	Progress
+
+	// Lane is set where the rows are split between several positions.
+	Lane *Lane `json:"lane,omitempty"`
+	// Maps is a fingerprint of all maps; each one's own is a Record. It is empty
+	// after a reset, when any maps are accepted.
+	Maps string `json:"maps,omitempty"`
+	// Target is the target's own state, such as a file's length.
+	Target json.RawMessage `json:"target,omitempty"`
+}
+
+// Progress is the part of a Position that the source keeps. The zero value has
+// not started: the control file's Start line decides where it does.
+type Progress struct {
+	Source Identity `json:"source,omitzero"`
+	// Cursor is read only by the kind of source that wrote it. It holds the point
+	// to read again from. Without one, the source finds its place by SCN.
+	Cursor json.RawMessage `json:"cursor,omitempty"`
+	// SCN is what the target is complete through.
+	SCN uint64 `json:"scn"`
+	// Delivered lists the commits delivered at SCN while more may follow at that
+	// same SCN. It is empty once there can be no more.
+	Delivered []XID `json:"delivered,omitempty"`
+	// LastCommit is the highest commit SCN that gave the target a row.
+	LastCommit     uint64    `json:"last_commit,omitempty"`
+	LastCommitTime time.Time `json:"last_commit_time,omitzero"`
+	// Loads holds the progress of each unfinished initial load, by table.
+	Loads map[string]json.RawMessage `json:"loads,omitempty"`
+	// Split is set while a transaction has been delivered only in part.
+	Split *Split `json:"split,omitempty"`
+}
+
+// Identity names a database and one incarnation of it.
+type Identity struct {
+	// Kind is the kind of source that wrote the cursor, such as "redo".
+	Kind         string `json:"kind"`
+	DBID         uint32 `json:"dbid"`
+	Name         string `json:"name"`
+	Resetlogs    uint32 `json:"resetlogs"`
+	ResetlogsSCN uint64 `json:"resetlogs_scn"`
+}
+
+// Lane is one of several shares of the rows, numbered from 1.
+type Lane struct {
+	Number int `json:"number"`
+	Of     int `json:"of"`
+}
+
+// Split is an offset within a transaction.
+type Split struct {
+	XID  XID    `json:"xid"`
+	Rows uint64 `json:"rows"`
+}
+
+// Started reports whether a start point has been chosen.
+func (p *Progress) Started() bool { return p.SCN != 0 || len(p.Cursor) > 0 }
+
+// Deliver moves the progress past a commit that has rows for the target.
+func (p *Progress) Deliver(c Commit) {
+	if c.SCN > p.SCN {
+		p.SCN, p.Delivered = c.SCN, append(p.Delivered[:0], c.XID)
+	} else if c.SCN == p.SCN && len(p.Delivered) > 0 {
+		p.Delivered = append(p.Delivered, c.XID)
+	}
+	if c.SCN >= p.LastCommit {
+		p.LastCommit, p.LastCommitTime = c.SCN, c.Time
+	}
+}
+
+// Complete records that no commit at or below scn is still to come.
+func (p *Progress) Complete(scn uint64) {
+	if scn >= p.SCN {
+		p.SCN, p.Delivered = scn, p.Delivered[:0]
+	}
+}
+
+// Snapshot returns a copy that later calls of Deliver and Complete leave alone.
+func (p *Progress) Snapshot() Progress {
+	snapshot := *p
+	snapshot.Delivered = slices.Clone(p.Delivered)
+	return snapshot
+}
+
+// envelope is the stored form. The checksum covers the bytes of Position.
+type envelope struct {
+	Version  int             `json:"version"`
+	CRC32    uint32          `json:"crc32"`
+	Position json.RawMessage `json:"position"`
+}
+
+// Encode returns the stored form: one line of JSON.
+func (p *Position) Encode() ([]byte, error) {
+	body, err := json.Marshal(p)
+	if err != nil {
+		return nil, fmt.Errorf("encode the position: %w", err)
+	}
+	return json.Marshal(envelope{Version: positionVersion, CRC32: crc32.ChecksumIEEE(body), Position: body})
+}
+
+// DecodePosition reads what Encode wrote; place says where it was found. Damage
+// gives an error of kind Damaged. A newer format gives a plain stop, so that
+// not even a reset overwrites it.
+func DecodePosition(data []byte, place string) (*Position, error) {
+	var stored envelope
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return nil, DamagedPosition(place, err)
+	}
+	if stored.Version > positionVersion {
+		return nil, Stopf("the position in %s has format %d, and this program reads up to %d",
+			place, stored.Version, positionVersion).WithCure("run the newer redoload that wrote it")
+	}
+	if stored.Version < 1 || crc32.ChecksumIEEE(stored.Position) != stored.CRC32 {
+		return nil, DamagedPosition(place, fmt.Errorf("its checksum does not match"))
+	}
+	position := new(Position)
+	if err := json.Unmarshal(stored.Position, position); err != nil {
+		return nil, DamagedPosition(place, err)
+	}
+	return position, nil
+}
+
+// Record is state too large to store with every position, such as a map's
+// definition. It is written only when it changes, atomically with the position.
+type Record struct {
+	Key string
+	// Value is compact JSON. Nil removes the record.
+	Value json.RawMessage
+}
+
+// Stored is what a target keeps for one loader.
+type Stored struct {
+	// Position is nil where the target has none.
+	Position *Position
+	Records  map[string]json.RawMessage
+}

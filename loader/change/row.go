@@ -1,0 +1,95 @@
+package change
+
+import "time"
+
+// Op is what happened to a row.
+type Op uint8
+
+// The operations.
+const (
+	Insert Op = iota + 1
+	Update
+	Delete
+)
+
+// String returns the name that messages use.
+func (op Op) String() string {
+	switch op {
+	case Insert:
+		return "insert"
+	case Update:
+		return "update"
+	case Delete:
+		return "delete"
+	}
+	return "unknown"
+}
+
+// Row is one change to one row. An update that changes the key is still one Row.
+type Row struct {
+	Table *Table
+	// Map is nil until the row has been mapped. From then on the images follow
+	// Map.Columns instead of Table.Columns.
+	Map *Map
+	// Commit is nil while the row's transaction is open.
+	Commit *Commit
+	// Before is nil for an insert, and After for a delete. Otherwise each has one
+	// Value per column, and an update's After is its Before with the changes laid over it.
+	Before, After []Value
+	SCN           uint64
+	Address       Address
+	RowID         RowID
+	Op            Op
+	// Last marks the last row of its transaction.
+	Last bool
+}
+
+// Old returns the image that identifies the row in a copy that has not seen
+// this change yet: Before, or After for an insert.
+func (r *Row) Old() []Value {
+	if r.Op == Insert {
+		return r.After
+	}
+	return r.Before
+}
+
+// ChangesKey reports whether a mapped row is an update that gives the row another key.
+func (r *Row) ChangesKey() bool {
+	if r.Op != Update {
+		return false
+	}
+	for _, i := range r.Map.Key {
+		if !r.Before[i].Equal(r.After[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// Commit describes a committed source transaction.
+type Commit struct {
+	XID  XID
+	SCN  uint64
+	Time time.Time
+}
+
+// Rows is the rows of one checkpoint: whole transactions, in commit order.
+// They may be larger than memory, and can be scanned any number of times until
+// the checkpoint has committed.
+type Rows interface {
+	// Scan calls visit with one batch after another, from the first row, and
+	// returns visit's first error unchanged. A batch and the bytes of its
+	// values are valid only during the call. One Scan runs at a time.
+	Scan(visit func(batch []Row) error) error
+}
+
+// List is Rows held in a slice.
+type List []Row
+
+// Scan visits the list as one batch.
+func (l List) Scan(visit func([]Row) error) error {
+	if len(l) == 0 {
+		return nil
+	}
+	return visit(l)
+}

@@ -1,0 +1,51 @@
+package change
+
+import (
+	"context"
+	"time"
+)
+
+// Source yields committed transactions in commit order. Making one does no I/O.
+type Source interface {
+	// Open checks that the source can go on from what the target has stored, or
+	// finds the start where that has not Started. Any mode but Resume lets it
+	// follow an incarnation that lacks delivered commits.
+	Open(ctx context.Context, from Stored, mode OpenMode) (Opened, error)
+	// Next reads until the limit is reached, the source is idle or ctx ends. The
+	// checkpoint is good even beside an error: it holds what came before the
+	// fault. At the end of the source the error is io.EOF.
+	Next(ctx context.Context, limit Limit) (Checkpoint, error)
+	// Done says that the target has committed a checkpoint, whose rows may now be
+	// freed. It may be called while Next runs.
+	Done(checkpoint Checkpoint)
+	Close() error
+}
+
+// Opened is what a source knows before it reads.
+type Opened struct {
+	// Progress is where reading starts.
+	Progress Progress
+	// Tables are the selected tables.
+	Tables []*Table
+	// Bytes is how much there is to read, or 0 if that is not known.
+	Bytes int64
+}
+
+// Limit ends a checkpoint, at the next boundary between transactions.
+type Limit struct {
+	Transactions int
+	Interval     time.Duration
+}
+
+// Checkpoint is whole transactions, and the progress that delivering them makes.
+type Checkpoint struct {
+	// Rows is nil when there are none. The progress may have moved all the same.
+	Rows         Rows
+	Transactions int
+	Progress     Progress
+	Records      []Record
+	// Bytes is how much of Opened.Bytes has been read so far.
+	Bytes int64
+	// Open counts the transactions that have selected rows and no outcome yet.
+	Open int
+}

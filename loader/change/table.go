@@ -1,0 +1,112 @@
+// Package change holds what every part of the loader shares: tables, values,
+// rows, the position, the Source and Target contracts and the kinds of error.
+// It imports no other package of this project.
+package change
+
+import "time"
+
+// Table is one version of a source table. It is never modified once a Row
+// points to it, so its address can key whatever is compiled from it.
+type Table struct {
+	// Database is the pluggable database, or the database where there is none.
+	Database string
+	Owner    string
+	Name     string
+	// Columns are the stored columns that a user can see or name, in table order.
+	Columns []Column
+	// Key lists the primary key as indexes into Columns. It is empty without one.
+	Key []int
+}
+
+// FullName returns OWNER.TABLE.
+func (t *Table) FullName() string {
+	if t.Owner == "" {
+		return t.Name
+	}
+	return t.Owner + "." + t.Name
+}
+
+// Column describes how to read one column's bytes.
+type Column struct {
+	Name string
+	Type Type
+	// Declared is the type as Oracle prints it, such as NUMBER(10,2).
+	Declared string
+	// Length is the declared size of a text or RAW column.
+	Length int
+	// Precision is a NUMBER's digits, a FLOAT's bits or an interval's leading
+	// digits. It is 0 where none was declared.
+	Precision int
+	// Scale is a NUMBER's scale or the digits in a fraction of a second.
+	// It is NoScale for a NUMBER that floats.
+	Scale   int
+	NotNull bool
+	// Charset is the character set of a text column.
+	Charset Charset
+	// Zone is the database time zone, in which TimestampLocal is stored. Nil is UTC.
+	Zone *time.Location
+}
+
+// NoScale is the Scale of a NUMBER that was declared without one, and of FLOAT.
+const NoScale = -127
+
+// Charset is Oracle's id of a character set.
+type Charset uint16
+
+// The default database and national character sets.
+const (
+	AL32UTF8  Charset = 873
+	AL16UTF16 Charset = 2000
+)
+
+// Type is a column's storage type. National types differ only in their Charset.
+type Type uint8
+
+// The column types. A table with an Unsupported column is refused at start.
+const (
+	Unsupported Type = iota
+	Number
+	Float
+	BinaryFloat
+	BinaryDouble
+	Boolean
+	Char
+	Varchar
+	Long
+	Date
+	Timestamp
+	TimestampZoned
+	TimestampLocal
+	IntervalYear
+	IntervalDay
+	Raw
+	LongRaw
+	RowIDType
+	URowID
+	CLOB
+	BLOB
+	XML
+)
+
+// IsText reports whether values are characters in the column's Charset.
+func (t Type) IsText() bool {
+	return t == Char || t == Varchar || t == Long || t == CLOB || t == XML
+}
+
+// IsBinary reports whether values are plain bytes.
+func (t Type) IsBinary() bool { return t == Raw || t == LongRaw || t == BLOB }
+
+// IsLOB reports whether Oracle stores values behind a locator.
+func (t Type) IsLOB() bool { return t == CLOB || t == BLOB || t == XML }
+
+// Map is one version of a table as the target sees it. Like a Table, it is
+// never modified once a Row points to it.
+type Map struct {
+	Name   string
+	Source *Table
+	// Target is the name of the target table, and a topic's Target_Name.
+	Target  string
+	Columns []Column
+	// Key lists indexes into Columns. Without any, the ROWID identifies a row.
+	Key []int
+}

@@ -1,0 +1,67 @@
+package change
+
+import "context"
+
+// Target is where committed rows go, and where their position is kept. One
+// goroutine calls it: Open, then Holds and Prepare, then Write and Commit for
+// each checkpoint. Making one does no I/O.
+type Target interface {
+	Layout
+	Keeper
+	Writer
+	// Close drops whatever was not committed. It may be called without Open.
+	Close() error
+}
+
+// Layout describes a target without touching it.
+type Layout interface {
+	// Home says where the position lives, such as "the state folder (Kafka,
+	// Flush)". It is stored, and a run stops when it differs, so it leaves out
+	// host names and paths, and its wording is fixed.
+	Home() string
+	// Destinations names where each map's rows go, such as "topic HR.EMP". The
+	// names are stored too. Maps that would clash there are Misconfigured.
+	Destinations(maps []*Map) ([]string, error)
+}
+
+// Keeper reads what a target holds.
+type Keeper interface {
+	// Open fences any earlier loader of this name, finishes or undoes what it
+	// left, and returns what it last committed.
+	Open(ctx context.Context, mode OpenMode) (Stored, error)
+	// Peek returns what was last committed. It needs no Open, fences nothing,
+	// creates nothing and does not wait for a running loader.
+	Peek(ctx context.Context) (Stored, error)
+	// Holds names a destination of these maps that already has data, or returns "".
+	Holds(ctx context.Context, maps []*Map) (string, error)
+}
+
+// OpenMode says how much a target may take on trust.
+type OpenMode uint8
+
+const (
+	// Resume refuses a target that does not match its position.
+	Resume OpenMode = iota
+	// Accept takes the target as it is found, on the operator's word.
+	Accept
+	// Replace is Accept, and also treats a Damaged position as none. Its records
+	// must not come back after the next Commit.
+	Replace
+)
+
+// Writer takes checkpoints. After an error from any method but Prepare, only
+// Abort and Close may be called.
+type Writer interface {
+	// Prepare creates or checks the destinations of the maps that Write will meet.
+	// It can be repeated.
+	Prepare(ctx context.Context, maps []*Map) error
+	// Write sends a checkpoint's rows. It is not called for a checkpoint without any.
+	Write(ctx context.Context, rows Rows) error
+	// Commit makes the written rows, the position and the changed records durable.
+	// The target fills in position.Target. After an error the outcome is unknown.
+	Commit(ctx context.Context, position Position, records []Record) error
+	// Abort drops what is not committed, connects again if it must, and returns
+	// the Serial of the position that is then stored, or 0 for none. It never
+	// fences out a successor: having met one, it fails as Fenced.
+	Abort(ctx context.Context) (serial uint64, err error)
+}

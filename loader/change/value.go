@@ -1,0 +1,61 @@
+package change
+
+import (
+	"bytes"
+	"io"
+)
+
+// Value is one column of a row image. It is absent, NULL, Oracle's own bytes,
+// or a handle to bytes outside memory. The zero Value is absent: the log does
+// not hold the column, which says nothing of its content.
+type Value struct {
+	data    []byte
+	spilled *io.SectionReader
+}
+
+// Null returns the NULL value.
+func Null() Value { return Value{data: []byte{}} }
+
+// Bytes returns a value that refers to data without copying it. As in Oracle,
+// no bytes mean NULL; an empty LOB is a Spilled value of size zero.
+func Bytes(data []byte) Value {
+	if data == nil {
+		return Null()
+	}
+	return Value{data: data}
+}
+
+// Spilled returns a value whose bytes stay in a file until an encoder streams them.
+func Spilled(content *io.SectionReader) Value { return Value{spilled: content} }
+
+// IsAbsent reports whether the log does not hold the column.
+func (v Value) IsAbsent() bool { return v.data == nil && v.spilled == nil }
+
+// IsNull reports whether the column is known to be NULL.
+func (v Value) IsNull() bool { return v.data != nil && len(v.data) == 0 }
+
+// IsSpilled reports whether the bytes must be read through Open.
+func (v Value) IsSpilled() bool { return v.spilled != nil }
+
+// Data returns the bytes held in memory. It is empty for an absent, NULL or spilled value.
+func (v Value) Data() []byte { return v.data }
+
+// Open returns a new reader of the value's bytes, wherever they are.
+func (v Value) Open() *io.SectionReader {
+	if v.spilled != nil {
+		return io.NewSectionReader(v.spilled, 0, v.spilled.Size())
+	}
+	return io.NewSectionReader(bytes.NewReader(v.data), 0, int64(len(v.data)))
+}
+
+// Equal reports whether two values are in the same state and hold the same
+// bytes. Spilled values are equal only if they share their handle.
+func (v Value) Equal(other Value) bool {
+	return v.spilled == other.spilled && (v.data == nil) == (other.data == nil) && bytes.Equal(v.data, other.data)
+}
+
+// Shares reports whether two values are the very same bytes in memory, as the
+// unchanged columns of an update are. It lets a caller skip work cheaply.
+func (v Value) Shares(other Value) bool {
+	return len(v.data) > 0 && len(v.data) == len(other.data) && &v.data[0] == &other.data[0]
+}

@@ -1,0 +1,61 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// writeFile replaces a private file, so that a crash leaves the old content or the new.
+func writeFile(dir, name string, data []byte) error {
+	path := filepath.Join(dir, name)
+	if err := replace(path, data); err != nil {
+		return change.Stopf("write %s: %w", path, err).
+			WithCure("give the state folder free space and write access, or name another with State~DIR")
+	}
+	return nil
+}
+
+func replace(path string, data []byte) error {
+	if err := MakeDir(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// MakeDir creates a folder and its missing parents, so that they survive a loss of power.
+func MakeDir(dir string, mode fs.FileMode) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := MakeDir(filepath.Dir(dir), mode); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, mode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return SyncDir(filepath.Dir(dir))
+}
+
+// SyncDir makes the names in a folder survive a loss of power.
+func SyncDir(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
