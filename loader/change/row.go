@@ -1,6 +1,10 @@
 package change
 
-import "time"
+import (
+	"bytes"
+	"slices"
+	"time"
+)
 
 // Op is what happened to a row.
 type Op uint8
@@ -64,6 +68,24 @@ func (r *Row) ChangesKey() bool {
 		}
 	}
 	return false
+}
+
+// Clone returns a copy of the row that outlives its batch.
+func (r *Row) Clone() Row {
+	clone := *r
+	clone.Before, clone.After = cloneImage(r.Before), cloneImage(r.After)
+	if r.Commit != nil {
+		clone.Commit = new(*r.Commit)
+	}
+	return clone
+}
+
+func cloneImage(image []Value) []Value {
+	image = slices.Clone(image)
+	for i := range image {
+		image[i].data = bytes.Clone(image[i].data)
+	}
+	return image
 }
 
 // Commit describes a committed source transaction.

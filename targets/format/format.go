@@ -2,7 +2,11 @@
 // per format; targets decide where the bytes go.
 package format
 
-import "github.com/redoload/redoload/loader/change"
+import (
+	"strconv"
+
+	"github.com/redoload/redoload/loader/change"
+)
 
 // Message is one row change as a consumer sees it.
 type Message struct {
@@ -30,4 +34,46 @@ type Buffer struct {
 	// after each piece. It may write Bytes out and empty it, or return an error
 	// to refuse a message that has grown too large. It may be nil.
 	Drain func(*Buffer) error
+}
+
+// Scan visits one message for each row. A key change stays one update.
+func Scan(rows change.Rows, visit func(*Message) error) error {
+	var m Message
+	return rows.Scan(func(batch []change.Row) error {
+		for i := range batch {
+			if m.Last {
+				m.Seq = 0
+			}
+			row := &batch[i]
+			m = Message{Row: row, Op: row.Op, Seq: m.Seq + 1, Last: row.Last}
+			if err := visit(&m); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// keyImage returns the image that the message's key comes from.
+func (m *Message) keyImage() []change.Value {
+	if m.Op == change.Insert {
+		return m.Row.After
+	}
+	return m.Row.Before
+}
+
+// appendPlace appends the middle of a message's id: the change's place in the
+// redo and, for half of a key change, d or i. The commit SCN goes before it and
+// the map's name after it.
+func (m *Message) appendPlace(dst []byte) []byte {
+	at := &m.Row.Address
+	dst = append(strconv.AppendUint(dst, uint64(at.Thread), 10), '.')
+	dst = append(strconv.AppendUint(dst, uint64(at.Sequence), 10), '.')
+	dst = append(strconv.AppendUint(dst, uint64(at.Block), 10), '.')
+	dst = append(strconv.AppendUint(dst, uint64(at.Offset), 10), '.')
+	dst = strconv.AppendUint(dst, uint64(at.Index), 10)
+	if m.Op != m.Row.Op {
+		dst = append(dst, m.Op.String()[0])
+	}
+	return dst
 }

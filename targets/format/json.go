@@ -1,0 +1,174 @@
+package format
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// jsonEncoder writes the JSON message. Whatever is the same for all rows of a
+// map or of a transaction is encoded once, and copied from then on.
+type jsonEncoder struct {
+	layouts map[*change.Map]*jsonLayout
+	layout  *jsonLayout
+
+	commit      change.Commit
+	commitStart []byte // up to the place within the id
+	commitFacts []byte // from commit_scn up to the value of seq
+	timeText    []byte
+
+	// before says where the before image's values lie in the output, so that the
+	// after image can copy the unchanged ones.
+	before  []span
+	scratch []byte
+}
+
+type span struct{ from, to int }
+
+type jsonLayout struct {
+	m *change.Map
+	// heads runs from the end of the id up to the value of key, for each op.
+	heads [change.Delete + 1]string
+	// names holds ,"NAME": for each column.
+	names []string
+}
+
+// NewJSON returns the encoder of the JSON format. A message has no line break.
+func NewJSON() Encoder {
+	return &jsonEncoder{layouts: map[*change.Map]*jsonLayout{}, layout: &jsonLayout{}}
+}
+
+func (e *jsonEncoder) use(m *change.Map) {
+	if e.layout = e.layouts[m]; e.layout != nil {
+		return
+	}
+	quote := func(text string) string { return `"` + string(appendEscaped(nil, []byte(text))) + `"` }
+	layout := &jsonLayout{m: m}
+	for op := change.Insert; op <= change.Delete; op++ {
+		layout.heads[op] = "-" + quote(m.Name)[1:] + `,"op":` + quote(op.String()) +
+			`,"database":` + quote(m.Source.Database) + `,"schema":` + quote(m.Source.Owner) +
+			`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"key":`
+	}
+	for _, column := range m.Columns {
+		layout.names = append(layout.names, ","+quote(column.Name)+":")
+	}
+	if len(m.Columns) > len(e.before) {
+		e.before = make([]span, len(m.Columns))
+	}
+	e.layouts[m], e.layout = layout, layout
+}
+
+func (e *jsonEncoder) begin(commit *change.Commit) {
+	if e.timeText == nil || !commit.Time.Equal(e.commit.Time) {
+		e.timeText = commit.Time.UTC().AppendFormat(e.timeText[:0], time.RFC3339Nano)
+	}
+	e.commit = *commit
+	e.commitStart = append(strconv.AppendUint(append(e.commitStart[:0], `{"id":"`...), commit.SCN, 10), '-')
+	facts := strconv.AppendUint(append(e.commitFacts[:0], `,"commit_scn":`...), commit.SCN, 10)
+	facts = append(append(facts, `,"commit_time":"`...), e.timeText...)
+	facts = commit.XID.Append(append(facts, `","xid":"`...))
+	e.commitFacts = append(facts, `","seq":`...)
+}
+
+// Key appends the key's columns as an object, or the ROWID for a table without
+// a key. It appends null where the log does not hold the key.
+func (e *jsonEncoder) Key(dst []byte, m *Message) ([]byte, error) {
+	row := m.Row
+	if row.Map != e.layout.m {
+		e.use(row.Map)
+	}
+	if len(row.Map.Key) == 0 {
+		return append(row.RowID.Append(append(dst, `{"ROWID":"`...)), `"}`...), nil
+	}
+	image, start := m.keyImage(), len(dst)
+	for _, i := range row.Map.Key {
+		if image[i].IsAbsent() {
+			return append(dst[:start], "null"...), nil
+		}
+		var err error
+		if dst, err = e.appendValue(append(dst, e.layout.names[i]...), &row.Map.Columns[i], image[i].Data()); err != nil {
+			return nil, badValue(row, i, err)
+		}
+	}
+	dst[start] = '{'
+	return append(dst, '}'), nil
+}
+
+func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
+	row := m.Row
+	if row.Map != e.layout.m {
+		e.use(row.Map)
+	}
+	if *row.Commit != e.commit || e.timeText == nil {
+		e.begin(row.Commit)
+	}
+	dst := m.appendPlace(append(out.Bytes, e.commitStart...))
+	dst, err := e.Key(append(dst, e.layout.heads[m.Op]...), m)
+	if err != nil {
+		return err
+	}
+	var reusable []change.Value
+	if m.Op != change.Insert {
+		out.Bytes = append(dst, `,"before":{`...)
+		if reusable, err = e.image(out, row, row.Before, nil); err != nil {
+			return err
+		}
+		dst = out.Bytes
+	}
+	if m.Op != change.Delete {
+		out.Bytes = append(dst, `,"after":{`...)
+		if _, err = e.image(out, row, row.After, reusable); err != nil {
+			return err
+		}
+		dst = out.Bytes
+	}
+	dst = strconv.AppendUint(append(dst, `,"scn":`...), row.SCN, 10)
+	dst = strconv.AppendUint(append(dst, e.commitFacts...), m.Seq, 10)
+	if m.Last {
+		dst = append(dst, `,"last":true,"rowid":"`...)
+	} else {
+		dst = append(dst, `,"last":false,"rowid":"`...)
+	}
+	out.Bytes = append(row.RowID.Append(dst), `"}`...)
+	return nil
+}
+
+// image adds an image's members and the closing brace. A value that is shared
+// with earlier is copied from where that image put it. It returns the image if
+// the next one can do the same, which draining the buffer rules out.
+func (e *jsonEncoder) image(out *Buffer, row *change.Row, image, earlier []change.Value) ([]change.Value, error) {
+	dst, skip, reusable := out.Bytes, 1, image
+	names, columns, spans := e.layout.names[:len(image)], row.Map.Columns[:len(image)], e.before[:len(image)]
+	for i := range image {
+		value := &image[i]
+		if value.IsAbsent() {
+			continue
+		}
+		dst, skip = append(dst, names[i][skip:]...), 0
+		var err error
+		switch from := len(dst); {
+		case earlier != nil && value.Shares(earlier[i]):
+			dst = append(dst, dst[spans[i].from:spans[i].to]...)
+		case value.IsSpilled():
+			out.Bytes, earlier, reusable = dst, nil, nil
+			if err := streamValue(out, row, i, *value); err != nil {
+				return nil, err
+			}
+			dst = out.Bytes
+		default:
+			if dst, err = e.appendValue(dst, &columns[i], value.Data()); err != nil {
+				return nil, badValue(row, i, err)
+			}
+			spans[i] = span{from, len(dst)}
+		}
+	}
+	out.Bytes = append(dst, '}')
+	return reusable, nil
+}
+
+func badValue(row *change.Row, column int, cause error) error {
+	c := &row.Map.Columns[column]
+	return Reject(row, "column %s is not a valid %s: %w", c.Name, c.Declared, cause).WithCure(
+		"check that the Dictionary gives the table's columns and character set as they were at that SCN")
+}

@@ -1,0 +1,145 @@
+package format
+
+import (
+	"github.com/redoload/redoload/loader/change"
+)
+
+// Keyed makes the messages for a consumer that keeps the last one of each key,
+// as a compacted topic does. A key change becomes a delete under the old key
+// and an insert under the new.
+//
+// Oracle checks keys only at the end of a statement, so a row can arrive at a
+// key before the row that had it leaves (SET id = id + 1). What the leaving row
+// still does under that key is left out, or it would erase the newcomer.
+type Keyed struct {
+	arrivals arrivals
+	visit    func(*Message) error
+	// held is the newest message. It waits until it is known whether it is the last.
+	held Message
+}
+
+// NewKeyed returns a Keyed that keeps the keys of a very large transaction in spillDir.
+func NewKeyed(spillDir string) *Keyed {
+	return &Keyed{arrivals: newArrivals(spillDir)}
+}
+
+// Close frees the spill file, if there is one.
+func (k *Keyed) Close() error { return k.arrivals.clear() }
+
+// Scan visits the messages for the rows. A row without its key is rejected.
+func (k *Keyed) Scan(rows change.Rows, visit func(*Message) error) error {
+	k.visit, k.held = visit, Message{}
+	if err := k.arrivals.clear(); err != nil {
+		return err
+	}
+	return rows.Scan(func(batch []change.Row) error {
+		for i := range batch {
+			if err := k.row(&batch[i]); err != nil {
+				return err
+			}
+			if batch[i].Last {
+				if err := k.endTransaction(); err != nil {
+					return err
+				}
+			}
+		}
+		if k.held.Row != nil {
+			k.held.Row = new(k.held.Row.Clone())
+		}
+		return nil
+	})
+}
+
+func (k *Keyed) row(row *change.Row) error {
+	if err := RequireKey(row); err != nil {
+		return err
+	}
+	switch {
+	case len(row.Map.Key) == 0:
+		return k.send(row, row.Op)
+	case row.Op == change.Insert:
+		return k.arrive(row)
+	case row.Op == change.Delete:
+		return k.leave(row)
+	case !row.ChangesKey():
+		return k.stay(row)
+	}
+	for i, value := range row.After {
+		if value.IsAbsent() {
+			return Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s",
+				row.Map.Columns[i].Name).WithCure("%s", loggingCure(row.Table, "ALL"))
+		}
+	}
+	if err := k.leave(row); err != nil {
+		return err
+	}
+	return k.arrive(row)
+}
+
+func (k *Keyed) arrive(row *change.Row) error {
+	if !row.Last {
+		at, err := k.arrivals.find(row.Map, row.After)
+		if err != nil {
+			return err
+		}
+		at.crowded, at.present, at.rowID = at.present, true, row.RowID
+		if err := k.arrivals.store(at); err != nil {
+			return err
+		}
+	}
+	return k.send(row, change.Insert)
+}
+
+func (k *Keyed) leave(row *change.Row) error {
+	at, err := k.arrivals.find(row.Map, row.Before)
+	switch {
+	case err != nil:
+		return err
+	case !at.present:
+		return k.send(row, change.Delete)
+	case at.rowID != row.RowID:
+		at.crowded = false
+		return k.arrivals.store(at)
+	case at.crowded:
+		return Reject(row, "another row has this key at the same time, under a deferred constraint, "+
+			"and the delete would erase it").WithCure(`copy the table again as of SCN %d or later, `+
+			`and go on with "redoload position FILE --set-scn N"`, row.Commit.SCN)
+	}
+	at.present = false
+	if err := k.arrivals.store(at); err != nil {
+		return err
+	}
+	return k.send(row, change.Delete)
+}
+
+func (k *Keyed) stay(row *change.Row) error {
+	at, err := k.arrivals.find(row.Map, row.Before)
+	if err != nil {
+		return err
+	}
+	if at.present && at.rowID != row.RowID {
+		at.crowded = true
+		return k.arrivals.store(at)
+	}
+	return k.send(row, change.Update)
+}
+
+func (k *Keyed) send(row *change.Row, op change.Op) error {
+	if k.held.Row != nil {
+		if err := k.visit(&k.held); err != nil {
+			return err
+		}
+	}
+	k.held = Message{Row: row, Op: op, Seq: k.held.Seq + 1}
+	return nil
+}
+
+// endTransaction always finds a held message: a row is left out only after another was sent.
+func (k *Keyed) endTransaction() error {
+	k.held.Last = true
+	if err := k.visit(&k.held); err != nil {
+		return err
+	}
+	k.held = Message{}
+	return k.arrivals.clear()
+}
