@@ -1,0 +1,231 @@
+package grammar
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	redoInput   = "input~redo"
+	kafkaOutput = "output~kafka"
+	sqlOutput   = "output~sql"
+
+	// The keywords that the checks across lines ask for.
+	include       = "Include"
+	kafkaConnect  = "kafka~connect"
+	kafkaTopic    = "kafka~Topic"
+	kafkaModel    = "kafka~Model"
+	positionTopic = "kafka~position_topic"
+)
+
+// section is one table of the reference page.
+type section struct {
+	title      string
+	directives []directive
+}
+
+// language is the table that drives the parsing, the checks, the suggestions and
+// the reference page. A new directive is one entry in it, and one word less in unsupported.
+func language() []section {
+	return []section{
+		{"The loader", loaderDirectives()},
+		{"Input", inputDirectives()},
+		{"Output", outputDirectives()},
+		{"Kafka", kafkaDirectives()},
+		{"SQL", sqlDirectives()},
+		{"Tables", tableDirectives()},
+	}
+}
+
+func loaderDirectives() []directive {
+	return []directive{{
+		keywords: "LoaderName", fields: []field{loaderName().orNothing()},
+		meaning:   "The name under which the position is kept: letters, digits, `.`, `_` and `-`.",
+		otherwise: "the control file's name without its extension",
+		set:       func(d *draft, l *line) { d.Name = arg[string](l, 0) },
+	}, {
+		keywords: include, fields: []field{filePath("PATH")}, repeats: often,
+		meaning: "Reads another control file at this point.",
+		set:     (*draft).include,
+	}, {
+		keywords: "State", fields: []field{filePath("DIR").orNothing()},
+		meaning:   "The folder for the lock, the local position and spilled changes.",
+		otherwise: "`NAME.state` beside the control file",
+		set:       func(d *draft, l *line) { d.State = arg[string](l, 0) },
+	}, {
+		keywords: "Start~earliest", rivals: true, implied: true,
+		meaning:   "Begins with the oldest log at hand. A `Start` line counts only while there is no position.",
+		otherwise: "holds without a `Start` line",
+		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartEarliest, At: l.place()} },
+	}, {
+		keywords: "Start~now", rivals: true,
+		meaning: "Begins after what the source holds now.",
+		set:     func(d *draft, l *line) { d.Start = Start{Kind: StartNow, At: l.place()} },
+	}, {
+		keywords: "Start~scn", rivals: true, fields: []field{number[uint64]("N", 0, math.MaxUint64)},
+		meaning: "Begins with the commits after this SCN.",
+		set:     func(d *draft, l *line) { d.Start = Start{Kind: StartSCN, SCN: arg[uint64](l, 0), At: l.place()} },
+	}, {
+		keywords: "Start~time", rivals: true, fields: []field{moment("TIME")},
+		meaning: "Begins with the commits at or after this time.",
+		set:     func(d *draft, l *line) { d.Start = Start{Kind: StartTime, At: l.place()} },
+	}, {
+		keywords: "Checkpoint",
+		fields:   []field{number("TRANSACTIONS", 1, math.MaxInt32).or("10000"), duration("INTERVAL", time.Millisecond).or("1s")},
+		meaning:  "Commits after this many source transactions or this long, and when the source is idle.",
+		set:      func(d *draft, l *line) { d.Checkpoint = Checkpoint{arg[int](l, 0), arg[time.Duration](l, 1)} },
+	}, {
+		keywords: "Memory", fields: []field{size("SIZE", 1<<20).or("32MiB")},
+		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
+		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
+	}, {
+		keywords: "Output_Failure",
+		fields:   []field{duration("WAIT", 0).or("1s"), number("TRIES", 1, math.MaxInt32).or("4")},
+		meaning:  "After a passing fault of the target: the first wait, and the number of tries in all.",
+		set:      func(d *draft, l *line) { d.OutputFailure = Retry{arg[time.Duration](l, 0), arg[int](l, 1)} },
+	}}
+}
+
+func inputDirectives() []directive {
+	return []directive{{
+		keywords: redoInput, fields: []field{filePath("PATH")}, rivals: true, repeats: often, needs: "Dictionary",
+		meaning: "Reads archived redo logs: a file, a folder or a pattern.",
+		set:     func(d *draft, l *line) { d.Input.Redo.Paths = append(d.Input.Redo.Paths, pathArg(l)) },
+	}, {
+		keywords: "redo~checksums", fields: []field{yesNo().or("yes")}, with: redoInput,
+		meaning: "Checks each block's checksum. Say `no` for a database that runs with `DB_BLOCK_CHECKSUM=OFF`.",
+		set:     func(d *draft, l *line) { d.Input.Redo.Checksums = arg[bool](l, 0) },
+	}, {
+		keywords: "oracle~timezone", fields: []field{zone().orNothing()},
+		meaning:   "The zone of the database host's clock, in which the redo gives its times.",
+		otherwise: "UTC",
+		set:       func(d *draft, l *line) { d.Input.Oracle.HostZone = arg[*time.Location](l, 0) },
+	}, {
+		keywords: "oracle~dbtimezone", fields: []field{zone().orNothing()},
+		meaning:   "The database's `DBTIMEZONE`, in which it stores `TIMESTAMP WITH LOCAL TIME ZONE`.",
+		otherwise: "the dictionary's, else UTC",
+		set:       func(d *draft, l *line) { d.Input.Oracle.DatabaseZone = arg[*time.Location](l, 0) },
+	}, {
+		keywords: "oracle~charset", fields: []field{upperCase("NAME").orNothing(), upperCase("NATIONAL").orNothing()},
+		meaning:   "The database's character set and national character set, by Oracle's names.",
+		otherwise: "the dictionary's, else `AL32UTF8` and `AL16UTF16`",
+		set: func(d *draft, l *line) {
+			d.Input.Oracle.Charset, d.Input.Oracle.NationalCharset = arg[string](l, 0), arg[string](l, 1)
+		},
+	}, {
+		keywords: "oracle~container", fields: []field{number[uint16]("CON_ID", 0, math.MaxUint16).orNothing()},
+		meaning:   "The container of the selected tables, where the logs hold several pluggable databases.",
+		otherwise: "the dictionary's, if it names one",
+		set:       func(d *draft, l *line) { d.Input.Oracle.Container = arg[uint16](l, 0) },
+	}, {
+		keywords: "Dictionary", fields: []field{filePath("PATH")}, repeats: often,
+		meaning: "Table definitions: `CREATE TABLE` statements, or an OpenLogReplicator checkpoint.",
+		set:     func(d *draft, l *line) { d.Input.Dictionaries = append(d.Input.Dictionaries, pathArg(l)) },
+	}, {
+		keywords: "Object", fields: []field{tableName(), objectIDs()}, repeats: often,
+		meaning: "The object ids of a table that `CREATE TABLE` text defines. An id belongs to one table.",
+		set:     (*draft).addObject,
+	}}
+}
+
+func outputDirectives() []directive {
+	mode := keyword("mode", "synch").or("synch")
+	messages := keyword("message kind", "record").or("record")
+	format := keyword("format", "JSON").or("JSON")
+	return []directive{{
+		keywords: kafkaOutput, rivals: true, fields: []field{mode, brokersOrConnect().or("connect"), messages, format},
+		meaning: "Sends a message for each row to Kafka. `connect` takes the brokers from `kafka~connect`.",
+		set:     func(d *draft, l *line) { d.Output.Kind, d.Output.At = OutputKafka, l.place() },
+	}, {
+		keywords: "output~file", rivals: true, fields: []field{mode, outputFile(), messages, format},
+		meaning: "Appends a line of JSON for each row to a file. `-` is standard output.",
+		set: func(d *draft, l *line) {
+			d.Output.Kind, d.Output.At, d.Output.File.Path = OutputFile, l.place(), arg[string](l, 1)
+		},
+	}, {
+		keywords: sqlOutput, aliases: []string{"jdbc", "oci", "odbc"}, rivals: true,
+		fields:  []field{mode, databaseAddress(), messages, noFormat()},
+		meaning: "Applies the rows to an SQLite database. `jdbc:sqlite:PATH` works too.",
+		set: func(d *draft, l *line) {
+			address := arg[SQL](l, 1)
+			d.Output.Kind, d.Output.At = OutputSQL, l.place()
+			d.Output.SQL.Dialect, d.Output.SQL.Address = address.Dialect, address.Address
+		},
+	}}
+}
+
+func kafkaDirectives() []directive {
+	return []directive{{
+		keywords: kafkaConnect, with: kafkaOutput, fields: []field{brokers()},
+		meaning: "The brokers.",
+		set:     func(d *draft, l *line) { d.Output.Kafka.Brokers = arg[[]string](l, 0) },
+	}, {
+		keywords: kafkaTopic, with: kafkaOutput, fields: []field{topicParts().orNothing()},
+		meaning:   "The topic's name, joined from quoted text, `Table_Name`, `Schema_Name`, `Target_Name` and `LoaderName`.",
+		otherwise: "`Schema_Name,'.',Target_Name`",
+		set:       func(d *draft, l *line) { d.Output.Kafka.Topic = arg[[]TopicPart](l, 0) },
+	}, {
+		keywords: kafkaModel, with: kafkaOutput, fields: []field{model().or("Transaction")},
+		meaning: "What may repeat after a crash: any part of the last checkpoint, only all of it, or nothing.",
+		set:     func(d *draft, l *line) { d.Output.Kafka.Model = arg[Model](l, 0) },
+	}, {
+		keywords: "kafka~transactional_id", with: kafkaOutput, models: []Model{Transaction, ExactlyOnce},
+		fields:    []field{anyText("ID").orNothing()},
+		meaning:   "The producer's transactional id.",
+		otherwise: "`redoload.NAME`",
+		set:       func(d *draft, l *line) { d.Output.Kafka.TransactionalID = arg[string](l, 0) },
+	}, {
+		keywords: positionTopic, with: kafkaOutput, models: []Model{ExactlyOnce},
+		fields:    []field{topicName().orNothing()},
+		meaning:   "The compacted topic that holds the position.",
+		otherwise: "`redoload.NAME`",
+		set:       func(d *draft, l *line) { d.Output.Kafka.PositionTopic = arg[string](l, 0) },
+	}, {
+		keywords: "kafka~create", with: kafkaOutput,
+		fields: []field{
+			yesNo().or("yes"), number("PARTITIONS", 1, math.MaxInt32).orNothing(), number("REPLICAS", 1, math.MaxInt16).orNothing(),
+		},
+		meaning:   "Creates missing topics.",
+		otherwise: "`yes`, with the broker's numbers",
+		set:       (*draft).setTopicCreation,
+	}, {
+		keywords: "kafka~property", with: kafkaOutput, repeats: oncePerName,
+		fields:  []field{propertyName(), secretText("VALUE")},
+		meaning: "A setting of the Kafka client, by librdkafka's name. `''` is an empty value.",
+		set: func(d *draft, l *line) {
+			property := Property{Name: arg[string](l, 0), Value: arg[string](l, 1), At: l.field(0).place()}
+			d.Output.Kafka.Properties = append(d.Output.Kafka.Properties, property)
+		},
+	}, {
+		keywords: "kafka~classpath", repeats: often, needless: "the Kafka client is built in",
+	}}
+}
+
+func sqlDirectives() []directive {
+	const builtIn = "the database driver is built in"
+	return []directive{{
+		keywords: "sql~create", with: sqlOutput, fields: []field{yesNo().or("yes")},
+		meaning: "Creates missing tables.",
+		set:     func(d *draft, l *line) { d.Output.SQL.Create = arg[bool](l, 0) },
+	}, {
+		keywords: "sql~highwater", with: sqlOutput, fields: []field{sqlName("TABLE").or("redoload_highwater")},
+		meaning: "The table that holds the position.",
+		set:     func(d *draft, l *line) { d.Output.SQL.Highwater = arg[string](l, 0) },
+	}, {
+		keywords: "jdbc~classpath", repeats: often, needless: builtIn,
+	}, {
+		keywords: "jdbc~driver", repeats: often, needless: builtIn,
+	}}
+}
+
+func tableDirectives() []directive {
+	return []directive{{
+		keywords: "Table", fields: []field{tablePattern()}, repeats: often,
+		meaning: "Selects tables. `*` stands for any characters. Without an owner: in any user's schema.",
+		set:     func(d *draft, l *line) { d.Selection.Tables = append(d.Selection.Tables, patternArg(l)) },
+	}, {
+		keywords: "Exclude", fields: []field{tablePattern()}, repeats: often,
+		meaning: "Leaves out tables that a `Table` line selects.",
+		set:     func(d *draft, l *line) { d.Selection.Excludes = append(d.Selection.Excludes, patternArg(l)) },
+	}}
+}

@@ -1,0 +1,167 @@
+package grammar
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// fold gives the form in which keywords are compared.
+func fold(word string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || isBlank(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, word)
+}
+
+// find returns the index of the keyword that a word stands for, or -1.
+func find(word string, keywords []string) int {
+	word = fold(word)
+	return slices.IndexFunc(keywords, func(k string) bool { return fold(k) == word })
+}
+
+// nearest returns the keyword that a word most likely misspells, or "".
+func nearest(word string, keywords []string) string {
+	word = fold(word)
+	best, least := "", 0
+	for _, k := range keywords {
+		folded := fold(k)
+		if len(word) > 2*len(folded) {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, folded)
+		near := distance <= (len(folded)+2)/3 || len(word) >= 3 && strings.HasPrefix(folded, word)
+		if near && (best == "" || distance < least) {
+			best, least = k, distance
+		}
+	}
+	return best
+}
+
+// unknown refuses a word. guess is the nearest right word, if there is one.
+func unknown(v value, what, guess string, accepted []string) *mistake {
+	text := fmt.Sprintf("unknown %s %s", what, v)
+	if guess != "" {
+		text += "; did you mean " + guess + "?"
+	}
+	return v.mistakef("%s (%s)", text, strings.Join(accepted, ", "))
+}
+
+// node is a keyword in the tree of all keywords.
+type node struct {
+	word string
+	// keywords is the path from the root, such as "kafka~Topic".
+	keywords  string
+	children  []*node
+	directive *directive
+	supported bool
+}
+
+func newKeywordTree(directives []*directive) *node {
+	root := &node{}
+	for _, d := range directives {
+		path := d.path()
+		last := len(path) - 1
+		for _, word := range append([]string{path[last]}, d.aliases...) {
+			root.add(append(path[:last:last], word), true).directive = d
+		}
+	}
+	for _, keywords := range unsupported("keyword") {
+		root.add(strings.Split(keywords, "~"), false)
+	}
+	return root
+}
+
+func (n *node) add(path []string, supported bool) *node {
+	for i, word := range path {
+		child := n.child(word)
+		if child == nil {
+			child = &node{word: word, keywords: strings.Join(path[:i+1], "~"), supported: supported}
+			n.children = append(n.children, child)
+		}
+		n = child
+	}
+	return n
+}
+
+func (n *node) child(word string) *node {
+	if i := find(word, n.words(true)); i >= 0 {
+		return n.children[i]
+	}
+	return nil
+}
+
+func (n *node) words(unsupportedToo bool) []string {
+	var words []string
+	for _, c := range n.children {
+		if c.supported || unsupportedToo {
+			words = append(words, c.word)
+		}
+	}
+	return words
+}
+
+// walk follows a line's keywords as far as they are known. It returns the last
+// one's node, and the index of the value after it.
+func (n *node) walk(l *line) (*node, int) {
+	for i := 0; ; i++ {
+		v := l.value(i)
+		next := n.child(v.text())
+		if v.empty() {
+			for _, c := range n.children {
+				if c.directive != nil && c.directive.implied {
+					next = c
+				}
+			}
+		}
+		if next == nil || v.broken {
+			return n, i
+		}
+		n = next
+	}
+}
+
+// guess returns the keyword that was most likely meant by a word after n, or nil.
+func (n *node) guess(v value) *node {
+	// A setting without the word of its group, as in "Topic~x".
+	for _, group := range n.children {
+		if c := group.child(v.text()); c != nil && c.supported {
+			return c
+		}
+	}
+	// Another sign in place of the ~, as in "Table=HR.X" or "Table HR.X".
+	if end := strings.IndexAny(v.word(), "=:;,.| "); end > 0 && n.child(v.word()[:end]) != nil {
+		return n.child(v.word()[:end])
+	}
+	return n.child(nearest(v.text(), n.words(true)))
+}
+
+// refuse says why a line leads to no directive. Its keywords end at n, before v.
+func (n *node) refuse(v value, guess *node) *mistake {
+	accepted := n.words(false)
+	switch {
+	case n.keywords != "" && !n.supported:
+		last := v.line.value(strings.Count(n.keywords, "~"))
+		return last.mistakef("%s %s", n.keywords, notSupported)
+	case v.broken:
+		return nil
+	case v.empty() && n.keywords == "":
+		return v.mistakef("the line has no keyword (%s)", strings.Join(accepted, ", "))
+	case v.empty():
+		return v.mistakef("%s needs another keyword after a ~ (%s)", n.keywords, strings.Join(accepted, ", "))
+	case guess == nil:
+		return unknown(v, "keyword", "", accepted)
+	case !guess.supported:
+		return v.mistakef("unknown keyword %s; the nearest, %s, %s", v, guess.keywords, notSupported)
+	case !slices.Contains(n.children, guess):
+		return unknown(v, "keyword", guess.keywords, accepted)
+	case strings.HasPrefix(fold(v.text()), fold(guess.word)) && strings.ContainsAny(v.word(), "=:;,.| "):
+		return v.mistakef("unknown keyword %s; a ~ separates the fields, as in %s~...", v, guess.keywords)
+	}
+	return unknown(v, "keyword", guess.word, accepted)
+}

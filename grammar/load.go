@@ -1,0 +1,195 @@
+package grammar
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Load reads and checks a control file. Any error is a Problems, which holds all
+// the mistakes that were found.
+func Load(path string) (*Plan, error) {
+	file, err := openSource(path)
+	if err != nil {
+		return nil, Problems{{At: Place{File: path}, Message: "cannot read the control file: " + err.Error()}}
+	}
+	d := newDraft(file)
+	d.read(file)
+	d.finish()
+
+	var problems Problems
+	for _, l := range d.lines {
+		d.explainFalseComment(l)
+		problems = append(problems, l.problems()...)
+	}
+	if problems = append(problems, d.general...); len(problems) > 0 {
+		return nil, problems
+	}
+	for _, l := range d.lines {
+		d.Notes = append(d.Notes, d.notes[l]...)
+	}
+	plan := d.Plan
+	return &plan, nil
+}
+
+// draft is a Plan in the making.
+type draft struct {
+	Plan
+	parser     parser
+	secrets    secrets
+	directives []*directive
+	keywords   *node
+
+	// files are all that were read, and chain those that are being read.
+	files, chain []*source
+	// lines are in reading order, sound or not.
+	lines []*line
+	// given holds the lines that went into the plan, by setting.
+	given map[string][]*line
+	// tried holds the keywords that some line has or seems to mean, so that a
+	// faulty line is not reported again as a missing one.
+	tried map[string]bool
+	// includes are the lines that are or seem to mean Include.
+	includes []*line
+	// objects gives the line that claimed each object id.
+	objects map[uint32]*line
+
+	notes   map[*line][]Note
+	general Problems
+}
+
+func newDraft(file *source) *draft {
+	d := &draft{
+		Plan: Plan{File: file.name, Dir: file.dir}, parser: newParser(), secrets: newSecrets(),
+		given: map[string][]*line{}, tried: map[string]bool{}, objects: map[uint32]*line{}, notes: map[*line][]Note{},
+	}
+	for _, s := range language() {
+		for i := range s.directives {
+			d.directives = append(d.directives, &s.directives[i])
+		}
+	}
+	d.keywords = newKeywordTree(d.directives)
+	return d
+}
+
+func (d *draft) read(file *source) {
+	tree, err := d.parser.ParseString(file.name, file.text)
+	if err != nil {
+		// The grammar takes any text, up to the parser's limit on repetitions.
+		d.general = append(d.general, Problem{At: Place{File: file.name}, Message: "the file has too many lines or words; split it with Include"})
+		return
+	}
+	d.files, d.chain = append(d.files, file), append(d.chain, file)
+	for _, syntax := range tree.Lines {
+		if l := d.parser.split(file, syntax); l != nil {
+			d.lines = append(d.lines, l)
+			if d.identify(l) && l.readFields() && l.directive.needless == "" && d.admit(l) {
+				l.directive.set(d, l)
+			}
+		}
+	}
+	d.chain = d.chain[:len(d.chain)-1]
+}
+
+// identify finds the line's directive, and settles what messages may show of the line.
+func (d *draft) identify(l *line) bool {
+	known, next := d.keywords.walk(l)
+	l.directive = known.directive
+	d.secrets.hide(l)
+	meant := known
+	if l.directive == nil {
+		v := l.value(next)
+		guess := known.guess(v)
+		if guess != nil {
+			meant = guess
+			if d.secrets.afterWord.MatchString(guess.word + "~") {
+				d.secrets.hideFrom(l, l.value(next+1).from)
+			}
+		}
+		l.fail(known.refuse(v, guess))
+	}
+	first, _, _ := strings.Cut(meant.keywords, "~")
+	d.tried[first], d.tried[meant.keywords] = true, true
+	if meant.keywords == include {
+		d.includes = append(d.includes, l)
+	}
+	return l.directive != nil
+}
+
+// admit reports whether a sound line says something new, and refuses one that
+// contradicts an earlier line.
+func (d *draft) admit(l *line) bool {
+	setting, repeats := l.directive.setting(), l.directive.repeats
+	if l.directive.keywords == include {
+		// A file that is named again may be a circle, which only reading it shows.
+		return true
+	}
+	for _, old := range d.given[setting] {
+		switch {
+		case old.directive != l.directive:
+			l.fail(l.value(1).mistakef("%s conflicts with %s at %s; a control file has one %s",
+				l.directive.keywords, old.directive.keywords, old.place(), setting))
+		case reflect.DeepEqual(old.args, l.args):
+		case repeats == often || repeats == oncePerName && old.args[0] != l.args[0]:
+			continue
+		default:
+			i := 0
+			for reflect.DeepEqual(old.args[i], l.args[i]) {
+				i++
+			}
+			if repeats == oncePerName {
+				setting += " " + l.field(0).String()
+			}
+			l.fail(l.field(i).mistakef("%s has another value at %s; keep one of the two lines", setting, old.place()))
+		}
+		return false
+	}
+	d.given[setting] = append(d.given[setting], l)
+	return true
+}
+
+// line returns the first line that gave a setting, or nil.
+func (d *draft) line(setting string) *line {
+	if lines := d.given[setting]; len(lines) > 0 {
+		return lines[0]
+	}
+	return nil
+}
+
+func (d *draft) include(l *line) {
+	v := l.field(0)
+	file, err := openSource(l.file.nameOf(arg[string](l, 0)))
+	same := func(other *source) bool { return os.SameFile(file.info, other.info) }
+	switch {
+	case err != nil:
+		l.fail(v.mistakef("cannot read %s: %v", v, err))
+	case slices.ContainsFunc(d.chain, same):
+		l.fail(v.mistakef("%s is already being read, so the Include lines form a circle; remove one", v))
+	case len(d.chain) > maxIncludeDepth:
+		l.fail(v.mistakef("Include lines nest more than %d deep; include this file from one nearer the top", maxIncludeDepth))
+	case !slices.ContainsFunc(d.files, same):
+		d.read(file)
+	}
+}
+
+func (d *draft) note(l *line, offset int, format string, args ...any) {
+	d.notes[l] = append(d.notes[l], Note{At: l.file.place(offset), Text: fmt.Sprintf(format, args...)})
+}
+
+// explainFalseComment points out a remark that became part of a value. It may be
+// meant so, which makes it a note, unless the value was refused for it.
+func (d *draft) explainFalseComment(l *line) {
+	const text = `only a ! with a space on both sides starts a comment after a directive`
+	if l.falseComment == 0 || l.directive == nil || l.directive.needless != "" {
+		return
+	}
+	d.note(l, l.falseComment, "this is part of the value: "+text)
+	i := slices.IndexFunc(l.values, func(v value) bool { return l.falseComment < v.to })
+	for _, m := range l.mistakes {
+		if m.offset >= l.values[i].from && m.offset < l.values[i].to {
+			m.text += "; " + text
+		}
+	}
+}

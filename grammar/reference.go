@@ -1,0 +1,58 @@
+package grammar
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Reference returns the manual's tables of directives, in Markdown.
+func Reference() string {
+	var b strings.Builder
+	for _, s := range language() {
+		fmt.Fprintf(&b, "### %s\n\n| directive | meaning | default |\n| --- | --- | --- |\n", s.title)
+		for _, d := range s.directives {
+			fmt.Fprintf(&b, "| `%s` | %s | %s |\n", strings.ReplaceAll(d.form(), "|", `\|`), d.description(), d.defaults())
+		}
+		b.WriteString("\n")
+	}
+	b.WriteString("### Not supported by this version\n\n| what | words |\n| --- | --- |\n")
+	for _, row := range [][2]string{
+		{"keyword", "directives"}, {"message kind", "in place of `record`"}, {"format", "formats"}, {"database", "databases as targets"},
+		{"placeholder", "in an output file's path"}, {"compression", "at the end of an output file's name"},
+	} {
+		fmt.Fprintf(&b, "| %s | %s |\n", row[1], codeList(unsupported(row[0])))
+	}
+	return b.String()
+}
+
+func codeList(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }
+
+func (d *directive) description() string {
+	text := d.meaning
+	if d.needless != "" {
+		text = "Accepted with any output, and noted as not needed: " + d.needless + "."
+	}
+	if d.aliases != nil {
+		text += fmt.Sprintf(" Other words for `%s`: %s.", d.path()[len(d.path())-1], codeList(d.aliases))
+	}
+	if d.needs != "" {
+		text += " Needs a `" + d.needs + "` line."
+	}
+	if d.models != nil {
+		text += " Used by " + modelNames(d.models) + "."
+	}
+	return text + [...]string{once: "", often: " May repeat.", oncePerName: " One line for each name."}[d.repeats]
+}
+
+func (d *directive) defaults() string {
+	var fallbacks []string
+	for _, f := range d.fields {
+		if f.fallback != "" {
+			fallbacks = append(fallbacks, f.fallback)
+		}
+	}
+	if d.otherwise != "" || fallbacks == nil {
+		return d.otherwise
+	}
+	return codeList(fallbacks)
+}

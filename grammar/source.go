@@ -1,0 +1,106 @@
+package grammar
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize     = 1 << 20
+	maxIncludeDepth = 16
+
+	saveAsUTF8 = "save the file as UTF-8"
+)
+
+// source is the text of one control file.
+type source struct {
+	// name is the path that messages show, and dir the absolute path of its folder.
+	name, dir string
+	info      fs.FileInfo
+	// text has a line break before its first line, so that every line follows one.
+	text   string
+	breaks []int
+}
+
+func openSource(name string) (*source, error) {
+	text, info, err := readText(name)
+	if err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	text = "\n" + strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n"
+	s := &source{name: name, dir: filepath.Dir(path), info: info, text: text}
+	for i := range len(text) {
+		if text[i] == '\n' {
+			s.breaks = append(s.breaks, i)
+		}
+	}
+	return s, nil
+}
+
+// readText leaves the path out of its errors, as a replacement may have given it.
+func readText(path string) (string, fs.FileInfo, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", nil, withoutPath(err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return "", nil, withoutPath(err)
+	}
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return "", nil, withoutPath(err)
+	}
+	if len(data) > maxFileSize {
+		return "", nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return "", nil, err
+	}
+	if slices.Contains(data, 0) {
+		return "", nil, errors.New("it holds zero bytes, so it is not text, or is UTF-16 without a byte-order mark; " + saveAsUTF8)
+	}
+	return string(data), info, nil
+}
+
+func withoutPath(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+// lineAround returns the number and the bounds of the line that holds an offset.
+func (s *source) lineAround(offset int) (number, from, to int) {
+	number, _ = slices.BinarySearch(s.breaks, offset)
+	return number, s.breaks[number-1] + 1, s.breaks[number]
+}
+
+func (s *source) place(offset int) Place {
+	number, from, _ := s.lineAround(offset)
+	return Place{File: s.name, Line: number, Column: utf8.RuneCountInString(s.text[from:offset]) + 1}
+}
+
+// nameOf returns the path by which messages show a file that s includes.
+func (s *source) nameOf(path string) string {
+	if rest, err := filepath.Rel(s.dir, path); err == nil && filepath.IsLocal(rest) {
+		return filepath.Join(filepath.Dir(s.name), rest)
+	}
+	return path
+}

@@ -1,0 +1,34 @@
+package grammar
+
+const notSupported = "is not supported by this version"
+
+// unsupported returns the words of the language that this version lacks, by what
+// they would stand for. They are refused as such, and not as spelling mistakes.
+func unsupported(what string) []string {
+	switch what {
+	case "keyword":
+		return []string{
+			"Start~snapshot", "Input_Failure", "On_Error", "Discard", "On_Missing", "On_Truncate", "On_DDL",
+			"Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
+			"input~logminer", "input~xstream", "input~queue", "input~kafka", "downstream",
+			"oracle~connect", "oracle~archive", "oracle~user", "oracle~password", "oracle~dbname", "oracle~pdb",
+			"oracle~tls", "oracle~wallet",
+			"output~xml", "output~api", "output~queue", "queue", "file~rotate", "api~header", "Validation",
+			"kafka~Partition", "kafka~tombstones", "kafka~large_transaction", "kafka~avro", "java~properties",
+			"sql~schema", "sql~case",
+			"Primary Key", "Filter", "Mask", "Mask_Key", "MapTable", "MapColumn", "MapExclude", "MapKey", "MapFilter",
+			"MapResult", "VirtualColumn",
+		}
+	case "message kind":
+		return []string{"transaction"}
+	case "format":
+		return []string{"XML", "Avro", "Debezium", "Native", "CSV", "SQL"}
+	case "placeholder":
+		return []string{"{schema}", "{table}", "{date}", "{n}"}
+	case "compression":
+		return []string{".gz", ".zst"}
+	case "database":
+		return []string{"mysql", "mariadb", "postgres", "postgresql", "sqlserver", "oracle", "odbc"}
+	}
+	return nil
+}
