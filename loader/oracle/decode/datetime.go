@@ -1,0 +1,154 @@
+package decode
+
+import (
+	"encoding/binary"
+	"time"
+)
+
+const (
+	dateSize      = 7
+	timestampSize = 11
+	firstYear     = -4711 // 4712 BC
+	lastYear      = 9999
+	minutesPerDay = 24 * 60
+	// reformYear is when Oracle's calendar goes from Julian to Gregorian: 15 October follows 4 October.
+	reformYear = 1582
+)
+
+// clock is the fields of a date and time in Oracle's calendar. The year is in
+// ISO numbering, where 0 is 1 BC.
+type clock struct {
+	year                             int
+	nanos                            uint32
+	month, day, hour, minute, second byte
+}
+
+// AppendDateTime appends a DATE or TIMESTAMP in ISO 8601 form, without a zone.
+func AppendDateTime(dst, data []byte) ([]byte, error) {
+	var c clock
+	if err := c.read("DATE or TIMESTAMP", data); err != nil {
+		return dst, err
+	}
+	return c.append(dst), nil
+}
+
+func (c *clock) read(typeName string, data []byte) error {
+	if len(data) == timestampSize {
+		c.nanos = binary.BigEndian.Uint32(data[dateSize:])
+	} else if len(data) != dateSize {
+		return wrongSize(typeName, data)
+	}
+	century, rest := int(data[0])-100, int(data[1])-100
+	c.year = century*100 + rest
+	if c.year < 0 {
+		c.year++
+	} else if c.year == 0 {
+		return invalid(typeName, "its year is 0")
+	}
+	if century*rest < 0 || rest < -99 || rest > 99 || c.year < firstYear || c.year > lastYear {
+		return invalid(typeName, "its year is out of range")
+	}
+	c.month, c.day = data[2], data[3]
+	if c.month-1 > 11 || c.day == 0 || c.day > 28 && c.day > c.monthLength() && !c.isLeapDayBC() {
+		return invalid(typeName, "its month or day is out of range")
+	}
+	c.hour, c.minute, c.second = data[4]-1, data[5]-1, data[6]-1
+	if c.hour > 23 || c.minute > 59 || c.second > 59 || c.nanos >= 1e9 {
+		return invalid(typeName, "its time of day is out of range")
+	}
+	return nil
+}
+
+func (c *clock) monthLength() byte {
+	switch c.month {
+	case 2:
+		if c.year%4 == 0 && (c.year < reformYear || c.year%100 != 0 || c.year%400 == 0) {
+			return 29
+		}
+		return 28
+	case 4, 6, 9, 11:
+		return 30
+	}
+	return 31
+}
+
+// isLeapDayBC allows for counting leap years by their BC number (4 BC, 8 BC),
+// besides the Julian calendar's 1 BC and 5 BC.
+func (c *clock) isLeapDayBC() bool {
+	return c.month == 2 && c.day == 29 && c.year < 0 && (c.year-1)%4 == 0
+}
+
+func (c *clock) append(dst []byte) []byte {
+	year := c.year
+	if year < 0 {
+		dst, year = append(dst, '-'), -year
+	}
+	dst = appendPair(appendPair(dst, byte(year/100)), byte(year%100))
+	dst = appendPair(append(dst, '-'), c.month)
+	dst = appendPair(append(dst, '-'), c.day)
+	dst = appendPair(append(dst, 'T'), c.hour)
+	dst = appendPair(append(dst, ':'), c.minute)
+	dst = appendPair(append(dst, ':'), c.second)
+	return appendFraction(dst, c.nanos)
+}
+
+func appendFraction(dst []byte, nanos uint32) []byte {
+	if nanos == 0 {
+		return dst
+	}
+	dst = append(dst, '.', '0'+byte(nanos/1e8))
+	dst = appendPair(appendPair(dst, byte(nanos/1e6%100)), byte(nanos/1e4%100))
+	dst = appendPair(appendPair(dst, byte(nanos/100%100)), byte(nanos%100))
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst
+}
+
+// unix reads the fields as UTC. It serves to look up a zone's rules only: it is
+// some days off before the reform, when no zone had any rules.
+func (c *clock) unix() int64 {
+	return time.Date(c.year, time.Month(c.month), int(c.day), int(c.hour), int(c.minute), int(c.second), 0, time.UTC).Unix()
+}
+
+// add moves the clock by less than a day. Package time cannot do it, since it
+// has no 29 February 1500.
+func (c *clock) add(seconds int) {
+	const day = minutesPerDay * 60
+	seconds += int(c.hour)*3600 + int(c.minute)*60 + int(c.second)
+	if seconds < 0 {
+		seconds += day
+		c.previousDay()
+	} else if seconds >= day {
+		seconds -= day
+		c.nextDay()
+	}
+	c.hour, c.minute, c.second = byte(seconds/3600), byte(seconds/60%60), byte(seconds%60)
+}
+
+func (c *clock) nextDay() {
+	switch {
+	case c.year == reformYear && c.month == 10 && c.day == 4:
+		c.day = 15
+	case c.day < c.monthLength():
+		c.day++
+	case c.month < 12:
+		c.month, c.day = c.month+1, 1
+	default:
+		c.year, c.month, c.day = c.year+1, 1, 1
+	}
+}
+
+func (c *clock) previousDay() {
+	switch {
+	case c.year == reformYear && c.month == 10 && c.day == 15:
+		c.day = 4
+	case c.day > 1:
+		c.day--
+	case c.month > 1:
+		c.month--
+		c.day = c.monthLength()
+	default:
+		c.year, c.month, c.day = c.year-1, 12, 31
+	}
+}

@@ -1,0 +1,138 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/transform"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// AppendText appends text as UTF-8. Bytes that are not valid in their character
+// set are an error.
+func AppendText(dst []byte, id change.Charset, data []byte) ([]byte, error) {
+	if id == change.AL32UTF8 && utf8.Valid(data) {
+		return append(dst, data...), nil
+	}
+	name, set := charset(id)
+	var out []byte
+	var ok bool
+	switch {
+	case name == "":
+		return dst, unknownCharset(id)
+	case id == change.AL16UTF16:
+		out, ok = appendUTF16(dst, data)
+	case isASCII(data):
+		return append(dst, data...), nil
+	case id == cesu8:
+		out, ok = appendCESU8(dst, data)
+	case set != nil:
+		if table, single := set.(*charmap.Charmap); single {
+			out, ok = appendSingleByte(dst, table, isISO8859(id), data)
+		} else {
+			out, ok = appendMultiByte(dst, set, id == gb18030, data)
+		}
+	}
+	if !ok {
+		return dst, fmt.Errorf("not valid text in the character set %s", name)
+	}
+	return out, nil
+}
+
+func unknownCharset(id change.Charset) error {
+	return fmt.Errorf("the character set with the id %d is not supported by this version", id)
+}
+
+func isASCII(data []byte) bool {
+	var seen uint64
+	for ; len(data) >= 8; data = data[8:] {
+		seen |= binary.LittleEndian.Uint64(data)
+	}
+	for _, b := range data {
+		seen |= uint64(b)
+	}
+	return seen&0x8080808080808080 == 0
+}
+
+func appendUTF16(dst, data []byte) ([]byte, bool) {
+	for ; len(data) >= 2; data = data[2:] {
+		r := rune(binary.BigEndian.Uint16(data))
+		if utf16.IsSurrogate(r) {
+			if len(data) < 4 {
+				return dst, false
+			}
+			data = data[2:]
+			if r = utf16.DecodeRune(r, rune(binary.BigEndian.Uint16(data))); r == utf8.RuneError {
+				return dst, false
+			}
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst, len(data) == 0
+}
+
+// appendCESU8 reads Oracle's UTF8, which writes a character above U+FFFF as two
+// surrogates of three bytes each.
+func appendCESU8(dst, data []byte) ([]byte, bool) {
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		if size == utf8.UTFMax {
+			return dst, false
+		}
+		if r == utf8.RuneError && size == 1 {
+			if size = 6; len(data) < size {
+				return dst, false
+			}
+			if r = utf16.DecodeRune(surrogate(data), surrogate(data[3:])); r == utf8.RuneError {
+				return dst, false
+			}
+		}
+		dst, data = utf8.AppendRune(dst, r), data[size:]
+	}
+	return dst, true
+}
+
+// surrogate returns the code unit in three bytes, or 0 if they cannot be a surrogate.
+func surrogate(data []byte) rune {
+	if data[0] != 0xed || data[1]&0xc0 != 0x80 || data[2]&0xc0 != 0x80 {
+		return 0
+	}
+	return 0xd000 | rune(data[1]&0x3f)<<6 | rune(data[2]&0x3f)
+}
+
+func appendSingleByte(dst []byte, table *charmap.Charmap, controls bool, data []byte) ([]byte, bool) {
+	for _, b := range data {
+		r := rune(b)
+		if b >= 0xa0 || b >= 0x80 && !controls {
+			if r = table.DecodeByte(b); r == utf8.RuneError {
+				return dst, false
+			}
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst, true
+}
+
+// appendMultiByte finds bad bytes by the U+FFFD that x/text puts in their
+// place. In a set that has that character, only the way back tells the two apart.
+func appendMultiByte(dst []byte, set encoding.Encoding, hasReplacement bool, data []byte) ([]byte, bool) {
+	out, _, err := transform.Append(set.NewDecoder(), dst, data)
+	if err != nil {
+		return dst, false
+	}
+	text := out[len(dst):]
+	if !bytes.Contains(text, []byte(string(utf8.RuneError))) {
+		return out, true
+	}
+	if !hasReplacement {
+		return dst, false
+	}
+	back, err := set.NewEncoder().Bytes(text)
+	return out, err == nil && bytes.Equal(back, data)
+}
