@@ -1,0 +1,180 @@
+// Package assemble turns the interleaved changes of open transactions into
+// committed transactions, within a budget of memory. Rolled-back work never
+// leaves it. What exceeds the budget is spilled to files that have no name.
+package assemble
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// Assembler holds the open transactions and the checkpoint that is being built.
+// One goroutine uses it; the Batches it hands out may go to another.
+type Assembler struct {
+	budget int64
+	// openBytes is the memory of open transactions; heldBytes, that of batches not yet released.
+	openBytes int64
+	heldBytes atomic.Int64
+	buffers   sync.Pool
+	spill     spiller
+
+	bySlot         map[uint64]*Transaction
+	oldest, newest *Transaction
+	free           []*Transaction
+	withRows       int
+	incomplete     int
+
+	tables    []*change.Table
+	tableIDs  map[*change.Table]uint32
+	lastTable uint32
+
+	batch *Batch
+}
+
+// Origin is the first that was seen of a transaction. Reading again from there finds all of it.
+type Origin struct {
+	SCN       uint64
+	Resetlogs uint32
+	Sequence  uint32
+	Block     uint32
+}
+
+// New returns an assembler that keeps about budget bytes in memory and spills the rest to dir.
+func New(budget int64, dir string) *Assembler {
+	a := &Assembler{
+		budget: budget, spill: spiller{dir: dir},
+		bySlot: map[uint64]*Transaction{}, tableIDs: map[*change.Table]uint32{},
+	}
+	a.batch = &Batch{from: a}
+	return a
+}
+
+// slotKey leaves out the XID's sequence: a slot holds one open transaction at a
+// time, and the redo of a rollback names only the slot.
+func slotKey(container uint16, xid change.XID) uint64 {
+	return uint64(container)<<32 | uint64(xid.Segment)<<16 | uint64(xid.Slot)
+}
+
+// Find returns the open transaction in the XID's slot, or nil. Its sequence may differ.
+func (a *Assembler) Find(container uint16, xid change.XID) *Transaction {
+	return a.bySlot[slotKey(container, xid)]
+}
+
+// Begin opens a transaction in a free slot. It is incomplete if its begin was not seen.
+func (a *Assembler) Begin(container uint16, xid change.XID, origin Origin, incomplete bool) *Transaction {
+	var t *Transaction
+	if n := len(a.free); n > 0 {
+		t, a.free = a.free[n-1], a.free[:n-1]
+	} else {
+		t = new(Transaction)
+	}
+	*t = Transaction{
+		XID: xid, Origin: origin, Incomplete: incomplete,
+		key: slotKey(container, xid), older: a.newest, tail: t.tail[:0], memory: int64(cap(t.tail)),
+	}
+	a.openBytes += t.memory
+	if a.newest != nil {
+		a.newest.newer = t
+	} else {
+		a.oldest = t
+	}
+	a.newest, a.bySlot[t.key] = t, t
+	if incomplete {
+		a.incomplete++
+	}
+	return t
+}
+
+// Commit ends a transaction and adds its rows to the checkpoint. It reports whether there were any.
+func (a *Assembler) Commit(t *Transaction, commit change.Commit) bool {
+	hasRows := t.rows > 0
+	if hasRows {
+		a.batch.add(t, commit)
+		t.chunks = nil
+	}
+	a.Drop(t)
+	return hasRows
+}
+
+// Drop ends a transaction and forgets its rows. The Transaction must not be used again.
+func (a *Assembler) Drop(t *Transaction) {
+	for _, c := range t.chunks {
+		a.release(c)
+	}
+	if t.older != nil {
+		t.older.newer = t.newer
+	} else {
+		a.oldest = t.newer
+	}
+	if t.newer != nil {
+		t.newer.older = t.older
+	} else {
+		a.newest = t.older
+	}
+	delete(a.bySlot, t.key)
+	a.openBytes -= t.memory
+	if t.rows > 0 {
+		a.withRows--
+	}
+	if t.Incomplete {
+		a.incomplete--
+	}
+	// A few small buffers are kept, outside the budget, to spare the next transactions an allocation.
+	if len(a.free) < 128 && cap(t.tail) <= 16<<10 {
+		*t = Transaction{tail: t.tail}
+		a.free = append(a.free, t)
+	} else {
+		a.recycle(t.tail)
+	}
+}
+
+// Oldest returns the open transaction that was seen first, or nil.
+func (a *Assembler) Oldest() *Transaction { return a.oldest }
+
+// OpenWithRows counts the open transactions that hold rows.
+func (a *Assembler) OpenWithRows() int { return a.withRows }
+
+// HasIncomplete reports whether an open transaction's begin was not seen.
+func (a *Assembler) HasIncomplete() bool { return a.incomplete > 0 }
+
+// Full reports whether the checkpoint has this many transactions, or its share
+// of the budget: a quarter, as one is written while the next is built.
+func (a *Assembler) Full(transactions int) bool {
+	return len(a.batch.commits) >= transactions || a.batch.size >= a.budget/4
+}
+
+// Take returns the committed transactions so far, or nil, and starts a new checkpoint.
+func (a *Assembler) Take() *Batch {
+	batch := a.batch
+	if len(batch.commits) == 0 {
+		return nil
+	}
+	batch.seal()
+	batch.tables = a.tables
+	a.batch = &Batch{from: a, commits: make([]committed, 0, len(batch.commits))}
+	return batch
+}
+
+// Close frees the spill files of whatever has not been taken.
+func (a *Assembler) Close() {
+	for a.oldest != nil {
+		a.Drop(a.oldest)
+	}
+	a.batch.Release()
+	a.spill.close()
+}
+
+func (a *Assembler) tableID(table *change.Table) uint32 {
+	if int(a.lastTable) < len(a.tables) && a.tables[a.lastTable] == table {
+		return a.lastTable
+	}
+	id, known := a.tableIDs[table]
+	if !known {
+		id = uint32(len(a.tables))
+		a.tables, a.tableIDs[table] = append(a.tables, table), id
+	}
+	a.lastTable = id
+	return id
+}

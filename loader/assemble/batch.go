@@ -1,0 +1,159 @@
+package assemble
+
+import (
+	"io"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// What one Scan keeps unpacked at a time: little enough to stay in the processor's cache.
+const (
+	scanRows   = 128
+	scanValues = 1024
+)
+
+// Batch is the committed transactions of one checkpoint. It implements change.Rows.
+type Batch struct {
+	from    *Assembler
+	tables  []*change.Table
+	commits []committed
+
+	// Small transactions are copied to the tail, so that they lie together.
+	// Large ones hand over their chunks.
+	chunks []chunk
+	tail   []byte
+	// buffers are the memory behind the chunks and the tail.
+	buffers [][]byte
+	memory  int64
+	size    int64
+}
+
+type committed struct {
+	change.Commit
+	rows    int
+	handles []*io.SectionReader
+}
+
+// Transactions counts the batch's transactions.
+func (b *Batch) Transactions() int { return len(b.commits) }
+
+func (b *Batch) add(t *Transaction, commit change.Commit) {
+	b.commits = append(b.commits, committed{Commit: commit, rows: t.rows, handles: t.handles})
+	if len(t.chunks) > 0 {
+		b.seal()
+		for _, c := range t.chunks {
+			b.chunks = append(b.chunks, c)
+			b.size += int64(len(c.data)) + int64(c.size)
+			if c.file == nil {
+				b.own(c.data)
+			}
+		}
+	}
+	if len(b.tail)+len(t.tail) > cap(b.tail) {
+		b.seal()
+		b.tail = b.from.buffer(len(t.tail))
+		b.own(b.tail)
+	}
+	b.tail = append(b.tail, t.tail...)
+	b.size += int64(len(t.tail))
+}
+
+func (b *Batch) own(buffer []byte) {
+	b.buffers = append(b.buffers, buffer)
+	b.memory += int64(cap(buffer))
+	b.from.heldBytes.Add(int64(cap(buffer)))
+}
+
+// seal makes a chunk of the tail. The rest of its buffer is the new tail.
+func (b *Batch) seal() {
+	if n := len(b.tail); n > 0 {
+		b.chunks, b.tail = append(b.chunks, chunk{data: b.tail}), b.tail[n:]
+	}
+}
+
+// Release frees the batch's memory and spill space. It cannot be scanned after that.
+func (b *Batch) Release() {
+	for _, c := range b.chunks {
+		if c.file != nil {
+			c.file.release()
+		}
+	}
+	for _, buffer := range b.buffers {
+		b.from.recycle(buffer)
+	}
+	b.from.heldBytes.Add(-b.memory)
+	*b = Batch{from: b.from}
+}
+
+// Scan implements change.Rows.
+func (b *Batch) Scan(visit func([]change.Row) error) error {
+	s := scanner{
+		tables: b.tables, commits: b.commits, visit: visit,
+		rows: make([]change.Row, 0, scanRows), values: make([]change.Value, 0, scanValues),
+	}
+	var spilled []byte
+	for i := range b.chunks {
+		data := b.chunks[i].data
+		if b.chunks[i].file != nil {
+			var err error
+			if spilled, err = b.chunks[i].read(spilled); err != nil {
+				return err
+			}
+			data = spilled
+		}
+		if err := s.chunk(data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type scanner struct {
+	tables  []*change.Table
+	commits []committed
+	// seen counts the rows of commits[0] so far.
+	seen   int
+	visit  func([]change.Row) error
+	rows   []change.Row
+	values []change.Value
+}
+
+func (s *scanner) chunk(data []byte) error {
+	for at := 0; at < len(data); {
+		s.rows = s.rows[:len(s.rows)+1]
+		row, commit := &s.rows[len(s.rows)-1], &s.commits[0]
+		unpackHeader(data[at:], row, s.tables)
+		at += headerSize
+		row.Map, row.Commit, row.Before, row.After = nil, &commit.Commit, nil, nil
+		if row.Op != change.Insert {
+			row.Before = s.image(len(row.Table.Columns))
+			at = unpackImage(data, at, row.Before, nil, commit.handles)
+		}
+		if row.Op != change.Delete {
+			row.After = s.image(len(row.Table.Columns))
+			at = unpackImage(data, at, row.After, row.Before, commit.handles)
+		}
+		at += trailerSize
+		s.seen++
+		if row.Last = s.seen == commit.rows; row.Last {
+			s.commits, s.seen = s.commits[1:], 0
+		}
+		if at == len(data) || len(s.rows) == scanRows || len(s.values) >= scanValues {
+			if err := s.visit(s.rows); err != nil {
+				return err
+			}
+			s.rows, s.values = s.rows[:0], s.values[:0]
+		}
+	}
+	return nil
+}
+
+// image returns room for an image. When the slice has to grow, the earlier rows keep the old one.
+func (s *scanner) image(columns int) []change.Value {
+	start := len(s.values)
+	if start+columns > cap(s.values) {
+		s.values = make([]change.Value, start, start+2*columns)
+	}
+	s.values = s.values[:start+columns]
+	return s.values[start : start+columns : start+columns]
+}

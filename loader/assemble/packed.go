@@ -1,0 +1,120 @@
+package assemble
+
+import (
+	"encoding/binary"
+	"io"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// A packed row is a header, its before and after images as its op has them, and
+// its own length, by which the newest row is found. It is the same in memory
+// and in a spill file, holds no pointers, and never outlives the process.
+const (
+	headerSize  = 39
+	trailerSize = 4
+)
+
+// A packed value starts with its length, 0 for NULL, or with one of these.
+const (
+	markLong    = 0xFC // a 4-byte length follows
+	markSpilled = 0xFD // a 4-byte index into the transaction's handles follows
+	markSame    = 0xFE // as in the before image
+	markAbsent  = 0xFF
+)
+
+// packedSize returns at least the bytes that pack will need.
+func packedSize(row *change.Row) int {
+	size := headerSize + trailerSize
+	for _, image := range [2][]change.Value{row.Before, row.After} {
+		for i := range image {
+			n := len(image[i].Data())
+			if size += 1 + n; n >= markLong || image[i].IsSpilled() {
+				size += 4
+			}
+		}
+	}
+	return size
+}
+
+func pack(dst []byte, row *change.Row, table uint32, handles *[]*io.SectionReader) []byte {
+	le, start := binary.LittleEndian, len(dst)
+	dst = dst[:start+headerSize]
+	header := (*[headerSize]byte)(dst[start:])
+	le.PutUint64(header[0:], row.SCN)
+	le.PutUint32(header[8:], table)
+	le.PutUint32(header[12:], row.Address.Sequence)
+	le.PutUint32(header[16:], row.Address.Block)
+	le.PutUint32(header[20:], row.Address.Index)
+	le.PutUint16(header[24:], row.Address.Offset)
+	le.PutUint16(header[26:], row.Address.Thread)
+	le.PutUint32(header[28:], row.RowID.Object)
+	le.PutUint32(header[32:], row.RowID.Block)
+	le.PutUint16(header[36:], row.RowID.Slot)
+	header[38] = byte(row.Op)
+	dst = packImage(dst, row.Before, nil, handles)
+	dst = packImage(dst, row.After, row.Before, handles)
+	return le.AppendUint32(dst, uint32(len(dst)+trailerSize-start))
+}
+
+func packImage(dst []byte, image, before []change.Value, handles *[]*io.SectionReader) []byte {
+	for i := range image {
+		value := &image[i]
+		switch data := value.Data(); {
+		case before != nil && value.Shares(before[i]):
+			dst = append(dst, markSame)
+		case value.IsAbsent():
+			dst = append(dst, markAbsent)
+		case value.IsSpilled():
+			dst = binary.LittleEndian.AppendUint32(append(dst, markSpilled), uint32(len(*handles)))
+			*handles = append(*handles, value.Open())
+		case len(data) < markLong:
+			dst = append(append(dst, byte(len(data))), data...)
+		default:
+			dst = append(binary.LittleEndian.AppendUint32(append(dst, markLong), uint32(len(data))), data...)
+		}
+	}
+	return dst
+}
+
+func lastRow(rows []byte) (start int) {
+	return len(rows) - int(binary.LittleEndian.Uint32(rows[len(rows)-trailerSize:]))
+}
+
+func unpackHeader(src []byte, row *change.Row, tables []*change.Table) {
+	le, header := binary.LittleEndian, (*[headerSize]byte)(src)
+	row.SCN = le.Uint64(header[0:])
+	row.Table = tables[le.Uint32(header[8:])]
+	row.Address = change.Address{
+		Sequence: le.Uint32(header[12:]), Block: le.Uint32(header[16:]), Index: le.Uint32(header[20:]),
+		Offset: le.Uint16(header[24:]), Thread: le.Uint16(header[26:]),
+	}
+	row.RowID = change.RowID{Object: le.Uint32(header[28:]), Block: le.Uint32(header[32:]), Slot: le.Uint16(header[36:])}
+	row.Op = change.Op(header[38])
+}
+
+// unpackImage fills image from src[at:], and returns where it ended.
+func unpackImage(src []byte, at int, image, before []change.Value, handles []*io.SectionReader) int {
+	for i := range image {
+		size := int(src[at])
+		at++
+		switch size {
+		case markAbsent:
+			image[i] = change.Value{}
+			continue
+		case markSame:
+			image[i] = before[i]
+			continue
+		case markSpilled:
+			image[i] = change.Spilled(handles[binary.LittleEndian.Uint32(src[at:])])
+			at += 4
+			continue
+		case markLong:
+			size = int(binary.LittleEndian.Uint32(src[at:]))
+			at += 4
+		}
+		image[i] = change.Bytes(src[at : at+size : at+size])
+		at += size
+	}
+	return at
+}

@@ -1,0 +1,148 @@
+package assemble
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// Transaction is an open transaction.
+type Transaction struct {
+	XID    change.XID
+	Origin Origin
+	// Incomplete says that it began before the first change that was read.
+	Incomplete bool
+	// Fault is why it cannot be delivered. The source sets it and raises it at
+	// the commit, as work that is rolled back or already delivered does no harm.
+	Fault error
+
+	key          uint64
+	older, newer *Transaction
+
+	// The packed rows are the chunks, then the tail.
+	chunks  []chunk
+	tail    []byte
+	handles []*io.SectionReader
+	rows    int
+	memory  int64
+}
+
+// Rows counts the transaction's rows.
+func (t *Transaction) Rows() int { return t.rows }
+
+// Add appends a copy of the row to the transaction.
+func (a *Assembler) Add(t *Transaction, row *change.Row) error {
+	size := packedSize(row)
+	grows := len(t.tail)+size > cap(t.tail)
+	if grows {
+		a.grow(t, size)
+	}
+	t.tail = pack(t.tail, row, a.tableID(row.Table), &t.handles)
+	if t.rows++; t.rows == 1 {
+		a.withRows++
+	}
+	if grows && a.openBytes > a.allowance() {
+		return a.spillLargest()
+	}
+	return nil
+}
+
+// Undo removes the transaction's newest row, as a rollback to a savepoint does,
+// and returns it without its values. The transaction must have one.
+func (a *Assembler) Undo(t *Transaction) (change.Row, error) {
+	if len(t.tail) == 0 {
+		last := t.chunks[len(t.chunks)-1]
+		data := last.data
+		if last.file != nil {
+			var err error
+			if data, err = last.read(nil); err != nil {
+				return change.Row{}, err
+			}
+			a.release(last)
+			a.charge(t, cap(data))
+		}
+		a.charge(t, -cap(t.tail))
+		a.recycle(t.tail)
+		t.tail, t.chunks = data, t.chunks[:len(t.chunks)-1]
+	}
+	var row change.Row
+	start := lastRow(t.tail)
+	unpackHeader(t.tail[start:], &row, a.tables)
+	t.tail = t.tail[:start]
+	if t.rows--; t.rows == 0 {
+		a.withRows--
+	}
+	return row, nil
+}
+
+func (a *Assembler) charge(t *Transaction, bytes int) {
+	t.memory += int64(bytes)
+	a.openBytes += int64(bytes)
+}
+
+// grow makes room in the tail: by doubling while it is small, then by whole chunks.
+func (a *Assembler) grow(t *Transaction, size int) {
+	need := len(t.tail) + size
+	if need > chunkSize && len(t.tail) > 0 {
+		t.chunks = append(t.chunks, chunk{data: t.tail})
+		t.tail = a.buffer(size)
+		a.charge(t, cap(t.tail))
+		return
+	}
+	capacity := max(need, min(2*cap(t.tail), chunkSize))
+	a.charge(t, capacity-cap(t.tail))
+	t.tail = append(make([]byte, 0, capacity), t.tail...)
+}
+
+// allowance is what open transactions may keep in memory. It has a floor, so
+// that a stalled target does not make every new row spill on its own.
+func (a *Assembler) allowance() int64 {
+	return max(a.budget-a.heldBytes.Load(), a.budget/4)
+}
+
+// spillLargest frees half the allowance, so that the sort is seldom needed.
+func (a *Assembler) spillLargest() error {
+	var holders []*Transaction
+	for t := a.oldest; t != nil; t = t.newer {
+		if t.memory > 0 {
+			holders = append(holders, t)
+		}
+	}
+	slices.SortFunc(holders, func(x, y *Transaction) int { return cmp.Compare(y.memory, x.memory) })
+	goal := a.allowance() / 2
+	for _, t := range holders {
+		if a.openBytes <= goal {
+			break
+		}
+		if err := a.spillAll(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Assembler) spillAll(t *Transaction) error {
+	if len(t.tail) > 0 {
+		t.chunks = append(t.chunks, chunk{data: t.tail})
+	} else {
+		a.charge(t, -cap(t.tail))
+	}
+	t.tail = nil
+	first := len(t.chunks)
+	for first > 0 && t.chunks[first-1].file == nil {
+		first--
+	}
+	for i := first; i < len(t.chunks); i++ {
+		data := t.chunks[i].data
+		spilled, err := a.spill.write(data)
+		if err != nil {
+			return err
+		}
+		t.chunks[i] = spilled
+		a.charge(t, -cap(data))
+		a.recycle(data)
+	}
+	return nil
+}
