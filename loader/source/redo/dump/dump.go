@@ -1,0 +1,210 @@
+// Package dump shows what redo logs hold, as the reader sees them. It needs no
+// dictionary, so tables are object ids and values are bytes.
+package dump
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/logfile"
+	"github.com/redoload/redoload/loader/source/redo/opcode"
+)
+
+// Options says what to show.
+type Options struct {
+	// Summary gives a Log after each file, and Totals at the end.
+	Summary bool
+	// Transactions gives a Transaction at each one's end, and then those still open.
+	Transactions bool
+	Records      bool
+	Checksums    bool
+}
+
+// Item is one thing to show. String is its text form, and it marshals as its JSON form.
+type Item fmt.Stringer
+
+type dumper struct {
+	Options
+	show func(Item) error
+
+	totals Totals
+	log    *Log
+	open   map[slot]*Transaction
+
+	splitter logfile.Splitter
+	decoder  opcode.Decoder
+	piece    opcode.Piece
+}
+
+type slot struct{ container, segment, slot uint16 }
+
+// Logs reads the logs in the given order, and shows each item as it comes.
+func Logs(ctx context.Context, logs []*logfile.Header, options Options, show func(Item) error) error {
+	d := &dumper{Options: options, show: show, totals: Totals{Kind: "totals", Logs: len(logs)}, open: map[slot]*Transaction{}}
+	for _, header := range logs {
+		d.log = newLog(header)
+		err := d.readLog(ctx, header)
+		d.totals.Records, d.totals.Vectors = d.totals.Records+d.log.Records, d.totals.Vectors+d.log.Vectors
+		if d.Summary {
+			err = errors.Join(err, show(d.log))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	byBegin := func(a, b *Transaction) int {
+		return cmp.Or(cmp.Compare(a.BeginSCN, b.BeginSCN), cmp.Compare(a.XID.String(), b.XID.String()))
+	}
+	for _, t := range slices.SortedFunc(maps.Values(d.open), byBegin) {
+		if err := d.finish(t); err != nil {
+			return err
+		}
+	}
+	if d.Summary {
+		return show(&d.totals)
+	}
+	return nil
+}
+
+func (d *dumper) readLog(ctx context.Context, header *logfile.Header) error {
+	reader, err := logfile.Open(header, logfile.FirstBlock, d.Checksums)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	var batch logfile.Batch
+	for err == nil {
+		err = reader.Read(&batch)
+		for _, group := range batch.Groups {
+			d.log.Groups++
+			for i := range group.Records {
+				if err := d.record(header, &group, &group.Records[i]); err != nil {
+					return err
+				}
+			}
+		}
+		err = cmp.Or(err, ctx.Err())
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (d *dumper) record(header *logfile.Header, group *logfile.Group, record *logfile.Record) error {
+	events, err := d.decoder.Events(header.Format, record)
+	if err != nil {
+		return header.Malformed(record, err)
+	}
+	vectors, _ := d.splitter.Split(header.Format, record) // Events has split it already
+	d.log.count(vectors)
+	shown := &Record{
+		Kind: "record", RBA: RBA{header.Sequence, record.Block, record.Offset},
+		SCN: record.SCN, SubSCN: record.SubSCN, Length: len(record.Data), clock: group.Time,
+	}
+	var ended []*Transaction
+	for i := range events {
+		if t := d.event(&events[i], shown); t != nil {
+			ended = append(ended, t)
+		}
+	}
+	if d.Records {
+		shown.Time = group.Time.String()
+		for i := range vectors {
+			shown.Opcodes = append(shown.Opcodes, vectors[i].Opcode.String())
+		}
+		err = d.show(shown)
+	}
+	for _, t := range ended {
+		err = cmp.Or(err, d.finish(t))
+	}
+	return err
+}
+
+// event follows one event, and returns the transaction that it ends, if any.
+func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
+	key := slot{e.Container, e.XID.Segment, e.XID.Slot}
+	t := d.open[key]
+	if opens := e.Kind == opcode.Begin || e.Kind == opcode.End || e.Kind == opcode.Change; opens && (t == nil || t.XID != e.XID) {
+		ended, t = t, &Transaction{Kind: "transaction", XID: e.XID, Container: e.Container, Outcome: "open"}
+		d.open[key] = t
+	}
+	shown := Event{XID: e.XID, Container: e.Container, Object: e.Object, DataObject: e.DataObject}
+	switch e.Kind {
+	case opcode.Begin:
+		shown.What, t.BeginSCN, t.BeginRBA = "begin", record.SCN, new(record.RBA)
+	case opcode.End:
+		if t.Outcome = "commit"; e.RolledBack {
+			t.Outcome = "rollback"
+		}
+		shown.What, t.EndSCN, t.EndRBA, t.EndTime = t.Outcome, record.SCN, new(record.RBA), record.clock.String()
+		delete(d.open, key)
+		ended = t
+	case opcode.Change:
+		d.change(e, t, &shown)
+	case opcode.Rollback:
+		if shown.What, shown.RowID = "undo", e.Undone().RowID.String(); t != nil {
+			shown.XID = t.XID
+			t.Undone++
+		}
+	case opcode.DDL:
+		shown.What, shown.Text = "ddl", e.Statement().Text
+	case opcode.Session:
+		client := e.Client()
+		if shown.What, shown.Text = "session", client.User; t != nil {
+			t.Session = &Session{SID: client.SID, Serial: client.Serial, User: client.User}
+		}
+	case opcode.Opaque:
+		shown.What, shown.Text = "undecoded", e.Describe()
+		d.totals.Undecoded++
+	}
+	if d.Records {
+		record.Events = append(record.Events, shown)
+	}
+	return ended
+}
+
+func (d *dumper) change(e *opcode.Event, t *Transaction, shown *Event) {
+	p := &d.piece
+	switch err := e.Piece(p); {
+	case err != nil:
+		shown.What, shown.Text = "undecoded", err.Error()
+		t.Undecoded++
+		d.totals.Undecoded++
+		return
+	case p.Op == 0:
+		shown.What = "lock"
+		return
+	case p.ClusterKey:
+		t.ClusterKeyChanges++
+		d.totals.ClusterKeyChanges++
+	default:
+		t.RowChanges++
+		*[...]*int{change.Insert: &d.totals.Inserts, change.Update: &d.totals.Updates, change.Delete: &d.totals.Deletes}[p.Op]++
+	}
+	if d.Records {
+		shown.What, shown.ClusterKey, shown.RowID = p.Op.String(), p.ClusterKey, p.RowID.String()
+		shown.Before, shown.After, shown.Supplemental = slices.Clone(p.Before), slices.Clone(p.After), slices.Clone(p.Supplemental)
+	}
+}
+
+func (d *dumper) finish(t *Transaction) error {
+	switch t.Outcome {
+	case "commit":
+		d.totals.Committed++
+	case "rollback":
+		d.totals.RolledBack++
+	default:
+		d.totals.Open++
+	}
+	if d.Transactions {
+		return d.show(t)
+	}
+	return nil
+}

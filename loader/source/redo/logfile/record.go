@@ -1,0 +1,137 @@
+package logfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+const (
+	recordHeaderSize = 24
+	groupHeaderSize  = 68
+)
+
+// Bits of a record's VLD byte.
+const (
+	hasVectors     = 0x01
+	hasGroupHeader = 0x04
+)
+
+// Record is one redo record: changes that Oracle applies together.
+type Record struct {
+	// Data is the whole record, from its length on.
+	Data   []byte
+	SCN    uint64
+	Block  uint32
+	Offset uint16
+	SubSCN uint16
+}
+
+// Record reads the header of a record of at least 24 bytes.
+func (f Format) Record(data []byte) Record {
+	return Record{Data: data, SCN: uint64(f.U16(data, 6))<<32 | uint64(f.U32(data, 8)), SubSCN: f.U16(data, 12)}
+}
+
+// VLD returns the byte that says what the record holds.
+func (r *Record) VLD() byte { return r.Data[4] }
+
+func headerSize(vld byte) int {
+	if vld&hasGroupHeader != 0 {
+		return groupHeaderSize
+	}
+	return recordHeaderSize
+}
+
+// Opcode is a vector's layer and code. 0x0B02 is 11.2.
+type Opcode uint16
+
+// Layer returns the part of Oracle that the vector belongs to.
+func (o Opcode) Layer() uint8 { return uint8(o >> 8) }
+
+func (o Opcode) String() string { return fmt.Sprintf("%d.%d", o>>8, o&0xFF) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (o Opcode) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
+// Vector is a change to one block, or a marker.
+type Vector struct {
+	Opcode Opcode
+	Class  uint16
+	// Container is the CON_ID, or 0 without containers.
+	Container uint16
+	// Encrypted says that the fields cannot be read.
+	Encrypted  bool
+	DataObject uint32
+
+	record []byte
+	fields []span
+}
+
+type span struct{ from, to uint32 }
+
+// Fields counts the vector's fields.
+func (v *Vector) Fields() int { return len(v.fields) }
+
+// Field returns a field, counting from 1. One that is left out is empty.
+func (v *Vector) Field(n int) []byte {
+	if uint(n-1) >= uint(len(v.fields)) {
+		return nil
+	}
+	return v.record[v.fields[n-1].from:v.fields[n-1].to]
+}
+
+// Splitter cuts records into vectors, reusing its memory.
+type Splitter struct {
+	vectors []Vector
+	spans   []span
+}
+
+var errOverrun = errors.New("its change vectors do not fit the record")
+
+// Split returns the record's vectors, which are valid until the next call.
+func (s *Splitter) Split(f Format, record *Record) ([]Vector, error) {
+	data := record.Data
+	if record.VLD()&hasVectors == 0 {
+		return nil, nil
+	}
+	vectorHeaderSize := 24
+	if f.Version >= version12 {
+		vectorHeaderSize = 32
+	}
+	s.vectors, s.spans = s.vectors[:0], s.spans[:0]
+	at := headerSize(record.VLD())
+	for at < len(data) {
+		table := at + vectorHeaderSize
+		if table+2 > len(data) {
+			return nil, errOverrun
+		}
+		tableSize := int(f.U16(data, table))
+		if tableSize < 2 || tableSize%2 != 0 || table+tableSize > len(data) {
+			return nil, errOverrun
+		}
+		header, lengths := data[at:table], data[table+2:table+tableSize]
+		s.spans = slices.Grow(s.spans, len(lengths)/2)
+		fields := s.spans[len(s.spans) : len(s.spans)+len(lengths)/2]
+		s.spans = s.spans[:len(s.spans)+len(fields)]
+		at = table + padded(tableSize)
+		for i := range fields {
+			length := int(f.U16(lengths, 2*i))
+			fields[i] = span{uint32(at), uint32(at + length)}
+			at += padded(length)
+		}
+		s.vectors = append(s.vectors, Vector{})
+		v := &s.vectors[len(s.vectors)-1]
+		v.record, v.fields = data, fields
+		v.Opcode, v.Class = Opcode(header[0])<<8|Opcode(header[1]), f.U16(header, 2)
+		v.Encrypted, v.DataObject = header[21]&0x80 != 0, uint32(f.U16(header, 6))<<16|uint32(f.U16(header, 22))
+		if len(header) > 24 {
+			v.Container = f.U16(header, 24)
+		}
+	}
+	if at != len(data) {
+		return nil, errOverrun
+	}
+	return s.vectors, nil
+}
+
+func padded(size int) int { return (size + 3) &^ 3 }

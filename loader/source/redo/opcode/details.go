@@ -1,0 +1,116 @@
+package opcode
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/logfile"
+)
+
+// Undone is the change that a Rollback takes back.
+type Undone struct {
+	// Op is 0 for anything but the insert, update or delete of one row piece.
+	Op    change.Op
+	RowID change.RowID
+	// Lock says that only a row lock is released.
+	Lock bool
+}
+
+// Undone reads a Rollback, whose row operation is the inverse of the change.
+func (e *Event) Undone() Undone {
+	undone := Undone{Lock: e.row.Opcode == opLock}
+	header, ok := readRowHeader(e.format, e.row.Field(2))
+	if !ok {
+		return undone
+	}
+	undone.RowID = change.RowID{Object: e.DataObject, Block: header.block, Slot: header.slot}
+	switch e.row.Opcode {
+	case opDelete:
+		undone.Op = change.Insert
+	case opInsert:
+		undone.Op = change.Delete
+	case opUpdate, opOverwrite:
+		undone.Op = change.Update
+	}
+	return undone
+}
+
+// Statement is a DDL statement, or the first part of a long one. Its text is in
+// the database's character set.
+type Statement struct {
+	Owner, Name, Text string
+}
+
+// Statement reads a DDL event.
+func (e *Event) Statement() Statement {
+	text := func(field int) string { return string(bytes.TrimRight(e.vector.Field(field), "\x00")) }
+	return Statement{Owner: text(9), Name: text(10), Text: text(8)}
+}
+
+// Client is the session that runs a transaction.
+type Client struct {
+	SID    uint32
+	Serial uint16
+	User   string
+}
+
+// Client reads a Session event.
+func (e *Event) Client() Client {
+	var client Client
+	if id := e.vector.Field(1); len(id) >= 8 {
+		client.SID, client.Serial = e.format.U32(id, 4), e.format.U16(id, 2)
+	} else if len(id) >= 4 {
+		client.SID, client.Serial = uint32(e.format.U16(id, 0)), e.format.U16(id, 2)
+	}
+	if client.User = string(e.vector.Field(8)); e.vector.Opcode == opSession {
+		client.User = string(e.vector.Field(3))
+	}
+	return client
+}
+
+// Opcode returns that of the event's row operation, or else of its own vector.
+func (e *Event) Opcode() logfile.Opcode {
+	if e.row != nil {
+		return e.row.Opcode
+	}
+	return e.vector.Opcode
+}
+
+// Encrypted reports whether an Opaque event is so because of tablespace encryption.
+func (e *Event) Encrypted() bool { return e.vector.Encrypted }
+
+// Unpaired reports whether a row operation and its undo do not stand together,
+// as happens without supplemental logging.
+func (e *Event) Unpaired() bool {
+	if e.Kind == Change {
+		return e.row == nil && !e.undoIsSplit()
+	}
+	return e.Kind == Opaque && changesRows(e.vector) && !e.vector.Encrypted
+}
+
+// Describe names the event's operation for an operator, with its opcode.
+func (e *Event) Describe() string {
+	what := "an unknown operation"
+	switch code := e.Opcode(); {
+	case e.Encrypted():
+		what = "a change in an encrypted tablespace"
+	case e.Unpaired():
+		what = "a row change that is not logged beside its undo"
+	case e.Kind == Change && e.undoIsSplit():
+		what = "a change whose undo spans several blocks"
+	case code == opArrayInsert:
+		what = "a multi-row (array) insert"
+	case code == opArrayDelete:
+		what = "a multi-row (array) delete"
+	case code == opArrayUpdate:
+		what = "a multi-row (array) update"
+	case code == opDirectLoad:
+		what = "a direct-path load"
+	case code == opUnloggedRange:
+		what = "a NOLOGGING load"
+	case code >= opInsert && code <= opOverwrite || code == opForward || code == opSupplemental:
+		what = "a change to a row in several pieces (chained, migrated or over 255 columns)"
+	}
+	return fmt.Sprintf("%s, opcode %s", what, e.Opcode())
+}
