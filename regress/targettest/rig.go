@@ -30,6 +30,8 @@ type Fixture struct {
 	Table func(m *change.Map) []Row
 	// Repeats says that the rows of a checkpoint that did not commit may stay visible.
 	Repeats bool
+	// WriteOnly says that the target cannot tell whether it holds data.
+	WriteOnly bool
 	// Fences says that Open itself shuts out an earlier target, without the state folder's lock.
 	Fences bool
 }

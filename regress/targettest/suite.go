@@ -50,7 +50,7 @@ func empty(r *rig) {
 		r.t.Fatalf("without rows, Holds gave %q, and %q after Prepare", before, prepared)
 	}
 	r.commit(target, r.transaction(insert(r.ticks, 1, "a", "1")))
-	if holds() == "" {
+	if holds() == "" && !r.WriteOnly {
 		r.t.Fatal("Holds did not see a committed row")
 	}
 }

@@ -1,0 +1,65 @@
+package loader
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// commit stores rows, which may be nil, with the next position. A try that has
+// begun is finished even if ctx ends, so that a signal stops at a checkpoint.
+func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Position, records []change.Record) error {
+	next.Loader, next.Serial, next.Saved = l.Plan.Name, l.position.Serial+1, time.Now().UTC().Truncate(time.Second)
+	next.Target = nil
+	steady, failed := context.WithoutCancel(ctx), false
+	err := l.retry(ctx, func() error {
+		if failed {
+			// The failed commit may have happened. Sending the rows again could double
+			// them, and going on could lose them; only the stored position tells.
+			switch serial, err := l.Target.Abort(steady); {
+			case err != nil || serial == next.Serial:
+				return err
+			case serial != l.position.Serial:
+				return change.Stopf("the target's position is now checkpoint %d, but this loader left it at %d", serial, l.position.Serial).
+					WithCure("find out what else has written or restored it; the next run goes on from the target's position")
+			}
+		}
+		failed = true
+		if rows != nil {
+			if err := l.Target.Write(steady, rows); err != nil {
+				return err
+			}
+		}
+		return l.Target.Commit(steady, next, records)
+	})
+	if err == nil {
+		l.position = next
+	}
+	return err
+}
+
+// retry repeats a step of the target while it fails with a passing error, as Output_Failure allows.
+func (l *Loader) retry(ctx context.Context, step func() error) error {
+	const longestWait = time.Minute
+	policy := l.Plan.OutputFailure
+	for try, wait := 1, policy.Wait; ; try, wait = try+1, min(2*wait, max(longestWait, policy.Wait)) {
+		err := step()
+		if err == nil || change.KindOf(err) != change.Passing {
+			return err
+		}
+		if try >= policy.Tries {
+			return fmt.Errorf("giving up after try %d: %w", try, err)
+		}
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		slog.Warn(fmt.Sprintf("%s; try %d of %d follows in %s", cause, try+1, policy.Tries, wait))
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return fmt.Errorf("stopped by a signal while waiting to try again: %w", err)
+		}
+	}
+}

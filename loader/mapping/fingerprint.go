@@ -1,0 +1,88 @@
+package mapping
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// recordPrefix starts the key of each map's record.
+const recordPrefix = "map/"
+
+// fingerprint is what must stay the same for a map's copy to stay right. It is
+// stored, so the same map must give the same one in every later version.
+type fingerprint struct {
+	Destination string   `json:"destination"`
+	Key         []string `json:"key"`
+	// Columns is a hash of the columns' names and types.
+	Columns string `json:"columns"`
+}
+
+func fingerprintOf(m *change.Map, destination string) fingerprint {
+	fp := fingerprint{Destination: destination, Key: []string{}}
+	for _, i := range m.Key {
+		fp.Key = append(fp.Key, m.Columns[i].Name)
+	}
+	hash := sha256.New()
+	for _, column := range m.Columns {
+		_, _ = fmt.Fprintf(hash, "%q %q\n", column.Name, column.Declared) // a hash takes any bytes
+	}
+	fp.Columns = hex.EncodeToString(hash.Sum(nil)[:8])
+	return fp
+}
+
+// Difference is how the maps differ from those that a position was saved with.
+type Difference struct {
+	// Unsafe describes each map whose copy would be wrong if the run just went on.
+	Unsafe []string
+	// Records bring the stored fingerprints up to date, and Digest goes into the position.
+	Records []change.Record
+	Digest  string
+}
+
+// Compare finds what has changed since the records were stored. A map that is
+// gone loses its record, so that it counts as new if it returns.
+func (m *Mapper) Compare(stored map[string]json.RawMessage) Difference {
+	var d Difference
+	current, digest := map[string]bool{}, sha256.New()
+	for i, each := range m.Maps {
+		key := fmt.Sprintf("%s%q.%q/%s", recordPrefix, each.Source.Owner, each.Source.Name, each.Name)
+		now := fingerprintOf(each, m.Destinations[i])
+		value, _ := json.Marshal(now) // only strings
+		current[key] = true
+		_, _ = fmt.Fprintf(digest, "%s=%s\n", key, value)
+		if how := now.since(stored[key]); how != "" {
+			d.Unsafe = append(d.Unsafe, each.Source.FullName()+" "+how)
+			d.Records = append(d.Records, change.Record{Key: key, Value: value})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(stored)) {
+		if strings.HasPrefix(key, recordPrefix) && !current[key] {
+			d.Records = append(d.Records, change.Record{Key: key})
+		}
+	}
+	d.Digest = hex.EncodeToString(digest.Sum(nil)[:8])
+	return d
+}
+
+// since says how the fingerprint differs from a stored one, or returns "".
+func (now fingerprint) since(stored json.RawMessage) string {
+	var then fingerprint
+	switch {
+	case json.Unmarshal(stored, &then) != nil:
+		return "is new to this loader, so the target lacks its earlier changes"
+	case then.Destination != now.Destination:
+		return fmt.Sprintf("now goes to %s, but its earlier changes went to %s", now.Destination, then.Destination)
+	case !slices.Equal(then.Key, now.Key):
+		return fmt.Sprintf("now has the key (%s), but had (%s)", strings.Join(now.Key, ", "), strings.Join(then.Key, ", "))
+	case then.Columns != now.Columns:
+		return "has other columns or types than before"
+	}
+	return ""
+}

@@ -1,0 +1,104 @@
+// Package monitor tells the operator how a run goes: its log, its progress and
+// its closing report.
+package monitor
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// Report is what a run has committed. Its JSON form is what "run --json" prints.
+type Report struct {
+	Loader       string        `json:"loader"`
+	Tables       []TableCounts `json:"tables"`
+	Total        Counts        `json:"total"`
+	Transactions uint64        `json:"transactions"`
+	// OpenTransactions have selected rows, and wait for logs that hold their outcome.
+	OpenTransactions int `json:"open_transactions"`
+	// SCN is what the target is complete through. It is 0 if the run did not get as far as a position.
+	SCN            uint64    `json:"scn"`
+	LastCommitSCN  uint64    `json:"last_commit_scn,omitempty"`
+	LastCommitTime time.Time `json:"last_commit_time,omitzero"`
+	Seconds        float64   `json:"seconds"`
+	RowsPerSecond  float64   `json:"rows_per_second"`
+	// Interrupted says that a signal ended the run at a checkpoint.
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Error       string `json:"error,omitempty"`
+}
+
+// TableCounts is one table's line of the report.
+type TableCounts struct {
+	Table       string `json:"table"`
+	Destination string `json:"destination"`
+	Counts
+}
+
+// Counts is a number of source rows. A key change is one update.
+type Counts struct {
+	Inserts uint64 `json:"inserts"`
+	Updates uint64 `json:"updates"`
+	Deletes uint64 `json:"deletes"`
+}
+
+// Rows returns the sum.
+func (c Counts) Rows() uint64 { return c.Inserts + c.Updates + c.Deletes }
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Inserts, c.Updates, c.Deletes = c.Inserts+other.Inserts, c.Updates+other.Updates, c.Deletes+other.Deletes
+}
+
+// Reach notes the position that has been committed.
+func (r *Report) Reach(progress change.Progress) {
+	r.SCN, r.LastCommitSCN, r.LastCommitTime = progress.SCN, progress.LastCommit, progress.LastCommitTime
+}
+
+// End notes how long the run took.
+func (r *Report) End(elapsed time.Duration) {
+	r.Seconds = elapsed.Seconds()
+	r.RowsPerSecond = float64(int64(float64(r.Total.Rows()) / max(r.Seconds, 1e-6)))
+}
+
+// Print writes the report for a person. Among many tables, those without changes get no line.
+func (r *Report) Print(w io.Writer) error {
+	const manyTables = 20
+	var lines []TableCounts
+	width := len("table")
+	for _, table := range r.Tables {
+		if table.Rows() > 0 || len(r.Tables) <= manyTables {
+			lines, width = append(lines, table), max(width, utf8.RuneCountInString(table.Table))
+		}
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%-*s %10s %10s %10s\n", width, "table", "inserts", "updates", "deletes")
+	for _, line := range append(lines, TableCounts{Table: "total", Counts: r.Total}) {
+		fmt.Fprintf(&b, "%-*s %10d %10d %10d\n", width, line.Table, line.Inserts, line.Updates, line.Deletes)
+	}
+	if quiet := len(r.Tables) - len(lines); quiet > 0 {
+		fmt.Fprintf(&b, "%s had no changes.\n", Count(quiet, "more table"))
+	}
+	fmt.Fprintf(&b, "\nCommitted through SCN %d; the next run continues from there.\n", r.SCN)
+	fmt.Fprintf(&b, "%s in %s, %.2fs, %.0f rows/s.\n",
+		Count(r.Total.Rows(), "row"), Count(r.Transactions, "transaction"), r.Seconds, r.RowsPerSecond)
+	if r.OpenTransactions > 0 && r.Error == "" && !r.Interrupted {
+		fmt.Fprintf(&b, "Still open at the end of the logs, and left for a later run: %s.\n", Count(r.OpenTransactions, "transaction"))
+	}
+	if r.Interrupted {
+		b.WriteString("Stopped by a signal, at a checkpoint.\n")
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// Count returns a number and its noun, such as "1 row" or "2 rows".
+func Count[N int | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

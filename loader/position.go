@@ -1,0 +1,106 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
+)
+
+// Position returns the stored position, or nil, without disturbing a running loader.
+func (l *Loader) Position(ctx context.Context) (position *change.Position, err error) {
+	defer func() { err = errors.Join(err, l.close()) }()
+	if _, err := l.checkHome(); err != nil {
+		return nil, err
+	}
+	stored, err := l.Target.Peek(ctx)
+	return stored.Position, err
+}
+
+// Moved is a position before and after the operator moved it. From is nil if there was none.
+type Moved struct {
+	From *change.Position
+	To   change.Position
+	// Accepted describes the differences that were taken on the operator's word.
+	Accepted []string
+}
+
+// Reset makes the next run a first run, whatever the target holds.
+func (l *Loader) Reset(ctx context.Context) (Moved, error) {
+	return l.move(ctx, change.Replace, func(stored change.Stored, _ *Moved) ([]change.Record, error) {
+		return forget(stored), nil
+	})
+}
+
+// SetSCN makes the next run deliver the commits after scn. With accept, that run
+// also takes the maps as it finds them.
+func (l *Loader) SetSCN(ctx context.Context, scn uint64, accept bool) (Moved, error) {
+	return l.move(ctx, change.Replace, func(_ change.Stored, moved *Moved) ([]change.Record, error) {
+		// The SCN is one of the same database, in whatever incarnation is newest.
+		source := l.position.Source
+		source.Resetlogs, source.ResetlogsSCN = 0, 0
+		moved.To.Progress = change.Progress{Source: source, SCN: scn}
+		if !accept {
+			moved.To.Maps = l.position.Maps
+		}
+		return nil, nil
+	})
+}
+
+// Accept takes changed maps, a changed target and a new incarnation on the operator's word.
+func (l *Loader) Accept(ctx context.Context) (Moved, error) {
+	if _, err := l.checkHome(); err != nil {
+		return Moved{}, err
+	}
+	return l.move(ctx, change.Accept, func(stored change.Stored, moved *Moved) ([]change.Record, error) {
+		if stored.Position == nil {
+			return nil, change.Stopf("loader %s has no position in %s, so there is nothing to accept", l.Plan.Name, l.where()).
+				WithCure(lostCure)
+		}
+		opened, err := l.Source.Open(ctx, stored, change.Accept)
+		if err != nil {
+			return nil, err
+		}
+		mapper, err := mapping.New(opened.Tables, l.Target)
+		if err != nil {
+			return nil, err
+		}
+		difference := mapper.Compare(stored.Records)
+		moved.To.Progress, moved.To.Maps, moved.Accepted = opened.Progress, difference.Digest, difference.Unsafe
+		return difference.Records, nil
+	})
+}
+
+// move stores the position that decide puts into Moved.To, with the records that it returns.
+func (l *Loader) move(
+	ctx context.Context, mode change.OpenMode, decide func(change.Stored, *Moved) ([]change.Record, error),
+) (moved Moved, err error) {
+	err = l.locked(func() error {
+		stored, err := l.open(ctx, mode)
+		if err != nil {
+			return err
+		}
+		moved.From = stored.Position
+		records, err := decide(stored, &moved)
+		if err != nil {
+			return err
+		}
+		if err := l.commit(ctx, nil, moved.To, records); err != nil {
+			return err
+		}
+		moved.To = l.position
+		return l.noteHome()
+	})
+	return moved, err
+}
+
+func forget(stored change.Stored) []change.Record {
+	var records []change.Record
+	for _, key := range slices.Sorted(maps.Keys(stored.Records)) {
+		records = append(records, change.Record{Key: key})
+	}
+	return records
+}

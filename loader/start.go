@@ -1,0 +1,145 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
+	"github.com/redoload/redoload/loader/monitor"
+	"github.com/redoload/redoload/loader/state"
+)
+
+const lostCure = `go on after the last commit SCN that the target has, with "redoload position FILE --set-scn N"; ` +
+	`or load from the start again, on top of what is there, with "redoload position FILE --reset"`
+
+// start opens both ends, and saves the start point before any row is written.
+func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, error) {
+	if _, err := l.checkHome(); err != nil {
+		return change.Opened{}, nil, err
+	}
+	stored, err := l.open(ctx, change.Resume)
+	if err != nil {
+		return change.Opened{}, nil, err
+	}
+	opened, mapper, difference, err := l.checkStart(ctx, stored)
+	if err != nil {
+		return opened, nil, err
+	}
+	if len(l.position.Cursor) == 0 || l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
+		next := l.position
+		next.Progress, next.Maps = opened.Progress, difference.Digest
+		if err := l.commit(ctx, nil, next, difference.Records); err != nil {
+			return opened, nil, err
+		}
+	}
+	if err := l.noteHome(); err != nil {
+		return opened, nil, err
+	}
+	return opened, mapper, l.retry(ctx, func() error { return l.Target.Prepare(ctx, mapper.Maps) })
+}
+
+// Check makes a run's checks of the source and the target. It changes nothing,
+// and does not disturb a running loader.
+func (l *Loader) Check(ctx context.Context) (opened change.Opened, err error) {
+	defer func() { err = errors.Join(err, l.close()) }()
+	if _, err := l.checkHome(); err != nil {
+		return opened, err
+	}
+	stored, err := l.Target.Peek(ctx)
+	if err != nil {
+		return opened, err
+	}
+	opened, _, _, err = l.checkStart(ctx, stored)
+	return opened, err
+}
+
+func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {
+	err = l.retry(ctx, func() error {
+		stored, err = l.Target.Open(ctx, mode)
+		return err
+	})
+	if err == nil && stored.Position != nil {
+		l.position = *stored.Position
+	}
+	return stored, err
+}
+
+// checkStart opens the source, and refuses to go on where that would leave a wrong copy.
+func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
+	opened change.Opened, mapper *mapping.Mapper, difference mapping.Difference, err error,
+) {
+	if stored.Position != nil && stored.Position.Loader != l.Plan.Name {
+		err = change.Stopf("the position in %s is that of loader %s, not %s", l.Plan.State, stored.Position.Loader, l.Plan.Name).
+			WithCure(`give each loader a State folder of its own; if this one was renamed, run "redoload position FILE --accept"`)
+		return opened, nil, difference, err
+	}
+	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
+		return opened, nil, difference, err
+	}
+	if mapper, err = mapping.New(opened.Tables, l.Target); err != nil {
+		return opened, nil, difference, err
+	}
+	difference = mapper.Compare(stored.Records)
+	if stored.Position == nil {
+		err = l.checkFirstRun(ctx, mapper.Maps)
+	} else if stored.Position.Maps != "" && len(difference.Unsafe) > 0 {
+		err = editedMaps(difference.Unsafe)
+	}
+	return opened, mapper, difference, err
+}
+
+// checkFirstRun tells a first run from one whose position is lost.
+func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
+	var holds string
+	err := l.retry(ctx, func() (err error) {
+		holds, err = l.Target.Holds(ctx, maps)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if holds != "" {
+		return change.Stopf("loader %s has no position in %s, but %s already holds data: the position is lost, or the data is another's",
+			l.Plan.Name, l.where(), holds).WithCure(lostCure)
+	}
+	if ranBefore, err := l.checkHome(); err != nil || !ranBefore {
+		return err
+	}
+	return change.Stopf("loader %s has no position in %s, but %s shows that it had one: the position is lost",
+		l.Plan.Name, l.where(), l.Plan.State).WithCure(lostCure)
+}
+
+// where names the position's home, with the path that Home leaves out.
+func (l *Loader) where() string {
+	return strings.Replace(l.Target.Home(), "the state folder", "the state folder "+l.Plan.State, 1)
+}
+
+func editedMaps(unsafe []string) error {
+	const shown = 10
+	list := strings.Join(unsafe[:min(shown, len(unsafe))], "\n  ")
+	if len(unsafe) > shown {
+		list += "\n  and " + monitor.Count(len(unsafe)-shown, "more table")
+	}
+	return change.Stopf("the tables differ from those that the position was saved with:\n  %s", list).
+		WithCure(`undo the edit; or bring the target up to date by other means, and run "redoload position FILE --accept"`)
+}
+
+// checkHome refuses a position that is looked for in another place than it was last stored.
+func (l *Loader) checkHome() (ranBefore bool, err error) {
+	home, err := state.Home(l.Plan.State)
+	if err != nil || home == "" || home == l.Target.Home() {
+		return home != "", err
+	}
+	return true, change.Stopf("loader %s kept its position in %s, but the control file now puts it in %s", l.Plan.Name, home, l.Target.Home()).
+		WithCure(`undo the edit; or read the SCN with "redoload position FILE" before the edit, and after it run ` +
+			`"redoload position FILE --set-scn N"; or start again with "redoload position FILE --reset"`)
+}
+
+func (l *Loader) noteHome() error {
+	if home, err := state.Home(l.Plan.State); err == nil && home == l.Target.Home() {
+		return nil
+	}
+	return state.SetHome(l.Plan.State, l.Target.Home())
+}
