@@ -20,7 +20,7 @@ func (d *draft) finish() {
 	if d.Start.Kind == StartTime {
 		d.finishStartTime()
 	}
-	if d.Output.Kind == OutputKafka {
+	if d.Output.Kind == OutputKafka && d.rivalOf(kafkaOutput) == nil {
 		d.finishKafka()
 	}
 	d.require("input", "input~redo~PATH")
@@ -47,7 +47,7 @@ func (d *draft) applyDefaults() {
 // rivalOf returns the line that chose another input or output than the given one, or nil.
 func (d *draft) rivalOf(keywords string) *line {
 	setting, _, _ := strings.Cut(keywords, "~")
-	if l := d.line(setting); l != nil && l.directive.keywords != keywords {
+	if l := d.first[setting]; l != nil && l.directive.keywords != keywords {
 		return l
 	}
 	return nil
@@ -64,7 +64,7 @@ func (d *draft) checkUse(l *line) {
 		d.note(l, l.from, "%s is not needed: %s", directive.keywords, directive.needless)
 	case directive.models != nil && !slices.Contains(directive.models, model):
 		d.note(l, l.from, "%s has no effect under the model %s; it is for %s", directive.keywords, model, modelNames(directive.models))
-	case directive.needs != "" && d.lacks(directive.needs) && l == d.line(directive.setting()):
+	case directive.needs != "" && d.lacks(directive.needs) && l == d.first[directive.setting()]:
 		needed := d.keywords.child(directive.needs).directive
 		l.fail(mistakef(l.from, "%s needs a %s line; add %s", directive.keywords, directive.needs, needed.form()))
 	}

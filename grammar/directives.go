@@ -98,7 +98,7 @@ func inputDirectives() []directive {
 	}, {
 		keywords: "oracle~timezone", fields: []field{zone().orNothing()},
 		meaning:   "The zone of the database host's clock, in which the redo gives its times.",
-		otherwise: "UTC",
+		otherwise: "what the logs say (from Oracle 23), else UTC",
 		set:       func(d *draft, l *line) { d.Input.Oracle.HostZone = arg[*time.Location](l, 0) },
 	}, {
 		keywords: "oracle~dbtimezone", fields: []field{zone().orNothing()},
@@ -115,7 +115,7 @@ func inputDirectives() []directive {
 	}, {
 		keywords: "oracle~container", fields: []field{number[uint16]("CON_ID", 0, math.MaxUint16).orNothing()},
 		meaning:   "The container of the selected tables, where the logs hold several pluggable databases.",
-		otherwise: "the dictionary's, if it names one",
+		otherwise: "the dictionary's, else the one in which a selected object id is first seen",
 		set:       func(d *draft, l *line) { d.Input.Oracle.Container = arg[uint16](l, 0) },
 	}, {
 		keywords: "Dictionary", fields: []field{filePath("PATH")}, repeats: often,

@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -46,8 +47,11 @@ type draft struct {
 	files, chain []*source
 	// lines are in reading order, sound or not.
 	lines []*line
-	// given holds the lines that went into the plan, by setting.
-	given map[string][]*line
+	// given holds the lines that went into the plan: the first under its setting, and
+	// one that may repeat under what sets it apart too.
+	given map[string]*line
+	// first holds the first line of each setting, sound or not.
+	first map[string]*line
 	// tried holds the keywords that some line has or seems to mean, so that a
 	// faulty line is not reported again as a missing one.
 	tried map[string]bool
@@ -63,7 +67,8 @@ type draft struct {
 func newDraft(file *source) *draft {
 	d := &draft{
 		Plan: Plan{File: file.name, Dir: file.dir}, parser: newParser(), secrets: newSecrets(),
-		given: map[string][]*line{}, tried: map[string]bool{}, objects: map[uint32]*line{}, notes: map[*line][]Note{},
+		given: map[string]*line{}, first: map[string]*line{}, tried: map[string]bool{},
+		objects: map[uint32]*line{}, notes: map[*line][]Note{},
 	}
 	for _, s := range language() {
 		for i := range s.directives {
@@ -109,9 +114,11 @@ func (d *draft) identify(l *line) bool {
 			}
 		}
 		l.fail(known.refuse(v, guess))
+	} else if d.first[l.directive.setting()] == nil {
+		d.first[l.directive.setting()] = l
 	}
-	first, _, _ := strings.Cut(meant.keywords, "~")
-	d.tried[first], d.tried[meant.keywords] = true, true
+	group, _, _ := strings.Cut(meant.keywords, "~")
+	d.tried[group], d.tried[meant.keywords] = true, true
 	if meant.keywords == include {
 		d.includes = append(d.includes, l)
 	}
@@ -121,42 +128,36 @@ func (d *draft) identify(l *line) bool {
 // admit reports whether a sound line says something new, and refuses one that
 // contradicts an earlier line.
 func (d *draft) admit(l *line) bool {
-	setting, repeats := l.directive.setting(), l.directive.repeats
-	if l.directive.keywords == include {
-		// A file that is named again may be a circle, which only reading it shows.
-		return true
-	}
-	for _, old := range d.given[setting] {
-		switch {
-		case old.directive != l.directive:
-			l.fail(l.value(1).mistakef("%s conflicts with %s at %s; a control file has one %s",
-				l.directive.keywords, old.directive.keywords, old.place(), setting))
-		case reflect.DeepEqual(old.args, l.args):
-		case repeats == often || repeats == oncePerName && old.args[0] != l.args[0]:
-			continue
-		default:
-			i := 0
-			for reflect.DeepEqual(old.args[i], l.args[i]) {
-				i++
-			}
-			if repeats == oncePerName {
-				setting += " " + l.field(0).String()
-			}
-			l.fail(l.field(i).mistakef("%s has another value at %s; keep one of the two lines", setting, old.place()))
-		}
+	setting := l.directive.setting()
+	if first := d.given[setting]; first != nil && first.directive != l.directive {
+		l.fail(l.value(1).mistakef("%s conflicts with %s at %s; a control file has one %s",
+			l.directive.keywords, first.directive.keywords, first.place(), setting))
 		return false
 	}
-	d.given[setting] = append(d.given[setting], l)
-	return true
+	key, shown := setting, setting
+	switch l.directive.repeats {
+	case often:
+		key = fmt.Sprintf("%s~%#v", setting, l.args)
+	case oncePerName:
+		key, shown = fmt.Sprintf("%s~%#v", setting, l.args[0]), setting+" "+l.field(0).String()
+	}
+	old := d.given[key]
+	if old == nil {
+		d.given[key], d.given[setting] = l, cmp.Or(d.given[setting], l)
+		return true
+	}
+	for i := range l.args {
+		if !reflect.DeepEqual(old.args[i], l.args[i]) {
+			l.fail(l.field(i).mistakef("%s has another value at %s; keep one of the two lines", shown, old.place()))
+			break
+		}
+	}
+	// A file that is named again may close a circle, which only include can tell.
+	return l.directive.keywords == include
 }
 
-// line returns the first line that gave a setting, or nil.
-func (d *draft) line(setting string) *line {
-	if lines := d.given[setting]; len(lines) > 0 {
-		return lines[0]
-	}
-	return nil
-}
+// line returns the first sound line that gave a setting, or nil.
+func (d *draft) line(setting string) *line { return d.given[setting] }
 
 func (d *draft) include(l *line) {
 	v := l.field(0)

@@ -1,0 +1,57 @@
+package grammar
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestPatternMatches(t *testing.T) {
+	for _, c := range []struct {
+		pattern      Pattern
+		owner, table string
+		want         bool
+	}{
+		{Pattern{Owner: "HR", Table: "EMP"}, "HR", "EMP", true},
+		{Pattern{Owner: "HR", Table: "EMP"}, "HR", "EMPS", false},
+		{Pattern{Owner: "HR", Table: "EMP"}, "HR", "emp", false},
+		{Pattern{Owner: "HR", Table: "EMP"}, "HR2", "EMP", false},
+		{Pattern{Owner: "H*", Table: "*_LOG"}, "HR", "_LOG", true},
+		{Pattern{Owner: "HR", Table: "A*A"}, "HR", "A", false},
+		{Pattern{Table: "EMP"}, "SALES", "EMP", true},
+		{Pattern{Table: "*"}, "SYS", "OBJ$", false},
+		{Pattern{Owner: "SYS*", Table: "*"}, "SYSTEM", "HELP", false},
+		{Pattern{Owner: "SYS*", Table: "*"}, "SYSADM", "JOBS", true},
+		{Pattern{Owner: "SYSTEM", Table: "*"}, "SYSTEM", "HELP", true},
+	} {
+		if got := c.pattern.Matches(c.owner, c.table); got != c.want {
+			t.Errorf("%s matches %s.%s: got %t", c.pattern, c.owner, c.table, got)
+		}
+	}
+}
+
+func TestExcludeWinsOverTable(t *testing.T) {
+	s := Selection{
+		Tables:   []Pattern{{Owner: "HR", Table: "*"}, {Owner: "SALES", Table: "TMP_1"}},
+		Excludes: []Pattern{{Table: "TMP_*"}},
+	}
+	same(t, []bool{s.Selects("HR", "EMP"), s.Selects("HR", "TMP_1"), s.Selects("SALES", "TMP_1"), s.Selects("SALES", "EMP")},
+		[]bool{true, false, false, false})
+}
+
+func TestPatternString(t *testing.T) {
+	same(t, []string{Pattern{Table: "T*"}.String(), Pattern{Owner: "HR", Table: "T"}.String()}, []string{"T*", "HR.T"})
+}
+
+func TestWildcardAgreesWithRegexp(t *testing.T) {
+	patterns, names := rapid.StringMatching(`[AB*]{0,6}`), rapid.StringMatching(`[AB]{0,6}`)
+	for seed := range 2000 {
+		pattern, name := patterns.Example(seed), names.Example(seed+2000)
+		want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name)
+		if wildcard(pattern, name) != want {
+			t.Errorf("%q against %q: want %t", pattern, name, want)
+		}
+	}
+}
