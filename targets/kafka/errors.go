@@ -1,0 +1,125 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+const rightsCure = `give the loader's Kafka user the rights that "redoload check FILE" lists`
+
+// unanswered marks a step whose outcome is not known.
+type unanswered struct{ error }
+
+func (u unanswered) Unwrap() error { return u.error }
+
+// refusal marks a batch that the broker would not take because of what it holds.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func codeOf(err error) rdkafka.ErrorCode {
+	cause, _ := errors.AsType[rdkafka.Error](err)
+	return cause.Code()
+}
+
+func isRefusal(code rdkafka.ErrorCode) bool {
+	switch code {
+	case rdkafka.ErrMsgSizeTooLarge, rdkafka.ErrRecordListTooLarge, rdkafka.ErrInvalidRecord:
+		return true
+	}
+	return false
+}
+
+// isBystander reports whether a message failed only because another one did.
+func isBystander(code rdkafka.ErrorCode) bool {
+	switch code {
+	case rdkafka.ErrPurgeQueue, rdkafka.ErrPurgeInflight, rdkafka.ErrInvalidDifferentRecord, rdkafka.ErrOutOfOrderSequenceNumber:
+		return true
+	}
+	return false
+}
+
+func isDenial(code rdkafka.ErrorCode) bool {
+	switch code {
+	case rdkafka.ErrTopicAuthorizationFailed, rdkafka.ErrClusterAuthorizationFailed, rdkafka.ErrTransactionalIDAuthorizationFailed:
+		return true
+	}
+	return false
+}
+
+// isShutOut reports whether the broker has ended this producer's turn. It says
+// the same for a successor as for a transaction that timed out.
+func isShutOut(code rdkafka.ErrorCode) bool {
+	return code == rdkafka.ErrFenced || code == rdkafka.ErrProducerFenced || code == rdkafka.ErrInvalidProducerEpoch
+}
+
+// isPassing lists the faults that a cluster gets over by itself. The client's
+// own flags are set only on the errors of transaction calls.
+func isPassing(code rdkafka.ErrorCode) bool {
+	switch code {
+	case rdkafka.ErrTransport, rdkafka.ErrAllBrokersDown, rdkafka.ErrResolve, rdkafka.ErrTimedOut, rdkafka.ErrTimedOutQueue,
+		rdkafka.ErrMsgTimedOut, rdkafka.ErrRequestTimedOut, rdkafka.ErrNetworkException, rdkafka.ErrBrokerNotAvailable,
+		rdkafka.ErrLeaderNotAvailable, rdkafka.ErrNotLeaderForPartition, rdkafka.ErrReplicaNotAvailable, rdkafka.ErrNotController,
+		rdkafka.ErrNotEnoughReplicas, rdkafka.ErrNotEnoughReplicasAfterAppend, rdkafka.ErrKafkaStorageError,
+		rdkafka.ErrOffsetNotAvailable, rdkafka.ErrFencedLeaderEpoch, rdkafka.ErrUnknownLeaderEpoch, rdkafka.ErrUnknownProducerID,
+		rdkafka.ErrThrottlingQuotaExceeded, rdkafka.ErrUnknownTopicOrPart, rdkafka.ErrInvalidMsg, rdkafka.ErrDestroyBroker:
+		return true
+	}
+	return isBystander(code)
+}
+
+// explain gives an error of the client its kind and its cure.
+func (c *client) explain(step string, err error) error {
+	cause, _ := errors.AsType[rdkafka.Error](err)
+	code, age := cause.Code(), time.Since(c.began)
+	err = fmt.Errorf("%s at Kafka %s: %w", step, c.brokers, err)
+	final := cause.IsFatal() && c.transactionalID != ""
+	switch {
+	case (isShutOut(code) || code == rdkafka.ErrInvalidTxnState) && !c.began.IsZero() && age >= c.settings.TransactionTimeout:
+		err, final = change.Stopf("%w; the transaction was open for %v, and transaction.timeout.ms allows %v",
+			err, age.Round(time.Millisecond), c.settings.TransactionTimeout).WithCure(
+			"after an outage, run again; for a large source transaction, raise kafka~property~transaction.timeout.ms, "+
+				"and the broker's transaction.max.timeout.ms if that is lower"), true
+	case isShutOut(code) && final:
+		err = change.Errorf(change.Fenced, "another loader has taken over transactional id %s: %w", c.transactionalID, err).
+			WithCure("run one loader of this name at a time, or give each its own LoaderName")
+	case code == rdkafka.ErrInvalidTransactionTimeout:
+		err = change.Stopf("%w", err).WithCure("lower kafka~property~transaction.timeout.ms, or raise the broker's transaction.max.timeout.ms")
+	case isDenial(code):
+		err = change.Stopf("%w", err).WithCure(rightsCure)
+	case isRefusal(code):
+		err = refusal{change.Stopf("%w", err).WithCure("check the topic's max.message.bytes, and the broker's log")}
+	case code == rdkafka.ErrUnknownTopic || code == rdkafka.ErrUnknownPartition:
+		err = change.Stopf("%w", err).WithCure("find out why the topic was deleted while the loader ran, before you run again")
+	case !final && (cause.TxnRequiresAbort() || isPassing(code) || isShutOut(code) || code == rdkafka.ErrFatal):
+		err = change.Errorf(change.Passing, "%w", err)
+	default:
+		err = change.Stopf("%w", err).WithCure("look for the cause in the broker's log, then run again")
+	}
+	if final {
+		c.ended = err
+	}
+	return err
+}
+
+// silence returns the error for a step that got no answer in time.
+func (c *client) silence(ctx context.Context, step string) error {
+	if ctx.Err() != nil {
+		return unanswered{fmt.Errorf("%s at Kafka %s: %w", step, c.brokers, ctx.Err())}
+	}
+	err := change.Errorf(change.Passing, "%s at Kafka %s: no answer within %v", step, c.brokers, c.patience).
+		WithCure("check that the brokers run, and that kafka~connect and their advertised addresses can be reached")
+	if notice := c.reports.lastNotice(); notice != nil {
+		err.Cause = fmt.Errorf("%w: %w", err.Cause, notice)
+		if codeOf(notice) == rdkafka.ErrAuthentication {
+			err.Kind, err.Cure = change.Stop, "correct the kafka~property lines for sasl.mechanism, sasl.username and sasl.password"
+		}
+	}
+	return unanswered{err}
+}

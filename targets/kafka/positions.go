@@ -1,0 +1,163 @@
+package kafka
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// The keys in the position topic, after the loader's name.
+const (
+	positionKey  = "position"
+	recordPrefix = "record/"
+)
+
+// positionTopic keeps the ExactlyOnce position, and each record, under a key of
+// its own in partition 0 of a compacted topic.
+type positionTopic struct {
+	name   string
+	prefix string
+	topic  *topic
+	// leftovers are the records of a position that is gone. The next commit removes them.
+	leftovers []string
+	// sent is the last position that went into a transaction.
+	sent []byte
+}
+
+func newPositionTopic(name, loader string) *positionTopic {
+	return &positionTopic{name: name, prefix: url.PathEscape(loader) + "/"}
+}
+
+func (t *Target) openPositionTopic(ctx context.Context, mode change.OpenMode) (change.Stored, error) {
+	p, names := t.positions, []string{t.positions.name}
+	// The open segment is never compacted, and every start reads it, so keep it small.
+	model := rdkafka.TopicSpecification{NumPartitions: 1, Config: map[string]string{"cleanup.policy": "compact", "segment.bytes": "8388608"}}
+	if _, err := t.provide(ctx, names, model, " with one partition and cleanup.policy=compact"); err != nil {
+		return change.Stored{}, err
+	}
+	configs, err := t.client.configs(ctx, names)
+	if err != nil {
+		return change.Stored{}, err
+	}
+	if policy := configs[p.name]["cleanup.policy"].Value; policy != "compact" {
+		return change.Stored{}, change.Stopf("the position topic %s has cleanup.policy=%s, which would erase the position of an idle loader", p.name, policy).
+			WithCure("kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config cleanup.policy=compact", t.client.brokers, p.name)
+	}
+	if p.topic, err = t.ready(ctx, p.name, 1, configs[p.name]); err != nil {
+		return change.Stored{}, err
+	}
+	// Only after this can the position no longer change.
+	if err := t.client.fence(ctx); err != nil {
+		return change.Stored{}, err
+	}
+	found := contents{}
+	if err := t.client.read(ctx, map[string]int{p.name: 1}, t.patience, p.collect(found)); err != nil {
+		return change.Stored{}, err
+	}
+	stored, err := found.decode(p.name)
+	if err != nil && (mode != change.Replace || change.KindOf(err) != change.Damaged) {
+		return change.Stored{}, err
+	}
+	if p.leftovers = nil; stored.Position == nil {
+		p.leftovers = slices.Sorted(maps.Keys(found.records()))
+	}
+	return stored, nil
+}
+
+// peek gives a commit that is under way a moment to show, and then goes by the one before.
+func (p *positionTopic) peek(ctx context.Context, c *client) (change.Stored, error) {
+	counts, err := c.partitions(ctx, []string{p.name}, false)
+	if err != nil || len(counts) == 0 {
+		return change.Stored{}, err
+	}
+	found := contents{}
+	err = c.read(ctx, map[string]int{p.name: 1}, c.patience/5, p.collect(found))
+	if _, early := errors.AsType[heldUp](err); err != nil && (!early || found[positionKey] == nil) {
+		return change.Stored{}, err
+	}
+	return found.decode(p.name)
+}
+
+// contents holds the last value of each of one loader's keys.
+type contents map[string][]byte
+
+func (p *positionTopic) collect(found contents) func(*rdkafka.Message) bool {
+	return func(m *rdkafka.Message) bool {
+		if key, ours := strings.CutPrefix(string(m.Key), p.prefix); ours && m.Value == nil {
+			delete(found, key)
+		} else if ours {
+			found[key] = m.Value
+		}
+		return true
+	}
+}
+
+func (c contents) records() map[string]json.RawMessage {
+	records := map[string]json.RawMessage{}
+	for key, value := range c {
+		if key, ok := strings.CutPrefix(key, recordPrefix); ok {
+			records[key] = value
+		}
+	}
+	return records
+}
+
+func (c contents) decode(topic string) (change.Stored, error) {
+	place, records := "topic "+topic, c.records()
+	data, found := c[positionKey]
+	if !found && len(records) > 0 {
+		return change.Stored{}, change.DamagedPosition(place, errors.New("only its records are left"))
+	} else if !found {
+		return change.Stored{}, nil
+	}
+	position, err := change.DecodePosition(data, place)
+	if err != nil {
+		return change.Stored{}, err
+	}
+	for key, value := range records {
+		if !json.Valid(value) {
+			return change.Stored{}, change.DamagedPosition(place, fmt.Errorf("record %s is not JSON", key))
+		}
+	}
+	return change.Stored{Position: position, Records: records}, nil
+}
+
+// send adds the position and the changed records to the transaction.
+func (p *positionTopic) send(ctx context.Context, c *client, position change.Position, records []change.Record) error {
+	encoded, err := position.Encode()
+	if err != nil {
+		return err
+	}
+	if err := c.begin(); err != nil {
+		return err
+	}
+	for _, key := range p.leftovers {
+		if err := p.put(ctx, c, recordPrefix+key, nil); err != nil {
+			return err
+		}
+	}
+	for _, record := range records {
+		if err := p.put(ctx, c, recordPrefix+record.Key, record.Value); err != nil {
+			return err
+		}
+	}
+	p.sent = encoded
+	return p.put(ctx, c, positionKey, encoded)
+}
+
+func (p *positionTopic) put(ctx context.Context, c *client, key string, value []byte) error {
+	message := &rdkafka.Message{Key: []byte(p.prefix + key), Value: value}
+	if size := len(message.Key) + len(value) + framing; size > p.topic.limit {
+		return change.Stopf("%s has %d bytes, and only %d can be sent to topic %s", message.Key, size, p.topic.limit, p.name).WithCure(sizeCure)
+	}
+	return p.topic.put(ctx, c, message, 0, false)
+}

@@ -1,0 +1,180 @@
+// Package kafka sends rows to Kafka topics, one message for each change, in the
+// partition that Java's producer would choose for the row's key. The three
+// models differ in whether a checkpoint is a Kafka transaction, and in where its
+// position is kept.
+package kafka
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/broker"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/state"
+	"github.com/redoload/redoload/targets/format"
+)
+
+// Target is a change.Target for one Kafka cluster.
+type Target struct {
+	loader   string
+	at       grammar.Place
+	config   grammar.Kafka
+	settings *broker.Settings
+	// patience is how long one try waits for a broker that gives no sign of progress.
+	patience time.Duration
+
+	client *client
+	sender sender
+	// store holds the position, or under ExactlyOnce, positions does.
+	store     *state.Store
+	positions *positionTopic
+	mode      change.OpenMode
+	memory    memory
+	// serial is that of the stored position, and attempted that of the last commit that began.
+	serial, attempted uint64
+
+	// written is what Write has sent for this checkpoint.
+	written []change.Rows
+	// pending is a checkpoint whose commit has begun, until its outcome is known.
+	pending *checkpoint
+}
+
+type checkpoint struct {
+	position change.Position
+	records  []change.Record
+}
+
+// memory is the target's share of the position.
+type memory struct {
+	Cluster string `json:"cluster"`
+	// Partitions holds each topic's count, which decides where a key goes.
+	Partitions map[string]int `json:"partitions,omitempty"`
+}
+
+// New returns the target of a plan, without connecting.
+func New(plan *grammar.Plan) (*Target, error) {
+	config := plan.Output.Kafka
+	settings, err := broker.New(plan.Name, config.Brokers, config.Properties)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{loader: plan.Name, at: plan.Output.At, config: config, settings: settings, patience: 10 * time.Second}
+	if err := settings.Check(t.transactionalID()); err != nil {
+		return nil, change.Errorf(change.Misconfigured, "%s: %w", t.at, err)
+	}
+	if config.Model != grammar.ExactlyOnce {
+		t.store = state.NewStore(plan.State)
+	} else if flaw := flaw(config.PositionTopic); flaw != "" {
+		return nil, change.Errorf(change.Misconfigured, "%s: the position topic %q %s", t.at, config.PositionTopic, flaw).
+			WithCure("name another with kafka~position_topic~NAME")
+	} else {
+		t.positions = newPositionTopic(config.PositionTopic, plan.Name)
+	}
+	t.sender = newSender(format.NewJSON(), format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
+	return t, nil
+}
+
+func (t *Target) transactionalID() string {
+	if t.config.Model == grammar.Flush {
+		return ""
+	}
+	return t.config.TransactionalID
+}
+
+// connect keeps the client that it has: a new one would fence again, and might
+// shut out a successor.
+func (t *Target) connect() (err error) {
+	if t.client == nil {
+		t.client, err = t.dial(t.transactionalID())
+	}
+	return err
+}
+
+// Open implements change.Keeper.
+func (t *Target) Open(ctx context.Context, mode change.OpenMode) (change.Stored, error) {
+	if err := t.connect(); err != nil {
+		return change.Stored{}, err
+	}
+	cluster, err := t.client.clusterID(ctx)
+	if err != nil {
+		return change.Stored{}, err
+	}
+	var stored change.Stored
+	if t.positions != nil {
+		stored, err = t.openPositionTopic(ctx, mode)
+	} else {
+		stored, err = t.store.Open(mode)
+	}
+	if err != nil {
+		return change.Stored{}, err
+	}
+	if err := t.recall(stored.Position, cluster, mode); err != nil {
+		return change.Stored{}, err
+	}
+	t.attempted = t.serial
+	// With a local position this comes last, so that nobody on a wrong cluster is fenced.
+	if err := t.client.fence(ctx); err != nil {
+		return change.Stored{}, err
+	}
+	return stored, nil
+}
+
+// recall takes up what an earlier run noted in the position.
+func (t *Target) recall(position *change.Position, cluster string, mode change.OpenMode) error {
+	t.mode, t.serial, t.memory = mode, 0, memory{Cluster: cluster, Partitions: map[string]int{}}
+	if position == nil {
+		return nil
+	}
+	if t.serial = position.Serial; len(position.Target) == 0 {
+		return nil
+	}
+	before := memory{Partitions: map[string]int{}}
+	err := json.Unmarshal(position.Target, &before)
+	switch {
+	case err == nil && before.Cluster == cluster && before.Partitions != nil:
+		t.memory = before
+	case mode != change.Resume:
+	case err != nil:
+		return change.DamagedPosition(t.Home(), err)
+	default:
+		return change.Stopf("the position was made for Kafka cluster %q, but %s is cluster %q", before.Cluster, t.client.brokers, cluster).
+			WithCure(`correct kafka~connect; or go on here, without the earlier messages, with "redoload position FILE --accept"; ` +
+				`or start again with "redoload position FILE --reset"`)
+	}
+	return nil
+}
+
+// Peek implements change.Keeper.
+func (t *Target) Peek(ctx context.Context) (change.Stored, error) {
+	if t.positions == nil {
+		return t.store.Peek()
+	}
+	c, err := t.dial("")
+	if err != nil {
+		return change.Stored{}, err
+	}
+	defer c.close()
+	return t.positions.peek(ctx, c)
+}
+
+// Close implements change.Target.
+func (t *Target) Close() error {
+	if t.client != nil {
+		if t.pending == nil {
+			// Consumers wait behind an open transaction. If this fails, the
+			// broker or the next run aborts it.
+			ctx, cancel := context.WithTimeout(context.Background(), t.patience/5)
+			_ = t.client.abort(ctx)
+			cancel()
+		}
+		t.client.close()
+		t.client = nil
+	}
+	return t.sender.keyed.Close()
+}
+
+// errNotOpen is a mistake of the caller.
+func errNotOpen() error { return errors.New("the Kafka target is not open") }

@@ -1,0 +1,125 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+
+	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// brokersDefault asks for the broker's number of partitions or replicas.
+const brokersDefault = -1
+
+func (t *Target) distinctTopics(maps []*change.Map) ([]string, error) {
+	if t.client == nil {
+		return nil, errNotOpen()
+	}
+	names, err := t.topicNames(maps)
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// Prepare implements change.Writer.
+func (t *Target) Prepare(ctx context.Context, maps []*change.Map) error {
+	names, err := t.distinctTopics(maps)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	model := rdkafka.TopicSpecification{NumPartitions: cmp.Or(t.config.Partitions, brokersDefault)}
+	counts, err := t.provide(ctx, names, model, "")
+	if err != nil {
+		return err
+	}
+	configs, err := t.client.configs(ctx, names)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		topic, err := t.ready(ctx, name, counts[name], configs[name])
+		if err != nil {
+			return err
+		}
+		if before := t.memory.Partitions[name]; before != 0 && before != topic.partitions {
+			slog.Warn("the number of partitions has changed: keys move, so a consumer may see a row's new changes before its old ones",
+				"topic", name, "before", before, "now", topic.partitions)
+		}
+		t.memory.Partitions[name] = topic.partitions
+		t.sender.add(topic)
+	}
+	return nil
+}
+
+// provide returns the topics' partition counts. It looks before it creates,
+// since many clusters deny that right. needs describes the model to an operator.
+func (t *Target) provide(ctx context.Context, names []string, model rdkafka.TopicSpecification, needs string) (map[string]int, error) {
+	counts, err := t.client.partitions(ctx, names, false)
+	if err != nil {
+		return nil, err
+	}
+	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return counts[name] > 0 })
+	if len(missing) == 0 {
+		return counts, nil
+	}
+	if !t.config.Create {
+		return nil, change.Stopf("Kafka %s has no topic %s, and kafka~create is no", t.client.brokers, strings.Join(missing, ", ")).
+			WithCure("create it%s, or set kafka~create~yes", needs)
+	}
+	model.ReplicationFactor = cmp.Or(t.config.Replicas, brokersDefault)
+	if err := t.client.create(ctx, missing, model); err != nil {
+		return nil, err
+	}
+	return t.client.partitions(ctx, names, true)
+}
+
+// ready works out a topic's limits, and makes it known to the producer.
+func (t *Target) ready(ctx context.Context, name string, partitions int, config map[string]rdkafka.ConfigEntryResult) (*topic, error) {
+	topic := &topic{name: name, partitions: partitions, limit: t.settings.MessageBytes}
+	// Where the broker does not tell its limit, it still enforces it.
+	if limit, err := strconv.Atoi(config["max.message.bytes"].Value); err == nil {
+		if !t.settings.Compressed { // the limit holds after compression
+			topic.limit = min(topic.limit, limit)
+		}
+		if limit < t.settings.BatchBytes+framing {
+			topic.room, topic.underWay = limit, make([]int, partitions)
+		}
+	}
+	// Left alone, the producer takes up to a second to look for a new topic.
+	return topic, t.client.ask(ctx, "look up topic "+name, func(context.Context) error {
+		_, err := t.client.producer.GetMetadata(&name, false, int(t.patience.Milliseconds()))
+		return err
+	})
+}
+
+// Holds implements change.Keeper. Aborted messages are not data, but messages
+// that retention has deleted may have been.
+func (t *Target) Holds(ctx context.Context, maps []*change.Map) (string, error) {
+	names, err := t.distinctTopics(maps)
+	if err != nil || len(names) == 0 {
+		return "", err
+	}
+	counts, err := t.client.partitions(ctx, names, false)
+	if err != nil || len(counts) == 0 {
+		return "", err
+	}
+	starts, err := t.client.offsets(ctx, counts, rdkafka.EarliestOffsetSpec)
+	if err != nil {
+		return "", err
+	}
+	for at, start := range starts {
+		if start > 0 {
+			return "topic " + at.topic, nil
+		}
+	}
+	found := ""
+	err = t.client.read(ctx, counts, t.patience, func(m *rdkafka.Message) bool {
+		found = "topic " + *m.TopicPartition.Topic
+		return false
+	})
+	return found, err
+}
