@@ -1,0 +1,108 @@
+package dictionary
+
+import (
+	"fmt"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/ddl"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+// column is the one way from a type to a Column, so that every kind of file
+// gives the same. The character set is the database's unless charset names one.
+func (db *database) column(name string, t ddl.Type, encrypted bool, charset change.Charset) change.Column {
+	column := change.Column{Name: name, Type: storageType(t.Name), Declared: t.String(), Scale: t.Scale}
+	switch column.Type {
+	case change.Char, change.Varchar, change.Raw:
+		column.Length = t.Size
+	case change.Number, change.Float, change.IntervalYear, change.IntervalDay:
+		column.Precision = t.Size
+	case change.TimestampLocal:
+		column.Zone = db.timeZone()
+	}
+	if column.Type.IsText() {
+		if column.Charset = charset; charset == 0 {
+			column.Charset = db.charsetID(t.Name == "NCHAR" || t.Name == "NVARCHAR2" || t.Name == "NCLOB")
+		}
+		if _, known := decode.CharsetName(column.Charset); known && column.Type.IsLOB() && widestCharacter(column.Charset) > 1 {
+			column.Charset = change.AL16UTF16 // a LOB's characters have a fixed width
+		}
+	}
+	if encrypted {
+		column.Type, column.Declared = change.Unsupported, column.Declared+" ENCRYPT"
+	}
+	return column
+}
+
+func storageType(name string) change.Type {
+	switch name {
+	case "NUMBER":
+		return change.Number
+	case "FLOAT":
+		return change.Float
+	case "BINARY_FLOAT":
+		return change.BinaryFloat
+	case "BINARY_DOUBLE":
+		return change.BinaryDouble
+	case "BOOLEAN":
+		return change.Boolean
+	case "CHAR", "NCHAR":
+		return change.Char
+	case "VARCHAR2", "NVARCHAR2":
+		return change.Varchar
+	case "LONG":
+		return change.Long
+	case "DATE":
+		return change.Date
+	case "TIMESTAMP":
+		return change.Timestamp
+	case "TIMESTAMP WITH TIME ZONE":
+		return change.TimestampZoned
+	case "TIMESTAMP WITH LOCAL TIME ZONE":
+		return change.TimestampLocal
+	case "INTERVAL YEAR TO MONTH":
+		return change.IntervalYear
+	case "INTERVAL DAY TO SECOND":
+		return change.IntervalDay
+	case "RAW":
+		return change.Raw
+	case "LONG RAW":
+		return change.LongRaw
+	case "ROWID":
+		return change.RowIDType
+	case "UROWID":
+		return change.URowID
+	case "CLOB", "NCLOB":
+		return change.CLOB
+	case "BLOB":
+		return change.BLOB
+	case "XMLTYPE":
+		return change.XML
+	}
+	return change.Unsupported
+}
+
+// widestCharacter returns the bytes that Oracle reserves for a character.
+func widestCharacter(id change.Charset) int {
+	switch name, _ := decode.CharsetName(id); name {
+	case "AL32UTF8", "ZHS32GB18030":
+		return 4
+	case "UTF8", "JA16EUC":
+		return 3
+	case "AL16UTF16", "JA16SJIS", "KO16KSC5601", "KO16MSWIN949", "ZHS16GBK", "ZHT16BIG5", "ZHT16MSWIN950":
+		return 2
+	}
+	return 1
+}
+
+// The obstacles that both kinds of file can show.
+const (
+	indexOrganized = "is index-organized"
+	temporary      = "is temporary"
+)
+
+func storedAsLOB(column change.Column) string {
+	return fmt.Sprintf("stores the column %s %s as a LOB", column.Name, column.Declared)
+}
+
+func virtualKey(name string) string { return "has the virtual column " + name + " in its primary key" }

@@ -1,0 +1,112 @@
+package dictionary
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+// database is what all tables share. An empty setting takes its default, and
+// the use of a default is noted.
+type database struct {
+	charset, national string
+	zone              *time.Location
+
+	assumedCharset, assumedNational, assumedZone bool
+}
+
+// settle brings the control file's settings and the checkpoints to agree.
+func (d *Dictionary) settle(given grammar.Oracle, checkpoints []*checkpoint) (*database, error) {
+	db := &database{charset: given.Charset, national: given.NationalCharset, zone: given.DatabaseZone}
+	d.Container = given.Container
+	var problems []error
+	for _, name := range []string{given.Charset, given.NationalCharset} {
+		if _, ok := decode.CharsetNamed(name); name != "" && !ok {
+			problems = append(problems, misconfigured("the character set %s is not supported by this version", name).
+				WithCure("give Oracle's name, such as AL32UTF8 or WE8MSWIN1252, as NLS_DATABASE_PARAMETERS shows it"))
+		}
+	}
+	for i, c := range checkpoints {
+		agree := func(what string, same bool, here, there any) {
+			if !same {
+				problems = append(problems, misconfigured("%s: the %s is %v in %s, but %v in the control file or another checkpoint",
+					c.path.At, what, here, c.path.Path, there).
+					WithCure("remove the oracle~ line, which a checkpoint makes needless, or use checkpoints of this database only"))
+			}
+		}
+		agree("character set", alike(db.charset, c.Charset), c.Charset, db.charset)
+		agree("national character set", alike(db.national, c.National), c.National, db.national)
+		agree("container", d.Container == 0 || d.Container == c.Container, c.Container, d.Container)
+		agree("database time zone", db.zone == nil || c.zone == nil || sameZone(db.zone, c.zone), c.zone, db.zone)
+		name := cmp.Or(c.ContainerName, c.Context)
+		agree("database", alike(d.Database, name), name, d.Database)
+		agree("resetlogs id", i == 0 || d.Resetlogs == c.Resetlogs, c.Resetlogs, d.Resetlogs)
+
+		db.charset, db.national, db.zone = cmp.Or(db.charset, c.Charset), cmp.Or(db.national, c.National), cmp.Or(db.zone, c.zone)
+		d.Container, d.Database, d.Resetlogs, d.SCN = c.Container, name, c.Resetlogs, max(d.SCN, c.SCN)
+		d.Incarnations = nil
+		for _, incarnation := range c.Incarnations {
+			d.Incarnations = append(d.Incarnations, incarnation.Resetlogs)
+		}
+	}
+	return db, errors.Join(problems...)
+}
+
+func alike(a, b string) bool { return a == "" || b == "" || strings.EqualFold(a, b) }
+
+// sameZone compares by offsets, since UTC and +00:00 are one zone.
+func sameZone(a, b *time.Location) bool {
+	for _, month := range []time.Month{time.January, time.July} {
+		if !time.Date(2025, month, 1, 0, 0, 0, 0, a).Equal(time.Date(2025, month, 1, 0, 0, 0, 0, b)) {
+			return false
+		}
+	}
+	return true
+}
+
+// parseZone reads DBTIMEZONE: an offset or a region.
+func parseZone(name string) (*time.Location, error) {
+	if t, err := time.Parse("-07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone(name, offset), nil
+	}
+	return time.LoadLocation(name)
+}
+
+// charsetID is 0 for a set that cannot be decoded.
+func (db *database) charsetID(national bool) change.Charset {
+	name, standard, assumed := db.charset, change.AL32UTF8, &db.assumedCharset
+	if national {
+		name, standard, assumed = db.national, change.AL16UTF16, &db.assumedNational
+	}
+	if name == "" {
+		*assumed = true
+		return standard
+	}
+	id, _ := decode.CharsetNamed(name)
+	return id
+}
+
+func (db *database) timeZone() *time.Location {
+	db.assumedZone = db.zone == nil
+	return db.zone
+}
+
+func (db *database) assumptions() []string {
+	var assumed []string
+	note := func(taken bool, what, directive string) {
+		if taken {
+			assumed = append(assumed, fmt.Sprintf("%s; %s sets another", what, directive))
+		}
+	}
+	note(db.assumedCharset, "the character set is AL32UTF8", "oracle~charset")
+	note(db.assumedNational, "the national character set is AL16UTF16", "oracle~ncharset")
+	note(db.assumedZone, "DBTIMEZONE is UTC", "oracle~dbtimezone")
+	return assumed
+}

@@ -1,0 +1,166 @@
+package dictionary
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+// Select returns the tables that the Table and Exclude lines choose, or all that
+// is wrong with the choice. Whether an Obstacle matters is for the source to say.
+func (d *Dictionary) Select(selection grammar.Selection) ([]*Table, error) {
+	var problems []error
+	chosen := map[*Table]bool{}
+	for _, pattern := range selection.Tables {
+		matches := d.matches(pattern)
+		if matches == nil {
+			problems = append(problems, d.noMatch(pattern))
+		}
+		for _, table := range matches {
+			owner := cmp.Or(table.Owner, pattern.Owner)
+			if !chosen[table] && selection.Selects(owner, table.Name) {
+				chosen[table] = true
+				problems = append(problems, table.check(tableName{owner, table.Name}, pattern.At)...)
+			}
+		}
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	if len(selection.Tables) == 0 {
+		return nil, misconfigured("no table is selected").WithCure("add a line such as Table~OWNER.*")
+	}
+	if len(chosen) == 0 {
+		return nil, misconfigured("%s: every table that the Table lines match is excluded", selection.Excludes[0].At).
+			WithCure("narrow the Exclude lines")
+	}
+	return slices.DeleteFunc(slices.Clone(d.Tables), func(t *Table) bool { return !chosen[t] }), nil
+}
+
+// matches returns the tables that a pattern names. A definition for any schema
+// counts where it is all that the pattern can mean; it then lacks an Object line.
+func (d *Dictionary) matches(pattern grammar.Pattern) []*Table {
+	var matches []*Table
+	found := map[string]bool{}
+	for _, table := range d.Tables {
+		if table.Owner != "" && pattern.Matches(table.Owner, table.Name) {
+			matches, found[table.Name] = append(matches, table), true
+		}
+	}
+	noOwned := matches == nil
+	for _, table := range d.Tables {
+		if !table.anySchema || found[table.Name] || !pattern.Matches(pattern.Owner, table.Name) {
+			continue
+		}
+		if table.Owner == "" {
+			matches, found[table.Name] = append(matches, table), true
+		} else if noOwned {
+			unplaced := *table
+			unplaced.Owner, unplaced.Objects = "", nil
+			matches, found[table.Name] = append(matches, &unplaced), true
+		}
+	}
+	return matches
+}
+
+func (d *Dictionary) noMatch(pattern grammar.Pattern) error {
+	if len(d.Tables) == 0 {
+		return misconfigured("%s: Table %s matches no table, because no dictionary defines any", pattern.At, pattern).
+			WithCure("add Dictionary~PATH, with CREATE TABLE statements or an OpenLogReplicator checkpoint")
+	}
+	names := make([]tableName, len(d.Tables))
+	for i, table := range d.Tables {
+		names[i] = tableName{table.Owner, table.Name}
+	}
+	return misconfigured("%s: Table %s matches no table in the dictionary%s", pattern.At, pattern,
+		suggest(tableName{pattern.Owner, pattern.Table}, names)).
+		WithCure("correct the name, or add the table's definition to a Dictionary file")
+}
+
+func (t *Table) check(name tableName, at grammar.Place) []error {
+	if t.problem != nil {
+		return []error{fmt.Errorf("%s: %s is selected, but its definition cannot be used: %w", at, name, t.problem)}
+	}
+	var problems []error
+	for _, column := range t.Columns {
+		var what string
+		if column.Type == change.Unsupported {
+			what = "the type " + column.Declared
+		} else if _, known := decode.CharsetName(column.Charset); column.Type.IsText() && !known {
+			what = "the database's character set"
+			if column.Charset != 0 {
+				what = fmt.Sprintf("the character set with the id %d", column.Charset)
+			}
+		}
+		if what != "" {
+			problems = append(problems, misconfigured("%s: the column %s of %s (%s) has %s, which is not supported by this version",
+				at, column.Name, name, t.Defined, what).WithCure("leave the table out with Exclude~%s", name))
+		}
+	}
+	if len(t.Objects) == 0 {
+		if name.owner == "" || strings.Contains(name.owner, "*") {
+			name.owner = "OWNER"
+		}
+		problems = append(problems, misconfigured("%s: %s (%s) has no Object line, and the redo knows a table only by its object ids",
+			at, name, t.Defined).WithCure("add Object~%s~ID,... with the ids from: %s", name, objectQuery(name.owner, name.name)))
+	}
+	return problems
+}
+
+func objectQuery(owner, name string) string {
+	quote := strings.NewReplacer("'", "''").Replace
+	return fmt.Sprintf("SELECT object_id FROM dba_objects WHERE owner = '%s' AND object_name = '%s' AND object_type LIKE 'TABLE%%';",
+		quote(owner), quote(name))
+}
+
+type tableName struct{ owner, name string }
+
+// String writes the name as a control file must.
+func (n tableName) String() string {
+	quote := func(part string) string {
+		if part != strings.ToUpper(part) || strings.ContainsAny(part, " .~,!'") {
+			return `"` + part + `"`
+		}
+		return part
+	}
+	if n.owner == "" {
+		return quote(n.name)
+	}
+	return quote(n.owner) + "." + quote(n.name)
+}
+
+// suggest returns the end of a message that offers the nearest name.
+func suggest(wanted tableName, names []tableName) string {
+	distance := func(a, b string) int {
+		if a == "" || b == "" || a == "*" {
+			return 0
+		}
+		return levenshtein.ComputeDistance(strings.ToUpper(a), strings.ToUpper(b))
+	}
+	best, least := tableName{}, -1
+	for _, name := range names {
+		// The table's name weighs more: the right table in another schema is the best hint.
+		d := 4*distance(wanted.name, name.name) + distance(wanted.owner, name.owner)
+		if least < 0 || d < least {
+			best, least = name, d
+		}
+	}
+	best.owner = cmp.Or(best.owner, wanted.owner)
+	switch {
+	case least < 0:
+		return ""
+	case least == 0 && differsInCase(wanted.owner, best.owner), least == 0 && differsInCase(wanted.name, best.name):
+		return fmt.Sprintf("; %s differs only in case, and a name keeps its case only in double quotes", best)
+	}
+	return fmt.Sprintf("; the nearest is %s", best)
+}
+
+func differsInCase(a, b string) bool { return a != b && strings.EqualFold(a, b) }
