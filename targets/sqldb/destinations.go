@@ -1,0 +1,174 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+func destination(m *change.Map) string { return "table " + m.Target }
+
+// Destinations implements change.Layout.
+func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
+	d, own := t.dialect, t.highwater.name
+	const exclude = "leave a table out with Exclude, or load it into another database"
+	ours := map[string]string{d.fold(own): own, d.fold(own + recordsSuffix): own + recordsSuffix}
+	taken := map[string]*change.Map{}
+	names := make([]string, len(maps))
+	for i, m := range maps {
+		source, folded := m.Source.FullName(), d.fold(m.Target)
+		if err := d.checkTableName(m.Target); err != nil {
+			return nil, change.Errorf(change.Misconfigured, "%s cannot go to table %s: %w", source, m.Target, err).
+				WithCure("leave the table out with Exclude")
+		}
+		if name, clash := ours[folded]; clash {
+			return nil, change.Errorf(change.Misconfigured, "%s would go to table %s, but %s holds the loader's position", source, m.Target, name).
+				WithCure("choose another name with sql~highwater~TABLE")
+		}
+		if other := taken[folded]; other != nil {
+			return nil, change.Errorf(change.Misconfigured, "%s and %s would share a table: the target takes %s and %s for one name",
+				other.Source.FullName(), source, other.Target, m.Target).WithCure(exclude)
+		}
+		columns := map[string]string{}
+		for _, c := range m.Columns {
+			if other, clash := columns[d.fold(c.Name)]; clash {
+				return nil, change.Errorf(change.Misconfigured, "the target takes the columns %s and %s of %s for one", other, c.Name, source).
+					WithCure("rename one of them, or leave the table out with Exclude")
+			}
+			columns[d.fold(c.Name)] = c.Name
+		}
+		taken[folded], names[i] = m, destination(m)
+	}
+	return names, nil
+}
+
+// Holds implements change.Keeper.
+func (t *Target) Holds(ctx context.Context, maps []*change.Map) (name string, err error) {
+	defer func() { err = explain(t.dialect, "look for rows in", err) }()
+	if err := t.connected(); err != nil {
+		return "", err
+	}
+	for _, m := range maps {
+		found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
+		var holds bool
+		if err == nil && found != nil {
+			query := "SELECT CASE WHEN EXISTS (SELECT 1 FROM " + t.dialect.table(m.Target) + ") THEN 1 ELSE 0 END"
+			err = t.session.conn.QueryRowContext(ctx, query).Scan(&holds)
+		}
+		if err != nil {
+			return "", err
+		}
+		if holds {
+			return destination(m), nil
+		}
+	}
+	return "", nil
+}
+
+// Prepare implements change.Writer. It runs between checkpoints, in a transaction
+// of its own, and reports the faults of all tables at once.
+func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
+	defer func() { err = explain(t.dialect, "prepare the tables of", err) }()
+	if err := t.connected(); err != nil {
+		return err
+	}
+	if t.session.tx != nil {
+		return errors.New("a checkpoint is under way")
+	}
+	defer t.session.rollback()
+	if err := t.begin(ctx); err != nil {
+		return err
+	}
+	var tables []*table
+	var faults []error
+	for _, m := range maps {
+		compiled, err := t.prepareTable(ctx, m)
+		if _, explained := errors.AsType[*change.Error](err); err != nil && !explained {
+			return fmt.Errorf("%s: %w", destination(m), err)
+		}
+		tables, faults = append(tables, compiled), append(faults, err)
+	}
+	if err := errors.Join(faults...); err != nil {
+		return err
+	}
+	if err := t.session.commit(); err != nil {
+		return err
+	}
+	for _, compiled := range tables {
+		t.applier.tables[compiled.m] = compiled
+		t.memo.Tables = append(t.memo.Tables, t.dialect.fold(compiled.m.Target))
+	}
+	slices.Sort(t.memo.Tables)
+	t.memo.Tables = slices.Compact(t.memo.Tables)
+	return nil
+}
+
+func (t *Target) prepareTable(ctx context.Context, m *change.Map) (*table, error) {
+	found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
+	if err == nil && found == nil {
+		if err = t.createTable(ctx, m); err == nil {
+			found, err = t.dialect.describe(ctx, t.session.conn, m.Target)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	compiled, faults := compile(t.dialect, m, found)
+	if len(faults) > 0 {
+		return nil, change.Stopf("%s of %s cannot hold %s:\n  %s", destination(m), t.dialect, m.Source.FullName(), strings.Join(faults, "\n  ")).
+			WithCure("make the table match this one:\n%s;", createStatement(t.dialect, m))
+	}
+	return compiled, nil
+}
+
+func (t *Target) createTable(ctx context.Context, m *change.Map) error {
+	if slices.Contains(t.memo.Tables, t.dialect.fold(m.Target)) {
+		return change.Stopf("%s is gone from %s, and with it the rows that the position covers", destination(m), t.dialect).
+			WithCure(`restore the database from a backup; or go on with an empty table after "redoload position FILE --accept"`)
+	}
+	statement := createStatement(t.dialect, m)
+	if !t.create {
+		return change.Stopf("%s has no %s, and the control file says sql~create~no", t.dialect, destination(m)).
+			WithCure("create it:\n%s;", statement)
+	}
+	_, err := t.session.conn.ExecContext(ctx, statement)
+	return err
+}
+
+// forgetMissing lets the tables that are gone be created again.
+func (t *Target) forgetMissing(ctx context.Context) error {
+	var present []string
+	for _, name := range t.memo.Tables {
+		found, err := t.dialect.describe(ctx, t.session.conn, name)
+		if err != nil {
+			return err
+		}
+		if found != nil {
+			present = append(present, name)
+		}
+	}
+	t.memo.Tables = present
+	return nil
+}
+
+// createStatement has no constraint but the primary key: the source has checked
+// the others, and the rows may break them on the way to a transaction's end.
+func createStatement(d dialect, m *change.Map) string {
+	var names, lines []string
+	for i := range m.Columns {
+		names = append(names, d.quote(m.Columns[i].Name))
+		line := names[i] + " " + d.columnType(&m.Columns[i])
+		if slices.Contains(m.Key, i) {
+			line += " NOT NULL"
+		}
+		lines = append(lines, line)
+	}
+	if len(m.Key) > 0 {
+		lines = append(lines, "PRIMARY KEY ("+commas(pick(names, m.Key))+")")
+	}
+	return "CREATE TABLE " + d.quote(m.Target) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
+}

@@ -1,0 +1,143 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// errNoDatabase is the answer of a dialect whose database was never created.
+var errNoDatabase = errors.New("it does not exist")
+
+// maxStatements bounds the prepared statements of a session. A table has an
+// update statement for each set of columns that changed together.
+const maxStatements = 2048
+
+// session is one connection, with its transaction and its prepared statements.
+type session struct {
+	db   *sql.DB
+	conn *sql.Conn
+	// tx only begins and ends the transaction. Statements are prepared on conn, so
+	// that they outlast it.
+	tx       *sql.Tx
+	prepared []*statement
+}
+
+// statement is SQL that is prepared when it is first run.
+type statement struct {
+	text string
+	stmt *sql.Stmt
+}
+
+func connect(ctx context.Context, d server, access access) (*session, error) {
+	db, err := d.open(access)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &session{db: db, conn: conn}, nil
+}
+
+func (s *session) begin(ctx context.Context) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// If ctx could end the transaction, the statements after that would each commit alone.
+	s.tx, err = s.conn.BeginTx(context.WithoutCancel(ctx), nil)
+	return err
+}
+
+func (s *session) commit() error {
+	tx := s.tx
+	s.tx = nil
+	return tx.Commit()
+}
+
+// rollback ends the transaction, if there is one. It fails where the database
+// has rolled back by itself, which comes to the same.
+func (s *session) rollback() {
+	if s.tx != nil {
+		_ = s.tx.Rollback()
+		s.tx = nil
+	}
+}
+
+func (s *session) close() error {
+	s.rollback()
+	s.unprepare()
+	return errors.Join(s.conn.Close(), s.db.Close())
+}
+
+func (s *session) prepare(ctx context.Context, st *statement) (err error) {
+	if st.stmt != nil {
+		return nil
+	}
+	if len(s.prepared) == maxStatements {
+		s.unprepare()
+	}
+	if st.stmt, err = s.conn.PrepareContext(ctx, st.text); err == nil {
+		s.prepared = append(s.prepared, st)
+	}
+	return err
+}
+
+func (s *session) unprepare() {
+	for _, st := range s.prepared {
+		_ = st.stmt.Close()
+		st.stmt = nil
+	}
+	s.prepared = nil
+}
+
+// exec runs a statement and returns how many rows it matched.
+func (s *session) exec(ctx context.Context, st *statement, args ...any) (int64, error) {
+	if err := s.prepare(ctx, st); err != nil {
+		return 0, err
+	}
+	result, err := st.stmt.ExecContext(ctx, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// scan runs a query and reads its first row.
+func (s *session) scan(ctx context.Context, st *statement, args []any, into ...any) error {
+	if err := s.prepare(ctx, st); err != nil {
+		return err
+	}
+	return st.stmt.QueryRowContext(ctx, args...).Scan(into...)
+}
+
+// eachRow runs a query with one argument, and calls visit on each row.
+func eachRow(ctx context.Context, conn *sql.Conn, query string, arg any, visit func(*sql.Rows) error) error {
+	rows, err := conn.QueryContext(ctx, query, arg)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// explain gives an error of the driver its step, its kind and its cure.
+func explain(d server, step string, err error) error {
+	if _, explained := errors.AsType[*change.Error](err); explained || err == nil {
+		return err
+	}
+	kind := change.Stop
+	f, cure := d.diagnose(err)
+	if f == faultPassing {
+		kind = change.Passing
+	}
+	return change.Errorf(kind, "%s %s: %w", step, d, err).WithCure("%s", cure)
+}

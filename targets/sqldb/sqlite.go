@@ -1,0 +1,258 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+// sqlite is the dialect of one SQLite database file.
+type sqlite struct {
+	path string
+	// patience is how long a statement waits for another writer.
+	patience time.Duration
+}
+
+func newSQLite(path string) *sqlite { return &sqlite{path: path, patience: 5 * time.Second} }
+
+func (s *sqlite) String() string { return "the SQLite database " + s.path }
+
+func (s *sqlite) open(access access) (*sql.DB, error) {
+	options := url.Values{"mode": {"rw"}, "_dqs": {"0"}}
+	options.Add("_pragma", fmt.Sprintf("busy_timeout(%d)", s.patience.Milliseconds()))
+	if access == accessCreate {
+		if err := os.MkdirAll(filepath.Dir(s.path), 0o777); err != nil {
+			return nil, err
+		}
+		options.Set("mode", "rwc")
+	} else if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, errNoDatabase
+	}
+	if access == accessRead {
+		options.Add("_pragma", "query_only(1)")
+		// A connection in mode ro cannot remove the -wal and -shm files that it
+		// makes, so that mode is used only where they are there already.
+		if _, err := os.Stat(s.path + "-wal"); err == nil {
+			options.Set("mode", "ro")
+		}
+	} else {
+		options.Set("_txlock", "immediate")
+		for _, pragma := range []string{"journal_mode(WAL)", "synchronous(FULL)", "temp_store(FILE)", "cache_size(-16384)"} {
+			options.Add("_pragma", pragma)
+		}
+	}
+	return sql.Open("sqlite", "file:"+url.PathEscape(s.path)+"?"+options.Encode())
+}
+
+func (s *sqlite) diagnose(err error) (fault, string) {
+	const access = "name a file, not a folder, and let this user read and write both the file and its folder"
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return faultOther, access
+	}
+	e, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return faultOther, ""
+	}
+	if e.Code() == codes.SQLITE_CONSTRAINT_PRIMARYKEY || e.Code() == codes.SQLITE_CONSTRAINT_UNIQUE {
+		return faultDuplicate, ""
+	}
+	switch e.Code() & 0xFF {
+	case codes.SQLITE_BUSY, codes.SQLITE_LOCKED, codes.SQLITE_PROTOCOL:
+		return faultPassing, "let the other program that writes to this database finish its transaction"
+	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
+		return faultRow, ""
+	case codes.SQLITE_FULL, codes.SQLITE_IOERR:
+		return faultOther, "check the disks of the database and of temporary files (SQLITE_TMPDIR), free some space, and run again"
+	case codes.SQLITE_NOTADB:
+		return faultOther, "name an SQLite database in the output line, or a file that does not exist"
+	case codes.SQLITE_CORRUPT:
+		return faultOther, "restore the database from a backup; it holds its own position"
+	case codes.SQLITE_CANTOPEN, codes.SQLITE_PERM, codes.SQLITE_READONLY:
+		return faultOther, access
+	}
+	return faultOther, ""
+}
+
+func (*sqlite) fold(name string) string {
+	folded := []byte(name)
+	for i, c := range folded {
+		if 'A' <= c && c <= 'Z' {
+			folded[i] = c + 'a' - 'A'
+		}
+	}
+	return string(folded)
+}
+
+func (s *sqlite) checkTableName(name string) error {
+	if strings.HasPrefix(s.fold(name), "sqlite_") {
+		return errors.New("SQLite keeps names that start with sqlite_ for itself")
+	}
+	return nil
+}
+
+func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+	var kind string
+	var withoutRowID bool
+	err := conn.QueryRowContext(ctx, `SELECT type, wr FROM pragma_table_list(?) WHERE schema = 'main'`, name).Scan(&kind, &withoutRowID)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case kind != "table":
+		return nil, change.Stopf("%s in %s is not an ordinary table: its type is %s", name, s, kind).WithCure("rename or drop it")
+	}
+
+	table := &layout{name: name}
+	addresses := []string{"rowid", "_rowid_", "oid"}
+	// A primary key that has no index is the rowid under another name.
+	err = eachRow(ctx, conn, `SELECT name, type, "notnull" AND dflt_value IS NULL, hidden,
+		pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk')
+		FROM pragma_table_xinfo(?1, 'main')`, name, func(rows *sql.Rows) error {
+		var c layoutColumn
+		var generated int
+		if err := rows.Scan(&c.name, &c.declared, &c.required, &generated, &c.numbered); err != nil {
+			return err
+		}
+		addresses = slices.DeleteFunc(addresses, func(a string) bool { return a == s.fold(c.name) })
+		if c.numbered {
+			c.required = false
+			table.unique = append(table.unique, []string{c.name})
+		}
+		if generated == 0 {
+			table.columns = append(table.columns, c)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !withoutRowID && len(addresses) > 0 {
+		table.address = addresses[0]
+	}
+
+	// An index column with another collation than BINARY merges distinct values.
+	// It gets an empty name, like an expression, and so matches no key.
+	return table, eachRow(ctx, conn, `SELECT c.seqno, iif(upper(c.coll) = 'BINARY', ifnull(c.name, ''), '')
+		FROM pragma_index_list(?, 'main') i, pragma_index_xinfo(i.name, 'main') c
+		WHERE i."unique" AND NOT i.partial AND c.key ORDER BY i.seq, c.seqno`, name, func(rows *sql.Rows) error {
+		var n int
+		var column string
+		if err := rows.Scan(&n, &column); err != nil {
+			return err
+		}
+		if n == 0 {
+			table.unique = append(table.unique, nil)
+		}
+		last := &table.unique[len(table.unique)-1]
+		*last = append(*last, column)
+		return nil
+	})
+}
+
+func (*sqlite) columnType(source *change.Column) string {
+	switch {
+	case source.Type == change.Boolean || fitsInt64(source):
+		return "INTEGER"
+	case source.Type == change.BinaryFloat || source.Type == change.BinaryDouble:
+		return "REAL"
+	case source.Type.IsBinary():
+		return "BLOB"
+	}
+	return "TEXT"
+}
+
+// affinity is what SQLite converts a column's values to. NUMERIC stores values
+// as INTEGER does, and BLOB converts nothing.
+func (s *sqlite) affinity(declared string) string {
+	declared = s.fold(declared)
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(declared, w) })
+	}
+	switch {
+	case has("int"):
+		return "INTEGER"
+	case has("char", "clob", "text"):
+		return "TEXT"
+	case has("blob") || declared == "":
+		return "BLOB"
+	case has("real", "floa", "doub"):
+		return "REAL"
+	}
+	return "INTEGER"
+}
+
+func (s *sqlite) converter(source *change.Column, target layoutColumn) (converter, error) {
+	wanted, affinity := s.columnType(source), s.affinity(target.declared)
+	switch {
+	case wanted == "BLOB":
+		return toBytes, nil
+	case wanted == "REAL":
+		if affinity == "REAL" || affinity == "BLOB" {
+			return toSQLiteReal, nil
+		}
+	case wanted == "INTEGER" && affinity != "REAL":
+		if source.Type == change.Boolean {
+			return toBit(source), nil
+		}
+		return toInteger(source), nil
+	case affinity == "TEXT" || affinity == "BLOB" || isTime(source.Type):
+		// No date or interval looks like a number, so no affinity touches it.
+		return toText(source), nil
+	case affinity == "INTEGER" && source.Type == change.Number && source.Scale <= 0:
+		return toInteger(source), nil
+	}
+	return nil, fmt.Errorf("its type %s would round or alter values of %s; it needs %s", target.declared, source.Declared, wanted)
+}
+
+// toSQLiteReal keeps NaN as text, because SQLite stores a NaN as NULL.
+func toSQLiteReal(data []byte) (any, error) {
+	f, err := decode.Float(data)
+	if math.IsNaN(f) {
+		return "NaN", err
+	}
+	return f, err
+}
+
+func (*sqlite) quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// table names the schema, or a temporary table of the same name would hide this one.
+func (s *sqlite) table(name string) string { return "main." + s.quote(name) }
+
+func (*sqlite) marker(int) string { return "?" }
+
+// verb overrides a table's own ON CONFLICT clause, which could drop a row in silence.
+func (*sqlite) verb(word string) string { return word + " OR ABORT" }
+
+func (*sqlite) same(column, marker string) string {
+	return column + " IS " + marker + " COLLATE BINARY"
+}
+
+func (s *sqlite) oneOf(table *layout, condition string) (string, error) {
+	if table.address == "" {
+		return "", errors.New("the source has no key, and the table has no rowid that tells equal rows apart")
+	}
+	return fmt.Sprintf("%[1]s = (SELECT %[1]s FROM %s WHERE %s LIMIT 1)", table.address, s.table(table.name), condition), nil
+}
+
+func (*sqlite) ownTypes() (name, integer, text string) { return "TEXT", "INTEGER", "TEXT" }
+
+func (s *sqlite) temporary(name string, columns []string) (qualified, create string) {
+	qualified = "temp." + s.quote(name)
+	return qualified, fmt.Sprintf("CREATE TABLE %s (source_rowid PRIMARY KEY, ordinal, moved, %s)", qualified, commas(columns))
+}

@@ -1,0 +1,193 @@
+// Package sqldb keeps a copy of the source's tables in an SQL database. Rows and
+// their position commit in one transaction, so nothing is lost or repeated. One
+// applier serves every database; a dialect holds what differs between them.
+package sqldb
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+)
+
+// Target implements change.Target.
+type Target struct {
+	dialect   dialect
+	highwater *highwater
+	create    bool
+
+	mode change.OpenMode
+	// session is nil before Open, and from a failed checkpoint until Abort.
+	session *session
+	// first is set while no readable position is stored.
+	first   bool
+	memo    memo
+	applier applier
+}
+
+// New returns the target of a plan. It does no I/O.
+func New(plan *grammar.Plan) (*Target, error) {
+	settings := plan.Output.SQL
+	d, err := newDialect(settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkTableName(settings.Highwater); err != nil {
+		return nil, change.Errorf(change.Misconfigured, "the high-water table cannot be named %s: %w", settings.Highwater, err).
+			WithCure("choose another name with sql~highwater~TABLE")
+	}
+	return &Target{
+		dialect:   d,
+		highwater: newHighwater(d, settings.Highwater, plan.Name),
+		create:    settings.Create,
+		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
+	}, nil
+}
+
+// Home implements change.Layout.
+func (t *Target) Home() string { return "the high-water table " + t.highwater.name }
+
+// Open implements change.Keeper. If it fails, it has fenced nobody.
+func (t *Target) Open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {
+	defer func() { err = t.dropOn("open", err) }()
+	if err := t.Close(); err != nil {
+		return stored, err
+	}
+	t.mode = mode
+	if t.session, err = connect(ctx, t.dialect, accessCreate); err != nil {
+		return stored, err
+	}
+	if err := t.session.begin(ctx); err != nil {
+		return stored, err
+	}
+	if stored, t.memo, err = t.load(ctx); err != nil {
+		return stored, err
+	}
+	if err := t.highwater.create(ctx, t.session); err != nil {
+		return stored, err
+	}
+	if err := t.highwater.takeOver(ctx, t.session); err != nil {
+		return stored, err
+	}
+	if mode != change.Resume {
+		if err := t.forgetMissing(ctx); err != nil {
+			return stored, err
+		}
+	}
+	return stored, t.session.commit()
+}
+
+// load reads what is stored, as far as the mode cares about it.
+func (t *Target) load(ctx context.Context) (change.Stored, memo, error) {
+	stored, own, err := t.highwater.peek(ctx, t.session)
+	if t.mode == change.Replace && change.KindOf(err) == change.Damaged {
+		err = nil
+	}
+	if err == nil {
+		t.first = stored.Position == nil
+	}
+	return stored, own, err
+}
+
+// Peek implements change.Keeper, on a connection of its own.
+func (t *Target) Peek(ctx context.Context) (stored change.Stored, err error) {
+	defer func() { err = explain(t.dialect, "read the position in", err) }()
+	s, err := connect(ctx, t.dialect, accessRead)
+	if errors.Is(err, errNoDatabase) {
+		return stored, nil
+	} else if err != nil {
+		return stored, err
+	}
+	defer s.close() //nolint:errcheck // nothing was written
+	if err := s.begin(ctx); err != nil {
+		return stored, err
+	}
+	stored, _, err = t.highwater.peek(ctx, s)
+	return stored, err
+}
+
+// Write implements change.Writer. The rows stay in an open transaction until Commit.
+func (t *Target) Write(ctx context.Context, rows change.Rows) error {
+	err := t.begin(ctx)
+	if err == nil {
+		err = t.applier.write(ctx, t.session, rows)
+	}
+	return t.dropOn("write to", err)
+}
+
+// Commit implements change.Writer.
+func (t *Target) Commit(ctx context.Context, position change.Position, records []change.Record) (err error) {
+	defer func() { err = t.dropOn("commit to", err) }()
+	if err := t.begin(ctx); err != nil {
+		return err
+	}
+	if err := t.highwater.store(ctx, t.session, position, t.memo, records, t.first); err != nil {
+		return err
+	}
+	// An error from here on may have come after the commit took effect. Only the
+	// stored position tells, and Abort reads it.
+	if err := t.session.commit(); err != nil {
+		return err
+	}
+	t.first = false
+	return nil
+}
+
+// Abort implements change.Writer. It keeps its epoch: raising it would let a
+// fenced loader take its place back.
+func (t *Target) Abort(ctx context.Context) (serial uint64, err error) {
+	defer func() { err = t.dropOn("read the position in", err) }()
+	// A connection that fails to close has lost its transaction all the same.
+	_ = t.Close()
+	if t.session, err = connect(ctx, t.dialect, accessWrite); err != nil {
+		return 0, err
+	}
+	if err := t.begin(ctx); err != nil {
+		return 0, err
+	}
+	defer t.session.rollback()
+	stored, _, err := t.load(ctx)
+	if err != nil || stored.Position == nil {
+		return 0, err
+	}
+	return stored.Position.Serial, nil
+}
+
+// Close implements change.Target.
+func (t *Target) Close() error {
+	s := t.session
+	if s == nil {
+		return nil
+	}
+	t.session = nil
+	t.applier.reset()
+	return explain(t.dialect, "close", s.close())
+}
+
+func (t *Target) connected() error {
+	if t.session == nil {
+		return errors.New("the target is not open")
+	}
+	return nil
+}
+
+// begin starts a transaction under this loader's epoch, unless one is open.
+func (t *Target) begin(ctx context.Context) error {
+	if err := t.connected(); err != nil || t.session.tx != nil {
+		return err
+	}
+	if err := t.session.begin(ctx); err != nil {
+		return err
+	}
+	return t.highwater.hold(ctx, t.session)
+}
+
+// dropOn explains an error and gives up the connection. That frees the locks at
+// once, and no later call can commit the part of a checkpoint that was applied.
+func (t *Target) dropOn(step string, err error) error {
+	if err != nil {
+		_ = t.Close()
+	}
+	return explain(t.dialect, step, err)
+}

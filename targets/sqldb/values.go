@@ -1,0 +1,127 @@
+package sqldb
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/targets/format"
+)
+
+const (
+	// maxValue is the most bytes that are bound as one value, which has to be in
+	// memory whole. It is also SQLite's limit.
+	maxValue = 1_000_000_000
+	// maxScratch is the largest buffer that a column keeps between values.
+	maxScratch = 64 << 10
+)
+
+// converter turns Oracle's bytes into an argument that the target stores exactly.
+type converter func(data []byte) (any, error)
+
+// fitsInt64 reports whether every value of a column is a 64-bit integer.
+func fitsInt64(c *change.Column) bool {
+	return c.Type == change.Number && c.Precision > 0 && c.Scale != change.NoScale && c.Scale <= 0 && c.Precision-c.Scale <= 18
+}
+
+func isTime(t change.Type) bool {
+	switch t {
+	case change.Date, change.Timestamp, change.TimestampZoned, change.TimestampLocal, change.IntervalYear, change.IntervalDay:
+		return true
+	}
+	return false
+}
+
+// isLong reports whether supplemental logging leaves a type out, so that it cannot identify a row.
+func isLong(t change.Type) bool { return t.IsLOB() || t == change.Long || t == change.LongRaw }
+
+func toBytes(data []byte) (any, error) { return data, nil }
+
+func toText(source *change.Column) converter {
+	var scratch []byte
+	return func(data []byte) (any, error) {
+		if len(data) == 0 {
+			return "", nil
+		}
+		text, err := decode.Append(scratch[:0], source, data)
+		if cap(text) <= maxScratch {
+			scratch = text
+		}
+		return string(text), err
+	}
+}
+
+func toInteger(source *change.Column) converter {
+	return func(data []byte) (any, error) {
+		if n, ok := decode.Int64(data); ok {
+			return n, nil
+		}
+		text, err := decode.Append(nil, source, data)
+		if err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%s is not a 64-bit integer, so the target's column would round it; it needs a text column", text)
+	}
+}
+
+func toBit(source *change.Column) converter {
+	var scratch []byte
+	return func(data []byte) (bit any, err error) {
+		if scratch, err = decode.Append(scratch[:0], source, data); string(scratch) == "true" {
+			return int64(1), err
+		}
+		return int64(0), err
+	}
+}
+
+// column is a source column and the way into its target column.
+type column struct {
+	convert converter
+	// noNull is why the column cannot take NULL, where the database would not object.
+	noNull error
+}
+
+// bind appends the arguments for some columns of one of a row's images.
+func (t *table) bind(args []any, row *change.Row, image []change.Value, columns []int) ([]any, error) {
+	for _, i := range columns {
+		value, c := image[i], &t.columns[i]
+		var arg any
+		var err error
+		switch {
+		case value.IsNull():
+			err = c.noNull
+		case value.IsAbsent():
+			err = errors.New("the log does not hold its value")
+		case !value.IsSpilled():
+			arg, err = c.convert(value.Data())
+		case value.Open().Size() > maxValue:
+			err = fmt.Errorf("its %d bytes are more than the limit of %d", value.Open().Size(), maxValue)
+		default:
+			content := value.Open()
+			data := make([]byte, content.Size())
+			if _, err := io.ReadFull(content, data); err != nil {
+				return nil, fmt.Errorf("read the spilled value of %s.%s at SCN %d: %w", t.m.Source.FullName(), t.m.Columns[i].Name, row.SCN, err)
+			}
+			arg, err = c.convert(data)
+		}
+		if err != nil {
+			return nil, format.Reject(row, "column %s: %v", t.m.Columns[i].Name, err)
+		}
+		args = append(args, arg)
+	}
+	return args, nil
+}
+
+// newKey describes the key that an update gives its row.
+func newKey(row *change.Row) string {
+	parts := make([]string, len(row.Map.Key))
+	for n, i := range row.Map.Key {
+		// The key has been bound already, so it decodes.
+		text, _ := decode.Append(nil, &row.Map.Columns[i], row.After[i].Data())
+		parts[n] = row.Map.Columns[i].Name + "=" + string(text)
+	}
+	return strings.Join(parts, ", ")
+}
