@@ -191,7 +191,7 @@ func (s *sqlite) affinity(declared string) string {
 		return "TEXT"
 	case has("blob") || declared == "":
 		return "BLOB"
-	case has("real", "floa", "doub"):
+	case has("real", "floa", "doub"): //nolint:misspell // SQLite looks for these four letters
 		return "REAL"
 	}
 	return "INTEGER"

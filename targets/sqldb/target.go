@@ -99,7 +99,7 @@ func (t *Target) Peek(ctx context.Context) (stored change.Stored, err error) {
 	} else if err != nil {
 		return stored, err
 	}
-	defer s.close() //nolint:errcheck // nothing was written
+	defer s.close()
 	if err := s.begin(ctx); err != nil {
 		return stored, err
 	}
