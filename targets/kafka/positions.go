@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -80,7 +81,7 @@ func (p *positionTopic) peek(ctx context.Context, c *client) (change.Stored, err
 		return change.Stored{}, err
 	}
 	found := contents{}
-	err = c.read(ctx, map[string]int{p.name: 1}, c.patience/5, p.collect(found))
+	err = c.read(ctx, map[string]int{p.name: 1}, min(c.patience/5, 3*time.Second), p.collect(found))
 	if _, early := errors.AsType[heldUp](err); err != nil && (!early || found[positionKey] == nil) {
 		return change.Stored{}, err
 	}

@@ -56,6 +56,27 @@ func TestRealBroker(t *testing.T) {
 		return values
 	}
 
+	// Not parallel, so it ends before the others begin.
+	t.Run("the broker is killed during a checkpoint", func(t *testing.T) {
+		r := realRig(t, grammar.ExactlyOnce)
+		r.set("transaction.timeout.ms", "600000")
+		target, rows := r.open(), r.inserts(slices.Repeat([]string{"nut"}, 20_000)...)
+		must(t, target.Write(t.Context(), rows))
+		broker.Kill()
+		target.client.patience = shortly
+		wantError(t, r.commit(target, 2, nil), change.Passing, broker.Address)
+		broker.Restart(t)
+		target.client.patience = time.Minute
+		serial, err := target.Abort(t.Context())
+		if must(t, err); serial == 1 {
+			must(t, r.commit(target, 2, rows))
+		}
+		if got := len(read(t, r.plan.Name+".SHOP.PART")); got != len(rows) {
+			t.Fatalf("%d messages came back, want %d", got, len(rows))
+		}
+		r.wantSerial(2)
+	})
+
 	t.Run("suite", func(t *testing.T) {
 		each(t, func(t *testing.T, model grammar.Model) {
 			targettest.Run(t, func(t *testing.T) targettest.Fixture {
