@@ -106,7 +106,7 @@ func (db *database) assumptions() []string {
 		}
 	}
 	note(db.assumedCharset, "the character set is AL32UTF8", "oracle~charset")
-	note(db.assumedNational, "the national character set is AL16UTF16", "oracle~ncharset")
+	note(db.assumedNational, "the national character set is AL16UTF16", "the second field of oracle~charset")
 	note(db.assumedZone, "DBTIMEZONE is UTC", "oracle~dbtimezone")
 	return assumed
 }

@@ -91,6 +91,7 @@ func Load(input grammar.Input) (*Dictionary, error) {
 		found, err := c.tables(db)
 		tables, problems = append(tables, found...), append(problems, err)
 	}
+	texts.placeStrays(tables)
 	found, err := texts.tables(db, input.Objects)
 	if err := errors.Join(append(problems, err, d.add(append(tables, found...)))...); err != nil {
 		return nil, err

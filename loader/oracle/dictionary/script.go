@@ -17,8 +17,8 @@ const cureRestate = "replace the table's statements by one CREATE TABLE with its
 // scripts gathers the tables that files of DDL define.
 type scripts struct {
 	definitions []*definition
-	// strays alter tables that their own file does not define. They wait for all
-	// files, whose order in the control file means nothing.
+	// strays alter tables that their own file has not defined so far. They wait for
+	// all files, whose order in the control file means nothing.
 	strays []statement
 }
 
@@ -66,8 +66,7 @@ func (all *scripts) read(path grammar.Path, text string) error {
 		case s.Kind == ddl.CreateTable:
 			file.create(s)
 		case s.Kind == ddl.DropTable:
-			named := file.named(s)
-			file.definitions = slices.DeleteFunc(file.definitions, func(d *definition) bool { return slices.Contains(named, d) })
+			file.drop(s)
 		case s.Kind == ddl.AlterTable && !file.alter(s):
 			file.strays = append(file.strays, s)
 		}
@@ -76,9 +75,13 @@ func (all *scripts) read(path grammar.Path, text string) error {
 	return errors.Join(problems...)
 }
 
-func (all *scripts) create(s statement) {
-	// What the file did to the table so far, it did to an earlier one of that name.
+func (all *scripts) drop(s statement) {
+	named := all.named(s)
+	all.definitions = slices.DeleteFunc(all.definitions, func(d *definition) bool { return slices.Contains(named, d) })
 	all.strays = slices.DeleteFunc(all.strays, func(earlier statement) bool { return earlier.names(s.Owner, s.Name) })
+}
+
+func (all *scripts) create(s statement) {
 	if strings.HasPrefix(s.Name, "BIN$") {
 		return
 	}
@@ -136,11 +139,24 @@ func (all *scripts) alter(s statement) bool {
 	return named != nil
 }
 
+// placeStrays applies the statements that waited for all files. The tables of a
+// checkpoint take no changes, so one that a statement would change is unusable.
+func (all *scripts) placeStrays(fromCheckpoints []*Table) {
+	for _, s := range all.strays {
+		if all.alter(s) || s.Err == nil && len(s.Changes) == 0 {
+			continue
+		}
+		for _, table := range fromCheckpoints {
+			if s.names(table.Owner, table.Name) {
+				table.problem = misconfigured("%s: ALTER TABLE cannot change a definition from a checkpoint", s.place(s.Line)).
+					WithCure("remove the statement, and use a checkpoint that was taken after it")
+			}
+		}
+	}
+}
+
 // tables makes a table of each definition, or of each Object line that names it.
 func (all *scripts) tables(db *database, objects []grammar.Object) ([]*Table, error) {
-	for _, s := range all.strays {
-		all.alter(s)
-	}
 	ids := map[[2]string][]uint32{}
 	for _, object := range objects {
 		name := [2]string{object.Owner, object.Table}
