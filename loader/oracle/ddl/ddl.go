@@ -88,8 +88,8 @@ type Column struct {
 	Encrypted     bool
 }
 
-// Parse splits a script into statements and parses each. It fails only where a
-// text or comment is never closed, since nothing after that can be trusted.
+// Parse splits a script into statements and parses each. It fails only where it
+// cannot tell where statements begin, as after a quote that is never closed.
 func Parse(script string) ([]Statement, error) {
 	var statements []Statement
 	for s := newScanner(script); ; {

@@ -71,6 +71,7 @@ func TestScripts(t *testing.T) {
 		"create or replace trigger t before insert on a begin null; end;\n" + a:                     "1 other; 2 A(X DATE)",
 		"alter session set current_schema = hr;\ndrop table if exists a":                            "1 schema HR; 2 drop A",
 		a + ";\ncomment on table a is 'open;":                                                       "line 2: a quoted text begins here and never ends",
+		a + ";\nORCL> alter table a add y date;":                                                    "line 2: text that is not SQL stands before a statement on a table",
 		a + ";\n/* open":                                                                            "line 2: a comment begins here and never ends",
 		"create table c (x date,\n" + a:                                                             "1 C line 1: a parenthesis is never closed; the statement may have been cut short; 2 A(X DATE)",
 	} {

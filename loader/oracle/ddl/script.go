@@ -70,8 +70,17 @@ func (s *scanner) skipToStatement() bool {
 func (s *scanner) skipCommand() {
 	line, ahead := s.restOfLine(), *s
 	if !ahead.next().is("PROMPT", "PRO", "REM", "REMARK") {
-		if n := strings.IndexAny(line, `;'"`); n > 0 && line[n] == ';' {
-			line = line[:n]
+		bare, _, _ := strings.Cut(line, "--")
+		if n := strings.IndexAny(bare, `;'"`); n >= 0 {
+			if bare[n] == ';' {
+				line = line[:n]
+			}
+			bare = bare[:n]
+		}
+		// A statement behind a prompt or a line number must not vanish with the line.
+		if bare = strings.ToUpper(bare); strings.Contains(bare, "CREATE TABLE") || strings.Contains(bare, "ALTER TABLE") {
+			s.err, s.rest = &Error{s.line, "text that is not SQL stands before a statement on a table"}, ""
+			return
 		}
 	}
 	s.advance(len(line))

@@ -145,12 +145,10 @@ func (d *Dictionary) add(tables []*Table) error {
 // merge accepts a second definition that agrees with the first. A checkpoint's
 // comes first and knows more, except for the order of the key's columns.
 func (t *Table) merge(other *Table) error {
-	if t.problem != nil || other.problem != nil {
-		t.problem = cmp.Or(t.problem, other.problem)
-		return nil
-	}
 	var differs string
 	switch {
+	case t.problem != nil || other.problem != nil:
+		t.problem = cmp.Or(t.problem, other.problem)
 	case !slices.Equal(t.Columns, other.Columns) || !slices.Equal(t.Stored, other.Stored):
 		differs = "columns"
 	case !sameSet(t.Key, other.Key):
@@ -160,6 +158,8 @@ func (t *Table) merge(other *Table) error {
 	default:
 		t.Key, t.Partitioned = other.Key, t.Partitioned || other.Partitioned
 		t.obstruct(other.Obstacle)
+	}
+	if differs == "" {
 		return nil
 	}
 	return misconfigured("%s: %s is also defined in %s, with other %s", other.Defined, t.FullName(), t.Defined, differs).

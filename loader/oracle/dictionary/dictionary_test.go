@@ -219,3 +219,12 @@ func TestSelectErrors(t *testing.T) {
 	selectOne(t, d, "A.* -LOOSE")
 	selectOne(t, d, "HR.* -Mixed -ODD -COPY -GROWN -HR.LOOSE")
 }
+
+func TestAPartitionedTableNeedsItsPartitions(t *testing.T) {
+	input := files(t, "create table t (a date) partition by hash (a) partitions 1")
+	input.Objects = []grammar.Object{object("A.T", 1), object("B.T", 2, 3)}
+	d := mustLoad(t, input)
+	selectOne(t, d, "B.T")
+	_, err := d.Select(selection("A.T"))
+	wantError(t, err, "is partitioned, but has one object id", "dba_objects")
+}

@@ -45,7 +45,7 @@ func (s statement) names(owner, name string) bool {
 func (all *scripts) read(path grammar.Path, text string) error {
 	parsed, err := ddl.Parse(text)
 	if cause, ok := errors.AsType[*ddl.Error](err); ok {
-		return misconfigured("%s:%d: %s", path.Path, cause.Line, cause.Cause).WithCure("close it; if the file was cut short, save it again")
+		return misconfigured("%s:%d: %s", path.Path, cause.Line, cause.Cause).WithCure("correct the line, or save the file again as plain SQL")
 	}
 	if len(parsed) == 0 {
 		return misconfigured("%s: %s holds neither SQL statements nor an OpenLogReplicator checkpoint", path.At, path.Path).

@@ -111,6 +111,9 @@ func (t *Table) check(name tableName, at grammar.Place) []error {
 		}
 		problems = append(problems, misconfigured("%s: %s (%s) has no Object line, and the redo knows a table only by its object ids",
 			at, name, t.Defined).WithCure("add Object~%s~ID,... with the ids from: %s", name, objectQuery(name.owner, name.name)))
+	} else if t.Partitioned && len(t.Objects) == 1 && t.Obstacle == "" {
+		problems = append(problems, misconfigured("%s: %s (%s) is partitioned, but has one object id; its rows are logged under those of its partitions",
+			at, name, t.Defined).WithCure("give its Object line all the ids from: %s", objectQuery(name.owner, name.name)))
 	}
 	return problems
 }
