@@ -1,0 +1,63 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/source/redo"
+	"github.com/redoload/redoload/loader/source/redo/dump"
+)
+
+func (a *app) dumpCommand() *cobra.Command {
+	var options dump.Options
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "dump PATH...",
+		Short: "Print what redo logs hold",
+		Long: "Print what archived redo logs hold, and check every block. A path is a file, a\n" +
+			"folder or a pattern. No dictionary is needed. Times are the database host's.",
+		Example: "  redoload dump /u01/archive\n  redoload dump --records --json arch1_15_1224959854.dbf",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("dump takes at least one file, folder or pattern")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Summary, "summary", false, "each log's header and counts, then totals (the default)")
+	flags.BoolVar(&options.Transactions, "transactions", false, "each transaction, in the order of their ends")
+	flags.BoolVar(&options.Records, "records", false, "each record, with the bytes of its row change")
+	flags.BoolVar(&asJSON, "json", false, "one JSON object a line")
+	flags.BoolVar(&options.Checksums, "checksums", true, "false for a database with DB_BLOCK_CHECKSUM=OFF")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.Summary = options.Summary || !options.Transactions && !options.Records
+		paths := make([]grammar.Path, len(args))
+		for i, arg := range args {
+			paths[i].Path = arg
+		}
+		files, err := redo.Find(paths, options.Checksums)
+		if err != nil {
+			return err
+		}
+		if len(files.Logs) == 0 {
+			return errors.Join(files.Unreadable...)
+		}
+		out := bufio.NewWriter(a.stdout)
+		encoder := json.NewEncoder(out)
+		err = dump.Logs(cmd.Context(), files.Logs, options, func(item dump.Item) error {
+			if asJSON {
+				return encoder.Encode(item)
+			}
+			_, err := fmt.Fprintln(out, item)
+			return err
+		})
+		return errors.Join(errors.Join(files.Unreadable...), files.Gaps(), err, out.Flush())
+	}
+	return cmd
+}

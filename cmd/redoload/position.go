@@ -1,0 +1,112 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/redoload/redoload/loader"
+	"github.com/redoload/redoload/loader/change"
+)
+
+func (a *app) positionCommand() *cobra.Command {
+	var reset, accept, asJSON bool
+	var scn uint64
+	cmd := &cobra.Command{
+		Use:   "position FILE",
+		Short: "Show the position, or move it once",
+		Long: "Show how far the loader has come; that never disturbs a running one. A flag\n" +
+			"moves the position once, and is refused while the loader runs. No flag removes\n" +
+			"rows from the target.",
+		Example: "  redoload position orders.ini\n  redoload position orders.ini --set-scn 2267700",
+		Args:    oneFile,
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&reset, "reset", false, "forget the position: the next run begins where Start says")
+	flags.Uint64Var(&scn, "set-scn", 0, "go on with the commits after SCN `N`")
+	flags.BoolVar(&accept, "accept", false, "go on although tables, the output file or the database's incarnation changed")
+	flags.BoolVar(&asJSON, "json", false, "print the position as JSON")
+	cmd.MarkFlagsMutuallyExclusive("reset", "set-scn")
+	cmd.MarkFlagsMutuallyExclusive("reset", "accept")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flags.Changed("set-scn") && scn == 0 {
+			return change.Errorf(change.Misconfigured, "--set-scn needs an SCN above 0").WithCure("to start from the beginning, use --reset")
+		}
+		build := a.withTarget
+		if accept && scn == 0 {
+			build = a.withBoth
+		}
+		s, err := build(args[0])
+		if err != nil {
+			return err
+		}
+		var moved loader.Moved
+		var position *change.Position
+		switch ctx := cmd.Context(); {
+		case reset:
+			moved, err = s.Reset(ctx)
+		case scn != 0:
+			moved, err = s.SetSCN(ctx, scn, accept)
+		case accept:
+			moved, err = s.Accept(ctx)
+		default:
+			position, err = s.Position(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if moved.To.Serial != 0 {
+			a.explainMove(moved)
+			position = &moved.To
+		}
+		if asJSON {
+			return json.NewEncoder(a.stdout).Encode(position)
+		}
+		return s.describePosition(position).print(a.stdout)
+	}
+	return cmd
+}
+
+// explainMove says what the next run will skip or repeat.
+func (a *app) explainMove(moved loader.Moved) {
+	for _, difference := range moved.Accepted {
+		fmt.Fprintf(a.stderr, "Accepted: %s.\n", difference)
+	}
+	switch from, to := moved.From, moved.To; {
+	case !to.Started():
+		fmt.Fprintln(a.stderr, "The position is reset. What the target holds stays there, and the next run may send it again.")
+	case from == nil || !from.Started() || from.SCN == to.SCN:
+	case from.SCN < to.SCN:
+		fmt.Fprintf(a.stderr, "The commits after SCN %d, up to %d, will be skipped.\n", from.SCN, to.SCN)
+	default:
+		fmt.Fprintf(a.stderr, "The commits after SCN %d, up to %d, will be read again.\n", to.SCN, from.SCN)
+	}
+}
+
+func (s *setup) describePosition(position *change.Position) *sheet {
+	out := new(sheet)
+	out.line("loader", s.Plan.Name)
+	out.line("kept in", s.Target.Home())
+	if position == nil || !position.Started() {
+		out.line("position", "none; a first run starts "+describeStart(s.Plan.Start))
+		return out
+	}
+	if source := position.Source; source.Resetlogs != 0 {
+		out.line("database", fmt.Sprintf("%s, DBID %d, resetlogs id %d", source.Name, source.DBID, source.Resetlogs))
+	}
+	out.line("complete through", "SCN "+strconv.FormatUint(position.SCN, 10))
+	if len(position.Delivered) > 0 {
+		out.line("", fmt.Sprintf("of the commits at that SCN, only %v so far", position.Delivered))
+	}
+	if position.LastCommit != 0 {
+		out.line("last commit", fmt.Sprintf("SCN %d, %s", position.LastCommit, position.LastCommitTime.Format(time.RFC3339)))
+	}
+	for _, fact := range describeCursor(position.Progress) {
+		out.line(fact[0], fact[1])
+	}
+	out.line("saved", fmt.Sprintf("%s, checkpoint %d", position.Saved.Format(time.RFC3339), position.Serial))
+	return out
+}

@@ -1,0 +1,92 @@
+package redo
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/logfile"
+)
+
+// cursor is this source's part of the position. It is stored.
+type cursor struct {
+	Threads []threadCursor `json:"threads"`
+	// Commits at or below After, and before NotBefore, precede the start point.
+	// NotBefore is cleared by the first commit that does not.
+	After     uint64    `json:"after,omitempty"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// Container is where the selected tables were found, if the dictionary does not say.
+	Container uint16 `json:"container,omitempty"`
+}
+
+// threadCursor goes by places, not SCNs, so that nothing rests on how SCNs are
+// spread over write groups.
+type threadCursor struct {
+	Thread uint16 `json:"thread"`
+	// Next is the first record that has not been dealt with.
+	Next place `json:"next"`
+	// Reread is the group in which the oldest open transaction began.
+	Reread place `json:"reread"`
+	// Earlier says that an open transaction began before any log that was read,
+	// so logs before Reread are read too if they turn up.
+	Earlier bool `json:"earlier,omitempty"`
+}
+
+// place is a record in a write group.
+type place struct {
+	Resetlogs uint32 `json:"resetlogs"`
+	Sequence  uint32 `json:"sequence"`
+	// FirstSCN is the log's. It tells the log from another of the same sequence.
+	FirstSCN uint64 `json:"first_scn"`
+	Block    uint32 `json:"block"`
+	// Record counts the group's records before it, in SCN order.
+	Record int `json:"record,omitempty"`
+}
+
+func placeIn(log *logfile.Header, block uint32) place {
+	return place{Resetlogs: log.Resetlogs, Sequence: log.Sequence, FirstSCN: log.FirstSCN, Block: block}
+}
+
+// after returns the start of the next log, so that a finished one is not needed again.
+func after(log *logfile.Header) place {
+	return place{Resetlogs: log.Resetlogs, Sequence: log.Sequence + 1, FirstSCN: log.NextSCN, Block: logfile.FirstBlock}
+}
+
+func (p place) compareLog(q place) int {
+	return cmp.Or(cmp.Compare(p.Resetlogs, q.Resetlogs), cmp.Compare(p.Sequence, q.Sequence))
+}
+
+func (p place) before(q place) bool {
+	return cmp.Or(p.compareLog(q), cmp.Compare(p.Block, q.Block), cmp.Compare(p.Record, q.Record)) < 0
+}
+
+func decodeCursor(progress change.Progress) (cursor, error) {
+	var c cursor
+	if progress.Source.Kind != kind {
+		return c, change.Stopf("the position was saved by the %s source, which this one cannot go on from", progress.Source.Kind).
+			WithCure(`run "redoload position FILE --set-scn %d"`, progress.SCN)
+	}
+	err := json.Unmarshal(progress.Cursor, &c)
+	if err == nil && len(c.Threads) != 1 {
+		err = fmt.Errorf("it has %d redo threads", len(c.Threads))
+	}
+	if err != nil {
+		return c, change.DamagedPosition("the target", err)
+	}
+	return c, nil
+}
+
+// Describe says where in the logs a position of this source is, as pairs of a label and a text.
+func Describe(progress change.Progress) [][2]string {
+	c, err := decodeCursor(progress)
+	if err != nil {
+		return nil
+	}
+	t := c.Threads[0]
+	return [][2]string{
+		{"read up to", fmt.Sprintf("thread %d, sequence %d, block %d", t.Thread, t.Next.Sequence, t.Next.Block)},
+		{"logs needed", fmt.Sprintf("thread %d, from sequence %d", t.Thread, t.Reread.Sequence)},
+	}
+}

@@ -1,0 +1,141 @@
+package redo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/logfile"
+)
+
+// kind names this source in a position.
+const kind = "redo"
+
+// history is the logs at hand that lead to the database's newest incarnation, in
+// order. There may be gaps between them.
+type history struct {
+	identity change.Identity
+	logs     []archive
+	// ends gives, for each incarnation on the way, the SCN at which the next branched off.
+	ends map[uint32]uint64
+}
+
+// archive is a log, and the SCN from which a later incarnation has undone its redo.
+type archive struct {
+	*logfile.Header
+	until uint64
+}
+
+// newHistory checks that the logs are those of one thread of one database: the
+// known one, if there is a position.
+func newHistory(logs []*logfile.Header, known change.Identity) (*history, error) {
+	if err := checkOneSource(logs, known); err != nil {
+		return nil, err
+	}
+	h := &history{identity: known, ends: map[uint32]uint64{}}
+	incarnations := map[uint32]*logfile.Header{}
+	for _, log := range logs {
+		incarnations[log.Resetlogs] = log
+		// An incarnation's id is the time of its RESETLOGS, so the highest is the newest.
+		if log.Resetlogs >= h.identity.Resetlogs {
+			h.identity = change.Identity{
+				Kind: kind, DBID: log.DBID, Name: log.Database, Resetlogs: log.Resetlogs, ResetlogsSCN: log.ResetlogsSCN,
+			}
+		}
+	}
+	h.ends[h.identity.Resetlogs] = math.MaxUint64
+	for child := incarnations[h.identity.Resetlogs]; child != nil && child.ParentResetlogs < child.Resetlogs; {
+		h.ends[child.ParentResetlogs] = child.ResetlogsSCN
+		child = incarnations[child.ParentResetlogs]
+	}
+	for _, log := range logs {
+		if until := h.ends[log.Resetlogs]; log.FirstSCN < until {
+			h.logs = append(h.logs, archive{log, until})
+		}
+	}
+	return h, nil
+}
+
+func checkOneSource(logs []*logfile.Header, known change.Identity) error {
+	if len(logs) == 0 {
+		return nil
+	}
+	// Without a position, the database with the most logs counts as the one that was meant.
+	counts, usual := map[uint32]int{}, logs[0]
+	for _, log := range logs {
+		if counts[log.DBID]++; counts[log.DBID] > counts[usual.DBID] {
+			usual = log
+		}
+	}
+	for i, log := range logs {
+		switch {
+		case known.Kind != "" && log.DBID != known.DBID:
+			return change.Stopf("%s is a log of another database: %s (DBID %d), where the position is in %s (DBID %d)",
+				log.Path, log.Database, log.DBID, known.Name, known.DBID).
+				WithCure(`move that log away; or, to load that database instead, run "redoload position FILE --reset"`)
+		case known.Kind == "" && log.DBID != usual.DBID:
+			return change.Stopf("%s is a log of another database: %s (DBID %d), where %s is of %s (DBID %d)",
+				log.Path, log.Database, log.DBID, usual.Path, usual.Database, usual.DBID).
+				WithCure("move one database's logs away, or narrow input~redo with a pattern")
+		case log.DBID == usual.DBID && log.Thread != usual.Thread:
+			return change.Stopf("%s is of redo thread %d and %s of thread %d: RAC is not supported by this version",
+				log.Path, log.Thread, usual.Path, usual.Thread)
+		case i > 0 && log.DBID == logs[i-1].DBID && log.Resetlogs == logs[i-1].Resetlogs && log.Sequence == logs[i-1].Sequence:
+			return change.Stopf("%s and %s are both sequence %d, but cover different SCNs", logs[i-1].Path, log.Path, log.Sequence).
+				WithCure("move away the one that comes from a copy of the database")
+		}
+	}
+	return nil
+}
+
+// find returns the index of a place's log, or of the first log after it.
+func (h *history) find(p place) int {
+	i := slices.IndexFunc(h.logs, func(log archive) bool { return placeIn(log.Header, 0).compareLog(p) >= 0 })
+	if i < 0 {
+		return len(h.logs)
+	}
+	return i
+}
+
+// earliest goes back from a log as far as there is no gap.
+func (h *history) earliest(i int) int {
+	for i > 0 && checkNext(after(h.logs[i-1].Header), h.logs[i].Header) == nil {
+		i--
+	}
+	return i
+}
+
+// checkNext checks that log is the one that holds a place, or the first of an
+// incarnation that branched off by then.
+func checkNext(want place, log *logfile.Header) error {
+	switch {
+	case log.Resetlogs == want.Resetlogs && log.Sequence > want.Sequence:
+		return gap(log, want.Sequence, want.FirstSCN)
+	case log.Resetlogs == want.Resetlogs && log.FirstSCN != want.FirstSCN:
+		return change.Stopf("%s (sequence %d) starts at SCN %d, but the redo read so far leads to SCN %d: "+
+			"it is a log of another copy of the database", log.Path, log.Sequence, log.FirstSCN, want.FirstSCN).
+			WithCure(`replace it with the right log; or, to load that database instead, run "redoload position FILE --reset"`)
+	case log.Resetlogs == want.Resetlogs:
+		return nil
+	case want.Block != logfile.FirstBlock || want.FirstSCN+1 < log.ResetlogsSCN:
+		return change.Stopf("gap in the logs: sequence %d of incarnation %d is missing, from SCN %d; "+
+			"the next at hand is %s, of the incarnation that began at SCN %d",
+			want.Sequence, want.Resetlogs, want.FirstSCN, log.Path, log.ResetlogsSCN).
+			WithCure("restore the earlier incarnation's logs up to that SCN")
+	case log.Sequence > 1:
+		return gap(log, 1, log.ResetlogsSCN)
+	}
+	return nil
+}
+
+func gap(next *logfile.Header, first uint32, scn uint64) error {
+	last := next.Sequence - 1
+	err := change.Stopf("gap in the logs: thread %d, sequence %d is missing (SCN %d to %d); the next at hand is %s",
+		next.Thread, first, scn, next.FirstSCN, next.Path)
+	if first < last {
+		err = change.Stopf("gap in the logs: thread %d, sequence %d to %d are missing (SCN %d to %d); the next at hand is %s",
+			next.Thread, first, last, scn, next.FirstSCN, next.Path)
+	}
+	return err.WithCure("put what is missing beside the other logs, if need be with RMAN: "+
+		"RESTORE ARCHIVELOG FROM SEQUENCE %d UNTIL SEQUENCE %d THREAD %d;", first, last, next.Thread)
+}

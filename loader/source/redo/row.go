@@ -1,0 +1,76 @@
+package redo
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/opcode"
+)
+
+// rowBuilder makes rows of pieces, reusing its memory.
+type rowBuilder struct {
+	row           change.Row
+	before, after []change.Value
+}
+
+// build returns a row that is valid until the next call. An error is a phrase
+// that says how the piece does not fit the table.
+func (b *rowBuilder) build(t *table, p *opcode.Piece) (*change.Row, error) {
+	row := &b.row
+	row.Table, row.Op, row.RowID, row.Before, row.After = t.Table, p.Op, p.RowID, nil, nil
+	var unlisted change.Value
+	if p.Full {
+		unlisted = change.Null()
+	}
+	first := b.image(&b.before, len(t.Columns), unlisted)
+	if p.Op == change.Insert {
+		row.After = first
+		return row, t.place(first, false, p.Supplemental, p.After)
+	}
+	row.Before = first
+	if p.Op == change.Delete {
+		return row, t.place(first, false, p.Supplemental, p.Before)
+	}
+	// A column on one side of an update only is a trailing NULL on the other, which Oracle does not store.
+	if err := t.place(row.Before, true, p.After); err != nil {
+		return nil, err
+	}
+	if err := t.place(row.Before, false, p.Supplemental, p.Before); err != nil {
+		return nil, err
+	}
+	b.after = append(b.after[:0], row.Before...)
+	row.After = b.after
+	_ = t.place(row.After, true, p.Before) // both lists have been placed once already
+	_ = t.place(row.After, false, p.After)
+	return row, nil
+}
+
+func (b *rowBuilder) image(memory *[]change.Value, columns int, fill change.Value) []change.Value {
+	*memory = slices.Grow((*memory)[:0], columns)[:columns]
+	image := *memory
+	for i := range image {
+		image[i] = fill
+	}
+	return image
+}
+
+// place puts the cells' values, or with null a NULL for each, into an image. Later lists win.
+func (t *table) place(image []change.Value, null bool, lists ...[]opcode.Cell) error {
+	for _, cells := range lists {
+		for i := range cells {
+			cell := &cells[i]
+			if uint(cell.Column-1) >= uint(len(t.stored)) {
+				return fmt.Errorf("the dictionary has %d stored columns, but the log holds column %d", len(t.stored), cell.Column)
+			}
+			switch column := t.stored[cell.Column-1]; {
+			case column < 0:
+			case null:
+				image[column] = change.Null()
+			default:
+				image[column] = change.Bytes(cell.Data)
+			}
+		}
+	}
+	return nil
+}
