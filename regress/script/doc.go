@@ -1,0 +1,82 @@
+// Package script turns a short SQL text into archived redo logs, so that a
+// regression case needs no Go code. The same text always gives the same bytes,
+// and adding statements after a log switch leaves the earlier logs as they were.
+//
+//	CREATE TABLE hr.staff (id NUMBER PRIMARY KEY, name VARCHAR2(40));
+//	INSERT INTO hr.staff VALUES (1, 'Ada');
+//	B: INSERT INTO hr.staff VALUES (2, 'Grace');  -- another session
+//	ALTER SYSTEM SWITCH LOGFILE;
+//	B: ROLLBACK;
+//	COMMIT;
+//
+// # Statements
+//
+// Each ends in a semicolon. Keywords ignore case, and names fold to upper case
+// unless quoted. Comments are -- and /* */. A prefix such as "B:" runs a statement
+// in that session. A transaction that is open at the end stays open in the logs.
+//
+//	CREATE TABLE [owner.]t (col TYPE [NOT NULL] [PRIMARY KEY], ... [, [CONSTRAINT c] PRIMARY KEY (col, ...)])
+//	INSERT [hint] INTO t [(col, ...)] VALUES (literal, ...) [, (literal, ...)]...
+//	UPDATE [hint] t SET col = literal | col + n | col - n, ... [WHERE col = literal [AND ...]]
+//	DELETE [hint] FROM t [WHERE ...]
+//	SELECT * FROM t [WHERE ...] FOR UPDATE     locks rows (11.4)
+//	SAVEPOINT s;  ROLLBACK TO [SAVEPOINT] s;  ROLLBACK;  COMMIT [hint]
+//	TRUNCATE TABLE t;  ALTER TABLE t anything
+//	ALTER SYSTEM SWITCH LOGFILE
+//	SET option = value
+//
+// CREATE TABLE is not logged: it goes into the dictionary, and gives the object
+// ids 70001, 70002 and so on. TRUNCATE and ALTER TABLE commit the session's
+// transaction and are logged as their text (24.1); ALTER changes no definition.
+// It is an error if a statement would wait for a lock, break a key, match no row,
+// or store a value that does not fit.
+//
+// The first change has SCN 1000001. Each row change, rollback, commit and log
+// switch takes the next SCN. The clock starts at 2026-01-01T00:00:00Z and gains a
+// second after each COMMIT and ROLLBACK. XIDs are 1.0.100, 2.0.100 and so on.
+//
+// # Literals
+//
+// A literal is read by its column's type, so the words before and after the quotes are optional.
+//
+//	NULL   -12.5   1e30   TRUE   'it''s'   N'text'   UNISTR('tab\0009')   HEXTORAW('00FF')
+//	BINARY_FLOAT and BINARY_DOUBLE: a number, 'NaN', 'Infinity' or '-Infinity'
+//	DATE '2026-03-07'   DATE '2026-03-07 01:44:39'   DATE '-0300-06-01' (300 BC)
+//	TIMESTAMP '2026-03-07 01:44:39.5'   TIMESTAMP '2026-03-07 01:44:39 +03:00'
+//	TIMESTAMP '2026-03-07 01:44:39 Europe/Berlin'
+//	INTERVAL '-1-6' YEAR TO MONTH   INTERVAL '2 12:23:34.456' DAY TO SECOND
+//	'AAARwWAAYAAAAAOAAA' for a ROWID or UROWID
+//	BYTES('C1FF')   these storage bytes, unchecked, in a column of any type
+//
+// # Hints
+//
+//	/*+ ARRAY */             the rows of an INSERT as one 11.11
+//	/*+ TWO_PIECES */        a chained row
+//	/*+ MULTI_BLOCK_UNDO */  an undo in two parts
+//	/*+ COMPRESSED */        an INSERT under advanced row compression
+//	/*+ DIRECT */            an INSERT as a direct load (19.1)
+//	/*+ ENCRYPTED */         a change in an encrypted tablespace
+//	/*+ SAME_SCN */          on COMMIT: share the SCN of the statement before
+//
+// # Options
+//
+// These may be set at any point.
+//
+//	logging     all (default), key, minimal, none or in_memory (none, with in-memory undo)
+//	container   the container of later statements; default 0, for none. Every container
+//	            has the same tables and object ids, and its own rows, sessions and XIDs
+//	scn         the SCN of the next change
+//	time        the clock, as '2026-03-07 01:44:40' in UTC
+//
+// These end the present log, and need every transaction to have ended. The next
+// log has the next sequence and SCN, unless those are set too. Setting scn at
+// such a point, or before any change, also sets where that log starts.
+//
+//	version     11.2, 12.1, 19 (default) or 23
+//	byte_order  little (default) or big
+//	block_size  512 (default), 1024 or 4096
+//	timezone    the host's zone, such as 'Asia/Tokyo'; default UTC
+//	dbid, name, thread, sequence, user
+//	resetlogs_id, resetlogs_scn, previous_resetlogs_id, previous_resetlogs_scn
+//	log_size, group_size, strands, extras, variants, seed   as in redolog.Options
+package script
