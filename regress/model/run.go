@@ -10,7 +10,7 @@ import (
 
 // warmRows bounds the rows that a run remembers. The others stay in their
 // tables, and are never changed again.
-const warmRows = 50_000
+const warmRows = 4000
 
 // run plays a workload once.
 type run struct {
@@ -209,7 +209,7 @@ func (r *run) setKey(t *Table, values []Value, used bool) {
 
 // forgetOne keeps memory bounded. A run that picks keys again must know them all.
 func (r *run) forgetOne(s *segment) {
-	if r.KeyChanges > 0 || len(s.rows) <= warmRows/len(r.tables) {
+	if r.KeyChanges > 0 || len(s.rows) <= max(warmRows/len(r.tables), 16) {
 		return
 	}
 	if row := s.rows[r.IntN(len(s.rows))]; row.owner == nil {

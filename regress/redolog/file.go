@@ -48,13 +48,13 @@ func (f *logFile) sizeCode() byte {
 }
 
 func (f *logFile) seal(block []byte, number int64) {
-	field{f.layout, block}.u8(0, 1).u8(1, f.sizeCode()).u32(4, uint32(number)).u32(8, f.Log.Sequence)
+	field{f.layout, block}.u8(0, 1).u8(1, f.sizeCode()).u32(4, uint32(number)).u32(8, f.Sequence)
 	checksum(block, 14)
 }
 
 func (f *logFile) add(g *group) error {
 	start := len(f.pending)
-	f.pending = f.appendGroup(f.pending, g, f.Log.FirstSCN)
+	f.pending = f.appendGroup(f.pending, g, f.FirstSCN)
 	f.largestGroup = max(f.largestGroup, (len(f.pending)-start)/f.BlockSize)
 	for at := start; at < len(f.pending); at += f.BlockSize {
 		f.seal(f.pending[at:at+f.BlockSize], f.Size/int64(f.BlockSize))
@@ -83,15 +83,15 @@ func (f *logFile) finish(nextSCN uint64, now time.Time) error {
 	checksum(first.bytes, 16)
 
 	second := f.grow(&head, f.BlockSize).u16(12, 0x8000).u32(20, uint32(f.Version)).u32(24, f.DBID).zero(28, 36).
-		u32(36, 1000+f.Log.Sequence).u32(40, max(blocks, uint32(f.LogSize/int64(f.BlockSize)))).u32(44, uint32(f.BlockSize)).
-		u16(48, uint16(1+f.Log.Sequence%3)).u16(50, 2).u32(52, f.DBID^f.ResetlogsID).zero(92, 156).
+		u32(36, 1000+f.Sequence).u32(40, max(blocks, uint32(f.LogSize/int64(f.BlockSize)))).u32(44, uint32(f.BlockSize)).
+		u16(48, uint16(1+f.Sequence%3)).u16(50, 2).u32(52, f.DBID^f.ResetlogsID).zero(92, 156).
 		u32(156, blocks).u32(160, f.ResetlogsID).scn(164, f.ResetlogsSCN).u16(176, f.Thread).
-		scn(180, f.Log.FirstSCN).time(188, f.firstTime).scn(192, nextSCN).time(200, now).
-		scn(208, f.ResetlogsSCN).u32(216, f.ResetlogsID).scn(220, f.Log.FirstSCN).time(228, f.firstTime).
+		scn(180, f.FirstSCN).time(188, f.firstTime).scn(192, nextSCN).time(200, now).
+		scn(208, f.ResetlogsSCN).u32(216, f.ResetlogsID).scn(220, f.FirstSCN).time(228, f.firstTime).
 		u32(236, 0x10800011).u32(268, uint32(f.largestGroup)).
 		scn(284, f.PreviousResetlogsSCN).u32(292, f.PreviousResetlogsID).u8(480, 0x75)
 	copy(second.bytes[28:36], f.Name)
-	copy(second.bytes[92:156], fmt.Sprintf("T %04d, S %010d, SCN 0x%016x-0x%016x", f.Thread, f.Log.Sequence, f.Log.FirstSCN, nextSCN))
+	copy(second.bytes[92:156], fmt.Sprintf("T %04d, S %010d, SCN 0x%016x-0x%016x", f.Thread, f.Sequence, f.FirstSCN, nextSCN))
 	f.seal(second.bytes, 1)
 
 	_, err := f.file.WriteAt(head, 0)

@@ -77,7 +77,7 @@ func (s *stream) open(sequence uint32, scn uint64) {
 }
 
 func (s *stream) switchLog() {
-	sequence := s.log.Log.Sequence
+	sequence := s.log.Sequence
 	s.finishLog()
 	s.open(sequence+1, s.scn+1)
 }

@@ -165,7 +165,7 @@ func dataBlock(layer, code byte, id model.RowID) header {
 
 // appendTo adds the finished vector to a record's body, and empties it.
 func (v *vector) appendTo(body *[]byte, h header, container uint16, scn uint64) {
-	size, kind := 32, byte(0)
+	size, kind := 32, byte(v.at/4%3) // real changes to blocks have any of the types 0 to 2
 	if v.Version < V12 {
 		size = 24
 	}

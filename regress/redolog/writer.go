@@ -42,15 +42,36 @@ func NewWriter(dir string, options Options) (*Writer, error) {
 		open: map[transactionKey]*transaction{}}, nil
 }
 
-// WriteAll writes a stream of events into dir.
+// WriteAll writes a stream of events into dir. It reads them on another goroutine.
 func WriteAll(dir string, options Options, events iter.Seq[model.Event]) ([]Log, error) {
 	w, err := NewWriter(dir, options)
 	if err != nil {
 		return nil, err
 	}
-	for e := range events {
-		if w.Write(e) != nil {
-			break
+	// Making the events takes as long as writing them, so each gets a core.
+	const batchSize = 256
+	batches, failed := make(chan []model.Event, 4), make(chan struct{})
+	go func() {
+		defer close(batches)
+		batch := make([]model.Event, 0, batchSize)
+		for e := range events {
+			if batch = append(batch, e); len(batch) < batchSize {
+				continue
+			}
+			select {
+			case batches <- batch:
+				batch = make([]model.Event, 0, batchSize)
+			case <-failed:
+				return
+			}
+		}
+		batches <- batch
+	}()
+	for batch := range batches {
+		if err == nil {
+			if err = w.WriteAs(Ordinary, batch...); err != nil {
+				close(failed)
+			}
 		}
 	}
 	return w.Close()
