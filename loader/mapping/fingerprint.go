@@ -26,7 +26,7 @@ type fingerprint struct {
 
 func fingerprintOf(m *change.Map, destination string) fingerprint {
 	fp := fingerprint{Destination: destination, Key: []string{}}
-	for _, i := range m.Key {
+	for _, i := range slices.Sorted(slices.Values(m.Key)) {
 		fp.Key = append(fp.Key, m.Columns[i].Name)
 	}
 	hash := sha256.New()

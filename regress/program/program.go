@@ -23,9 +23,9 @@ const binaryVariable = "REDOLOAD_TEST_BINARY"
 // Main builds the program, runs a package's tests and exits. Call it from TestMain.
 func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "redoload-build-")
-	code := 1
+	code, binary := 1, filepath.Join(dir, "redoload")
 	if err == nil {
-		err = build(filepath.Join(dir, "redoload"))
+		err = errors.Join(Build(context.Background(), binary), os.Setenv(binaryVariable, binary))
 	}
 	if err == nil {
 		code = m.Run()
@@ -36,13 +36,14 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-func build(binary string) error {
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "./cmd/redoload")
+// Build compiles the program to a path.
+func Build(ctx context.Context, binary string) error {
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/redoload")
 	cmd.Dir = recorded.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build redoload: %w\n%s", err, output)
 	}
-	return os.Setenv(binaryVariable, binary)
+	return nil
 }
 
 // Folder is a temporary folder in which the program runs.

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -32,6 +33,8 @@ type jsonLayout struct {
 	heads [change.Delete + 1]string
 	// names holds ,"NAME": for each column.
 	names []string
+	// key is in table order, since not every dictionary knows the order of a key's columns.
+	key []int
 }
 
 // NewJSON returns the encoder of the JSON format. A message has no line break.
@@ -44,7 +47,7 @@ func (e *jsonEncoder) use(m *change.Map) {
 		return
 	}
 	quote := func(text string) string { return `"` + string(appendEscaped(nil, []byte(text))) + `"` }
-	layout := &jsonLayout{m: m}
+	layout := &jsonLayout{m: m, key: slices.Sorted(slices.Values(m.Key))}
 	for op := change.Insert; op <= change.Delete; op++ {
 		layout.heads[op] = "-" + quote(m.Name)[1:] + `,"op":` + quote(op.String()) +
 			`,"database":` + quote(m.Source.Database) + `,"schema":` + quote(m.Source.Owner) +
@@ -82,7 +85,7 @@ func (e *jsonEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 		return append(row.RowID.Append(append(dst, `{"ROWID":"`...)), `"}`...), nil
 	}
 	image, start := m.keyImage(), len(dst)
-	for _, i := range row.Map.Key {
+	for _, i := range e.layout.key {
 		if image[i].IsAbsent() {
 			return append(dst[:start], "null"...), nil
 		}

@@ -51,7 +51,9 @@ func TestJSONMessage(t *testing.T) {
 		`"key":{"ID":7},"before":{"ID":7,"SALARY":1200.5},"after":{"ID":7,"SALARY":1300}`: testRow(m, change.Update,
 			[]change.Value{id, stored("c20d0133"), {}}, []change.Value{id, stored("c20e"), {}}),
 		`"key":{"ID":7},"after":{"ID":7,"SALARY":null}`: testRow(m, change.Insert, nil, []change.Value{id, change.Null(), {}}),
-		`"key":null,"before":{"SALARY":1300}`:           testRow(m, change.Delete, []change.Value{{}, stored("c20e"), {}}, nil),
+		`"key":{"ID":7,"SALARY":1300},"after":{"ID":7,"SALARY":1300}`: testRow(testMap([]int{1, 0}, m.Columns...), change.Insert,
+			nil, []change.Value{id, stored("c20e"), {}}),
+		`"key":null,"before":{"SALARY":1300}`: testRow(m, change.Delete, []change.Value{{}, stored("c20e"), {}}, nil),
 		`"key":{"ROWID":"AAARwWAAYAAAAAOAAA"},"before":{}`: testRow(testMap(nil, m.Columns...), change.Delete,
 			make([]change.Value, 3), nil),
 	} {

@@ -67,7 +67,7 @@ func (k *Keyed) row(row *change.Row) error {
 	for i, value := range row.After {
 		if value.IsAbsent() {
 			return Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s",
-				row.Map.Columns[i].Name).WithCure("%s", loggingCure(row.Table, "ALL"))
+				row.Map.Columns[i].Name).WithCure("%s", LoggingCure(row.Table, "ALL"))
 		}
 	}
 	if err := k.leave(row); err != nil {

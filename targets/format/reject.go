@@ -43,13 +43,14 @@ func RequireKey(row *change.Row) error {
 	for _, i := range row.Map.Key {
 		if row.Old()[i].IsAbsent() {
 			return Reject(row, "the log does not hold its key column %s", row.Map.Columns[i].Name).
-				WithCure("%s", loggingCure(row.Table, "PRIMARY KEY"))
+				WithCure("%s", LoggingCure(row.Table, "PRIMARY KEY"))
 		}
 	}
 	return nil
 }
 
-func loggingCure(table *change.Table, columns string) string {
+// LoggingCure says how to make the log hold a table's PRIMARY KEY or ALL columns.
+func LoggingCure(table *change.Table, columns string) string {
 	return fmt.Sprintf(`ALTER TABLE "%s"."%s" ADD SUPPLEMENTAL LOG DATA (%s) COLUMNS; then copy the table again `+
 		`as of a later SCN N, and go on with "redoload position FILE --set-scn N"`, table.Owner, table.Name, columns)
 }

@@ -150,10 +150,8 @@ func (t *table) identifiable(row *change.Row) error {
 	}
 	for _, i := range t.match {
 		if row.Before[i].IsAbsent() {
-			source := t.m.Source
 			return format.Reject(row, "the table has no key, and the log lacks column %s, so the row cannot be found", t.m.Columns[i].Name).
-				WithCure(`ALTER TABLE "%s"."%s" ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS; then copy the table again `+
-					`as of a later SCN N, and go on with "redoload position FILE --set-scn N"`, source.Owner, source.Name)
+				WithCure("%s", format.LoggingCure(t.m.Source, "ALL"))
 		}
 	}
 	return nil

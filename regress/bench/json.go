@@ -1,0 +1,143 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/redoload/redoload/regress/expect"
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/redolog"
+)
+
+type bench struct {
+	binary, parent string
+	runs           int
+}
+
+type result struct {
+	redoBytes, jsonBytes, peakMemory int64
+	// yardstick is the time that it takes just to read the logs and to write as much as we do.
+	load, oneCore, yardstick time.Duration
+}
+
+func (b bench) redoToJSON(ctx context.Context, work model.Options) (r result, err error) {
+	dir, err := os.MkdirTemp(b.parent, "redoload-bench-")
+	if err != nil {
+		return r, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	workload, err := model.New(work)
+	if err != nil {
+		return r, err
+	}
+	load, err := redolog.Generate(dir, workload, redolog.Benchmark())
+	if err != nil {
+		return r, err
+	}
+	cksum := []string{"cksum"}
+	for _, log := range load.Logs {
+		cksum, r.redoBytes = append(cksum, log.Path), r.redoBytes+log.Size
+	}
+	output, run := filepath.Join(dir, "changes.jsonl"), []string{b.binary, "run", "--quiet", load.ControlFile}
+	afresh := func(commands ...[]string) (time.Duration, int64, error) {
+		if err := errors.Join(os.RemoveAll(output), os.RemoveAll(filepath.Join(dir, "load.state"))); err != nil {
+			return 0, 0, err
+		}
+		return measure(ctx, commands...)
+	}
+	if _, _, err := afresh(run); err != nil {
+		return r, err
+	}
+	if r.jsonBytes, err = check(output, workload); err != nil {
+		return r, err
+	}
+	dd := []string{"dd", "if=/dev/zero", "of=" + output, "bs=128K", fmt.Sprint("count=", r.jsonBytes>>17)}
+
+	// The three take turns, so that a change in the machine's load touches them all.
+	var times [3][]time.Duration
+	for range b.runs {
+		for i, commands := range [][][]string{{run}, {slices.Concat([]string{"taskset", "-c", "0"}, run)}, {cksum, dd}} {
+			elapsed, memory, err := afresh(commands...)
+			if err != nil {
+				return r, err
+			}
+			if times[i] = append(times[i], elapsed); i == 0 {
+				r.peakMemory = max(r.peakMemory, memory)
+			}
+			if info, err := os.Stat(output); i < 2 && (err != nil || info.Size() != r.jsonBytes) {
+				return r, errors.New("a run's output differs from the one that was checked")
+			}
+		}
+	}
+	r.load, r.oneCore, r.yardstick = median(times[0]), median(times[1]), median(times[2])
+	return r, nil
+}
+
+func check(path string, workload *model.Workload) (size int64, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), expect.Lines(file, workload.Changes())
+}
+
+// measure runs commands one after another, and returns their time and the last one's peak memory.
+func measure(ctx context.Context, commands ...[]string) (elapsed time.Duration, memory int64, err error) {
+	for _, words := range commands {
+		cmd, began := exec.CommandContext(ctx, words[0], words[1:]...), time.Now()
+		if err := cmd.Start(); err != nil {
+			return 0, 0, err
+		}
+		peak := watchMemory(cmd.Process.Pid)
+		err := cmd.Wait()
+		elapsed += time.Since(began)
+		if memory = peak(); err != nil {
+			return 0, 0, fmt.Errorf("%v: %w", words, err)
+		}
+	}
+	return elapsed, memory, nil
+}
+
+// watchMemory reads a process's high-water mark every 20 ms, until peak is called.
+// The figure that wait4 gives would include the memory of this process at the fork.
+func watchMemory(pid int) (peak func() int64) {
+	stop, result := make(chan struct{}), make(chan int64)
+	go func() {
+		var kib int64
+		for {
+			select {
+			case <-stop:
+				result <- kib << 10
+				return
+			case <-time.After(20 * time.Millisecond):
+			}
+			if status, err := os.Open(fmt.Sprintf("/proc/%d/status", pid)); err == nil {
+				for lines := bufio.NewScanner(status); lines.Scan(); {
+					_, _ = fmt.Sscanf(lines.Text(), "VmHWM: %d", &kib) // the other lines do not match
+				}
+				_ = status.Close()
+			}
+		}
+	}()
+	return func() int64 {
+		close(stop)
+		return <-result
+	}
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}

@@ -1,0 +1,76 @@
+// Command bench measures the built program on generated redo, each figure beside
+// a yardstick from the same run, and checks its output against the model:
+//
+//	go run ./regress/bench
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"text/tabwriter"
+
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/program"
+)
+
+func main() {
+	rows := flag.Int("rows", 2_000_000, "row changes in the mixed workload")
+	runs := flag.Int("runs", 5, "runs of each command; the median counts")
+	dir := flag.String("dir", memoryFolder(), "where logs and output go; a memory file system keeps the disk out of it")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, *dir, *rows, *runs)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func memoryFolder() string {
+	if info, err := os.Stat("/dev/shm"); err == nil && info.IsDir() {
+		return "/dev/shm"
+	}
+	return os.TempDir()
+}
+
+func run(ctx context.Context, parent string, rows, runs int) (err error) {
+	if rows < 10 || runs < 1 {
+		return errors.New("it takes at least 10 rows and one run")
+	}
+	// A memory file system may forbid running programs.
+	binaries, err := os.MkdirTemp("", "redoload-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(binaries)) }()
+	b := bench{binary: filepath.Join(binaries, "redoload"), parent: parent, runs: runs}
+	if err := program.Build(ctx, b.binary); err != nil {
+		return err
+	}
+
+	mixed, wide, single := model.Benchmark(1, rows), model.Benchmark(1, rows/10), model.Benchmark(1, rows/2)
+	wide.Columns, single.RowsPerTransaction = 100, 1
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "redo to a JSON file in %s, on %d cores, median of %d runs\n\n", parent, runtime.NumCPU(), runs)
+	fmt.Fprintln(out, "workload\tchanges\tredo\tJSON\tchanges/s\tof cksum+dd\ttimes one core\tpeak memory")
+	for _, each := range []struct {
+		name string
+		work model.Options
+	}{{"mixed", mixed}, {"100 columns", wide}, {"one-row transactions", single}} {
+		r, err := b.redoToJSON(ctx, each.work)
+		if err != nil {
+			return fmt.Errorf("%s: %w", each.name, err)
+		}
+		changes := float64(each.work.Rows)
+		fmt.Fprintf(out, "%s\t%d\t%.0f B\t%.0f B\t%.0f\t%.0f%%\t%.2f\t%d MiB\n", each.name, each.work.Rows,
+			float64(r.redoBytes)/changes, float64(r.jsonBytes)/changes, changes/r.load.Seconds(),
+			100*r.yardstick.Seconds()/r.load.Seconds(), r.oneCore.Seconds()/r.load.Seconds(), r.peakMemory>>20)
+	}
+	return out.Flush()
+}
