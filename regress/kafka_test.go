@@ -35,6 +35,14 @@ func TestRealKafka(t *testing.T) {
 			l.wantTopics(broker, name)
 		})
 	}
+	t.Run("the example", func(t *testing.T) {
+		f, _ := examples(t)
+		t.Setenv("KAFKA_BROKERS", broker.Address)
+		f.Succeed("run", "controlfiles/kafka.ini")
+		if got := broker.Consume(t, "Shop.CUSTOMERS", "Shop.ORDERS"); len(got) != 9 {
+			t.Fatalf("got %d messages", len(got))
+		}
+	})
 	t.Run("another model stops until the position is set", func(t *testing.T) {
 		l := newLoad(t, sameKeys, redolog.Awkward(5), toKafka(broker, "moved", "Transaction")...)
 		l.hide(l.logs[1:]...)

@@ -102,7 +102,7 @@ func (k *Keyed) leave(row *change.Row) error {
 		return k.arrivals.store(at)
 	case at.crowded:
 		return Reject(row, "another row has this key at the same time, under a deferred constraint, "+
-			"and the delete would erase it").WithCure(`copy the table again as of SCN %d or later, `+
+			"and the delete would erase it").WithCure(`copy all selected tables again as of an SCN N of %d or later, `+
 			`and go on with "redoload position FILE --set-scn N"`, row.Commit.SCN)
 	}
 	at.present = false

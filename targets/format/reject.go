@@ -51,6 +51,6 @@ func RequireKey(row *change.Row) error {
 
 // LoggingCure says how to make the log hold a table's PRIMARY KEY or ALL columns.
 func LoggingCure(table *change.Table, columns string) string {
-	return fmt.Sprintf(`ALTER TABLE "%s"."%s" ADD SUPPLEMENTAL LOG DATA (%s) COLUMNS; then copy the table again `+
+	return fmt.Sprintf(`ALTER TABLE "%s"."%s" ADD SUPPLEMENTAL LOG DATA (%s) COLUMNS; then copy all selected tables again `+
 		`as of a later SCN N, and go on with "redoload position FILE --set-scn N"`, table.Owner, table.Name, columns)
 }

@@ -3,7 +3,6 @@ package redo
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -30,9 +29,8 @@ type follower struct {
 
 	// opaque is the latest change before the start point that named no transaction.
 	// Any transaction that was open then may hold it.
-	opaque        error
-	opaqueSCN     uint64
-	warnedOfCrypt bool
+	opaque    error
+	opaqueSCN uint64
 
 	decoder opcode.Decoder
 	piece   opcode.Piece
@@ -201,10 +199,8 @@ func (f *follower) pastStart() bool {
 func (f *follower) unassigned(e *opcode.Event) error {
 	table, err := f.tables.find(e)
 	if table == nil || err != nil {
-		if e.Encrypted() && !f.warnedOfCrypt {
-			f.warnedOfCrypt = true
-			slog.Warn(fmt.Sprintf("passing over encrypted changes to data object %d, and any others that the dictionary "+
-				"does not tie to a selected table", e.DataObject))
+		if e.Kind == opcode.Opaque && !e.Unpaired() {
+			f.tables.warnIfUnsure(e)
 		}
 		return err
 	}

@@ -53,11 +53,11 @@ func (f *follower) place() string {
 func (f *follower) unsupported(table *table, what error) error {
 	if errors.Is(what, opcode.ErrNoSupplementalLog) {
 		return change.Stopf("%s: %w, %s", table.FullName(), what, f.place()).
-			WithCure("ALTER DATABASE ADD SUPPLEMENTAL LOG DATA; then copy the tables again as of a later SCN N, " +
+			WithCure("ALTER DATABASE ADD SUPPLEMENTAL LOG DATA; then copy all selected tables again as of a later SCN N, " +
 				`and go on with "redoload position FILE --set-scn N"`)
 	}
 	return change.Stopf("%s: the redo reader does not decode %w, %s", table.FullName(), what, f.place()).
-		WithCure(`leave the table out with Exclude~%s; or bring it up to date by other means as of an SCN N at or after `+
+		WithCure(`leave the table out with Exclude~%s; or bring all selected tables up to date by other means as of an SCN N at or after `+
 			`that commit, and go on with "redoload position FILE --set-scn N"`, table.FullName())
 }
 

@@ -36,11 +36,13 @@ type tables struct {
 	// Object ids are unique only within a container. It is given by the
 	// dictionary, or else found: the first in which a selected id is seen.
 	given, found uint16
+	// unsure says that data object ids were taken from Object lines, and that this has not been pointed out.
+	unsure bool
 }
 
 func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, selection grammar.Selection, database string, found uint16) *tables {
 	ts := &tables{
-		selection: selection, given: dict.Container, found: found,
+		selection: selection, given: dict.Container, found: found, unsure: dict.Resetlogs == 0,
 		byObject: map[uint32]*table{}, byDataObject: map[uint32]*table{}, byName: map[[2]string]bool{},
 		partitioned: map[string]*table{}, known: map[uint32]bool{},
 	}
@@ -95,6 +97,17 @@ func (ts *tables) find(e *opcode.Event) (*table, error) {
 		t.segment, ts.byDataObject[e.DataObject] = e.DataObject, t
 	}
 	return t, nil
+}
+
+// warnIfUnsure points out, once, an opaque change that may be a selected table's
+// after all: a truncate or move gives a table a data object id that differs from its object id.
+func (ts *tables) warnIfUnsure(e *opcode.Event) {
+	if !ts.unsure || ts.known[e.DataObject] || !ts.inContainer(e) {
+		return
+	}
+	ts.unsure = false
+	slog.Warn(fmt.Sprintf("passing over %s, to data object %d, which no Object line lists; "+
+		"if that is a selected table's DATA_OBJECT_ID, its rows are missing from the target", e.Describe(), e.DataObject))
 }
 
 // inContainer reports whether the event may be in the selected tables' container.

@@ -1,0 +1,14 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+INSERT INTO shop.part VALUES (1, 'kept', 1);
+SAVEPOINT s;
+INSERT INTO shop.part VALUES (2, 'undone', 1);
+UPDATE shop.part SET qty = 7 WHERE id = 1;
+DELETE FROM shop.part WHERE id = 1;
+ROLLBACK TO s;
+INSERT INTO shop.part VALUES (3, 'kept too', 1);
+COMMIT;
+SAVEPOINT t;
+SELECT * FROM shop.part FOR UPDATE;
+ROLLBACK TO t;
+SELECT * FROM shop.part FOR UPDATE;
+COMMIT;

@@ -1,0 +1,1 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40));

@@ -1,0 +1,5 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+INSERT INTO shop.part VALUES (1, 'before', NULL);
+COMMIT;
+INSERT INTO shop.part VALUES (2, 'wider', 1);
+COMMIT;

@@ -1,0 +1,11 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+CREATE TABLE shop.other (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+INSERT INTO shop.part VALUES (1, 'selected', 1);
+INSERT INTO shop.other VALUES (2, 'excluded', 1);
+INSERT /*+ ARRAY */ INTO shop.other VALUES (3, 'a', 1), (4, 'b', 1);
+INSERT /*+ TWO_PIECES */ INTO shop.other VALUES (5, 'x', 1);
+INSERT /*+ ENCRYPTED */ INTO shop.other VALUES (6, 'x', 1);
+COMMIT;
+INSERT /*+ DIRECT */ INTO shop.other VALUES (7, 'x', 1);
+COMMIT;
+TRUNCATE TABLE shop.other;

@@ -1,0 +1,4 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+CREATE TABLE shop.other (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+INSERT /*+ DIRECT */ INTO shop.other VALUES (1, 'x', 1);
+COMMIT;
