@@ -1,8 +1,10 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,7 +19,7 @@ func (l *Loader) Position(ctx context.Context) (position *change.Position, err e
 		return nil, err
 	}
 	stored, err := l.Target.Peek(ctx)
-	return stored.Position, err
+	return stored.Position, cmp.Or(err, l.checkName(stored))
 }
 
 // Moved is a position before and after the operator moved it. From is nil if there was none.
@@ -36,15 +38,12 @@ func (l *Loader) Reset(ctx context.Context) (Moved, error) {
 }
 
 // SetSCN makes the next run deliver the commits after scn. With accept, that run
-// also takes the maps as it finds them.
+// also takes the maps as it finds them, and the SCN for one of the newest incarnation.
 func (l *Loader) SetSCN(ctx context.Context, scn uint64, accept bool) (Moved, error) {
 	return l.move(ctx, change.Replace, func(_ change.Stored, moved *Moved) ([]change.Record, error) {
-		// The SCN is one of the same database, in whatever incarnation is newest.
-		source := l.position.Source
-		source.Resetlogs, source.ResetlogsSCN = 0, 0
-		moved.To.Progress = change.Progress{Source: source, SCN: scn}
-		if !accept {
-			moved.To.Maps = l.position.Maps
+		moved.To.Progress, moved.To.Maps = change.Progress{Source: l.position.Source, SCN: scn}, l.position.Maps
+		if accept {
+			moved.To.Maps, moved.To.Source.Resetlogs, moved.To.Source.ResetlogsSCN = "", 0, 0
 		}
 		return nil, nil
 	})
@@ -70,6 +69,10 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		}
 		difference := mapper.Compare(stored.Records)
 		moved.To.Progress, moved.To.Maps, moved.Accepted = opened.Progress, difference.Digest, difference.Unsafe
+		if was, now := stored.Position.Progress, opened.Progress; was.Source.Resetlogs != 0 && was.Source.Resetlogs != now.Source.Resetlogs {
+			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
+				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))
+		}
 		return difference.Records, nil
 	})
 }

@@ -70,9 +70,7 @@ func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.
 func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 	opened change.Opened, mapper *mapping.Mapper, difference mapping.Difference, err error,
 ) {
-	if stored.Position != nil && stored.Position.Loader != l.Plan.Name {
-		err = change.Stopf("the position in %s is that of loader %s, not %s", l.Plan.State, stored.Position.Loader, l.Plan.Name).
-			WithCure(`give each loader a State folder of its own; if this one was renamed, run "redoload position FILE --accept"`)
+	if err = l.checkName(stored); err != nil {
 		return opened, nil, difference, err
 	}
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
@@ -90,6 +88,14 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 	return opened, mapper, difference, err
 }
 
+func (l *Loader) checkName(stored change.Stored) error {
+	if stored.Position == nil || stored.Position.Loader == l.Plan.Name {
+		return nil
+	}
+	return change.Stopf("the position in %s is that of loader %s, not %s", l.Plan.State, stored.Position.Loader, l.Plan.Name).
+		WithCure(`give each loader a State folder of its own; if this one was renamed, run "redoload position FILE --accept"`)
+}
+
 // checkFirstRun tells a first run from one whose position is lost.
 func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 	var holds string
@@ -102,7 +108,7 @@ func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 	}
 	if holds != "" {
 		return change.Stopf("loader %s has no position in %s, but %s already holds data: the position is lost, or the data is another's",
-			l.Plan.Name, l.where(), holds).WithCure(lostCure)
+			l.Plan.Name, l.where(), holds).WithCure("if it is another's, choose another destination; otherwise " + lostCure)
 	}
 	if ranBefore, err := l.checkHome(); err != nil || !ranBefore {
 		return err

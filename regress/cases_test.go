@@ -59,7 +59,7 @@ func runCase(t *testing.T, dir string) {
 	if _, err := os.Stat(f.Path("copy.db")); err == nil {
 		want("expected.db", tables(t, f.Path("copy.db")))
 	}
-	if first.Exit != second.Exit || first.Exit != 0 && complaint(first) != complaint(second) {
+	if first.Exit != second.Exit || !strings.HasSuffix(complaint(first), strings.TrimPrefix(complaint(second), fmt.Sprintf("exit %d\n", second.Exit))) {
 		t.Errorf("the second run ended otherwise: exit %d\n%s", second.Exit, second.Stderr)
 	}
 }

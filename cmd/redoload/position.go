@@ -78,7 +78,7 @@ func (a *app) explainMove(moved loader.Moved) {
 	switch from, to := moved.From, moved.To; {
 	case !to.Started():
 		fmt.Fprintln(a.stderr, "The position is reset. What the target holds stays there, and the next run may send it again.")
-	case from == nil || !from.Started() || from.SCN == to.SCN:
+	case from == nil || !from.Started() || from.SCN == to.SCN || to.Source.Resetlogs != 0 && to.Source != from.Source:
 	case from.SCN < to.SCN:
 		fmt.Fprintf(a.stderr, "The commits after SCN %d, up to %d, will be skipped.\n", from.SCN, to.SCN)
 	default:

@@ -16,6 +16,9 @@ type Table struct {
 	Columns []Column
 	// Key lists the primary key as indexes into Columns. It is empty without one.
 	Key []int
+	// Objects are the ids by which the redo knows the table and its partitions.
+	// A source that finds tables by name leaves them out.
+	Objects []uint32
 }
 
 // FullName returns OWNER.TABLE.

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -8,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -20,18 +23,25 @@ const recordPrefix = "map/"
 type fingerprint struct {
 	Destination string   `json:"destination"`
 	Key         []string `json:"key"`
-	// Columns is a hash of the columns' names and types.
-	Columns string `json:"columns"`
+	// Columns is a hash of the columns' names and types, and of how their bytes are read.
+	Columns string   `json:"columns"`
+	Objects []uint32 `json:"objects,omitempty"`
 }
 
 func fingerprintOf(m *change.Map, destination string) fingerprint {
-	fp := fingerprint{Destination: destination, Key: []string{}}
+	fp := fingerprint{Destination: destination, Key: []string{}, Objects: slices.Sorted(slices.Values(m.Source.Objects))}
 	for _, i := range slices.Sorted(slices.Values(m.Key)) {
 		fp.Key = append(fp.Key, m.Columns[i].Name)
 	}
 	hash := sha256.New()
 	for _, column := range m.Columns {
-		_, _ = fmt.Fprintf(hash, "%q %q\n", column.Name, column.Declared) // a hash takes any bytes
+		line := fmt.Sprintf("%q %q", column.Name, column.Declared)
+		if column.Type.IsText() {
+			line += fmt.Sprint(" ", column.Charset)
+		} else if column.Type == change.TimestampLocal {
+			line += time.Unix(0, 0).In(cmp.Or(column.Zone, time.UTC)).Format(" -07:00")
+		}
+		_, _ = fmt.Fprintln(hash, line) // a hash takes any bytes
 	}
 	fp.Columns = hex.EncodeToString(hash.Sum(nil)[:8])
 	return fp
@@ -59,6 +69,8 @@ func (m *Mapper) Compare(stored map[string]json.RawMessage) Difference {
 		_, _ = fmt.Fprintf(digest, "%s=%s\n", key, value)
 		if how := now.since(stored[key]); how != "" {
 			d.Unsafe = append(d.Unsafe, each.Source.FullName()+" "+how)
+		}
+		if !bytes.Equal(value, stored[key]) {
 			d.Records = append(d.Records, change.Record{Key: key, Value: value})
 		}
 	}
@@ -82,7 +94,12 @@ func (now fingerprint) since(stored json.RawMessage) string {
 	case !slices.Equal(then.Key, now.Key):
 		return fmt.Sprintf("now has the key (%s), but had (%s)", strings.Join(now.Key, ", "), strings.Join(then.Key, ", "))
 	case then.Columns != now.Columns:
-		return "has other columns or types than before"
+		return "has other columns, types or character sets than before"
+	}
+	for _, id := range now.Objects {
+		if _, known := slices.BinarySearch(then.Objects, id); !known && len(then.Objects) > 0 {
+			return fmt.Sprintf("has the new object id %d, whose earlier changes the target lacks", id)
+		}
 	}
 	return ""
 }

@@ -30,12 +30,13 @@ var pom []byte
 // startLimit only ends a start that hangs. It leaves room for a very busy machine.
 const startLimit = 3 * time.Minute
 
+// serverProperties gives log.dirs from the working folder, whose own path may hold a comma.
 const serverProperties = `process.roles=broker,controller
 node.id=1
-log.dirs=%[1]s
-listeners=CLIENT://%[2]s,CONTROLLER://%[3]s
-advertised.listeners=CLIENT://%[2]s
-controller.quorum.voters=1@%[3]s
+log.dirs=data
+listeners=CLIENT://%[1]s,CONTROLLER://%[2]s
+advertised.listeners=CLIENT://%[1]s
+controller.quorum.voters=1@%[2]s
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=CLIENT
 listener.security.protocol.map=CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT
@@ -85,7 +86,7 @@ func Start(t testing.TB, settings ...string) *Broker {
 
 	client, controller := reservePort(t), reservePort(t)
 	b.Address = client.Addr().String()
-	b.write(t, "server.properties", fmt.Sprintf(serverProperties, filepath.Join(b.dir, "data"), b.Address, controller.Addr())+
+	b.write(t, "server.properties", fmt.Sprintf(serverProperties, b.Address, controller.Addr())+
 		strings.Join(settings, "\n"))
 	id := base64.RawURLEncoding.EncodeToString([]byte(rand.Text()[:16]))
 	format := b.launch(t, "format", "kafka.tools.StorageTool", "format", "--cluster-id="+id, "--config=server.properties")

@@ -173,5 +173,7 @@ func (e *jsonEncoder) image(out *Buffer, row *change.Row, image, earlier []chang
 func badValue(row *change.Row, column int, cause error) error {
 	c := &row.Map.Columns[column]
 	return Reject(row, "column %s is not a valid %s: %w", c.Name, c.Declared, cause).WithCure(
-		"check that the Dictionary gives the table's columns and character set as they were at that SCN")
+		"check that the Dictionary gives the table's columns and character set as they were at that SCN; " +
+			`if the value is bad in Oracle too, correct it, copy all selected tables again as of a later SCN N, ` +
+			`and go on with "redoload position FILE --set-scn N"`)
 }

@@ -38,9 +38,7 @@ type Dictionary struct {
 // Table is a table, and how to find it in the redo.
 type Table struct {
 	change.Table
-	// Objects are the obj# of the table and of its partitions.
-	Objects []uint32
-	// DataObjects are their dataobj# where these are known, else the Objects.
+	// DataObjects are the dataobj# of the table and its partitions where these are known, else the Objects.
 	DataObjects []uint32
 	// Stored maps segcol#-1 to an index in Columns, or to -1 for a hidden or unused column.
 	Stored      []int

@@ -17,8 +17,14 @@ type cursor struct {
 	// NotBefore is cleared by the first commit that does not.
 	After     uint64    `json:"after,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
-	// Container is where the selected tables were found, if the dictionary does not say.
+	Found     found     `json:"found,omitzero"`
+}
+
+// found is what the redo has shown of the selected tables, beyond the dictionary.
+type found struct {
 	Container uint16 `json:"container,omitempty"`
+	// Segments gives the object id for each data object id that the dictionary lacks.
+	Segments map[uint32]uint32 `json:"segments,omitempty"`
 }
 
 // threadCursor goes by places, not SCNs, so that nothing rests on how SCNs are

@@ -3,6 +3,7 @@ package redo
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -22,6 +23,10 @@ type follower struct {
 	// replaying is true until the cursor's Next. Commits before it were dealt with by an earlier run.
 	replaying bool
 
+	// firstSequence is that of the first log that this run reads.
+	firstSequence uint32
+	warnedOfBegin bool
+
 	// Where the current record lies.
 	log   *logfile.Header
 	group *logfile.Group
@@ -40,7 +45,7 @@ type follower struct {
 func newFollower(plan *grammar.Plan, tables *tables, s start) *follower {
 	return &follower{
 		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
-		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true,
+		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true, firstSequence: s.from.Sequence,
 	}
 }
 
@@ -176,6 +181,11 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 	}
 	switch {
 	case t == nil:
+		if due && !f.warnedOfBegin {
+			f.warnedOfBegin = true
+			slog.Warn(fmt.Sprintf("transaction %s, and maybe others, began before the logs that were read and committed at SCN %d; "+
+				"no selected table is touched in these logs, but a change to one in an earlier log is missing from the target", e.XID, f.at.SCN))
+		}
 		return false, nil
 	case !due:
 		f.open.Drop(t)

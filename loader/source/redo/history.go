@@ -1,8 +1,11 @@
 package redo
 
 import (
+	"fmt"
+	"log/slog"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/redo/logfile"
@@ -18,6 +21,8 @@ type history struct {
 	logs     []archive
 	// ends gives, for each incarnation on the way, the SCN at which the next branched off.
 	ends map[uint32]uint64
+	// stray is a log of an incarnation that is not on the way, if there is one.
+	stray *logfile.Header
 }
 
 // archive is a log, and the SCN from which a later incarnation has undone its redo.
@@ -49,11 +54,33 @@ func newHistory(logs []*logfile.Header, known change.Identity) (*history, error)
 		child = incarnations[child.ParentResetlogs]
 	}
 	for _, log := range logs {
-		if until := h.ends[log.Resetlogs]; log.FirstSCN < until {
+		switch until, onTheWay := h.ends[log.Resetlogs]; {
+		case !onTheWay && log.ParentResetlogs == h.identity.Resetlogs:
+			return nil, change.Stopf("%s is of an incarnation that branched off at SCN %d, but its resetlogs id %d is below its parent's, %d",
+				log.Path, log.ResetlogsSCN, log.Resetlogs, log.ParentResetlogs).
+				WithCure(`move the parent's logs away, and run "redoload position FILE --reset" with Start~earliest`)
+		case !onTheWay:
+			h.stray = log
+		case log.FirstSCN < until:
 			h.logs = append(h.logs, archive{log, until})
 		}
 	}
 	return h, nil
+}
+
+// warn points out logs that are not read, and a start point that no log reaches.
+func (h *history) warn(c cursor, zone *time.Location) {
+	if h.stray != nil {
+		slog.Warn(fmt.Sprintf("%s and the other logs of resetlogs id %d are not read: no log at hand leads from them to the newest "+
+			"incarnation, %d", h.stray.Path, h.stray.Resetlogs, h.identity.Resetlogs))
+	}
+	if len(h.logs) == 0 {
+		return
+	}
+	if last := h.logs[len(h.logs)-1]; c.After >= last.NextSCN || c.NotBefore.After(last.NextTime.In(zone)) {
+		slog.Warn(fmt.Sprintf("the start point lies beyond the newest log, which ends at SCN %d, %s; nothing is delivered until the logs reach it",
+			last.NextSCN, last.NextTime))
+	}
 }
 
 func checkOneSource(logs []*logfile.Header, known change.Identity) error {

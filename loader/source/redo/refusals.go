@@ -68,7 +68,7 @@ func (f *follower) checkWhole(t *assemble.Transaction) error {
 		return change.Stopf("transaction %s changed a selected table and committed %s, but began before the first log "+
 			"at hand, so part of it is missing", t.XID, f.place()).
 			WithCure(`add the logs before sequence %d; or start later, with "redoload position FILE --set-scn %d", `+
-				`or with a later Start line and "redoload position FILE --reset"`, f.cursor.Threads[0].Reread.Sequence, f.at.SCN)
+				`or with a later Start line and "redoload position FILE --reset"`, f.firstSequence, f.at.SCN)
 	case t.Fault != nil:
 		return fmt.Errorf("transaction %s, committed at SCN %d: %w", t.XID, f.at.SCN, t.Fault)
 	case f.opaque != nil && t.Origin.SCN <= f.opaqueSCN:
@@ -100,9 +100,10 @@ func (f *follower) ddl(e *opcode.Event) error {
 	} else if !f.tables.selectsName(e, statement) {
 		return nil
 	}
+	f.tables.unsure = true
 	text := strings.Join(strings.Fields(strings.ToValidUTF8(statement.Text, "?")), " ")
 	return f.fail(e, change.Stopf("%s: the redo reader does not follow DDL (opcode %s): %.200q, %s", name, e.Opcode(), text, f.place()).
-		WithCure(`make the Dictionary and the target match the table as it is after the statement, `+
+		WithCure(`make the Dictionary and the target match the table as it is after the statement, with any new object or data object id, `+
 			`then run "redoload position FILE --set-scn N --accept" with the commit's SCN`))
 }
 
@@ -127,5 +128,6 @@ func (f *follower) newObject(e *opcode.Event) error {
 		return nil
 	}
 	return f.fail(e, change.Stopf("%s has a new partition, object %d, which the dictionary lacks, %s", table.FullName(), id, f.place()).
-		WithCure("add %d to the table's Object line, or give a newer checkpoint as the Dictionary", id))
+		WithCure("add %d to the table's Object line, or give a newer checkpoint as the Dictionary; "+
+			`then run "redoload position FILE --accept"`, id))
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -67,7 +68,8 @@ func (s *Source) Open(_ context.Context, from change.Stored, mode change.OpenMod
 	if err := checkDictionary(s.dictionary, h, progress.Source); err != nil {
 		return change.Opened{}, err
 	}
-	tables := newTables(s.dictionary, s.selected, s.plan.Selection, h.identity.Name, s.start.cursor.Container)
+	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
+	tables := newTables(s.dictionary, s.selected, s.plan.Selection, h.identity.Name, s.start.cursor.Found)
 	s.follower = newFollower(s.plan, tables, s.start)
 	s.unreadable, s.next = files.Unreadable, s.start.cursor.Threads[0].Next
 
@@ -136,7 +138,8 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 			}
 		}
 		if s.stretch.err != nil {
-			return s.stretch.err
+			return fmt.Errorf("%w\n  if it is lost for good, move any bad copy away, bring all selected tables up to date by other "+
+				`means as of a later SCN N, and go on with "redoload position FILE --set-scn N"`, s.stretch.err)
 		}
 		if log := s.stretch.log; s.stretch.last {
 			s.reach(after(log.Header), min(log.NextSCN, log.until)-1)
@@ -198,7 +201,7 @@ func (s *Source) progress() change.Progress {
 			thread.Reread = log
 			thread.Reread.FirstSCN, thread.Reread.Block = s.firstSCNs[log], oldest.Origin.Block
 		}
-		c.Threads, c.Container = []threadCursor{thread}, f.tables.found
+		c.Threads, c.Found = []threadCursor{thread}, f.tables.found
 	}
 	progress := f.progress.Snapshot()
 	progress.Cursor, _ = json.Marshal(c) // plain numbers and a time that was parsed

@@ -46,7 +46,7 @@ func findStart(plan *grammar.Plan, files Files, h *history, progress change.Prog
 		return start{}, change.Stopf("no log at hand is of the position's incarnation, which began at SCN %d", h.identity.ResetlogsSCN).
 			WithCure("put that incarnation's logs beside the others")
 	}
-	c = cursor{Container: c.Container}
+	c = cursor{Found: c.Found}
 	first, err := firstLog(plan, h, progress.SCN, &c)
 	if err != nil {
 		return start{}, err
@@ -66,7 +66,8 @@ func followFailover(h *history, progress *change.Progress, after uint64, mode ch
 	if len(progress.Cursor) == 0 {
 		delivered = progress.SCN
 	}
-	const cure = `mend the target if need be, then run "redoload position FILE --accept" to go on in the new incarnation`
+	const cure = `mend the target if need be, then run "redoload position FILE --accept" to go on where the new incarnation begins, ` +
+		`or add "--set-scn N" to go on after one of its SCNs`
 	switch {
 	case descends && delivered < branch:
 	case mode == change.Resume && descends:
@@ -78,8 +79,8 @@ func followFailover(h *history, progress *change.Progress, after uint64, mode ch
 	case !descends:
 		branch, progress.SCN = h.identity.ResetlogsSCN, h.identity.ResetlogsSCN
 	}
-	// Redo that was read at or past the branch no longer counts, so a cursor there means nothing.
-	if progress.SCN+2 >= branch {
+	// Once all before the branch is delivered, the cursor may lie in redo that no longer counts.
+	if progress.SCN >= branch || progress.SCN == branch-1 && len(progress.Delivered) == 0 {
 		progress.Cursor, progress.Delivered, progress.SCN = nil, nil, branch-1
 		if progress.LastCommit >= branch {
 			progress.LastCommit, progress.LastCommitTime = 0, time.Time{}

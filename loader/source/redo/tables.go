@@ -35,14 +35,16 @@ type tables struct {
 
 	// Object ids are unique only within a container. It is given by the
 	// dictionary, or else found: the first in which a selected id is seen.
-	given, found uint16
-	// unsure says that data object ids were taken from Object lines, and that this has not been pointed out.
-	unsure bool
+	given uint16
+	found found
+	// unsure says that the dictionary's data object ids may be out of date: they come from
+	// Object lines, or there has been DDL.
+	unsure, warned bool
 }
 
-func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, selection grammar.Selection, database string, found uint16) *tables {
+func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, selection grammar.Selection, database string, earlier found) *tables {
 	ts := &tables{
-		selection: selection, given: dict.Container, found: found, unsure: dict.Resetlogs == 0,
+		selection: selection, given: dict.Container, found: earlier, unsure: dict.Resetlogs == 0,
 		byObject: map[uint32]*table{}, byDataObject: map[uint32]*table{}, byName: map[[2]string]bool{},
 		partitioned: map[string]*table{}, known: map[uint32]bool{},
 	}
@@ -67,6 +69,11 @@ func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, select
 			ts.partitioned[t.Name] = t
 		}
 	}
+	for segment, object := range earlier.Segments {
+		if t := ts.byObject[object]; t != nil {
+			ts.byDataObject[segment] = t
+		}
+	}
 	return ts
 }
 
@@ -83,30 +90,41 @@ func (ts *tables) find(e *opcode.Event) (*table, error) {
 		if e.Container != ts.given {
 			return nil, nil
 		}
-	case ts.found == 0 && e.Container != 0:
-		ts.found = e.Container
-		slog.Info(fmt.Sprintf("taking the selected tables to be in container %d, where the id of %s was first seen; "+
+	case ts.found.Container == 0 && e.Container != 0:
+		ts.found.Container = e.Container
+		slog.Warn(fmt.Sprintf("taking the selected tables to be in container %d, where the id of %s was first seen; "+
 			"oracle~container makes sure", e.Container, t.FullName()))
-	case ts.found != e.Container:
+	case ts.found.Container != e.Container:
 		return nil, change.Stopf("the object id of %s is in use in container %d, but selected ids were first seen in container %d",
-			t.FullName(), e.Container, ts.found).
+			t.FullName(), e.Container, ts.found.Container).
 			WithCure("name the right one with oracle~container~CON_ID (SELECT con_id, name FROM v$containers); " +
 				"if it is not the first, the target may hold rows of another table")
 	}
 	if e.DataObject != t.segment && e.DataObject != 0 {
-		t.segment, ts.byDataObject[e.DataObject] = e.DataObject, t
+		ts.noteSegment(t, e)
 	}
 	return t, nil
+}
+
+// noteSegment ties a data object to its table, for the changes that name nothing else.
+func (ts *tables) noteSegment(t *table, e *opcode.Event) {
+	if t.segment = e.DataObject; ts.byDataObject[e.DataObject] != nil {
+		return
+	}
+	if ts.found.Segments == nil {
+		ts.found.Segments = map[uint32]uint32{}
+	}
+	ts.byDataObject[e.DataObject], ts.found.Segments[e.DataObject] = t, e.Object
 }
 
 // warnIfUnsure points out, once, an opaque change that may be a selected table's
 // after all: a truncate or move gives a table a data object id that differs from its object id.
 func (ts *tables) warnIfUnsure(e *opcode.Event) {
-	if !ts.unsure || ts.known[e.DataObject] || !ts.inContainer(e) {
+	if !ts.unsure || ts.warned || ts.known[e.DataObject] || !ts.inContainer(e) {
 		return
 	}
-	ts.unsure = false
-	slog.Warn(fmt.Sprintf("passing over %s, to data object %d, which no Object line lists; "+
+	ts.warned = true
+	slog.Warn(fmt.Sprintf("passing over %s, to data object %d, which the dictionary does not list; "+
 		"if that is a selected table's DATA_OBJECT_ID, its rows are missing from the target", e.Describe(), e.DataObject))
 }
 
@@ -114,7 +132,7 @@ func (ts *tables) warnIfUnsure(e *opcode.Event) {
 func (ts *tables) inContainer(e *opcode.Event) bool {
 	container := ts.given
 	if container == 0 {
-		container = ts.found
+		container = ts.found.Container
 	}
 	return container == 0 || e.Container == 0 || e.Container == container
 }
