@@ -96,7 +96,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	}()
 	defer func() {
 		stopReading()
-		for range checkpoints { //nolint:revive // waits for the reader to end
+		for range checkpoints { // waits for the reader to end
 		}
 	}()
 	for next := range checkpoints {

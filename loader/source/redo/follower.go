@@ -135,7 +135,7 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	if fault != nil {
 		t.Fault = change.Stopf("%s: %w %s", table.FullName(), fault, f.place()).
 			WithCure("correct the table's definition in %s, or its Object line", table.defined)
-		return nil
+		return nil //nolint:nilerr // the commit raises it
 	}
 	row.SCN, row.Address = f.at.SCN, f.address(index)
 	return f.open.Add(t, row)

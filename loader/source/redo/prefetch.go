@@ -85,6 +85,6 @@ func (p *prefetch) readLog(ctx context.Context, log *archive, want place) bool {
 // stop ends the goroutine and waits for it.
 func (p *prefetch) stop() {
 	p.cancel()
-	for range p.ready { //nolint:revive // drains until the goroutine closes it
+	for range p.ready { // drains until the goroutine closes it
 	}
 }
