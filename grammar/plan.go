@@ -20,11 +20,14 @@ type Plan struct {
 	Checkpoint Checkpoint
 	// Memory is the budget for buffered changes, in bytes.
 	Memory        int64
+	InputFailure  Retry
 	OutputFailure Retry
 
 	Input     Input
 	Output    Output
 	Selection Selection
+	// Keys are the Primary Key lines. The first that matches a table counts.
+	Keys []Key
 
 	// Notes are remarks for "check", such as a line that is accepted but not needed.
 	Notes []Note
@@ -60,6 +63,7 @@ const (
 	StartNow
 	StartSCN
 	StartTime
+	StartSnapshot
 )
 
 // Start says where a loader without a position begins: with the commits after
@@ -83,9 +87,36 @@ type Retry struct {
 	Tries int
 }
 
+// InputKind is a kind of source.
+type InputKind uint8
+
+// The kinds of source.
+const (
+	InputRedo InputKind = iota
+	InputLogMiner
+	InputSavedRows
+)
+
+// SavedRows is an export of V$LOGMNR_CONTENTS.
+type SavedRows struct {
+	Path Path
+	// Committed is the operator's word that an export without START and COMMIT rows holds only committed work.
+	Committed bool
+	// DateFormat is the NLS_DATE_FORMAT of the export, or "" to tell it from the values.
+	DateFormat string
+}
+
+// Key is a Primary Key line. With no Columns, the ROWID is the key.
+type Key struct {
+	Tables  Pattern
+	Columns []string
+}
+
 // Input is the source.
 type Input struct {
+	Kind         InputKind
 	Redo         Redo
+	Saved        SavedRows
 	Oracle       Oracle
 	Dictionaries []Path
 	Objects      []Object
@@ -110,6 +141,41 @@ type Oracle struct {
 	NationalCharset string
 	// Container is the CON_ID of the selected tables.
 	Container uint16
+
+	Connection Connection
+	// DBName is the name that the database must have, and PDB the container of the selected tables.
+	DBName string
+	PDB    string
+	// Archives are where to find archived logs, in order of preference.
+	Archives []Archive
+}
+
+// Connection says how to log in to a database. Password must never be shown.
+type Connection struct {
+	// Connect is HOST[:PORT]/SERVICE, a TNS descriptor or a JDBC URL, as it was written.
+	Connect  string
+	At       Place
+	User     string
+	Password string
+	TLS      TLS
+	// Wallet is the folder of a cwallet.sso.
+	Wallet string
+}
+
+// TLS is how a connection is protected.
+type TLS uint8
+
+// The TLS modes.
+const (
+	TLSDisable TLS = iota
+	TLSOneWay
+	TLSTwoWay
+)
+
+// Archive is an archive destination by its DEST_ID, or a folder on the database's host.
+type Archive struct {
+	DestID int
+	Dir    string
 }
 
 // Object gives the object ids of a table that CREATE TABLE text defines.

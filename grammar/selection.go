@@ -59,7 +59,7 @@ func wildcard(pattern, name string) bool {
 
 func oracleSchema(owner string) bool {
 	switch owner {
-	case "SYS", "SYSTEM", "XDB", "AUDSYS", "OUTLN", "DBSNMP", "APPQOSSYS", "CTXSYS", "MDSYS", "ORDSYS", "ORDDATA",
+	case "SYS", "XDB", "AUDSYS", "OUTLN", "DBSNMP", "APPQOSSYS", "CTXSYS", "MDSYS", "ORDSYS", "ORDDATA",
 		"OLAPSYS", "WMSYS", "LBACSYS", "DVSYS", "OJVMSYS", "GSMADMIN_INTERNAL", "DBSFWUSER", "GGSHAREDCAP", "VECSYS":
 		return true
 	}

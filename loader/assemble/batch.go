@@ -125,11 +125,11 @@ func (s *scanner) chunk(data []byte) error {
 		unpackHeader(data[at:], row, s.tables)
 		at += headerSize
 		row.Map, row.Commit, row.Before, row.After = nil, &commit.Commit, nil, nil
-		if row.Op != change.Insert {
+		if row.Op.HasBefore() {
 			row.Before = s.image(len(row.Table.Columns))
 			at = unpackImage(data, at, row.Before, nil, commit.handles)
 		}
-		if row.Op != change.Delete {
+		if row.Op.HasAfter() {
 			row.After = s.image(len(row.Table.Columns))
 			at = unpackImage(data, at, row.After, row.Before, commit.handles)
 		}

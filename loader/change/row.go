@@ -14,7 +14,20 @@ const (
 	Insert Op = iota + 1
 	Update
 	Delete
+	// Read is a row of an initial load. Like an insert, it has only After.
+	Read
+	// Truncate empties the table, and DDL gives it a new version. Neither has an image.
+	Truncate
+	DDL
+	// Ops is the size of an array that has a place for each Op.
+	Ops
 )
+
+// HasBefore reports whether a row with this op has a Before image.
+func (op Op) HasBefore() bool { return op == Update || op == Delete }
+
+// HasAfter reports whether a row with this op has an After image.
+func (op Op) HasAfter() bool { return op == Insert || op == Update || op == Read }
 
 // String returns the name that messages use.
 func (op Op) String() string {
@@ -25,6 +38,12 @@ func (op Op) String() string {
 		return "update"
 	case Delete:
 		return "delete"
+	case Read:
+		return "read"
+	case Truncate:
+		return "truncate"
+	case DDL:
+		return "ddl"
 	}
 	return "unknown"
 }
@@ -37,9 +56,11 @@ type Row struct {
 	Map *Map
 	// Commit is nil while the row's transaction is open.
 	Commit *Commit
-	// Before is nil for an insert, and After for a delete. Otherwise each has one
-	// Value per column, and an update's After is its Before with the changes laid over it.
+	// An image that the Op has holds one Value per column; the other is nil. An
+	// update's After is its Before with the changes laid over it.
 	Before, After []Value
+	// SQL is the statement of a DDL, whose Table is the new version.
+	SQL string
 	SCN           uint64
 	Address       Address
 	RowID         RowID
@@ -49,9 +70,9 @@ type Row struct {
 }
 
 // Old returns the image that identifies the row in a copy that has not seen
-// this change yet: Before, or After for an insert.
+// this change yet: Before, or After for a new row.
 func (r *Row) Old() []Value {
-	if r.Op == Insert {
+	if !r.Op.HasBefore() {
 		return r.After
 	}
 	return r.Before

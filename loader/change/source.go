@@ -13,7 +13,8 @@ type Source interface {
 	Open(ctx context.Context, from Stored, mode OpenMode) (Opened, error)
 	// Next reads until the limit is reached, the source is idle or ctx ends. The
 	// checkpoint is good even beside an error: it holds what came before the
-	// fault. At the end of the source the error is io.EOF.
+	// fault. The error is io.EOF once all that the source held at the first call
+	// is delivered; a live source then goes on, at the next call, to what it holds by then.
 	Next(ctx context.Context, limit Limit) (Checkpoint, error)
 	// Done says that the target has committed a checkpoint, whose rows may now be
 	// freed. It may be called while Next runs.
@@ -27,6 +28,10 @@ type Opened struct {
 	Progress Progress
 	// Tables are the selected tables.
 	Tables []*Table
+	// Loading are those that the source will load whole, so that their maps may be new or changed.
+	Loading []*Table
+	// Records go with Progress.
+	Records []Record
 	// Bytes is how much there is to read, or 0 if that is not known.
 	Bytes int64
 }
@@ -44,8 +49,22 @@ type Checkpoint struct {
 	Transactions int
 	Progress     Progress
 	Records      []Record
+	// Tables is nil, or lists all selected tables after DDL has changed them. Such a
+	// checkpoint holds no rows but those of that DDL.
+	Tables []*Table
 	// Bytes is how much of Opened.Bytes has been read so far.
 	Bytes int64
 	// Open counts the transactions that have selected rows and no outcome yet.
 	Open int
+	// Oldest is the first of those to begin. It is nil if there is none, or the source cannot say.
+	Oldest *OpenTransaction
+}
+
+// OpenTransaction describes a transaction that holds back the point to read again from.
+type OpenTransaction struct {
+	XID   XID       `json:"xid"`
+	User  string    `json:"user,omitempty"`
+	SCN   uint64    `json:"scn"`
+	Began time.Time `json:"began,omitzero"`
+	Rows  int       `json:"rows"`
 }

@@ -112,4 +112,6 @@ type Map struct {
 	Columns []Column
 	// Key lists indexes into Columns. Without any, the ROWID identifies a row.
 	Key []int
+	// ByRowID asks an SQL target to keep the ROWID in a column, and find rows by it.
+	ByRowID bool
 }
