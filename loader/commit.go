@@ -36,10 +36,16 @@ func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Posit
 		}
 		return l.Target.Commit(steady, next, records)
 	})
-	if err == nil {
-		l.position = next
+	if err != nil {
+		return err
 	}
-	return err
+	l.position = next
+	for _, record := range records {
+		if l.records[record.Key] = record.Value; record.Value == nil {
+			delete(l.records, record.Key)
+		}
+	}
+	return nil
 }
 
 // retry repeats a step of the target while it fails with a passing error, as Output_Failure allows.
@@ -56,9 +62,7 @@ func (l *Loader) retry(ctx context.Context, step func() error) error {
 		}
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		slog.Warn(fmt.Sprintf("%s; try %d of %d follows in %s", cause, try+1, policy.Tries, wait))
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if pause(ctx, wait) != nil {
 			return fmt.Errorf("stopped by a signal while waiting to try again: %w", err)
 		}
 	}

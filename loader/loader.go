@@ -4,8 +4,8 @@
 package loader
 
 import (
-	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"time"
@@ -25,8 +25,14 @@ type Loader struct {
 	// Source may be nil for Position, Reset and SetSCN.
 	Source change.Source
 
-	// position is the last that was committed.
+	// Follow keeps Run going when it has caught up with a live source.
+	Follow bool
+
+	// position and records are as last committed.
 	position change.Position
+	records  map[string]json.RawMessage
+	// warnedOf is the open transaction that the log has last named.
+	warnedOf change.XID
 }
 
 // Meter is told how far a run has come.
@@ -44,9 +50,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		if err != nil {
 			return err
 		}
-		for i, m := range mapper.Maps {
-			report.Tables = append(report.Tables, monitor.TableCounts{Table: m.Source.FullName(), Destination: mapper.Destinations[i]})
-		}
+		report.List(mapper.Names)
 		report.Reach(l.position.Progress)
 		meter.Start(opened.Bytes)
 		return l.stream(ctx, mapper, report, meter)
@@ -92,6 +96,9 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 		for next := (read{}); next.err == nil; {
 			next.Checkpoint, next.err = l.Source.Next(reading, limit)
 			checkpoints <- next
+			if l.Follow && errors.Is(next.err, io.EOF) {
+				next.err = pause(reading, min(limit.Interval, time.Second))
+			}
 		}
 	}()
 	defer func() {
@@ -109,33 +116,17 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			return next.err
 		}
 	}
+	if l.Follow {
+		return ctx.Err()
+	}
 	return nil
 }
 
-func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapper *mapping.Mapper, report *monitor.Report) error {
-	report.OpenTransactions = checkpoint.Open
-	next := l.position
-	next.Progress = checkpoint.Progress
-	if checkpoint.Rows == nil {
-		if len(checkpoint.Records) == 0 && next.SCN == l.position.SCN && bytes.Equal(next.Cursor, l.position.Cursor) {
-			return nil
-		}
-		if err := l.commit(ctx, nil, next, checkpoint.Records); err != nil {
-			return err
-		}
-		report.Reach(next.Progress)
+func pause(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
 		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	rows := mapper.Apply(checkpoint.Rows)
-	if err := l.commit(ctx, rows, next, checkpoint.Records); err != nil {
-		return err
-	}
-	for i, byOp := range rows.Counts {
-		counts := monitor.Counts{Inserts: byOp[change.Insert], Updates: byOp[change.Update], Deletes: byOp[change.Delete]}
-		report.Tables[i].Add(counts)
-		report.Total.Add(counts)
-	}
-	report.Transactions += uint64(checkpoint.Transactions)
-	report.Reach(next.Progress)
-	return nil
 }

@@ -41,7 +41,7 @@ func (l *Loader) Reset(ctx context.Context) (Moved, error) {
 // also takes the maps as it finds them, and the SCN for one of the newest incarnation.
 func (l *Loader) SetSCN(ctx context.Context, scn uint64, accept bool) (Moved, error) {
 	return l.move(ctx, change.Replace, func(_ change.Stored, moved *Moved) ([]change.Record, error) {
-		moved.To.Progress, moved.To.Maps = change.Progress{Source: l.position.Source, SCN: scn}, l.position.Maps
+		moved.To.Progress, moved.To.Maps = change.Progress{Source: l.position.Source, SCN: scn, Loads: l.position.Loads}, l.position.Maps
 		if accept {
 			moved.To.Maps, moved.To.Source.Resetlogs, moved.To.Source.ResetlogsSCN = "", 0, 0
 		}
@@ -63,17 +63,17 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		if err != nil {
 			return nil, err
 		}
-		mapper, err := mapping.New(opened.Tables, l.Target)
+		mapper, err := mapping.New(l.Plan, opened.Tables, l.Target)
 		if err != nil {
 			return nil, err
 		}
-		difference := mapper.Compare(stored.Records)
+		difference := mapper.Compare(stored.Records, opened.Loading)
 		moved.To.Progress, moved.To.Maps, moved.Accepted = opened.Progress, difference.Digest, difference.Unsafe
 		if was, now := stored.Position.Progress, opened.Progress; was.Source.Resetlogs != 0 && was.Source.Resetlogs != now.Source.Resetlogs {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
 				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))
 		}
-		return difference.Records, nil
+		return append(difference.Records, opened.Records...), nil
 	})
 }
 

@@ -2,7 +2,9 @@ package loader
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
@@ -27,10 +29,11 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	if err != nil {
 		return opened, nil, err
 	}
-	if len(l.position.Cursor) == 0 || l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
+	records := append(difference.Records, opened.Records...)
+	if len(records) > 0 || len(l.position.Cursor) == 0 || l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
 		next := l.position
 		next.Progress, next.Maps = opened.Progress, difference.Digest
-		if err := l.commit(ctx, nil, next, difference.Records); err != nil {
+		if err := l.commit(ctx, nil, next, records); err != nil {
 			return opened, nil, err
 		}
 	}
@@ -63,6 +66,8 @@ func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.
 	if err == nil && stored.Position != nil {
 		l.position = *stored.Position
 	}
+	l.records = map[string]json.RawMessage{}
+	maps.Copy(l.records, stored.Records)
 	return stored, err
 }
 
@@ -76,10 +81,10 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
 		return opened, nil, difference, err
 	}
-	if mapper, err = mapping.New(opened.Tables, l.Target); err != nil {
+	if mapper, err = mapping.New(l.Plan, opened.Tables, l.Target); err != nil {
 		return opened, nil, difference, err
 	}
-	difference = mapper.Compare(stored.Records)
+	difference = mapper.Compare(stored.Records, opened.Loading)
 	if stored.Position == nil {
 		err = l.checkFirstRun(ctx, mapper.Maps)
 	} else if stored.Position.Maps != "" && len(difference.Unsafe) > 0 {
@@ -129,7 +134,8 @@ func editedMaps(unsafe []string) error {
 		list += "\n  and " + monitor.Count(len(unsafe)-shown, "more table")
 	}
 	return change.Stopf("the tables differ from those that the position was saved with:\n  %s", list).
-		WithCure(`undo the edit; or bring the target up to date by other means, and run "redoload position FILE --accept"`)
+		WithCure(`undo the edit; or load them again from a live source, with "redoload resync FILE TABLE..."; ` +
+			`or bring the target up to date by other means, and run "redoload position FILE --accept"`)
 }
 
 // checkHome refuses a position that is looked for in another place than it was last stored.

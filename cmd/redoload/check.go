@@ -33,7 +33,7 @@ func (a *app) checkCommand() *cobra.Command {
 		for i, table := range s.selected {
 			tables[i] = &table.Table
 		}
-		mapper, err := mapping.New(tables, s.Target)
+		mapper, err := mapping.New(s.Plan, tables, s.Target)
 		if err != nil {
 			return err
 		}

@@ -92,7 +92,7 @@ func (a *Assembler) Commit(t *Transaction, commit change.Commit) bool {
 	hasRows := t.rows > 0
 	if hasRows {
 		a.batch.add(t, commit)
-		t.chunks = nil
+		t.chunks, t.files = nil, nil
 	}
 	a.Drop(t)
 	return hasRows
@@ -103,6 +103,7 @@ func (a *Assembler) Drop(t *Transaction) {
 	for _, c := range t.chunks {
 		a.release(c)
 	}
+	closeAll(t.files)
 	if t.older != nil {
 		t.older.newer = t.newer
 	} else {
@@ -133,6 +134,9 @@ func (a *Assembler) Drop(t *Transaction) {
 // Oldest returns the open transaction that was seen first, or nil.
 func (a *Assembler) Oldest() *Transaction { return a.oldest }
 
+// Newer returns the open transaction that was seen next, or nil.
+func (t *Transaction) Newer() *Transaction { return t.newer }
+
 // OpenWithRows counts the open transactions that hold rows.
 func (a *Assembler) OpenWithRows() int { return a.withRows }
 
@@ -142,7 +146,8 @@ func (a *Assembler) HasIncomplete() bool { return a.incomplete > 0 }
 // Full reports whether the checkpoint has this many transactions, or its share
 // of the budget: a quarter, as one is written while the next is built.
 func (a *Assembler) Full(transactions int) bool {
-	return len(a.batch.commits) >= transactions || a.batch.size >= a.budget/4
+	const mostFiles = 200
+	return len(a.batch.commits) >= transactions || a.batch.size >= a.budget/4 || len(a.batch.files) >= mostFiles
 }
 
 // Take returns the committed transactions so far, or nil, and starts a new checkpoint.

@@ -24,6 +24,7 @@ type Batch struct {
 	tail   []byte
 	// buffers are the memory behind the chunks and the tail.
 	buffers [][]byte
+	files   []io.Closer
 	memory  int64
 	size    int64
 }
@@ -39,6 +40,7 @@ func (b *Batch) Transactions() int { return len(b.commits) }
 
 func (b *Batch) add(t *Transaction, commit change.Commit) {
 	b.commits = append(b.commits, committed{Commit: commit, rows: t.rows, handles: t.handles})
+	b.files = append(b.files, t.files...)
 	if len(t.chunks) > 0 {
 		b.seal()
 		for _, c := range t.chunks {
@@ -81,6 +83,7 @@ func (b *Batch) Release() {
 	for _, buffer := range b.buffers {
 		b.from.recycle(buffer)
 	}
+	closeAll(b.files)
 	b.from.heldBytes.Add(-b.memory)
 	*b = Batch{from: b.from}
 }

@@ -67,7 +67,7 @@ func packImage(dst []byte, image, before []change.Value, handles *[]*io.SectionR
 			dst = append(dst, markAbsent)
 		case value.IsSpilled():
 			dst = binary.LittleEndian.AppendUint32(append(dst, markSpilled), uint32(len(*handles)))
-			*handles = append(*handles, value.Open())
+			*handles = append(*handles, value.Handle())
 		case len(data) < markLong:
 			dst = append(append(dst, byte(len(data))), data...)
 		default:

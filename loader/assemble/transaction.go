@@ -17,6 +17,8 @@ type Transaction struct {
 	// Fault is why it cannot be delivered. The source sets it and raises it at
 	// the commit, as work that is rolled back or already delivered does no harm.
 	Fault error
+	// Notes is the source's own.
+	Notes any
 
 	key          uint64
 	older, newer *Transaction
@@ -25,12 +27,22 @@ type Transaction struct {
 	chunks  []chunk
 	tail    []byte
 	handles []*io.SectionReader
+	files   []io.Closer
 	rows    int
 	memory  int64
 }
 
 // Rows counts the transaction's rows.
 func (t *Transaction) Rows() int { return t.rows }
+
+// Keep has a file closed when the transaction's rows are gone. Its spilled values lie there.
+func (t *Transaction) Keep(file io.Closer) { t.files = append(t.files, file) }
+
+func closeAll(files []io.Closer) {
+	for _, file := range files {
+		_ = file.Close() // nothing in it is needed any more
+	}
+}
 
 // Add appends a copy of the row to the transaction.
 func (a *Assembler) Add(t *Transaction, row *change.Row) error {
@@ -40,9 +52,7 @@ func (a *Assembler) Add(t *Transaction, row *change.Row) error {
 		a.grow(t, size)
 	}
 	t.tail = pack(t.tail, row, a.tableID(row.Table), &t.handles)
-	if t.rows++; t.rows == 1 {
-		a.withRows++
-	}
+	a.count(t, 1)
 	if grows && a.openBytes > a.allowance() {
 		return a.spillLargest()
 	}
@@ -52,13 +62,41 @@ func (a *Assembler) Add(t *Transaction, row *change.Row) error {
 // Undo removes the transaction's newest row, as a rollback to a savepoint does,
 // and returns it without its values. The transaction must have one.
 func (a *Assembler) Undo(t *Transaction) (change.Row, error) {
+	row, _, err := a.pop(t)
+	return row, err
+}
+
+// UndoMatch removes the newest row that match accepts, and reports whether one of
+// the newest depth rows was. match sees no values.
+func (a *Assembler) UndoMatch(t *Transaction, depth int, match func(*change.Row) bool) (found bool, err error) {
+	var newer [][]byte
+	for !found && t.rows > 0 && len(newer) < depth {
+		row, packed, err := a.pop(t)
+		if err != nil {
+			return false, err
+		}
+		if found = match(&row); !found {
+			newer = append(newer, slices.Clone(packed))
+		}
+	}
+	for _, packed := range slices.Backward(newer) {
+		if len(t.tail)+len(packed) > cap(t.tail) {
+			a.grow(t, len(packed))
+		}
+		t.tail = append(t.tail, packed...)
+		a.count(t, 1)
+	}
+	return found, nil
+}
+
+// pop takes off the newest row. Its packed form is valid until the next change to the transaction.
+func (a *Assembler) pop(t *Transaction) (row change.Row, packed []byte, err error) {
 	if len(t.tail) == 0 {
 		last := t.chunks[len(t.chunks)-1]
 		data := last.data
 		if last.file != nil {
-			var err error
 			if data, err = last.read(nil); err != nil {
-				return change.Row{}, err
+				return row, nil, err
 			}
 			a.release(last)
 			a.charge(t, cap(data))
@@ -67,14 +105,20 @@ func (a *Assembler) Undo(t *Transaction) (change.Row, error) {
 		a.recycle(t.tail)
 		t.tail, t.chunks = data, t.chunks[:len(t.chunks)-1]
 	}
-	var row change.Row
 	start := lastRow(t.tail)
-	unpackHeader(t.tail[start:], &row, a.tables)
-	t.tail = t.tail[:start]
-	if t.rows--; t.rows == 0 {
+	t.tail, packed = t.tail[:start], t.tail[start:]
+	unpackHeader(packed, &row, a.tables)
+	a.count(t, -1)
+	return row, packed, nil
+}
+
+func (a *Assembler) count(t *Transaction, rows int) {
+	if t.rows == 0 {
+		a.withRows++
+	}
+	if t.rows += rows; t.rows == 0 {
 		a.withRows--
 	}
-	return row, nil
 }
 
 func (a *Assembler) charge(t *Transaction, bytes int) {

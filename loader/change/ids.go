@@ -42,6 +42,9 @@ func (x *XID) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// digits is the alphabet of a ROWID.
+const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
 // RowID is a row's physical address.
 type RowID struct {
 	// Object is the data object id of the row's segment.
@@ -53,7 +56,6 @@ type RowID struct {
 
 // Append appends the 18 characters that Oracle prints.
 func (r RowID) Append(dst []byte) []byte {
-	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 	o, file, b, s := r.Object, r.Block>>22, r.Block&0x3FFFFF, r.Slot
 	return append(dst,
 		digits[o>>30], digits[o>>24&63], digits[o>>18&63], digits[o>>12&63], digits[o>>6&63], digits[o&63],
@@ -63,6 +65,28 @@ func (r RowID) Append(dst []byte) []byte {
 }
 
 func (r RowID) String() string { return string(r.Append(nil)) }
+
+// ParseRowID reads the 18 characters that Oracle prints.
+func ParseRowID(text string) (RowID, bool) {
+	if len(text) != 18 {
+		return RowID{}, false
+	}
+	ok := true
+	number := func(part string, bits int) uint32 {
+		var n uint64
+		for i := range len(part) {
+			digit := strings.IndexByte(digits, part[i])
+			n, ok = n<<6|uint64(digit&63), ok && digit >= 0
+		}
+		ok = ok && n>>bits == 0
+		return uint32(n)
+	}
+	id := RowID{Object: number(text[:6], 32), Block: number(text[6:9], 10)<<22 | number(text[9:15], 22), Slot: uint16(number(text[15:], 16))}
+	return id, ok
+}
+
+// Known reports whether the ROWID is a real one. LogMiner has none for some changes to LOBs.
+func (r RowID) Known() bool { return r != RowID{} }
 
 // Address is where the redo holds a change. It does not depend on which tables
 // are selected, which is what makes a message's id stable.

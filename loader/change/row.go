@@ -60,13 +60,15 @@ type Row struct {
 	// update's After is its Before with the changes laid over it.
 	Before, After []Value
 	// SQL is the statement of a DDL, whose Table is the new version.
-	SQL string
-	SCN           uint64
-	Address       Address
-	RowID         RowID
-	Op            Op
+	SQL     string
+	SCN     uint64
+	Address Address
+	RowID   RowID
+	Op      Op
 	// Last marks the last row of its transaction.
 	Last bool
+	// Creates says that a DDL makes a new, empty table; Moves, that it gives the rows new ROWIDs.
+	Creates, Moves bool
 }
 
 // Old returns the image that identifies the row in a copy that has not seen
@@ -135,4 +137,37 @@ func (l List) Scan(visit func([]Row) error) error {
 		return nil
 	}
 	return visit(l)
+}
+
+// Filter returns the rows that keep lets through, with Last on each transaction's
+// last one. keep may edit a row, and must decide the same on every Scan.
+func Filter(rows Rows, keep func(*Row) bool) Rows { return filtered{rows, keep} }
+
+type filtered struct {
+	rows Rows
+	keep func(*Row) bool
+}
+
+func (f filtered) Scan(visit func([]Row) error) error {
+	var kept []Row
+	return f.rows.Scan(func(batch []Row) error {
+		// kept may start with a row of an earlier batch, held back until it is known whether it is the last.
+		for _, row := range batch {
+			last := row.Last
+			if row.Last = false; f.keep(&row) {
+				kept = append(kept, row)
+			}
+			if last && len(kept) > 0 {
+				kept[len(kept)-1].Last = true
+			}
+		}
+		ready := kept
+		var held []Row
+		if n := len(kept); n > 0 && !kept[n-1].Last {
+			ready, held = kept[:n-1], []Row{kept[n-1].Clone()}
+		}
+		err := List(ready).Scan(visit)
+		kept = append(kept[:0], held...)
+		return err
+	})
 }

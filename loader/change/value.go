@@ -40,6 +40,9 @@ func (v Value) IsSpilled() bool { return v.spilled != nil }
 // Data returns the bytes held in memory. It is empty for an absent, NULL or spilled value.
 func (v Value) Data() []byte { return v.data }
 
+// Handle returns what Spilled was given, or nil.
+func (v Value) Handle() *io.SectionReader { return v.spilled }
+
 // Open returns a new reader of the value's bytes, wherever they are.
 func (v Value) Open() *io.SectionReader {
 	if v.spilled != nil {

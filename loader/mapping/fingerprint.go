@@ -33,6 +33,9 @@ func fingerprintOf(m *change.Map, destination string) fingerprint {
 	for _, i := range slices.Sorted(slices.Values(m.Key)) {
 		fp.Key = append(fp.Key, m.Columns[i].Name)
 	}
+	if m.ByRowID {
+		fp.Key = []string{"ROWID"}
+	}
 	hash := sha256.New()
 	for _, column := range m.Columns {
 		line := fmt.Sprintf("%q %q", column.Name, column.Declared)
@@ -57,8 +60,9 @@ type Difference struct {
 }
 
 // Compare finds what has changed since the records were stored. A map that is
-// gone loses its record, so that it counts as new if it returns.
-func (m *Mapper) Compare(stored map[string]json.RawMessage) Difference {
+// gone loses its record, so that it counts as new if it returns. No change is
+// unsafe for the tables that are going to be loaded.
+func (m *Mapper) Compare(stored map[string]json.RawMessage, loading []*change.Table) Difference {
 	var d Difference
 	current, digest := map[string]bool{}, sha256.New()
 	for i, each := range m.Maps {
@@ -67,7 +71,7 @@ func (m *Mapper) Compare(stored map[string]json.RawMessage) Difference {
 		value, _ := json.Marshal(now) // only strings
 		current[key] = true
 		_, _ = fmt.Fprintf(digest, "%s=%s\n", key, value)
-		if how := now.since(stored[key]); how != "" {
+		if how := now.since(stored[key]); how != "" && !slices.Contains(loading, each.Source) {
 			d.Unsafe = append(d.Unsafe, each.Source.FullName()+" "+how)
 		}
 		if !bytes.Equal(value, stored[key]) {

@@ -5,54 +5,107 @@ package mapping
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
 // Mapper holds the maps of the selected tables. Each table is replicated whole,
 // under its own name.
 type Mapper struct {
-	// Maps are in the order of their tables, and Destinations in that of Maps.
+	// Maps are those of the tables' newest versions, and Destinations are in their order.
 	Maps         []*change.Map
 	Destinations []string
-	index        map[*change.Table]int
+	// Names lists each table that the run has had, with its destination.
+	Names [][2]string
+
+	keys     []grammar.Key
+	layout   change.Layout
+	versions map[*change.Table]version
+	byName   map[string]int
+}
+
+// version is a table version's map, and the table's place in Names.
+type version struct {
+	m    *change.Map
+	name int
 }
 
 // New compiles the maps, and checks that no two would mix their rows by accident.
-func New(tables []*change.Table, layout change.Layout) (*Mapper, error) {
-	m := &Mapper{index: make(map[*change.Table]int, len(tables))}
-	for i, table := range tables {
-		m.index[table] = i
-		m.Maps = append(m.Maps, &change.Map{
-			Name: table.Name, Source: table, Target: table.Name, Columns: table.Columns, Key: table.Key,
-		})
+func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Mapper, error) {
+	m := &Mapper{keys: plan.Keys, layout: layout, versions: map[*change.Table]version{}, byName: map[string]int{}}
+	_, err := m.Follow(tables)
+	for _, key := range plan.Keys {
+		if !slices.ContainsFunc(tables, func(t *change.Table) bool { return key.Tables.Matches(t.Owner, t.Name) }) {
+			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s: Primary Key %s matches no selected table", key.Tables.At, key.Tables).
+				WithCure("correct the name, or remove the line"))
+		}
 	}
-	var err error
-	if m.Destinations, err = layout.Destinations(m.Maps); err != nil {
+	return m, err
+}
+
+// Follow takes the selected tables as DDL has left them, and returns the maps that are new.
+func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error) {
+	maps := make([]*change.Map, len(tables))
+	for i, table := range tables {
+		if maps[i] = m.versions[table].m; maps[i] == nil {
+			var problem error
+			maps[i], problem = m.compile(table)
+			fresh, err = append(fresh, maps[i]), errors.Join(err, problem)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
-	var clashes []error
+	destinations, err := m.layout.Destinations(maps)
+	if err != nil {
+		return nil, err
+	}
 	taken := map[[2]string]*change.Map{}
-	for i, next := range m.Maps {
-		key := [2]string{next.Target, m.Destinations[i]}
+	for i, next := range maps {
+		key, name := [2]string{next.Target, destinations[i]}, next.Source.FullName()
 		if first := taken[key]; first != nil {
-			clashes = append(clashes, change.Errorf(change.Misconfigured, "%s and %s would both be replicated as %s, to %s",
-				first.Source.FullName(), next.Source.FullName(), next.Target, m.Destinations[i]).
+			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s and %s would both be replicated as %s, to %s",
+				first.Source.FullName(), name, next.Target, destinations[i]).
 				WithCure("Exclude one of them, and load it with a control file of its own"))
 		}
-		taken[key] = next
+		if _, known := m.byName[name]; !known {
+			m.byName[name], m.Names = len(m.Names), append(m.Names, [2]string{name, destinations[i]})
+		}
+		taken[key], m.versions[next.Source] = next, version{next, m.byName[name]}
 	}
-	return m, errors.Join(clashes...)
+	m.Maps, m.Destinations = maps, destinations
+	return fresh, err
+}
+
+func (m *Mapper) compile(table *change.Table) (*change.Map, error) {
+	compiled := &change.Map{Name: table.Name, Source: table, Target: table.Name, Columns: table.Columns, Key: table.Key}
+	i := slices.IndexFunc(m.keys, func(key grammar.Key) bool { return key.Tables.Matches(table.Owner, table.Name) })
+	if i < 0 {
+		return compiled, nil
+	}
+	key := m.keys[i]
+	compiled.Key, compiled.ByRowID = nil, len(key.Columns) == 0
+	for _, name := range key.Columns {
+		column := slices.IndexFunc(table.Columns, func(c change.Column) bool { return c.Name == name })
+		if column < 0 || table.Columns[column].Type.IsLOB() {
+			return compiled, change.Errorf(change.Misconfigured, "%s: %s has no column %s that can be part of a key", key.Tables.At, table.FullName(), name).
+				WithCure("name its columns, other than LOBs, or ROWID")
+		}
+		compiled.Key = append(compiled.Key, column)
+	}
+	return compiled, nil
 }
 
 // Counts is a number of rows for each Op.
-type Counts [change.Delete + 1]uint64
+type Counts [change.Ops]uint64
 
 // Rows is a checkpoint's rows after mapping. It implements change.Rows.
 type Rows struct {
 	mapper *Mapper
 	source change.Rows
-	// Counts has the rows of each of the Mapper's Maps, once a Scan has seen them all.
+	// Counts has the rows of each of the Mapper's Names, once a Scan has seen them all.
 	Counts []Counts
 }
 
@@ -61,21 +114,23 @@ func (m *Mapper) Apply(rows change.Rows) *Rows { return &Rows{mapper: m, source:
 
 // Scan implements change.Rows.
 func (r *Rows) Scan(visit func([]change.Row) error) error {
-	counts := make([]Counts, len(r.mapper.Maps))
+	counts := make([]Counts, len(r.mapper.Names))
 	var table *change.Table
-	var index int
+	var current version
 	err := r.source.Scan(func(batch []change.Row) error {
 		for i := range batch {
 			row := &batch[i]
 			if row.Table != table {
-				var known bool
-				if index, known = r.mapper.index[row.Table]; !known {
-					return fmt.Errorf("the source gave a row of %s, which it did not list as selected", row.Table.FullName())
+				if table, current = row.Table, r.mapper.versions[row.Table]; current.m == nil {
+					return fmt.Errorf("the source gave a row of %s, which it did not list as selected", table.FullName())
 				}
-				table = row.Table
 			}
-			row.Map = r.mapper.Maps[index]
-			counts[index][row.Op]++
+			if row.Moves && current.m.ByRowID {
+				return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", table.FullName(), row.SCN, row.SQL).
+					WithCure(`run "redoload resync FILE %s"`, table.FullName())
+			}
+			row.Map = current.m
+			counts[current.name][row.Op]++
 		}
 		return visit(batch)
 	})

@@ -19,7 +19,8 @@ type Report struct {
 	Total        Counts        `json:"total"`
 	Transactions uint64        `json:"transactions"`
 	// OpenTransactions have selected rows, and wait for logs that hold their outcome.
-	OpenTransactions int `json:"open_transactions"`
+	OpenTransactions int                     `json:"open_transactions"`
+	OldestOpen       *change.OpenTransaction `json:"oldest_open,omitempty"`
 	// SCN is what the target is complete through. It is 0 if the run did not get as far as a position.
 	SCN            uint64    `json:"scn"`
 	LastCommitSCN  uint64    `json:"last_commit_scn,omitempty"`
@@ -43,14 +44,39 @@ type Counts struct {
 	Inserts uint64 `json:"inserts"`
 	Updates uint64 `json:"updates"`
 	Deletes uint64 `json:"deletes"`
+	// Loaded counts the rows of initial loads.
+	Loaded    uint64 `json:"loaded"`
+	Truncates uint64 `json:"truncates"`
+	DDL       uint64 `json:"ddl"`
 }
 
 // Rows returns the sum.
-func (c Counts) Rows() uint64 { return c.Inserts + c.Updates + c.Deletes }
+func (c Counts) Rows() uint64 { return c.Inserts + c.Updates + c.Deletes + c.Loaded }
 
 // Add adds other to c.
 func (c *Counts) Add(other Counts) {
 	c.Inserts, c.Updates, c.Deletes = c.Inserts+other.Inserts, c.Updates+other.Updates, c.Deletes+other.Deletes
+	c.Loaded, c.Truncates, c.DDL = c.Loaded+other.Loaded, c.Truncates+other.Truncates, c.DDL+other.DDL
+}
+
+// List gives a line to each table, with its destination, that has none yet. The list only grows.
+func (r *Report) List(tables [][2]string) {
+	for _, table := range tables[len(r.Tables):] {
+		r.Tables = append(r.Tables, TableCounts{Table: table[0], Destination: table[1]})
+	}
+}
+
+// DescribeOpen names an open transaction, with its user and age where they are known.
+func DescribeOpen(t *change.OpenTransaction) string {
+	text := t.XID.String()
+	if t.User != "" {
+		text += " of user " + t.User
+	}
+	text += fmt.Sprintf(", with %s since SCN %d", Count(t.Rows, "row"), t.SCN)
+	if !t.Began.IsZero() {
+		text += fmt.Sprintf(", %s ago", time.Since(t.Began).Round(time.Second))
+	}
+	return text
 }
 
 // Reach notes the position that has been committed.
@@ -70,14 +96,23 @@ func (r *Report) Print(w io.Writer) error {
 	var lines []TableCounts
 	width := len("table")
 	for _, table := range r.Tables {
-		if table.Rows() > 0 || len(r.Tables) <= manyTables {
+		if table.Counts != (Counts{}) || len(r.Tables) <= manyTables {
 			lines, width = append(lines, table), max(width, utf8.RuneCountInString(table.Table))
 		}
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%-*s %10s %10s %10s\n", width, "table", "inserts", "updates", "deletes")
+	row := func(name string, inserts, updates, deletes, loaded any) {
+		if fmt.Fprintf(&b, "%-*s %10v %10v %10v", width, name, inserts, updates, deletes); r.Total.Loaded > 0 {
+			fmt.Fprintf(&b, " %10v", loaded)
+		}
+		b.WriteString("\n")
+	}
+	row("table", "inserts", "updates", "deletes", "loaded")
 	for _, line := range append(lines, TableCounts{Table: "total", Counts: r.Total}) {
-		fmt.Fprintf(&b, "%-*s %10d %10d %10d\n", width, line.Table, line.Inserts, line.Updates, line.Deletes)
+		row(line.Table, line.Inserts, line.Updates, line.Deletes, line.Loaded)
+	}
+	if r.Total.Truncates+r.Total.DDL > 0 {
+		fmt.Fprintf(&b, "Also %s and %s.\n", Count(r.Total.Truncates, "truncate"), Count(r.Total.DDL, "other DDL statement"))
 	}
 	if quiet := len(r.Tables) - len(lines); quiet > 0 {
 		fmt.Fprintf(&b, "%s had no changes.\n", Count(quiet, "more table"))
@@ -87,6 +122,9 @@ func (r *Report) Print(w io.Writer) error {
 		Count(r.Total.Rows(), "row"), Count(r.Transactions, "transaction"), r.Seconds, r.RowsPerSecond)
 	if r.OpenTransactions > 0 && r.Error == "" && !r.Interrupted {
 		fmt.Fprintf(&b, "Still open at the end of the logs, and left for a later run: %s.\n", Count(r.OpenTransactions, "transaction"))
+	}
+	if r.OldestOpen != nil {
+		fmt.Fprintf(&b, "The oldest open one is %s.\n", DescribeOpen(r.OldestOpen))
 	}
 	if r.Interrupted {
 		b.WriteString("Stopped by a signal, at a checkpoint.\n")

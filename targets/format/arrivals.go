@@ -43,9 +43,16 @@ type arrival struct {
 	rowID change.RowID
 	// present says that the row is still there; crowded, that another is known to be too.
 	present, crowded bool
+	// moved says that it came by a change of its key.
+	moved bool
 
 	index int64
 	used  bool
+}
+
+// isAnother reports whether the row is known not to be the one that arrived.
+func (at *arrival) isAnother(row *change.Row) bool {
+	return at.rowID != row.RowID && at.rowID.Known() && row.RowID.Known()
 }
 
 func newArrivals(dir string) arrivals {
@@ -153,7 +160,7 @@ func readSlot(slot *[slotSize]byte) arrival {
 	return arrival{
 		hash:  [2]uint64{le.Uint64(slot[0:]), le.Uint64(slot[8:])},
 		rowID: change.RowID{Object: le.Uint32(slot[16:]), Block: le.Uint32(slot[20:]), Slot: le.Uint16(slot[24:])},
-		used:  slot[26] == 1, present: slot[27] == 1, crowded: slot[28] == 1,
+		used:  slot[26] == 1, present: slot[27] == 1, crowded: slot[28] == 1, moved: slot[29] == 1,
 	}
 }
 
@@ -164,12 +171,10 @@ func (at *arrival) write(slot *[slotSize]byte) {
 	le.PutUint32(slot[16:], at.rowID.Object)
 	le.PutUint32(slot[20:], at.rowID.Block)
 	le.PutUint16(slot[24:], at.rowID.Slot)
-	slot[26], slot[27], slot[28] = 1, 0, 0
-	if at.present {
-		slot[27] = 1
-	}
-	if at.crowded {
-		slot[28] = 1
+	for i, set := range [...]bool{true, at.present, at.crowded, at.moved} {
+		if slot[26+i] = 0; set {
+			slot[26+i] = 1
+		}
 	}
 }
 

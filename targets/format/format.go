@@ -3,6 +3,7 @@
 package format
 
 import (
+	"encoding/hex"
 	"strconv"
 
 	"github.com/redoload/redoload/loader/change"
@@ -56,7 +57,7 @@ func Scan(rows change.Rows, visit func(*Message) error) error {
 
 // keyImage returns the image that the message's key comes from.
 func (m *Message) keyImage() []change.Value {
-	if m.Op == change.Insert {
+	if !m.Op.HasBefore() {
 		return m.Row.After
 	}
 	return m.Row.Before
@@ -66,6 +67,9 @@ func (m *Message) keyImage() []change.Value {
 // redo and, for half of a key change, d or i. The commit SCN goes before it and
 // the map's name after it.
 func (m *Message) appendPlace(dst []byte) []byte {
+	if m.Op == change.Read {
+		return m.appendReadPlace(dst)
+	}
 	at := &m.Row.Address
 	dst = append(strconv.AppendUint(dst, uint64(at.Thread), 10), '.')
 	dst = append(strconv.AppendUint(dst, uint64(at.Sequence), 10), '.')
@@ -77,3 +81,17 @@ func (m *Message) appendPlace(dst []byte) []byte {
 	}
 	return dst
 }
+
+// appendReadPlace names a row of an initial load, which has no place in the redo.
+func (m *Message) appendReadPlace(dst []byte) []byte {
+	if dst = append(dst, 'r'); m.Row.RowID.Known() {
+		return m.Row.RowID.Append(dst)
+	}
+	for _, i := range m.Row.Map.Key {
+		dst = hex.AppendEncode(append(dst, '.'), m.Row.After[i].Data())
+	}
+	return dst
+}
+
+// AboutTable reports whether the message is about a whole table, and so has no key.
+func (m *Message) AboutTable() bool { return m.Op == change.Truncate || m.Op == change.DDL }

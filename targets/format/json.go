@@ -3,6 +3,7 @@ package format
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
@@ -30,7 +31,7 @@ type span struct{ from, to int }
 type jsonLayout struct {
 	m *change.Map
 	// heads runs from the end of the id up to the value of key, for each op.
-	heads [change.Delete + 1]string
+	heads [change.Ops]string
 	// names holds ,"NAME": for each column.
 	names []string
 	// key is in table order, since not every dictionary knows the order of a key's columns.
@@ -42,13 +43,16 @@ func NewJSON() Encoder {
 	return &jsonEncoder{layouts: map[*change.Map]*jsonLayout{}, layout: &jsonLayout{}}
 }
 
+func quote(text string) string {
+	return `"` + string(appendEscaped(nil, []byte(strings.ToValidUTF8(text, "?")))) + `"`
+}
+
 func (e *jsonEncoder) use(m *change.Map) {
 	if e.layout = e.layouts[m]; e.layout != nil {
 		return
 	}
-	quote := func(text string) string { return `"` + string(appendEscaped(nil, []byte(text))) + `"` }
 	layout := &jsonLayout{m: m, key: slices.Sorted(slices.Values(m.Key))}
-	for op := change.Insert; op <= change.Delete; op++ {
+	for op := change.Insert; op < change.Ops; op++ {
 		layout.heads[op] = "-" + quote(m.Name)[1:] + `,"op":` + quote(op.String()) +
 			`,"database":` + quote(m.Source.Database) + `,"schema":` + quote(m.Source.Owner) +
 			`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"key":`
@@ -64,14 +68,21 @@ func (e *jsonEncoder) use(m *change.Map) {
 
 func (e *jsonEncoder) begin(commit *change.Commit) {
 	if e.timeText == nil || !commit.Time.Equal(e.commit.Time) {
-		e.timeText = commit.Time.UTC().AppendFormat(e.timeText[:0], time.RFC3339Nano)
+		e.timeText = append(commit.Time.UTC().AppendFormat(append(e.timeText[:0], '"'), time.RFC3339Nano), '"')
+		if commit.Time.IsZero() {
+			e.timeText = append(e.timeText[:0], "null"...)
+		}
 	}
 	e.commit = *commit
 	e.commitStart = append(strconv.AppendUint(append(e.commitStart[:0], `{"id":"`...), commit.SCN, 10), '-')
 	facts := strconv.AppendUint(append(e.commitFacts[:0], `,"commit_scn":`...), commit.SCN, 10)
-	facts = append(append(facts, `,"commit_time":"`...), e.timeText...)
-	facts = commit.XID.Append(append(facts, `","xid":"`...))
-	e.commitFacts = append(facts, `","seq":`...)
+	facts = append(append(facts, `,"commit_time":`...), e.timeText...)
+	if commit.XID == (change.XID{}) {
+		facts = append(facts, `,"xid":null`...)
+	} else {
+		facts = append(commit.XID.Append(append(facts, `,"xid":"`...)), '"')
+	}
+	e.commitFacts = append(facts, `,"seq":`...)
 }
 
 // Key appends the key's columns as an object, or the ROWID for a table without
@@ -80,6 +91,9 @@ func (e *jsonEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	row := m.Row
 	if row.Map != e.layout.m {
 		e.use(row.Map)
+	}
+	if m.AboutTable() || len(row.Map.Key) == 0 && !row.RowID.Known() {
+		return append(dst, "null"...), nil
 	}
 	if len(row.Map.Key) == 0 {
 		return append(row.RowID.Append(append(dst, `{"ROWID":"`...)), `"}`...), nil
@@ -112,14 +126,17 @@ func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 		return err
 	}
 	var reusable []change.Value
-	if m.Op != change.Insert {
+	if m.Op == change.DDL {
+		dst = appendStatement(dst, row)
+	}
+	if m.Op.HasBefore() {
 		out.Bytes = append(dst, `,"before":{`...)
 		if reusable, err = e.image(out, row, row.Before, nil); err != nil {
 			return err
 		}
 		dst = out.Bytes
 	}
-	if m.Op != change.Delete {
+	if m.Op.HasAfter() {
 		out.Bytes = append(dst, `,"after":{`...)
 		if _, err = e.image(out, row, row.After, reusable); err != nil {
 			return err
@@ -129,12 +146,25 @@ func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 	dst = strconv.AppendUint(append(dst, `,"scn":`...), row.SCN, 10)
 	dst = strconv.AppendUint(append(dst, e.commitFacts...), m.Seq, 10)
 	if m.Last {
-		dst = append(dst, `,"last":true,"rowid":"`...)
+		dst = append(dst, `,"last":true,"rowid":`...)
 	} else {
-		dst = append(dst, `,"last":false,"rowid":"`...)
+		dst = append(dst, `,"last":false,"rowid":`...)
 	}
-	out.Bytes = append(row.RowID.Append(dst), `"}`...)
+	if row.RowID.Known() {
+		out.Bytes = append(row.RowID.Append(append(dst, '"')), `"}`...)
+	} else {
+		out.Bytes = append(dst, "null}"...)
+	}
 	return nil
+}
+
+// appendStatement adds a DDL's text, and the columns that the table has after it.
+func appendStatement(dst []byte, row *change.Row) []byte {
+	columns := make([]string, len(row.Map.Columns))
+	for i, column := range row.Map.Columns {
+		columns[i] = `{"name":` + quote(column.Name) + `,"type":` + quote(column.Declared) + `}`
+	}
+	return append(dst, `,"sql":`+quote(row.SQL)+`,"columns":[`+strings.Join(columns, ",")+`]`...)
 }
 
 // image adds an image's members and the closing brace. A value that is shared

@@ -51,11 +51,16 @@ func (k *Keyed) Scan(rows change.Rows, visit func(*Message) error) error {
 }
 
 func (k *Keyed) row(row *change.Row) error {
+	if row.Op == change.Truncate || row.Op == change.DDL {
+		return k.send(row, row.Op)
+	}
 	if err := RequireKey(row); err != nil {
 		return err
 	}
 	switch {
-	case len(row.Map.Key) == 0:
+	case len(row.Map.Key) == 0 && !row.RowID.Known():
+		return RejectWithoutRowID(row)
+	case len(row.Map.Key) == 0 || row.Op == change.Read:
 		return k.send(row, row.Op)
 	case row.Op == change.Insert:
 		return k.arrive(row)
@@ -82,7 +87,7 @@ func (k *Keyed) arrive(row *change.Row) error {
 		if err != nil {
 			return err
 		}
-		at.crowded, at.present, at.rowID = at.present, true, row.RowID
+		at.crowded, at.present, at.rowID, at.moved = at.present, true, row.RowID, row.Op == change.Update
 		if err := k.arrivals.store(at); err != nil {
 			return err
 		}
@@ -97,7 +102,10 @@ func (k *Keyed) leave(row *change.Row) error {
 		return err
 	case !at.present:
 		return k.send(row, change.Delete)
-	case at.rowID != row.RowID:
+	case at.moved && row.Op == change.Update && (!at.rowID.Known() || !row.RowID.Known()):
+		return Reject(row, "a row has just been moved to this key, and without ROWIDs it is unclear which of the two leaves it").
+			WithCure(`run "redoload resync FILE %s"`, row.Table.FullName())
+	case at.isAnother(row):
 		at.crowded = false
 		return k.arrivals.store(at)
 	case at.crowded:
@@ -117,7 +125,7 @@ func (k *Keyed) stay(row *change.Row) error {
 	if err != nil {
 		return err
 	}
-	if at.present && at.rowID != row.RowID {
+	if at.present && at.isAnother(row) {
 		at.crowded = true
 		return k.arrivals.store(at)
 	}

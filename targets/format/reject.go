@@ -18,6 +18,9 @@ func Reject(row *change.Row, format string, args ...any) *change.Error {
 
 // describeKey falls back on the ROWID where the key is missing or unreadable.
 func describeKey(row *change.Row) string {
+	if row.Old() == nil {
+		return "the table"
+	}
 	var parts []string
 	for _, i := range row.Map.Key {
 		column, value := &row.Map.Columns[i], row.Old()[i]
@@ -47,6 +50,12 @@ func RequireKey(row *change.Row) error {
 		}
 	}
 	return nil
+}
+
+// RejectWithoutRowID rejects a row that only its ROWID could identify.
+func RejectWithoutRowID(row *change.Row) error {
+	return Reject(row, "the ROWID is its key, but the source gives none, as LogMiner does for some changes to LOBs").
+		WithCure("name the columns that identify a row with Primary Key~%s~COLUMN,...", row.Table.FullName())
 }
 
 // LoggingCure says how to make the log hold a table's PRIMARY KEY or ALL columns.

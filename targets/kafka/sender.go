@@ -111,8 +111,22 @@ func (s *sender) send(ctx context.Context, c *client, rows change.Rows, report b
 		} else if err != nil {
 			return err
 		}
+		if m.AboutTable() {
+			return s.broadcast(ctx, c, report)
+		}
 		return s.topic.put(ctx, c, &s.message, s.count, report)
 	})
+}
+
+// broadcast sends the message to every partition, since it bears on the rows of each.
+func (s *sender) broadcast(ctx context.Context, c *client, report bool) error {
+	for partition := range s.topic.partitions {
+		s.message.TopicPartition.Partition = int32(partition)
+		if err := s.topic.put(ctx, c, &s.message, s.count, report); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *sender) encode(m *format.Message) (err error) {

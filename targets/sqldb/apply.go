@@ -26,6 +26,9 @@ type applier struct {
 
 	args    []any
 	changed []int
+	// wide is the current row, with its ROWID as a column.
+	wide  change.Row
+	rowID []byte
 }
 
 // reset forgets what went with the session.
@@ -49,12 +52,17 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 		}
 		for i := range batch {
 			row := &batch[i]
-			if t == nil || t.m != row.Map {
+			if t == nil || t.source != row.Map {
 				if t = a.tables[row.Map]; t == nil {
 					return fmt.Errorf("the table for %s was not prepared", row.Table.FullName())
 				}
 			}
-			a.ordinal++
+			if a.ordinal++; t.m != row.Map {
+				var err error
+				if row, err = a.withRowID(t, row); err != nil {
+					return err
+				}
+			}
 			if err := a.apply(steady, t, row); err != nil {
 				return a.blame(row, err)
 			}
@@ -76,8 +84,15 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 }
 
 func (a *applier) apply(ctx context.Context, t *table, row *change.Row) (err error) {
-	if row.Op == change.Insert {
+	switch {
+	case row.Op == change.Insert || row.Op == change.Read:
 		return a.insert(ctx, t, row)
+	case row.Op == change.Truncate || row.Creates:
+		// A table that was dropped keeps its rows here until one of its name is created.
+		_, err := a.session.conn.ExecContext(ctx, "DELETE FROM "+t.rows.name)
+		return err
+	case row.Op == change.DDL:
+		return nil // Prepare has seen to the columns
 	}
 	if err := t.identifiable(row); err != nil {
 		return err

@@ -34,7 +34,7 @@ func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
 				other.Source.FullName(), source, other.Target, m.Target).WithCure(exclude)
 		}
 		columns := map[string]string{}
-		for _, c := range m.Columns {
+		for _, c := range withRowIDColumn(m).Columns {
 			if other, clash := columns[d.fold(c.Name)]; clash {
 				return nil, change.Errorf(change.Misconfigured, "the target takes the columns %s and %s of %s for one", other, c.Name, source).
 					WithCure("rename one of them, or leave the table out with Exclude")
@@ -86,7 +86,10 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 	var tables []*table
 	var faults []error
 	for _, m := range maps {
-		compiled, err := t.prepareTable(ctx, m)
+		compiled, err := t.prepareTable(ctx, withRowIDColumn(m))
+		if err == nil {
+			compiled.source = m
+		}
 		if _, explained := errors.AsType[*change.Error](err); err != nil && !explained {
 			return fmt.Errorf("%s: %w", destination(m), err)
 		}
@@ -99,7 +102,7 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 		return err
 	}
 	for _, compiled := range tables {
-		t.applier.tables[compiled.m] = compiled
+		t.applier.tables[compiled.source], t.prepared[t.dialect.fold(compiled.m.Target)] = compiled, compiled.m
 		t.memo.Tables = append(t.memo.Tables, t.dialect.fold(compiled.m.Target))
 	}
 	slices.Sort(t.memo.Tables)
@@ -109,8 +112,13 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 
 func (t *Target) prepareTable(ctx context.Context, m *change.Map) (*table, error) {
 	found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
-	if err == nil && found == nil {
-		if err = t.createTable(ctx, m); err == nil {
+	if earlier := t.prepared[t.dialect.fold(m.Target)]; err == nil && (found == nil || earlier != nil) {
+		if found == nil {
+			err = t.createTable(ctx, m)
+		} else {
+			err = t.followColumns(ctx, earlier, m, found)
+		}
+		if err == nil {
 			found, err = t.dialect.describe(ctx, t.session.conn, m.Target)
 		}
 	}

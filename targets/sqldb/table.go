@@ -13,6 +13,8 @@ const maxUpdates = 512
 
 // table is a map compiled against its target table.
 type table struct {
+	// source is the map that rows come with, and m the same with any ROWID column.
+	source  *change.Map
 	m       *change.Map
 	columns []column
 	// all indexes every column, and match those that identify a row.

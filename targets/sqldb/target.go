@@ -24,6 +24,8 @@ type Target struct {
 	first   bool
 	memo    memo
 	applier applier
+	// prepared has the newest map of each table, by folded name.
+	prepared map[string]*change.Map
 }
 
 // New returns the target of a plan. It does no I/O.
@@ -41,6 +43,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		dialect:   d,
 		highwater: newHighwater(d, settings.Highwater, plan.Name),
 		create:    settings.Create,
+		prepared:  map[string]*change.Map{},
 		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
 	}, nil
 }

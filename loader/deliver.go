@@ -1,0 +1,70 @@
+package loader
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
+	"github.com/redoload/redoload/loader/monitor"
+)
+
+// deliver commits one checkpoint, unless it changes nothing, and adds it to the report.
+func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapper *mapping.Mapper, report *monitor.Report) error {
+	report.OpenTransactions, report.OldestOpen = checkpoint.Open, checkpoint.Oldest
+	l.warnOfAge(checkpoint.Oldest)
+	next, records := l.position, checkpoint.Records
+	next.Progress = checkpoint.Progress
+	if checkpoint.Tables != nil {
+		fresh, err := mapper.Follow(checkpoint.Tables)
+		if err == nil {
+			err = l.retry(ctx, func() error { return l.Target.Prepare(context.WithoutCancel(ctx), fresh) })
+		}
+		if err != nil {
+			return fmt.Errorf("follow the DDL at SCN %d: %w", next.SCN, err)
+		}
+		difference := mapper.Compare(l.records, nil)
+		next.Maps, records = difference.Digest, slices.Concat(records, difference.Records)
+		report.List(mapper.Names)
+	}
+	if checkpoint.Rows == nil {
+		if len(records) == 0 && next.SCN == l.position.SCN && bytes.Equal(next.Cursor, l.position.Cursor) &&
+			reflect.DeepEqual(next.Loads, l.position.Loads) {
+			return nil
+		}
+		if err := l.commit(ctx, nil, next, records); err != nil {
+			return err
+		}
+		report.Reach(next.Progress)
+		return nil
+	}
+	rows := mapper.Apply(checkpoint.Rows)
+	if err := l.commit(ctx, rows, next, records); err != nil {
+		return err
+	}
+	for i, n := range rows.Counts {
+		counts := monitor.Counts{
+			Inserts: n[change.Insert], Updates: n[change.Update], Deletes: n[change.Delete],
+			Loaded: n[change.Read], Truncates: n[change.Truncate], DDL: n[change.DDL],
+		}
+		report.Tables[i].Add(counts)
+		report.Total.Add(counts)
+	}
+	report.Transactions += uint64(checkpoint.Transactions)
+	report.Reach(next.Progress)
+	return nil
+}
+
+// warnOfAge names, once, a transaction that has been open for long: its logs must be kept.
+func (l *Loader) warnOfAge(oldest *change.OpenTransaction) {
+	const long = 10 * time.Minute
+	if oldest != nil && oldest.XID != l.warnedOf && !oldest.Began.IsZero() && time.Since(oldest.Began) > long {
+		l.warnedOf = oldest.XID
+		slog.Info("the oldest open transaction is " + monitor.DescribeOpen(oldest) + "; its logs are still needed")
+	}
+}
