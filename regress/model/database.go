@@ -129,23 +129,3 @@ func (db *Database) takeXID() XID {
 	db.idle = db.idle[1:]
 	return xid
 }
-
-// DDL runs a Truncate or an Alter in a transaction of its own. An Alter is only
-// reported: the table keeps its definition.
-func (db *Database) DDL(op Op, t *Table, sql string) error {
-	s := db.segment(t)
-	for _, row := range s.rows {
-		if row.owner != nil {
-			return fmt.Errorf("%s is busy: transaction %s has locked its rows", t.Name, row.owner.xid)
-		}
-	}
-	tx := db.Begin()
-	tx.report(Event{Op: op, Table: t, SQL: sql})
-	tx.Commit()
-	if op == Truncate {
-		delete(db.segments, t)
-		db.truncations++
-		db.segment(t).next.Object = firstTruncatedData + db.truncations
-	}
-	return nil
-}

@@ -23,6 +23,10 @@ func columnTypes(all bool) []Column {
 			"ANYPLACE UROWID", "RATIO FLOAT", "SERIAL NUMBER(38)",
 		}
 	}
+	return declare(declarations...)
+}
+
+func declare(declarations ...string) []Column {
 	var columns []Column
 	for _, declaration := range declarations {
 		name, declared, _ := strings.Cut(declaration, " ")
@@ -81,9 +85,33 @@ func (d *dice) value(t Type) Value {
 		return d.rowID().Value()
 	case KindURowID:
 		return d.rowID().UniversalValue()
+	case KindCLOB, KindNCLOB, KindBLOB, KindXML:
+		return d.lob(t)
 	}
 	value, _ := TextIn(t, d.text(t.Size(0, 1))) // no more bytes than the size, so it fits
 	return value
+}
+
+// lob returns a value that is empty, fits in the row, or is stored outside it.
+func (d *dice) lob(t Type) Value {
+	size := oneOf(d, 0, 1+d.IntN(30), 1+d.IntN(30), d.IntN(1500), 4000+d.IntN(4000), 33_000+d.IntN(8000))
+	var content strings.Builder
+	for content.Len() < size {
+		if t.Kind == KindBLOB {
+			content.WriteByte(byte(d.Uint32()))
+		} else if content.WriteString(d.text(min(size, 200))); d.chance(0.3) {
+			content.WriteString("😀")
+		}
+	}
+	if t.Kind != KindXML {
+		return LOB(t, content.String())
+	}
+	return Text("<doc>" + strings.Map(func(r rune) rune {
+		if r < ' ' || strings.ContainsRune("<&>", r) {
+			return '_'
+		}
+		return r
+	}, content.String()) + "</doc>")
 }
 
 func (d *dice) rowID() RowID {

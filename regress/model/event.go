@@ -24,13 +24,19 @@ const (
 	RollbackTo
 	Commit
 	Rollback
+	// Create and Drop are DDL too.
+	Create
+	Drop
 )
 
 // String returns the name in lower case, which for a row change is the one that messages use.
 func (op Op) String() string {
 	return [...]string{"none", "begin", "insert", "update", "delete", "lock", "truncate", "alter",
-		"rollback to savepoint", "commit", "rollback"}[op]
+		"rollback to savepoint", "commit", "rollback", "create", "drop"}[op]
 }
+
+// IsDDL reports whether the operation is DDL.
+func (op Op) IsDDL() bool { return op == Truncate || op == Alter || op == Create || op == Drop }
 
 // XID is a transaction's id.
 type XID struct {
@@ -56,6 +62,13 @@ type Event struct {
 	Set []int
 	// SQL is the text of a DDL statement.
 	SQL string
+	// NewTable is the definition after a Create, or after an Alter that changes
+	// the columns or the name. Reshape gives the rows that go with it.
+	NewTable *Table
+	// Sources has the index in Table of each column of NewTable, or -1 for a new one.
+	Sources []int
+	// LOB is set where an update is a DBMS_LOB call on the one column in Set.
+	LOB *LOBCall
 	// Undone lists what a RollbackTo or Rollback takes back, newest first.
 	Undone []Event
 }
@@ -132,6 +145,16 @@ func Final(changes iter.Seq[Change]) map[string]map[RowID][]Value {
 			delete(tables[name], c.RowID)
 		case Truncate:
 			clear(tables[name])
+		case Drop:
+			delete(tables, name)
+		case Alter:
+			if rows := tables[name]; c.NewTable != nil {
+				for id, row := range rows {
+					rows[id] = c.Reshape(row)
+				}
+				delete(tables, name)
+				tables[c.NewTable.FullName()] = rows
+			}
 		}
 	}
 	return tables

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// Table is a table's definition.
+// Table is one version of a table's definition. Its versions share Object.
 type Table struct {
 	Owner, Name string
 	Object      uint32
@@ -20,6 +20,8 @@ type Table struct {
 	Key []int
 	// Unselected marks a table that the control file leaves out.
 	Unselected bool
+	// BasicFile says that its LOBs are not stored as SecureFiles.
+	BasicFile bool
 }
 
 // Column is a column's definition.
@@ -27,6 +29,8 @@ type Column struct {
 	Name    string
 	Type    Type
 	NotNull bool
+	// Default is what the rows that are already there get when the column is added.
+	Default Value
 }
 
 // FullName returns OWNER.TABLE.
@@ -85,6 +89,10 @@ const (
 	KindLongRaw
 	KindRowID
 	KindURowID
+	KindCLOB
+	KindNCLOB
+	KindBLOB
+	KindXML
 )
 
 // Type is a column's declared type.
@@ -113,6 +121,7 @@ func ParseType(declared string) Type {
 		"TIMESTAMP WITH TIME ZONE": KindTimestampZoned, "TIMESTAMP WITH LOCAL TIME ZONE": KindTimestampLocal,
 		"INTERVAL YEAR TO MONTH": KindIntervalYear, "INTERVAL DAY TO SECOND": KindIntervalDay,
 		"RAW": KindRaw, "LONG RAW": KindLongRaw, "ROWID": KindRowID, "UROWID": KindURowID,
+		"CLOB": KindCLOB, "NCLOB": KindNCLOB, "BLOB": KindBLOB, "XMLTYPE": KindXML,
 	}[strings.Join(words, " ")]
 	return t
 }
@@ -127,3 +136,6 @@ func (t Type) Size(i, fallback int) int {
 
 // IsLong reports whether the type is LONG or LONG RAW.
 func (t Type) IsLong() bool { return t.Kind == KindLong || t.Kind == KindLongRaw }
+
+// IsLOB reports whether the type is CLOB, NCLOB or BLOB.
+func (t Type) IsLOB() bool { return t.Kind == KindCLOB || t.Kind == KindNCLOB || t.Kind == KindBLOB }

@@ -46,6 +46,8 @@ type Edit struct {
 	// After is the whole new row of an insert or update, and Set what an update assigns.
 	After []Value
 	Set   []int
+	// LOB is the DBMS_LOB call that made After, if one did.
+	LOB *LOBCall
 }
 
 // Begin returns a transaction. Nothing is reported before its first change.
@@ -102,7 +104,7 @@ func (tx *Transaction) Apply(t *Table, edits ...Edit) error {
 		if e.Op == Insert {
 			tx.db.place(row)
 		}
-		event := tx.report(Event{Op: e.Op, Table: t, RowID: row.id, Before: row.values, After: e.After, Set: e.Set})
+		event := tx.report(Event{Op: e.Op, Table: t, RowID: row.id, Before: row.values, After: e.After, Set: e.Set, LOB: e.LOB})
 		tx.steps = append(tx.steps, step{event: event, row: row, tookLock: row.owner == nil})
 		if row.owner == nil {
 			row.owner, row.committed = tx, row.values

@@ -13,14 +13,17 @@ import (
 // Value is one column of a row. The zero Value is NULL. Both forms are made
 // from the same input, and neither by decoding the other.
 type Value struct {
-	// Stored is the bytes that Oracle keeps in the row.
+	// Stored is the bytes that Oracle keeps in the row. For a LOB or XMLTYPE it
+	// is the content, with text in UTF-8.
 	Stored string
 	// Text is what a consumer must see, without JSON's quotes and escapes.
 	Text string
+	// Empty marks a LOB of length 0, which is not NULL.
+	Empty bool
 }
 
 // IsNull reports whether the value is NULL.
-func (v Value) IsNull() bool { return v.Stored == "" }
+func (v Value) IsNull() bool { return v.Stored == "" && !v.Empty }
 
 // joined makes a Value in one allocation from its two forms, back to back.
 func joined(both []byte, stored int) Value {

@@ -31,6 +31,11 @@ type Options struct {
 	CompositeKeys bool
 	// Keyless adds a table without a key, and Unselected one that a control file leaves out.
 	Keyless, Unselected bool
+	// LOBs adds the table DOCS, with a CLOB, an NCLOB, a BLOB and an XMLTYPE. It
+	// has BasicFile storage if the seed is odd.
+	LOBs bool
+	// NoBoolean takes BOOLEAN out of AllTypes. LogMiner cannot show a table that has one.
+	NoBoolean bool
 
 	// Rollbacks is the share of transactions that roll back, and SavepointRollbacks
 	// about the share that roll back to a savepoint.
@@ -72,6 +77,13 @@ func Awkward(seed uint64, rows int) Options {
 	}
 }
 
+// Minable returns Awkward with only the types that LogMiner can show.
+func Minable(seed uint64, rows int) Options {
+	o := Awkward(seed, rows)
+	o.NoBoolean = true
+	return o
+}
+
 // Workload is a stream of events that is the same each time it is read.
 type Workload struct {
 	// Tables has the selected tables first.
@@ -94,6 +106,9 @@ func New(o Options) (*Workload, error) {
 	}
 	w := &Workload{options: o}
 	types := columnTypes(o.AllTypes)
+	if o.NoBoolean {
+		types = slices.DeleteFunc(types, func(c Column) bool { return c.Type.Kind == KindBoolean })
+	}
 	for i := range o.Tables {
 		table := w.define(fmt.Sprintf("T%d", i+1), types)
 		if o.CompositeKeys && i%2 == 1 && o.Columns > 2 {
@@ -104,6 +119,12 @@ func New(o Options) (*Workload, error) {
 	if o.Keyless {
 		table := w.define("KEYLESS", types)
 		table.Key, table.Columns[0].NotNull = nil, false
+	}
+	if o.LOBs {
+		table := w.define("DOCS", types)
+		table.Columns = append(table.Columns[:1],
+			declare("TITLE VARCHAR2(40)", "BODY CLOB", "SUMMARY NCLOB", "IMAGE BLOB", "OUTLINE XMLTYPE")...)
+		table.BasicFile = o.Seed%2 == 1
 	}
 	if o.Unselected {
 		w.define("UNSELECTED", types).Unselected = true
