@@ -70,6 +70,10 @@ type Key struct {
 	Name     string
 	Columns  []string
 	Disabled bool
+	// Unique marks a unique constraint that stands in for a primary key.
+	Unique bool
+	// AnyName says that the name is not known. Without it, a key that has no Name has one of Oracle's making.
+	AnyName bool
 }
 
 // Column holds only what the text says: a key column is not NotNull by implication.

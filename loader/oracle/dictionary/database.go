@@ -12,6 +12,23 @@ import (
 	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
+// Settings are what a column's definition takes from the database. An empty one has its default.
+type Settings struct {
+	Charset, NationalCharset string
+	Zone                     *time.Location
+}
+
+// SettingsOf returns what the control file says.
+func SettingsOf(oracle grammar.Oracle) Settings {
+	return Settings{oracle.Charset, oracle.NationalCharset, oracle.DatabaseZone}
+}
+
+func (s Settings) database() *database {
+	return &database{charset: s.Charset, national: s.NationalCharset, zone: s.Zone}
+}
+
+func (db *database) settings() Settings { return Settings{db.charset, db.national, db.zone} }
+
 // database is what all tables share. An empty setting takes its default, and
 // the use of a default is noted.
 type database struct {
@@ -23,7 +40,7 @@ type database struct {
 
 // settle brings the control file's settings and the checkpoints to agree.
 func (d *Dictionary) settle(given grammar.Oracle, checkpoints []*checkpoint) (*database, error) {
-	db := &database{charset: given.Charset, national: given.NationalCharset, zone: given.DatabaseZone}
+	db := SettingsOf(given).database()
 	d.Container = given.Container
 	var problems []error
 	for _, name := range []string{given.Charset, given.NationalCharset} {

@@ -1,11 +1,42 @@
 package dictionary
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/ddl"
 )
+
+// Define makes a table of one CREATE TABLE statement, under the given name.
+func Define(owner, name, createTableSQL string, oracle grammar.Oracle) (*Table, error) {
+	statements, err := ddl.Parse(createTableSQL)
+	switch {
+	case err != nil:
+	case len(statements) != 1 || statements[0].Kind != ddl.CreateTable:
+		err = errors.New("it is not one CREATE TABLE statement")
+	case statements[0].Err != nil:
+		err = statements[0].Err
+	default:
+		return SettingsOf(oracle).Define(cmp.Or(owner, statements[0].Owner), cmp.Or(name, statements[0].Name), statements[0].Table), nil
+	}
+	return nil, change.Stopf("cannot read the definition of %s: %w", tableName{owner, name}, err).
+		WithCure("give the table's CREATE TABLE in a Dictionary file")
+}
+
+// Define makes a table of a parsed CREATE TABLE.
+func (s Settings) Define(owner, name string, table *ddl.Table) *Table {
+	return (&definition{owner: owner, name: name, place: "CREATE TABLE", table: table}).build(s.database(), owner)
+}
+
+// In returns a copy of the table for a schema.
+func (t *Table) In(owner string) *Table {
+	placed := *t
+	placed.Owner = owner
+	return &placed
+}
 
 // build lays out the stored row as Oracle does for a new table.
 func (d *definition) build(db *database, owner string) *Table {
@@ -15,9 +46,11 @@ func (d *definition) build(db *database, owner string) *Table {
 		return t
 	}
 	t.Partitioned, t.Obstacle = d.table.Partitioned, obstacle(d.table)
+	t.IndexOrganized, t.Constraint, t.Settings = d.table.Organization == ddl.IndexOrganized, d.table.Key, db.settings()
 	var long []int
 	for _, stated := range d.table.Columns {
 		if stated.Virtual {
+			t.Virtual = append(t.Virtual, stated.Name)
 			continue
 		}
 		column := db.column(stated.Name, stated.Type, stated.Encrypted, 0)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/ddl"
 )
 
 // Dictionary is the tables that the Dictionary files define.
@@ -43,6 +44,21 @@ type Table struct {
 	// Stored maps segcol#-1 to an index in Columns, or to -1 for a hidden or unused column.
 	Stored      []int
 	Partitioned bool
+	// IndexOrganized and RowMovement say that a ROWID does not identify a row for good.
+	IndexOrganized, RowMovement bool
+	// Cluster is the cluster that holds the table, if any.
+	Cluster string
+
+	// Constraint is where Key comes from. It is kept while it is disabled.
+	Constraint ddl.Key
+	// Virtual names the virtual columns.
+	Virtual []string
+	// Unused lists the indexes into Stored that unused columns take up. UnusedLong says that the last one is a LONG.
+	Unused     []int
+	UnusedLong bool
+	// Settings serve the columns that DDL adds.
+	Settings Settings
+
 	// Obstacle is empty, or says why the table's rows cannot be read from the
 	// redo with this definition, as in "is index-organized".
 	Obstacle string

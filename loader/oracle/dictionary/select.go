@@ -17,7 +17,18 @@ import (
 // Select returns the tables that the Table and Exclude lines choose, or all that
 // is wrong with the choice. Whether an Obstacle matters is for the source to say.
 func (d *Dictionary) Select(selection grammar.Selection) ([]*Table, error) {
+	return d.choose(selection, true)
+}
+
+// SelectByName is Select for a source that finds tables by name, and so needs no
+// object ids. A table that is defined without an owner is returned without one.
+func (d *Dictionary) SelectByName(selection grammar.Selection) ([]*Table, error) {
+	return d.choose(selection, false)
+}
+
+func (d *Dictionary) choose(selection grammar.Selection, byObject bool) ([]*Table, error) {
 	var problems []error
+	var unplaced []*Table
 	chosen := map[*Table]bool{}
 	for _, pattern := range selection.Tables {
 		matches := d.matches(pattern)
@@ -28,7 +39,14 @@ func (d *Dictionary) Select(selection grammar.Selection) ([]*Table, error) {
 			owner := cmp.Or(table.Owner, pattern.Owner)
 			if !chosen[table] && selection.Selects(owner, table.Name) {
 				chosen[table] = true
-				problems = append(problems, table.check(tableName{owner, table.Name}, pattern.At)...)
+				name := tableName{owner, table.Name}
+				problems = append(problems, table.check(name, pattern.At)...)
+				if byObject && table.problem == nil {
+					problems = append(problems, table.checkObjects(name, pattern.At)...)
+				}
+				if !byObject && table.Owner == "" && !slices.Contains(d.Tables, table) {
+					unplaced = append(unplaced, table)
+				}
 			}
 		}
 	}
@@ -42,7 +60,7 @@ func (d *Dictionary) Select(selection grammar.Selection) ([]*Table, error) {
 		return nil, misconfigured("%s: every table that the Table lines match is excluded", selection.Excludes[0].At).
 			WithCure("narrow the Exclude lines")
 	}
-	return slices.DeleteFunc(slices.Clone(d.Tables), func(t *Table) bool { return !chosen[t] }), nil
+	return append(unplaced, slices.DeleteFunc(slices.Clone(d.Tables), func(t *Table) bool { return !chosen[t] })...), nil
 }
 
 // matches returns the tables that a pattern names. A definition for any schema
@@ -90,21 +108,40 @@ func (t *Table) check(name tableName, at grammar.Place) []error {
 		return []error{fmt.Errorf("%s: %s is selected, but its definition cannot be used: %w", at, name, t.problem)}
 	}
 	var problems []error
+	for _, what := range t.Unsupported() {
+		problems = append(problems, misconfigured("%s: the column %s of %s (%s) has %s, which is not supported by this version",
+			at, what.Column, name, t.Defined, what.Has).WithCure("leave the table out with Exclude~%s", name))
+	}
+	return problems
+}
+
+// Refusal is a column that cannot be decoded.
+type Refusal struct {
+	Column string
+	// Has is the reason, as in "the type BFILE".
+	Has string
+}
+
+// Unsupported lists the columns that cannot be decoded.
+func (t *Table) Unsupported() []Refusal {
+	var refusals []Refusal
 	for _, column := range t.Columns {
-		var what string
-		if column.Type == change.Unsupported {
-			what = "the type " + column.Declared
-		} else if _, known := decode.CharsetName(column.Charset); column.Type.IsText() && !known {
-			what = "the database's character set"
-			if column.Charset != 0 {
-				what = fmt.Sprintf("the character set with the id %d", column.Charset)
-			}
-		}
-		if what != "" {
-			problems = append(problems, misconfigured("%s: the column %s of %s (%s) has %s, which is not supported by this version",
-				at, column.Name, name, t.Defined, what).WithCure("leave the table out with Exclude~%s", name))
+		_, known := decode.CharsetName(column.Charset)
+		switch {
+		case column.Type == change.Unsupported:
+			refusals = append(refusals, Refusal{column.Name, "the type " + column.Declared})
+		case known || !column.Type.IsText():
+		case column.Charset == 0:
+			refusals = append(refusals, Refusal{column.Name, "the database's character set"})
+		default:
+			refusals = append(refusals, Refusal{column.Name, fmt.Sprintf("the character set with the id %d", column.Charset)})
 		}
 	}
+	return refusals
+}
+
+func (t *Table) checkObjects(name tableName, at grammar.Place) []error {
+	var problems []error
 	if len(t.Objects) == 0 {
 		if name.owner == "" || strings.Contains(name.owner, "*") {
 			name.owner = "OWNER"
@@ -123,6 +160,9 @@ func objectQuery(owner, name string) string {
 	return fmt.Sprintf("SELECT object_id FROM dba_objects WHERE owner = '%s' AND object_name = '%s' AND object_type LIKE 'TABLE%%';",
 		quote(owner), quote(name))
 }
+
+// Spell writes a table's name as a control file or a command line must.
+func Spell(owner, name string) string { return tableName{owner, name}.String() }
 
 type tableName struct{ owner, name string }
 

@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/dictionary"
+)
+
+// DDL is a committed statement, as LogMiner shows it.
+type DDL struct {
+	// Owner and Table are SEG_OWNER and TABLE_NAME. They may be empty.
+	Owner, Table, SQL string
+	Object            uint32
+	// SCN is that of the commit.
+	SCN uint64
+}
+
+// Kind is what a statement has done to a selected table.
+type Kind uint8
+
+// The kinds of effect.
+const (
+	None Kind = iota
+	Created
+	// Altered gives the table other columns or another key.
+	Altered
+	Dropped
+	Truncated
+	// Moved gives rows other ROWIDs.
+	Moved
+)
+
+func (k Kind) String() string {
+	return [...]string{"none", "created", "altered", "dropped", "truncated", "moved"}[k]
+}
+
+// Effect is the outcome of a statement.
+type Effect struct {
+	Kind Kind
+	// Version is the table after the statement, for Dropped before it, and nil for None.
+	Version *Version
+}
+
+// ErrNeedsLoad matches every NeedsLoadError.
+var ErrNeedsLoad = errors.New("the table must be loaded again")
+
+// NeedsLoadError is DDL after which the log alone cannot keep a table's copy right.
+type NeedsLoadError struct {
+	Owner, Name string
+	// Cause completes "the statement ...".
+	Cause string
+	DDL   DDL
+}
+
+func (e *NeedsLoadError) Error() string {
+	return fmt.Sprintf("%s: the DDL at SCN %d %s: %.200s", dictionary.Spell(e.Owner, e.Name), e.DDL.SCN, e.Cause, e.DDL.SQL)
+}
+
+func (e *NeedsLoadError) Unwrap() error { return ErrNeedsLoad }
+
+func needsLoad(n name, d DDL, cause string) error {
+	return change.Stopf("%w", &NeedsLoadError{n.owner, n.table, cause, d}).
+		WithCure("redoload resync FILE %s", dictionary.Spell(n.owner, n.table))
+}

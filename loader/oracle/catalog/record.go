@@ -1,0 +1,141 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/dictionary"
+)
+
+const (
+	recordPrefix = "table/"
+	// recordFormat rises whenever an older program would go wrong by ignoring something.
+	recordFormat = 1
+)
+
+// record is the stored form of a history. Every later release must read it.
+type record struct {
+	Format int `json:"format"`
+	dictionary.SettingsForm
+	Reloaded uint64          `json:"reloaded,omitempty"`
+	Versions []versionRecord `json:"versions"`
+}
+
+type versionRecord struct {
+	Since uint64 `json:"since"`
+	Until uint64 `json:"until,omitempty"`
+	dictionary.TableForm
+}
+
+// key tells "A.B"."C" from "A"."B.C".
+func (n name) key() string {
+	return recordPrefix + strings.ReplaceAll(strings.ReplaceAll(n.owner, "%", "%25"), ".", "%2E") + "." + n.table
+}
+
+// New restores a catalog from a loader's records, which may be nil. It lets go
+// of the tables that are no longer selected.
+func New(selection grammar.Selection, database string, stored map[string]json.RawMessage) (*Catalog, error) {
+	c := &Catalog{selection: selection, database: database,
+		tables: map[name]*history{}, objects: map[uint32][]name{}, changed: map[name]bool{}, ended: map[name]bool{}}
+	for _, key := range slices.Sorted(maps.Keys(stored)) {
+		if !strings.HasPrefix(key, recordPrefix) || stored[key] == nil {
+			continue
+		}
+		var format struct{ Format int }
+		if json.Unmarshal(stored[key], &format) == nil && format.Format > recordFormat {
+			return nil, change.Stopf("the stored record %s has format %d, and this program reads up to %d", key, format.Format, recordFormat).
+				WithCure("run the newer redoload that wrote it")
+		}
+		if err := c.restore(key, stored[key]); err != nil {
+			return nil, change.DamagedPosition("the record "+key, err)
+		}
+	}
+	return c, nil
+}
+
+func (c *Catalog) restore(key string, value json.RawMessage) error {
+	var r record
+	if err := json.Unmarshal(value, &r); err != nil {
+		return err
+	}
+	foreign := func(v versionRecord) bool { return name{v.Owner, v.Name}.key() != key }
+	if r.Format < 1 || len(r.Versions) == 0 || slices.ContainsFunc(r.Versions, foreign) {
+		return errors.New("it does not hold that table's versions")
+	}
+	n := name{r.Versions[0].Owner, r.Versions[0].Name}
+	if !c.selection.Selects(n.owner, n.table) {
+		c.changed[n] = true
+		return nil
+	}
+	settings, err := r.Settings()
+	if err != nil {
+		return err
+	}
+	for _, v := range r.Versions {
+		d, err := v.Table(settings)
+		if err != nil {
+			return err
+		}
+		d.Database, d.Defined = c.database, "the stored position"
+		if c.put(d, v.Since); v.Until != 0 {
+			c.end(n, v.Until)
+		}
+	}
+	c.tables[n].reloaded = r.Reloaded
+	delete(c.changed, n)
+	return nil
+}
+
+// Records returns what has changed since the last call. It first lets go of the
+// versions that ended before reread, the lowest SCN that may be read again.
+func (c *Catalog) Records(reread uint64) []change.Record {
+	for n := range c.ended {
+		c.prune(n, reread)
+	}
+	var records []change.Record
+	for _, n := range slices.SortedFunc(maps.Keys(c.changed), name.compare) {
+		records = append(records, change.Record{Key: n.key(), Value: c.tables[n].encode()})
+	}
+	clear(c.changed)
+	return records
+}
+
+func (c *Catalog) prune(n name, reread uint64) {
+	h := c.tables[n]
+	for len(h.versions) > 0 && h.versions[0].until != 0 && h.versions[0].until < reread {
+		gone := h.versions[0]
+		h.versions, c.changed[n] = h.versions[1:], true
+		for _, id := range gone.Definition.Objects {
+			if slices.ContainsFunc(h.versions, func(v *Version) bool { return slices.Contains(v.Definition.Objects, id) }) {
+				continue
+			}
+			if c.objects[id] = slices.DeleteFunc(c.objects[id], func(other name) bool { return other == n }); len(c.objects[id]) == 0 {
+				delete(c.objects, id)
+			}
+		}
+	}
+	if len(h.versions) == 0 {
+		delete(c.tables, n)
+	}
+	if len(h.versions) == 0 || h.versions[0].until == 0 {
+		delete(c.ended, n)
+	}
+}
+
+// encode returns nil, which removes the record, for a table that is gone.
+func (h *history) encode() json.RawMessage {
+	if h == nil {
+		return nil
+	}
+	r := record{Format: recordFormat, SettingsForm: h.newest().Definition.Settings.Form(), Reloaded: h.reloaded}
+	for _, v := range h.versions {
+		r.Versions = append(r.Versions, versionRecord{v.Since, v.until, v.Definition.Form()})
+	}
+	value, _ := json.Marshal(r) // strings and numbers cannot fail
+	return value
+}

@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/dictionary"
+)
+
+// selects is the control file's choice, without what Oracle makes for its own use.
+func selects(selection grammar.Selection, owner, table string) bool {
+	return slices.ContainsFunc(selection.Tables, func(p grammar.Pattern) bool { return matches(p, owner, table) }) &&
+		!slices.ContainsFunc(selection.Excludes, func(p grammar.Pattern) bool { return p.Matches(owner, table) })
+}
+
+// matches takes what Oracle made only where the pattern spells it out.
+func matches(p grammar.Pattern, owner, table string) bool {
+	return p.Matches(owner, table) && (p.Owner == owner || !isOracleSchema(owner)) && (p.Table == table || !isOracleTable(table))
+}
+
+func isOracleSchema(owner string) bool {
+	if release, ok := strings.CutPrefix(owner, "APEX_"); ok {
+		return strings.Trim(release, "0123456789") == ""
+	}
+	return slices.Contains([]string{"SYSTEM", "SYSMAN", "EXFSYS", "FLOWS_FILES", "OWBSYS", "ORDS_METADATA", "RDSADMIN"}, owner)
+}
+
+// isOracleTable knows the tables that Oracle puts in users' schemas: the recycle
+// bin, logs of materialized views, parts of indexes and queues, flashback
+// archives, and the work tables of Data Pump, advisors and online operations.
+func isOracleTable(table string) bool {
+	return slices.ContainsFunc([]string{
+		"BIN$", "MLOG$_", "RUPD$_", "DR$", "DR#", "MDRT_", "MDXT_", "AQ$_", "VECTOR$", "CMP3$", "CMP4$", "DBMS_TABCOMP_TEMP_", "ET$",
+		"SYS_IOT_", "SYS_JOURNAL_", "SYS_RMTAB$", "SYS_FBA_", "SYS_EXPORT_", "SYS_IMPORT_", "SYS_SQL_FILE_", "SYS_TEMP_",
+		"ORA_TEMP_", "ORA$PTT_", "REDEF$_", "LOGMNR_", "LOGMNRC_", "LOGMNRT_",
+	}, func(prefix string) bool { return strings.HasPrefix(table, prefix) })
+}
+
+// Check reports each Table line that matches none of the definitions, and each column that cannot be decoded.
+func Check(definitions []*Definition, selection grammar.Selection) error {
+	var problems []error
+	for _, p := range selection.Tables {
+		matched := slices.ContainsFunc(definitions, func(d *Definition) bool { return p.Matches(d.Owner, d.Name) })
+		if !matched && (strings.Contains(p.String(), "*") || selection.Selects(p.Owner, p.Table)) {
+			problems = append(problems, change.Errorf(change.Misconfigured, "%s: Table %s matches no table in the database that is not excluded", p.At, p).
+				WithCure("correct the name, which keeps its case only in double quotes; for a table in a pluggable database, set oracle~pdb"))
+		}
+	}
+	if len(problems) == 0 && len(definitions) == 0 {
+		return change.Errorf(change.Misconfigured, "no table is selected").WithCure("add a line such as Table~OWNER.*, or narrow the Exclude lines")
+	}
+	for _, d := range definitions {
+		problems = append(problems, refuse(change.Misconfigured, d))
+	}
+	return errors.Join(problems...)
+}
+
+func refuse(kind change.Kind, d *Definition) error {
+	var problems []error
+	for _, r := range d.Unsupported() {
+		problems = append(problems, change.Errorf(kind, "the column %s of %s has %s, which is not supported by this version", r.Column, d.FullName(), r.Has).
+			WithCure("leave the table out with Exclude~%s", dictionary.Spell(d.Owner, d.Name)))
+	}
+	return errors.Join(problems...)
+}
