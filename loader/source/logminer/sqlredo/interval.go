@@ -1,0 +1,66 @@
+package sqlredo
+
+import "encoding/binary"
+
+// leadingDigits is the most that an interval has in its years or days.
+const leadingDigits = 9
+
+func appendYearInterval(dst, text []byte) ([]byte, error) {
+	s := scanner{text: text}
+	sign := s.sign()
+	years := s.digits(1, leadingDigits)
+	s.need("-")
+	months := s.digits(1, 2)
+	if s.failed() || !s.ended() || months > 11 {
+		return nil, invalid("INTERVAL YEAR TO MONTH", "it must have the form +YY-MM")
+	}
+	return append(appendWide(dst, sign*years), narrow(sign*months)), nil
+}
+
+func appendDayInterval(dst, text []byte) ([]byte, error) {
+	s := scanner{text: text}
+	sign := s.sign()
+	days := s.digits(1, leadingDigits)
+	if s.here() != ' ' {
+		s.fail("a space")
+	}
+	s.peek()
+	hours := s.digits(1, 2)
+	s.need(":")
+	minutes := s.digits(1, 2)
+	s.need(":")
+	seconds, nanos := s.digits(1, 2), 0
+	if s.take('.') || s.take(',') {
+		nanos = s.nanoseconds()
+	}
+	if s.failed() || !s.ended() || hours > 23 || minutes > 59 || seconds > 59 {
+		return nil, invalid("INTERVAL DAY TO SECOND", "it must have the form +DD HH:MI:SS.FF")
+	}
+	dst = append(appendWide(dst, sign*days), narrow(sign*hours), narrow(sign*minutes), narrow(sign*seconds))
+	return appendWide(dst, sign*nanos), nil
+}
+
+func appendWide(dst []byte, part int) []byte {
+	return binary.BigEndian.AppendUint32(dst, uint32(part)+1<<31)
+}
+
+func narrow(part int) byte { return byte(part + 60) }
+
+// sign takes a sign if there is one, and returns 1 or -1.
+func (s *scanner) sign() int {
+	if s.negative() {
+		return -1
+	}
+	return 1
+}
+
+// nanoseconds takes the digits of a fraction of a second, of which there may be none.
+func (s *scanner) nanoseconds() int {
+	const most = 9
+	start := s.at
+	n := s.digits(0, most)
+	for range most - (s.at - start) {
+		n *= 10
+	}
+	return n
+}
