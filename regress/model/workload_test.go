@@ -134,3 +134,19 @@ func TestImpossibleOptionsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestLOBsRunFromEmptyToLong(t *testing.T) {
+	options := model.Minable(1, 400)
+	options.LOBs = true
+	seen := map[string]bool{}
+	for c := range workload(t, options).Changes() {
+		for i, value := range c.After {
+			if kind := c.Table.Columns[i].Type; kind.IsLOB() {
+				seen[fmt.Sprint(kind.Declared, value.IsNull(), value.Empty, len(value.Stored) > 32<<10)] = true
+			}
+		}
+	}
+	if len(seen) != 3*4 {
+		t.Errorf("not every LOB type is NULL, empty, short and long: %v", seen)
+	}
+}

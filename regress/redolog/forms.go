@@ -51,6 +51,8 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 		return errors.New("this form is for inserts only")
 	case e.Op == model.Update && len(e.Set) == 0:
 		return errors.New("it assigns no column")
+	case hasLOB(e):
+		return errors.New("a LOB or XMLTYPE can be written as redo only as NULL or as storage bytes")
 	case tx.inMemory && form != Ordinary:
 		return errors.New("in-memory undo takes the ordinary form only")
 	}
@@ -183,6 +185,15 @@ func (w *Writer) directLoad(tx *transaction, rows []model.Event) error {
 	w.endRecord()
 	tx.pieces = append(tx.pieces, piece{layer: layerDirect, changes: len(rows)})
 	return nil
+}
+
+func hasLOB(e *model.Event) bool {
+	for i, value := range e.After {
+		if t := &e.Table.Columns[i].Type; (t.IsLOB() || t.Kind == model.KindXML) && (value.Empty || value.Text != "") {
+			return true
+		}
+	}
+	return false
 }
 
 // ddl writes the statement's text (24.1), and none of its changes to the dictionary.

@@ -133,6 +133,8 @@ func (w *Writer) log(form Form, batch []model.Event) error {
 	switch e.Op {
 	case model.Truncate, model.Alter:
 		return w.ddl(tx, e)
+	case model.Create, model.Drop:
+		return errors.New("CREATE TABLE and DROP TABLE cannot be written as redo")
 	case model.RollbackTo:
 		return w.rollBack(tx, len(e.Undone))
 	case model.Commit, model.Rollback:

@@ -1,6 +1,7 @@
 // Package script turns a short SQL text into archived redo logs, so that a
 // regression case needs no Go code. The same text always gives the same bytes,
 // and adding statements after a log switch leaves the earlier logs as they were.
+// Events gives only the model's events, for package mined.
 //
 //	CREATE TABLE hr.staff (id NUMBER PRIMARY KEY, name VARCHAR2(40));
 //	INSERT INTO hr.staff VALUES (1, 'Ada');
@@ -15,25 +16,46 @@
 // unless quoted. Comments are -- and /* */. A prefix such as "B:" runs a statement
 // in that session. A transaction that is open at the end stays open in the logs.
 //
-//	CREATE TABLE [owner.]t (col TYPE [NOT NULL] [PRIMARY KEY], ... [, [CONSTRAINT c] PRIMARY KEY (col, ...)])
+//	CREATE TABLE [owner.]t (col TYPE [DEFAULT literal] [NOT NULL] [PRIMARY KEY], ...
+//	    [, [CONSTRAINT c] PRIMARY KEY (col, ...)]) [LOB (col, ...) STORE AS BASICFILE | SECUREFILE]
 //	INSERT [hint] INTO t [(col, ...)] VALUES (literal, ...) [, (literal, ...)]...
 //	UPDATE [hint] t SET col = literal | col + n | col - n, ... [WHERE col = literal [AND ...]]
 //	DELETE [hint] FROM t [WHERE ...]
 //	SELECT * FROM t [WHERE ...] FOR UPDATE     locks rows (11.4)
 //	SAVEPOINT s;  ROLLBACK TO [SAVEPOINT] s;  ROLLBACK;  COMMIT [hint]
-//	TRUNCATE TABLE t;  ALTER TABLE t anything
+//	TRUNCATE TABLE t;  ALTER TABLE t anything;  RENAME t TO u
+//	DDL ON t 'any text'                        logged as it is, and changes nothing
 //	ALTER SYSTEM SWITCH LOGFILE
 //	SET option = value
 //
-// CREATE TABLE is not logged: it goes into the dictionary, and gives the object
+// In redo logs CREATE TABLE is not logged: it goes into the dictionary, and gives the object
 // ids 70001, 70002 and so on. TRUNCATE and ALTER TABLE commit the session's
-// transaction and are logged as their text (24.1); ALTER changes no definition.
+// transaction and are logged as their text (24.1); ALTER TABLE changes no definition.
 // It is an error if a statement would wait for a lock, break a key, match no row,
 // or store a value that does not fit.
 //
 // The first change has SCN 1000001. Each row change, rollback, commit and log
 // switch takes the next SCN. The clock starts at 2026-01-01T00:00:00Z and gains a
 // second after each COMMIT and ROLLBACK. XIDs are 1.0.100, 2.0.100 and so on.
+//
+// # Only with Events
+//
+// A CREATE TABLE that follows a change, or reads CREATE /*+ LOGGED */ TABLE, is
+// an event and stays out of the dictionary. Give each table an owner. The forms of
+// ALTER TABLE below change the definition and the rows; others are only text.
+//
+//	ALTER TABLE t ADD (col TYPE [DEFAULT literal] [NOT NULL], ...)
+//	ALTER TABLE t MODIFY (col [TYPE] [DEFAULT literal] [[NOT] NULL], ...)
+//	ALTER TABLE t DROP COLUMN col | DROP (col, ...) | RENAME COLUMN col TO new | RENAME TO u
+//	ALTER TABLE t ADD [CONSTRAINT c] PRIMARY KEY (col, ...) | DROP PRIMARY KEY
+//	DROP TABLE t [PURGE]
+//	DBMS_LOB.APPEND(col, literal) ON t [WHERE ...]
+//	DBMS_LOB.WRITE(col, offset, literal) ON t [WHERE ...]
+//	DBMS_LOB.ERASE(col, amount, offset) ON t [WHERE ...]
+//	DBMS_LOB.TRIM(col, length) ON t [WHERE ...]
+//
+// A CLOB, NCLOB or XMLTYPE takes text, and a BLOB hex digits. There are also
+// EMPTY_CLOB(), EMPTY_BLOB() and XMLTYPE('<a/>').
 //
 // # Literals
 //
@@ -46,6 +68,7 @@
 //	TIMESTAMP '2026-03-07 01:44:39 Europe/Berlin'
 //	INTERVAL '-1-6' YEAR TO MONTH   INTERVAL '2 12:23:34.456' DAY TO SECOND
 //	'AAARwWAAYAAAAAOAAA' for a ROWID or UROWID
+//	'<a>' || REPEAT('ab', 5000) || '</a>'   a long value
 //	BYTES('C1FF')   these storage bytes, unchecked, in a column of any type
 //
 // # Hints

@@ -18,25 +18,38 @@ import (
 
 // value reads the literal as a value of a column.
 func (l literal) value(column model.Column) (model.Value, error) {
-	written := string(cmp.Or(l.Text, l.Argument))
+	written := l.written()
 	var value model.Value
 	var err error
 	switch kind := column.Type.Kind; {
+	case l.Empty && column.Type.IsLOB():
+		value = model.LOB(column.Type, "")
+	case l.Empty:
+		err = errors.New("only a CLOB, NCLOB or BLOB can be empty")
 	case l.Function == "BYTES":
 		var stored []byte
 		stored, err = hex.DecodeString(written)
 		value.Stored = string(stored)
-	case l.Function == "HEXTORAW" && kind != model.KindRaw && kind != model.KindLongRaw:
+	case l.Function == "HEXTORAW" && kind != model.KindRaw && kind != model.KindLongRaw && kind != model.KindBLOB:
 		err = errors.New("HEXTORAW is for RAW columns; BYTES gives storage bytes")
-	case l.Function == "UNISTR":
-		value, err = Value(column.Type, unescape(written))
 	default:
 		value, err = Value(column.Type, written)
 	}
 	if err != nil {
-		return value, fmt.Errorf("'%s' in %s %s: %w", written, column.Name, column.Type.Declared, err)
+		return value, fmt.Errorf("'%.100s' in %s %s: %w", written, column.Name, column.Type.Declared, err)
 	}
 	return value, nil
+}
+
+func (l literal) written() string {
+	written := string(cmp.Or(l.Text, l.Argument)) + strings.Repeat(string(l.Repeated), int(l.Times))
+	if l.Function == "UNISTR" {
+		written = unescape(written)
+	}
+	if l.More != nil {
+		written += l.More.written()
+	}
+	return written
 }
 
 func unescape(s string) string {
@@ -82,7 +95,9 @@ func Value(t model.Type, written string) (model.Value, error) {
 		return moment(t, written)
 	case model.KindIntervalYear, model.KindIntervalDay:
 		return interval(t, written)
-	case model.KindRaw, model.KindLongRaw:
+	case model.KindCLOB, model.KindNCLOB, model.KindXML:
+		return model.Text(written), nil
+	case model.KindRaw, model.KindLongRaw, model.KindBLOB:
 		data, err := hex.DecodeString(written)
 		if err != nil {
 			return model.Value{}, err

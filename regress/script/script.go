@@ -13,12 +13,14 @@ import (
 
 // Result is what a script did.
 type Result struct {
-	// Dictionary is the script's CREATE TABLE statements.
+	// Dictionary and Tables are the tables that were there before any log, as they were then.
 	Dictionary string
 	Tables     []*model.Table
 	Logs       []redolog.Log
 	// Events has the events of each container, for model.Committed.
 	Events map[uint16][]model.Event
+	// Switches has the last SCN before each ALTER SYSTEM SWITCH LOGFILE.
+	Switches []uint64
 }
 
 // Render writes a script's logs into logsDir, and returns its CREATE TABLE statements.
@@ -28,13 +30,18 @@ func Render(text, logsDir string) (dictionarySQL string, err error) {
 }
 
 // Run is Render with the whole result. An error starts with its line and column.
-func Run(text, logsDir string) (Result, error) {
-	parsed, err := parse(text)
+func Run(text, logsDir string) (Result, error) { return play(text, logsDir, true) }
+
+// Events runs a script without writing redo logs, so it can use all that they cannot hold.
+func Events(text string) (Result, error) { return play(text, "", false) }
+
+func play(text, logsDir string, redo bool) (Result, error) {
+	parsed, err := parse[source](text)
 	if err != nil {
 		return Result{}, err
 	}
 	r := &runner{
-		Result: Result{Events: map[uint16][]model.Event{}}, text: text, dir: logsDir,
+		Result: Result{Events: map[uint16][]model.Event{}}, text: text, dir: logsDir, redo: redo, defined: map[uint16][]*model.Table{},
 		clock: model.NewClock(), databases: map[uint16]*model.Database{}, sessions: map[sessionKey]*session{},
 	}
 	for _, s := range parsed.Statements {
@@ -53,6 +60,10 @@ type runner struct {
 	Result
 	text, dir string
 	options   redolog.Options
+	redo      bool
+	// defined has the present tables of each container whose DDL has changed them.
+	defined map[uint16][]*model.Table
+	created uint32
 	// writer is nil until there is something to log with the present options.
 	writer    *redolog.Writer
 	clock     *model.Clock
@@ -101,8 +112,7 @@ func (r *runner) execute(s *statement) error {
 	tx := r.session(s.Session)
 	switch {
 	case s.Create != nil:
-		r.Dictionary += s.sql(r.text) + ";\n"
-		err = r.create(s.Create)
+		err = r.create(tx, s.Create, s.sql(r.text))
 	case s.Insert != nil:
 		err = r.insert(tx, s.Insert, form)
 	case s.Update != nil:
@@ -122,14 +132,19 @@ func (r *runner) execute(s *statement) error {
 	case s.Truncate != nil:
 		err = r.ddl(tx, model.Truncate, *s.Truncate, s.sql(r.text))
 	case s.Alter != nil:
-		err = r.ddl(tx, model.Alter, *s.Alter, s.sql(r.text))
+		err = r.alter(tx, s.Alter, s.sql(r.text))
+	case s.Drop != nil:
+		err = r.ddl(tx, model.Drop, *s.Drop, s.sql(r.text))
+	case s.Rename != nil:
+		err = r.reshape(tx, s.Rename.Table, &reshaping{To: s.Rename.To}, s.sql(r.text))
+	case s.Other != nil:
+		err = r.ddl(tx, model.Alter, s.Other.Table, string(s.Other.SQL))
+	case s.Call != nil:
+		err = r.call(tx, s.Call)
 	case s.Set != nil:
 		err = r.set(strings.ToLower(string(s.Set.Name)), string(s.Set.Value))
 	case s.Switch:
-		if err = r.openWriter(); err == nil {
-			r.writer.Switch()
-			r.clock.SCN++
-		}
+		err = r.switchLog()
 	}
 	if err != nil {
 		return err
@@ -188,29 +203,34 @@ func (r *runner) end(tx *session, outcome func()) {
 	r.clock.Time = r.clock.Time.Add(time.Second)
 }
 
-func (r *runner) ddl(tx *session, op model.Op, n tableName, sql string) error {
-	table, err := r.table(n)
-	if err != nil {
-		return err
-	}
-	tx.Commit()
-	tx.savepoints = nil
-	return r.database().DDL(op, table, sql)
-}
-
 // log writes the events of the statement that has just run.
 func (r *runner) log(form redolog.Form) error {
 	if len(r.events) == 0 {
 		return nil
 	}
+	events, container := r.events, r.options.Container
+	r.events, r.Events[container] = nil, append(r.Events[container], events...)
+	if !r.redo {
+		return nil
+	}
 	if err := r.openWriter(); err != nil {
 		return err
 	}
-	events, container := r.events, r.options.Container
-	r.events, r.Events[container] = nil, append(r.Events[container], events...)
 	r.writer.SetContainer(container)
 	r.writer.SetLogging(r.options.Logging)
 	return r.writer.WriteAs(form, events...)
+}
+
+func (r *runner) switchLog() error {
+	if r.redo {
+		if err := r.openWriter(); err != nil {
+			return err
+		}
+		r.writer.Switch()
+	}
+	r.Switches = append(r.Switches, r.clock.SCN)
+	r.clock.SCN++
+	return nil
 }
 
 func (r *runner) openWriter() (err error) {

@@ -15,7 +15,7 @@ type statement struct {
 	Tokens []lexer.Token
 
 	Session   name       `parser:"((?= Word ':') @Word ':')?"`
-	Create    *create    `parser:"( 'CREATE' 'TABLE' @@"`
+	Create    *create    `parser:"( 'CREATE' @@"`
 	Insert    *insert    `parser:"| 'INSERT' @@"`
 	Update    *update    `parser:"| 'UPDATE' @@"`
 	Delete    *deletion  `parser:"| 'DELETE' @@"`
@@ -25,7 +25,11 @@ type statement struct {
 	Commit    *commit    `parser:"| @@"`
 	Truncate  *tableName `parser:"| 'TRUNCATE' 'TABLE' @@"`
 	Switch    bool       `parser:"| 'ALTER' ( 'SYSTEM' 'SWITCH' @'LOGFILE'"`
-	Alter     *tableName `parser:"          | 'TABLE' @@ (~';')+ )"`
+	Alter     *alter     `parser:"          | 'TABLE' @@ )"`
+	Drop      *tableName `parser:"| 'DROP' 'TABLE' @@ (~';')*"`
+	Rename    *rename    `parser:"| 'RENAME' @@"`
+	Other     *otherDDL  `parser:"| 'DDL' 'ON' @@"`
+	Call      *lobCall   `parser:"| 'DBMS_LOB' '.' @@"`
 	Set       *setting   `parser:"| 'SET' @@ ) ';'"`
 }
 
@@ -63,15 +67,51 @@ type columnName struct {
 }
 
 type create struct {
+	Hint      string    `parser:"@Hint? 'TABLE'"`
+	Table     tableName `parser:"@@"`
+	Items     []item    `parser:"'(' @@ (',' @@)* ')'"`
+	BasicFile bool      `parser:"('LOB' '(' (~')')+ ')' 'STORE' 'AS' (@'BASICFILE' | 'SECUREFILE'))?"`
+}
+
+type alter struct {
 	Table tableName `parser:"@@"`
-	Items []item    `parser:"'(' @@ (',' @@)* ')'"`
+	Words []string  `parser:"(@~';')+"`
+}
+
+// reshaping is the end of an ALTER TABLE that changes the definition.
+type reshaping struct {
+	Add     []item       `parser:"  'ADD' ('(' @@ (',' @@)* ')' | @@)"`
+	Modify  []item       `parser:"| 'MODIFY' ('(' @@ (',' @@)* ')' | @@)"`
+	DropKey bool         `parser:"| 'DROP' ( @'PRIMARY' 'KEY'"`
+	Drop    []columnName `parser:"         | 'COLUMN' @@ | '(' @@ (',' @@)* ')' )"`
+	Column  name         `parser:"| 'RENAME' ('COLUMN' @Word)?"`
+	To      name         `parser:"  'TO' @Word"`
+}
+
+type rename struct {
+	Table tableName `parser:"@@"`
+	To    name      `parser:"'TO' @Word"`
+}
+
+type otherDDL struct {
+	Table tableName `parser:"@@"`
+	SQL   text      `parser:"@String"`
+}
+
+type lobCall struct {
+	Procedure name      `parser:"@('APPEND' | 'WRITE' | 'TRIM' | 'ERASE')"`
+	Column    name      `parser:"'(' @Word"`
+	Arguments []literal `parser:"(',' @@)+ ')'"`
+	Rows      selection `parser:"'ON' @@"`
 }
 
 type item struct {
 	Key     []columnName `parser:"  ('CONSTRAINT' Word)? 'PRIMARY' 'KEY' '(' @@ (',' @@)* ')'"`
 	Name    name         `parser:"| @Word"`
-	Type    []string     `parser:"  ((?! 'NOT' | 'NULL' | 'PRIMARY' | 'CONSTRAINT' | 'DEFAULT' | 'UNIQUE') @Word | @'(' (@~')')+ @')')+"`
-	NotNull bool         `parser:"  (@'NOT' 'NULL' | 'NULL'"`
+	Type    []string     `parser:"  ((?! 'NOT' | 'NULL' | 'PRIMARY' | 'CONSTRAINT' | 'DEFAULT' | 'UNIQUE') @Word | @'(' (@~')')+ @')')*"`
+	Default *literal     `parser:"  ('DEFAULT' @@)?"`
+	NotNull bool         `parser:"  (@'NOT' 'NULL'"`
+	Null    bool         `parser:"  | @'NULL'"`
 	IsKey   bool         `parser:"  | ('CONSTRAINT' Word)? @'PRIMARY' 'KEY')*"`
 }
 
@@ -129,12 +169,16 @@ type setting struct {
 }
 
 type literal struct {
-	Function name `parser:"( @('HEXTORAW' | 'UNISTR' | 'BYTES') '('"`
-	Argument text `parser:"  @String ')'"`
-	Text     text `parser:"| 'NULL' | @('TRUE' | 'FALSE' | ('+' | '-')? Number) | ('DATE' | 'TIMESTAMP' | 'INTERVAL' | 'N')? @String (('YEAR' | 'DAY') 'TO' ('MONTH' | 'SECOND'))? )"`
+	Function name     `parser:"( @('HEXTORAW' | 'UNISTR' | 'BYTES' | 'XMLTYPE') '('"`
+	Argument text     `parser:"  @String ')'"`
+	Repeated text     `parser:"| 'REPEAT' '(' @String"`
+	Times    uint32   `parser:"  ',' @Number ')'"`
+	Empty    bool     `parser:"| @('EMPTY_CLOB' | 'EMPTY_BLOB') '(' ')'"`
+	Text     text     `parser:"| 'NULL' | @('TRUE' | 'FALSE' | ('+' | '-')? Number) | ('DATE' | 'TIMESTAMP' | 'INTERVAL' | 'N')? @String (('YEAR' | 'DAY') 'TO' ('MONTH' | 'SECOND'))? )"`
+	More     *literal `parser:"('|' '|' @@)?"`
 }
 
-func parse(script string) (*source, error) {
+func parse[Syntax any](script string) (*Syntax, error) {
 	words, err := lexer.NewSimple([]lexer.SimpleRule{
 		{Name: "Hint", Pattern: `/\*\+(?s:.*?)\*/`},
 		{Name: "skip", Pattern: `\s+|--.*|/\*(?s:.*?)\*/`},
@@ -146,7 +190,7 @@ func parse(script string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	parser, err := participle.Build[source](participle.Lexer(words), participle.CaseInsensitive("Word"), participle.UseLookahead(0))
+	parser, err := participle.Build[Syntax](participle.Lexer(words), participle.CaseInsensitive("Word"), participle.UseLookahead(0))
 	if err != nil {
 		return nil, err
 	}

@@ -10,40 +10,9 @@ import (
 	"github.com/redoload/redoload/regress/redolog"
 )
 
-func (r *runner) create(c *create) error {
-	t := &model.Table{Owner: string(c.Table.Owner), Name: string(c.Table.Name), Object: 70001 + uint32(len(r.Tables))}
-	if slices.ContainsFunc(r.Tables, func(other *model.Table) bool { return other.FullName() == t.FullName() }) {
-		return fmt.Errorf("there is already a table %s", t.Name)
-	}
-	var key []columnName
-	tidy := strings.NewReplacer(" ( ", "(", " )", ")", " , ", ",", "- ", "-")
-	for _, item := range c.Items {
-		if key = append(key, item.Key...); item.Key != nil {
-			continue
-		}
-		if item.IsKey {
-			key = append(key, columnName{item.Name})
-		}
-		if n := len(t.Columns); n > 0 && t.Columns[n-1].Type.IsLong() {
-			return errors.New("declare a LONG column last, where Oracle stores it")
-		}
-		declared := tidy.Replace(strings.ReplaceAll(strings.Join(item.Type, " "), " , - ", ",-"))
-		t.Columns = append(t.Columns, model.Column{Name: string(item.Name), Type: model.ParseType(declared), NotNull: item.NotNull})
-	}
-	var err error
-	if t.Key, err = columns(t, key); err != nil {
-		return err
-	}
-	for _, i := range t.Key {
-		t.Columns[i].NotNull = true
-	}
-	r.Tables = append(r.Tables, t)
-	return nil
-}
-
 // table finds a table. The owner may be left out where only one has the name.
 func (r *runner) table(n tableName) (*model.Table, error) {
-	found := slices.DeleteFunc(slices.Clone(r.Tables), func(t *model.Table) bool {
+	found := slices.DeleteFunc(slices.Clone(r.tables()), func(t *model.Table) bool {
 		return t.Name != string(n.Name) || n.Owner != "" && t.Owner != string(n.Owner)
 	})
 	if len(found) != 1 {
@@ -91,6 +60,9 @@ func (r *runner) insert(tx *session, s *insert, form redolog.Form) error {
 			return fmt.Errorf("there are %d values for %d columns", len(row.Values), len(listed))
 		}
 		after := make([]model.Value, len(t.Columns))
+		for i, column := range t.Columns {
+			after[i] = column.Default
+		}
 		for i, c := range listed {
 			if after[c], err = row.Values[i].value(t.Columns[c]); err != nil {
 				return err
@@ -105,26 +77,34 @@ func (r *runner) insert(tx *session, s *insert, form redolog.Form) error {
 	return tx.Apply(t, edits...)
 }
 
-// edit updates, deletes or locks the selected rows.
-func (r *runner) edit(tx *session, op model.Op, s selection, set []assignment) error {
+func (r *runner) selected(tx *session, s selection) (*model.Table, []*model.Row, error) {
 	t, err := r.table(s.Table)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	rows := tx.Rows(t)
 	for _, condition := range s.Where {
 		c, err := column(t, condition.Column)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		want, err := condition.Value.value(t.Columns[c])
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		rows = slices.DeleteFunc(rows, func(row *model.Row) bool { return want.IsNull() || tx.Read(row)[c].Stored != want.Stored })
 	}
 	if len(rows) == 0 {
-		return errors.New("no row matches")
+		return nil, nil, errors.New("no row matches")
+	}
+	return t, rows, nil
+}
+
+// edit updates, deletes or locks the selected rows.
+func (r *runner) edit(tx *session, op model.Op, s selection, set []assignment) error {
+	t, rows, err := r.selected(tx, s)
+	if err != nil {
+		return err
 	}
 	edits := make([]model.Edit, len(rows))
 	for i, row := range rows {
