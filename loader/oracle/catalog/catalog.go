@@ -62,6 +62,8 @@ type Catalog struct {
 	selection grammar.Selection
 	database  string
 	settings  dictionary.Settings
+	// connected says that tables were read from a database, not from files.
+	connected bool
 	tables    map[name]*history
 	// objects lists every name that an id has had.
 	objects map[uint32][]name
@@ -127,6 +129,7 @@ func (c *Catalog) put(d *Definition, since uint64) *Version {
 		}
 	}
 	c.learn(d.Settings)
+	c.connected = c.connected || d.Defined == fromDatabase
 	return v
 }
 
@@ -155,7 +158,7 @@ func sameShape(a, b *change.Table) bool {
 
 // Selects reports whether the control file asks for a table, known or not.
 func (c *Catalog) Selects(owner, table string) bool {
-	return c.tables[name{owner, table}] != nil || selects(c.selection, owner, table)
+	return c.tables[name{owner, table}] != nil || selects(c.selection, owner, table, c.connected)
 }
 
 // Named returns the version in force at scn, or nil. The first version also

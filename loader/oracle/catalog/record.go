@@ -22,8 +22,9 @@ const (
 type record struct {
 	Format int `json:"format"`
 	dictionary.SettingsForm
-	Reloaded uint64          `json:"reloaded,omitempty"`
-	Versions []versionRecord `json:"versions"`
+	Connected bool            `json:"connected,omitempty"`
+	Reloaded  uint64          `json:"reloaded,omitempty"`
+	Versions  []versionRecord `json:"versions"`
 }
 
 type versionRecord struct {
@@ -86,7 +87,7 @@ func (c *Catalog) restore(key string, value json.RawMessage) error {
 			c.end(n, v.Until)
 		}
 	}
-	c.tables[n].reloaded = r.Reloaded
+	c.tables[n].reloaded, c.connected = r.Reloaded, c.connected || r.Connected
 	delete(c.changed, n)
 	return nil
 }
@@ -99,7 +100,7 @@ func (c *Catalog) Records(reread uint64) []change.Record {
 	}
 	var records []change.Record
 	for _, n := range slices.SortedFunc(maps.Keys(c.changed), name.compare) {
-		records = append(records, change.Record{Key: n.key(), Value: c.tables[n].encode()})
+		records = append(records, change.Record{Key: n.key(), Value: c.tables[n].encode(c.connected)})
 	}
 	clear(c.changed)
 	return records
@@ -128,11 +129,11 @@ func (c *Catalog) prune(n name, reread uint64) {
 }
 
 // encode returns nil, which removes the record, for a table that is gone.
-func (h *history) encode() json.RawMessage {
+func (h *history) encode(connected bool) json.RawMessage {
 	if h == nil {
 		return nil
 	}
-	r := record{Format: recordFormat, SettingsForm: h.newest().Definition.Settings.Form(), Reloaded: h.reloaded}
+	r := record{Format: recordFormat, SettingsForm: h.newest().Definition.Settings.Form(), Connected: connected, Reloaded: h.reloaded}
 	for _, v := range h.versions {
 		r.Versions = append(r.Versions, versionRecord{v.Since, v.until, v.Definition.Form()})
 	}

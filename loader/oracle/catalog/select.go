@@ -10,15 +10,14 @@ import (
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
-// selects is the control file's choice, without what Oracle makes for its own use.
-func selects(selection grammar.Selection, owner, table string) bool {
-	return slices.ContainsFunc(selection.Tables, func(p grammar.Pattern) bool { return matches(p, owner, table) }) &&
-		!slices.ContainsFunc(selection.Excludes, func(p grammar.Pattern) bool { return p.Matches(owner, table) })
-}
-
-// matches takes what Oracle made only where the pattern spells it out.
-func matches(p grammar.Pattern, owner, table string) bool {
-	return p.Matches(owner, table) && (p.Owner == owner || !isOracleSchema(owner)) && (p.Table == table || !isOracleTable(table))
+// selects is the control file's choice, without what Oracle makes for its own use
+// unless a Table line spells it out. Exports are often made as SYSTEM, so such
+// schemas are left out only where the choice is among all tables of a database.
+func selects(selection grammar.Selection, owner, table string, wholeDatabase bool) bool {
+	return selection.Selects(owner, table) && slices.ContainsFunc(selection.Tables, func(p grammar.Pattern) bool {
+		return p.Matches(owner, table) && (p.Table == table || !isOracleTable(table)) &&
+			(p.Owner == owner || !wholeDatabase || !isOracleSchema(owner))
+	})
 }
 
 func isOracleSchema(owner string) bool {

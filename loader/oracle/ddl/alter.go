@@ -1,102 +1,57 @@
 package ddl
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
-
-// Action is what a clause of ALTER TABLE does.
-type Action uint8
-
-// The actions. Apply follows the first four.
-const (
-	AddKey Action = iota
-	SetNotNull
-	SwitchConstraint
-	Partition
-	// AlterConstraint drops, renames or modifies a constraint, which matters only for the primary key.
-	AlterConstraint
-	RenameTable
-	// AlterColumns adds, drops, renames or redefines columns.
-	AlterColumns
-)
-
-// Change is one clause of ALTER TABLE.
-type Change struct {
-	Action Action
-	// Clause is how it begins, for messages.
-	Clause string
-	// Name is the column, the constraint (empty for PRIMARY KEY) or the table's new name.
-	Name string
-	Key  Key
-	// On is the new state for SetNotNull and SwitchConstraint.
-	On bool
-}
-
-// Apply changes the table as the clause does, or says why it cannot.
-func (t *Table) Apply(c Change) error {
-	switch c.Action {
-	case AddKey:
-		if t.Key.Columns != nil && !slices.Equal(t.Key.Columns, c.Key.Columns) {
-			return fmt.Errorf("the table already has the primary key (%s)", strings.Join(t.Key.Columns, ", "))
-		}
-		t.Key = c.Key
-		return t.check()
-	case SetNotNull:
-		i := t.column(c.Name)
-		if i < 0 {
-			return fmt.Errorf("MODIFY names %s, which is not a column", c.Name)
-		}
-		t.Columns[i].NotNull = c.On
-	case SwitchConstraint:
-		if t.mayBeKey(c.Name) {
-			t.Key.Disabled = !c.On
-		}
-	case Partition:
-		t.Partitioned = true
-	case AlterConstraint:
-		if t.mayBeKey(c.Name) {
-			return fmt.Errorf("%s may change the primary key", c.Clause)
-		}
-	default:
-		return fmt.Errorf("%s changes the table after its CREATE TABLE", c.Clause)
-	}
-	return nil
-}
-
-// mayBeKey allows for the name that Oracle gives to a key without one.
-func (t *Table) mayBeKey(constraint string) bool {
-	return t.Key.Columns != nil &&
-		(constraint == "" || constraint == t.Key.Name || t.Key.Name == "" && strings.HasPrefix(constraint, "SYS_C"))
-}
+import "slices"
 
 // atClause reports whether a clause of ALTER TABLE that may matter begins here.
 func (p *parser) atClause() bool {
 	return p.peek().is("ADD", "DROP", "MODIFY", "RENAME", "ENABLE", "DISABLE") || p.at("SET", "UNUSED")
 }
 
+// opensClause knows the first word of every form of ALTER TABLE. After another, nothing is known.
+func opensClause(t token) bool {
+	return t.is("ADD", "MODIFY", "DROP", "RENAME", "SET", "ENABLE", "DISABLE", "MOVE", "SHRINK", "SPLIT", "MERGE", "COALESCE",
+		"EXCHANGE", "TRUNCATE", "PCTFREE", "PCTUSED", "INITRANS", "MAXTRANS", "STORAGE", "LOGGING", "NOLOGGING",
+		"FILESYSTEM_LIKE_LOGGING", "COMPRESS", "NOCOMPRESS", "ROW", "COLUMN", "INMEMORY", "NO", "ILM", "ALLOCATE", "DEALLOCATE",
+		"CACHE", "NOCACHE", "RESULT_CACHE", "UPGRADE", "MINIMIZE", "NOMINIMIZE", "PARALLEL", "NOPARALLEL", "FLASHBACK", "READ",
+		"REKEY", "DEFAULT", "MEMOPTIMIZE", "ANNOTATIONS", "MONITORING", "NOMONITORING", "OVERFLOW", "PCTTHRESHOLD", "INCLUDING",
+		"MAPPING", "NOMAPPING", "FOR", "NOT", "LOB", "ACCESS", "LOCATION", "REJECT", "PROJECT", "ALLOW", "DISALLOW", "INDEXING",
+		"BACKUP", "BLOCKCHAIN", "CELLMEMORY", "REFRESH", "SYNCHRONOUS")
+}
+
 // changes looks at every clause, since one statement may have several.
 func (p *parser) changes() []Change {
+	if !opensClause(p.peek()) {
+		p.unexpected("a clause of ALTER TABLE")
+	}
+	if p.at("MOVE") && p.has("INCLUDING", "ROWS") {
+		return []Change{{Action: ReplaceRows, Clause: "MOVE INCLUDING ROWS"}}
+	}
+	if p.take("MOVE") {
+		return []Change{{Action: MoveRows, Clause: "MOVE"}}
+	}
 	var changes []Change
 	for p.more() {
 		switch {
+		case p.atPartitionClause():
+			changes = append(changes, p.partitionClause())
+		case p.take("SHRINK", "SPACE"):
+			changes = append(changes, Change{Action: MoveRows, Clause: "SHRINK SPACE"})
+		case p.take("INCLUDING", "ROWS"):
+			changes = append(changes, Change{Action: ReplaceRows, Clause: "INCLUDING ROWS"})
 		case p.take("ADD"):
 			changes = append(changes, p.add()...)
 		case p.take("MODIFY"):
 			changes = append(changes, p.modify()...)
-		case p.peek().is("DROP", "RENAME"):
-			changes = append(changes, p.dropOrRename()...)
+		case p.take("DROP"):
+			changes = append(changes, p.drop()...)
+		case p.take("RENAME"):
+			changes = append(changes, p.renameAny()...)
 		case p.peek().is("ENABLE", "DISABLE"):
-			on := p.next().is("ENABLE")
-			p.takeAny("VALIDATE", "NOVALIDATE")
-			if name, ok := p.constraint(); ok {
-				changes = append(changes, Change{Action: SwitchConstraint, Name: name, On: on})
-			}
+			changes = append(changes, p.enable()...)
 		case p.take("SET", "UNUSED"):
-			changes = append(changes, Change{Action: AlterColumns, Clause: "SET UNUSED"})
+			changes = append(changes, p.removed(SetUnused, "SET UNUSED")...)
 		case p.take("ROW", "ARCHIVAL"):
-			changes = append(changes, Change{Action: AlterColumns, Clause: "ROW ARCHIVAL"})
+			changes = append(changes, Change{Action: AlterHidden, Clause: "ROW ARCHIVAL"})
 		default:
 			p.skip()
 		}
@@ -104,21 +59,68 @@ func (p *parser) changes() []Change {
 	return changes
 }
 
-func (p *parser) constraint() (name string, ok bool) {
-	if p.take("CONSTRAINT") {
-		return p.name(), true
+func (p *parser) atPartitionClause() bool {
+	return p.peek().is("ADD", "DROP", "TRUNCATE", "EXCHANGE", "SPLIT", "MERGE", "COALESCE") && len(p.tokens) > 1 &&
+		p.tokens[1].is("PARTITION", "PARTITIONS", "SUBPARTITION", "SUBPARTITIONS") &&
+		(!p.at("ADD") || len(p.tokens) < 3 || !isBuiltInType(p.tokens[2]) || p.has("VALUES"))
+}
+
+func (p *parser) partitionClause() Change {
+	verb := p.next().text
+	c := Change{Action: MoveRows, Clause: verb + " " + p.next().text}
+	switch verb {
+	case "ADD":
+		// A partition without VALUES is a hash partition, which takes rows from another.
+		if p.has("VALUES") {
+			c.Action = AddPartition
+		}
+	case "DROP", "TRUNCATE":
+		c.Action = ReplaceRows
+	case "EXCHANGE":
+		c.Action = ReplaceRows
+		p.find("WITH", "TABLE")
+		c.Other.Owner, c.Other.Table = p.qualifiedName()
 	}
-	return "", p.take("PRIMARY", "KEY")
+	return c
+}
+
+// constraint reads how a clause names a constraint.
+func (p *parser) constraint(action Action, verb string) (c Change, ok bool) {
+	c = Change{Action: action, Clause: verb + " CONSTRAINT"}
+	switch {
+	case p.take("CONSTRAINT"):
+		c.Name = p.name()
+	case p.take("UNIQUE"):
+		c.Key = Key{Columns: p.names(), Unique: true}
+	case !p.take("PRIMARY", "KEY"):
+		return c, false
+	}
+	return c, true
+}
+
+func (p *parser) enable() []Change {
+	verb := p.next().text
+	if p.take("ROW", "MOVEMENT") {
+		return []Change{{Action: SwitchRowMovement, On: verb == "ENABLE"}}
+	}
+	p.takeAny("VALIDATE", "NOVALIDATE")
+	c, ok := p.constraint(SwitchConstraint, verb)
+	if !ok {
+		return nil
+	}
+	c.On = verb == "ENABLE"
+	return []Change{c}
 }
 
 // takeStorage moves past a word that makes a clause one about storage. The
 // words are not reserved, so a column may have such a name.
 func (p *parser) takeStorage() bool {
-	if len(p.tokens) > 1 && isBuiltInType(p.tokens[1]) {
+	if len(p.tokens) > 1 && (isBuiltInType(p.tokens[1]) || p.tokens[1].is("NOT", "NULL", "DEFAULT")) {
 		return false
 	}
-	return p.takeAny("PARTITION", "PARTITIONS", "SUBPARTITION", "SUBPARTITIONS", "VALUES", "OVERFLOW", "LOB",
-		"CLUSTERING", "DEFAULT", "INDEX", "STORAGE", "ALL", "ILM", "POLICY") || p.take("SUPPLEMENTAL", "LOG")
+	return p.takeAny("PARTITION", "PARTITIONS", "SUBPARTITION", "SUBPARTITIONS", "VALUES", "OVERFLOW", "LOB", "VARRAY",
+		"CLUSTERING", "DEFAULT", "INDEX", "STORAGE", "ALL", "ILM", "POLICY") ||
+		p.take("SUPPLEMENTAL", "LOG") || p.take("NESTED", "TABLE")
 }
 
 func isBuiltInType(t token) bool {
@@ -134,12 +136,21 @@ func (p *parser) operands() []*parser {
 		return p.list()
 	}
 	start, line := p.tokens, p.line
-	for p.more() && (!p.atClause() || p.peek().is("ENABLE", "DISABLE")) {
+	for p.more() && !p.atOperandEnd() {
 		p.skip()
 	}
 	return []*parser{{start[:len(start)-len(p.tokens)], line, p.err}}
 }
 
+// atOperandEnd tells ENABLE as a clause from ENABLE as the state of a constraint.
+func (p *parser) atOperandEnd() bool {
+	if p.peek().is("ENABLE", "DISABLE") {
+		return len(p.tokens) > 1 && p.tokens[1].is("ROW", "ALL", "TABLE")
+	}
+	return p.atClause() || p.at("LOB", "(") || p.at("XMLTYPE", "COLUMN")
+}
+
+// add puts the key last, since it may name columns that the same clause adds.
 func (p *parser) add() []Change {
 	if p.takeStorage() {
 		return nil
@@ -147,11 +158,13 @@ func (p *parser) add() []Change {
 	var changes []Change
 	var added Table
 	for _, element := range p.operands() {
-		if element.atConstraint() {
-			element.element(&added)
-		} else {
-			changes = append(changes, Change{Action: AlterColumns, Clause: "ADD " + element.name()})
-		}
+		element.element(&added)
+	}
+	for _, column := range added.Columns {
+		changes = append(changes, Change{Action: AddColumn, Clause: "ADD " + column.Name, Name: column.Name, Column: column})
+	}
+	if added.Hidden != "" {
+		changes = append(changes, Change{Action: AlterHidden, Clause: "ADD " + added.Hidden})
 	}
 	return appendKey(changes, added.Key)
 }
@@ -164,57 +177,82 @@ func appendKey(changes []Change, key Key) []Change {
 }
 
 func (p *parser) modify() []Change {
-	if p.take("PARTITION", "BY") {
-		return []Change{{Action: Partition}}
+	if on := p.take("PARTITION", "BY"); on || p.take("NONPARTITIONED") {
+		return []Change{{Action: Partition, On: on}}
 	}
-	if name, ok := p.constraint(); ok {
-		return []Change{{Action: AlterConstraint, Name: name, Clause: "MODIFY CONSTRAINT"}}
+	if c, ok := p.constraint(SwitchConstraint, "MODIFY"); ok {
+		if c.On = p.has("ENABLE"); !c.On && !p.has("DISABLE") {
+			return nil
+		}
+		return []Change{c}
 	}
-	if p.takeStorage() || p.take("UNIQUE") {
+	if p.takeStorage() {
 		return nil
 	}
 	var changes []Change
 	var modified Table
 	for _, element := range p.operands() {
-		name := element.name()
-		if !element.atAttribute() {
-			changes = append(changes, Change{Action: AlterColumns, Clause: "MODIFY " + name})
+		column := Column{Name: element.name()}
+		if element.take("ANNOTATIONS") && element.skipList() && !element.more() {
 			continue
 		}
-		changes = append(changes, element.modifyAttributes(&modified, name)...)
+		if element.more() && !element.atAttribute() {
+			column.Type = element.columnType()
+		}
+		element.attributes(&modified, &column)
+		changes = append(changes, Change{Action: ModifyColumn, Clause: "MODIFY " + column.Name, Name: column.Name, Column: column})
 	}
 	return appendKey(changes, modified.Key)
 }
 
-// modifyAttributes reads a MODIFY that gives no type, as in the NOT NULL lines of SQL Developer's exports.
-func (p *parser) modifyAttributes(table *Table, name string) []Change {
-	column := Column{Name: name}
-	p.attributes(table, &column)
+func (p *parser) drop() []Change {
+	if c, ok := p.constraint(DropConstraint, "DROP"); ok {
+		return []Change{c}
+	}
 	switch {
-	case column.Encrypted || column.Virtual || column.Invisible:
-		return []Change{{Action: AlterColumns, Clause: "MODIFY " + name}}
-	case column.NotNull || column.Null:
-		return []Change{{Action: SetNotNull, Name: name, On: column.NotNull}}
-	}
-	return nil
-}
-
-func (p *parser) dropOrRename() []Change {
-	verb := p.next().text
-	if verb == "RENAME" && p.at("TO") {
-		return []Change{p.rename()}
-	}
-	if name, ok := p.constraint(); ok {
-		return []Change{{Action: AlterConstraint, Name: name, Clause: verb + " CONSTRAINT"}}
-	}
-	if p.takeStorage() || p.take("UNIQUE") {
+	case p.take("UNUSED", "COLUMNS"), p.take("COLUMNS", "CONTINUE"):
+		return []Change{{Action: DropUnused, Clause: "DROP COLUMN"}}
+	case p.take("PERIOD", "FOR"), p.take("(", "PERIOD", "FOR"):
+		return []Change{{Action: AlterHidden, Clause: "DROP PERIOD FOR"}}
+	case p.take("IDENTITY"), p.takeStorage():
 		return nil
 	}
-	return []Change{{Action: AlterColumns, Clause: verb + " COLUMN"}}
+	return p.removed(DropColumn, "DROP COLUMN")
+}
+
+func (p *parser) removed(action Action, clause string) []Change {
+	var names []string
+	if p.take("COLUMN") {
+		names = []string{p.name()}
+	} else {
+		names = p.names()
+	}
+	changes := slices.Repeat([]Change{{Action: action, Clause: clause}}, len(names))
+	for i, name := range names {
+		changes[i].Name = name
+	}
+	return changes
+}
+
+func (p *parser) renameAny() []Change {
+	c := Change{Action: RenameColumn, Clause: "RENAME COLUMN"}
+	switch {
+	case p.takeStorage():
+		p.find("TO")
+		p.next()
+		return nil
+	case p.take("CONSTRAINT"):
+		c = Change{Action: RenameConstraint, Clause: "RENAME CONSTRAINT"}
+	case !p.take("COLUMN"):
+		return []Change{p.rename()}
+	}
+	c.Name = p.name()
+	c.To = p.rename().To
+	return []Change{c}
 }
 
 func (p *parser) rename() Change {
 	p.expect("TO")
 	name := p.name()
-	return Change{Action: RenameTable, Name: name, Clause: "RENAME TO " + name}
+	return Change{Action: RenameTable, To: name, Clause: "RENAME TO " + name}
 }

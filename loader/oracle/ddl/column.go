@@ -21,7 +21,10 @@ func (p *parser) attributes(table *Table, column *Column) {
 		case p.take("NULL"):
 			column.Null = true
 			p.constraintState()
-		case p.takeAny("UNIQUE", "CHECK"):
+		case p.take("UNIQUE"):
+			p.skipList()
+			p.unique(table, Key{Name: name, Columns: []string{column.Name}})
+		case p.take("CHECK"):
 			p.skipList()
 			p.constraintState()
 		case p.take("REFERENCES"):
@@ -31,7 +34,9 @@ func (p *parser) attributes(table *Table, column *Column) {
 			p.constraintState()
 		case p.take("DEFAULT"):
 			column.DefaultOnNull = p.onNull()
+			isNull, before := p.at("NULL"), len(p.tokens)
 			p.expression()
+			column.Default = !isNull || before-len(p.tokens) > 1
 		case p.peek().is("GENERATED", "AS"):
 			p.generated(column)
 		case p.take("INVISIBLE"):
@@ -43,7 +48,8 @@ func (p *parser) attributes(table *Table, column *Column) {
 			p.list()
 		case p.takeAny("COLLATE", "DOMAIN"), p.take("SCOPE", "IS"):
 			p.qualifiedName()
-		case p.takeAny("VISIBLE", "SORT", "RESERVABLE"), p.take("WITH", "ROWID"):
+		case p.takeAny("VISIBLE", "SORT", "RESERVABLE", "DECRYPT"), p.take("WITH", "ROWID"), p.take("NOT", "RESERVABLE"),
+			p.take("DROP", "IDENTITY"):
 		default:
 			p.unexpected("a comma after the column " + column.Name)
 		}

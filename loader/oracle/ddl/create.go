@@ -19,8 +19,7 @@ func (p *parser) create(s *Statement) {
 	if !p.take("TABLE") {
 		return
 	}
-	p.take("IF", "NOT", "EXISTS")
-	s.Kind = CreateTable
+	s.Kind, s.Temporary, s.IfNotExists = CreateTable, table.Organization == Temporary, p.take("IF", "NOT", "EXISTS")
 	s.Owner, s.Name = p.qualifiedName()
 	if p.take("SHARING", "=") {
 		p.take("EXTENDED")
@@ -34,7 +33,7 @@ func (p *parser) create(s *Statement) {
 		elements = p.list()
 	}
 	// The properties go first: before AS SELECT, columns have no types.
-	p.properties(table)
+	p.properties(s, table)
 	if elements == nil {
 		p.failf("the list of columns is missing")
 	}
@@ -50,11 +49,12 @@ func (p *parser) create(s *Statement) {
 }
 
 // properties reads what follows the columns.
-func (p *parser) properties(table *Table) {
+func (p *parser) properties(s *Statement, table *Table) {
 	for p.more() {
 		switch {
 		case p.take("STORE", "AS"):
 		case p.at("AS", "SELECT"), p.at("AS", "WITH"), p.at("AS", "("):
+			s.AsSelect = true
 			p.failf("CREATE TABLE AS SELECT does not state its columns")
 		case p.at("FOR", "EXCHANGE"):
 			p.failf("CREATE TABLE FOR EXCHANGE does not state its columns")
@@ -66,6 +66,9 @@ func (p *parser) properties(table *Table) {
 			table.Organization = External
 		case p.take("CLUSTER"):
 			table.Organization = Clustered
+			_, table.Cluster = p.qualifiedName()
+		case p.take("ENABLE", "ROW", "MOVEMENT"):
+			table.RowMovement = true
 		case p.take("PARTITION", "BY"), p.take("PARTITIONSET", "BY"):
 			table.Partitioned = true
 		case p.take("ROW", "ARCHIVAL"):
@@ -90,6 +93,8 @@ func (p *parser) element(table *Table) {
 				name = p.name()
 			case p.take("PRIMARY", "KEY"):
 				p.key(table, Key{Name: name, Columns: p.names()})
+			case p.take("UNIQUE"):
+				p.unique(table, Key{Name: name, Columns: p.names()})
 			default:
 				name = ""
 				p.skip()
@@ -122,6 +127,14 @@ func (p *parser) key(table *Table, key Key) {
 	disabled, _ := p.constraintState()
 	key.Disabled = disabled || table.Key.Disabled
 	table.Key = key
+}
+
+// unique keeps only a constraint that every row obeys.
+func (p *parser) unique(table *Table, key Key) {
+	if disabled, lax := p.constraintState(); !disabled && !lax {
+		key.Unique = true
+		table.Uniques = append(table.Uniques, key)
+	}
 }
 
 func (t *Table) column(name string) int {

@@ -90,6 +90,13 @@ func (p *parser) find(texts ...string) bool {
 	return false
 }
 
+// has reports whether find would succeed, and stays in place.
+func (p *parser) has(texts ...string) bool {
+	var failure *Error
+	ahead := parser{p.tokens, p.line, &failure}
+	return ahead.find(texts...)
+}
+
 // skip moves past a token, or all that a parenthesis encloses.
 func (p *parser) skip() {
 	if !p.skipList() {

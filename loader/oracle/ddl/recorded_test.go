@@ -2,10 +2,10 @@ package ddl
 
 import (
 	"os"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/redoload/redoload/regress/recorded"
 )
@@ -16,59 +16,114 @@ type recordedColumn struct {
 	Identity, Virtual, Invisible bool
 }
 
-type recordedStatement struct {
-	ID, SQL string
-	Expect  struct {
-		Effect, Owner, Table string
-		Columns              []recordedColumn
-		PrimaryKey           []string `json:"primary_key"`
+type recordedResult struct {
+	Effect, Owner, Table string
+	Columns              []recordedColumn
+	PrimaryKey           []string `json:"primary_key"`
+	Names                []string
+	NewName              string `json:"new_name"`
+}
+
+func asRecorded(columns ...Column) []recordedColumn {
+	var got []recordedColumn
+	for _, c := range columns {
+		got = append(got, recordedColumn{c.Name, c.Type.Written, c.NotNull, c.Identity, c.Virtual, c.Invisible})
 	}
+	return got
+}
+
+// result puts a statement in the recorded cases' terms.
+func result(t *testing.T, s Statement) recordedResult {
+	t.Helper()
+	if s.Err != nil && !s.AsSelect {
+		t.Fatal(s.Err)
+	}
+	r := recordedResult{Owner: s.Owner, Table: s.Name, Effect: map[Kind]string{
+		CreateTable: "create_as_select", DropTable: "drop_table", TruncateTable: "truncate_table", FlashbackTable: "flashback_table",
+	}[s.Kind]}
+	switch s.Kind {
+	case Other:
+		return recordedResult{Effect: "ignore"}
+	case DropUser, DropTablespace, DropSnapshot, EmptyCluster:
+		return recordedResult{Effect: "indirect"}
+	case AlterTable:
+		r.Effect = "no_column_change"
+	}
+	if s.Table != nil {
+		r.Effect, r.Columns, r.PrimaryKey = "create_table", asRecorded(s.Table.Columns...), s.Table.Key.Columns
+	}
+	for _, c := range s.Changes {
+		effect := map[Action]string{
+			AddColumn: "add_columns", ModifyColumn: "modify_columns", DropColumn: "drop_columns", SetUnused: "set_unused",
+			RenameColumn: "rename_column", RenameTable: "rename_table", AddKey: "add_primary_key",
+			DropConstraint: "drop_constraint", ReplaceRows: "partition_rows",
+		}[c.Action]
+		switch {
+		case effect == "", c.Key.Unique:
+			continue
+		case c.Action == AddColumn, c.Action == ModifyColumn:
+			r.Columns = append(r.Columns, asRecorded(c.Column)...)
+		case c.Action == AddKey:
+			r.PrimaryKey = c.Key.Columns
+		case c.Name != "":
+			r.Names = append(r.Names, c.Name)
+		case c.Action == DropConstraint:
+			effect = "drop_primary_key"
+		}
+		if r.NewName = c.To; r.Effect == "no_column_change" {
+			r.Effect = effect
+		}
+	}
+	return r
 }
 
 func TestRecordedStatements(t *testing.T) {
-	for _, c := range recorded.Lines[recordedStatement](t, "ddl", "statements.jsonl") {
+	for _, c := range recorded.Lines[struct {
+		ID, SQL string
+		Expect  recordedResult
+	}](t, "ddl", "statements.jsonl") {
 		t.Run(c.ID, func(t *testing.T) {
-			s, want := parseOne(t, c.SQL), c.Expect
-			if (s.Err != nil) != (want.Effect == "create_as_select") {
-				t.Fatalf("%s gave the error %v", want.Effect, s.Err)
-			}
-			if s.Kind != Other && (s.Owner != want.Owner || s.Name != want.Table) {
-				t.Errorf("got the table %s.%s, want %s.%s", s.Owner, s.Name, want.Owner, want.Table)
-			}
-			has := func(action Action) bool {
-				return slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Action == action })
-			}
-			var ok bool
-			switch want.Effect {
-			case "create_table":
-				var got []recordedColumn
-				for _, c := range s.Table.Columns {
-					got = append(got, recordedColumn{c.Name, c.Type.Written, c.NotNull, c.Identity, c.Virtual, c.Invisible})
+			for _, s := range []Statement{parseOne(t, c.SQL), ParseOne(c.SQL)} {
+				if diff := cmp.Diff(c.Expect, result(t, s), cmpopts.EquateEmpty()); diff != "" {
+					t.Error(c.SQL, diff)
 				}
-				if diff := cmp.Diff(want.Columns, got); diff != "" {
-					t.Error(diff)
-				}
-				ok = slices.Equal(s.Table.Key.Columns, want.PrimaryKey)
-			case "create_as_select":
-				ok = s.Kind == CreateTable
-			case "add_primary_key":
-				ok = len(s.Changes) == 1 && slices.Equal(s.Changes[0].Key.Columns, want.PrimaryKey)
-			case "add_columns", "drop_columns", "set_unused", "rename_column":
-				ok = has(AlterColumns)
-			case "modify_columns":
-				// A new default alone changes nothing in a stored row.
-				ok = has(AlterColumns) || !slices.ContainsFunc(want.Columns, func(c recordedColumn) bool { return c.Type != "" })
-			case "drop_primary_key", "drop_constraint":
-				ok = has(AlterConstraint)
-			case "rename_table":
-				ok = has(RenameTable)
-			case "drop_table":
-				ok = s.Kind == DropTable
-			default:
-				ok = s.Kind != CreateTable && s.Kind != DropTable && !has(AlterColumns) && !has(AddKey) && !has(RenameTable)
 			}
-			if !ok {
-				t.Errorf("want %s, got %+v %+v", want.Effect, s, s.Table)
+		})
+	}
+}
+
+func TestRecordedSequences(t *testing.T) {
+	for _, c := range recorded.Lines[struct {
+		ID     string
+		Before []recordedColumn `json:"columns_before"`
+		Steps  []struct {
+			SQL string
+			recordedResult
+		}
+	}](t, "ddl", "sequences.jsonl") {
+		t.Run(c.ID, func(t *testing.T) {
+			table := &Table{}
+			for _, c := range c.Before {
+				table.Columns = append(table.Columns, Column{Name: c.Name, Type: Type{Written: c.Type}, NotNull: c.NotNull})
+			}
+			for _, step := range c.Steps {
+				s := ParseOne(step.SQL)
+				effect := result(t, s).Effect
+				switch s.Kind {
+				case CreateTable:
+					table = s.Table
+				case DropTable:
+					table = &Table{}
+				}
+				for _, change := range s.Changes {
+					if err := table.Follow(change); err != nil {
+						t.Fatal(step.SQL, err)
+					}
+				}
+				got := recordedResult{Effect: effect, Columns: asRecorded(table.Columns...), PrimaryKey: table.Key.Columns}
+				if diff := cmp.Diff(step.recordedResult, got, cmpopts.EquateEmpty()); diff != "" {
+					t.Error(step.SQL, diff)
+				}
 			}
 		})
 	}

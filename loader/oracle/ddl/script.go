@@ -55,9 +55,7 @@ func (s *scanner) skipToStatement() bool {
 		case s.rest[0] == ';' || s.rest[0] == '"':
 			// Some tools put a quote before each statement that they export.
 			s.advance(1)
-		case ahead.next().is("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "AUDIT",
-			"NOAUDIT", "ANALYZE", "PURGE", "FLASHBACK", "SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL",
-			"BEGIN", "DECLARE"):
+		case isVerb(ahead.next()):
 			return true
 		default:
 			s.skipCommand()
@@ -118,4 +116,10 @@ func (s *scanner) atOtherStatement(first token, opensLine bool) bool {
 
 func isTableModifier(t token) bool {
 	return t.is("GLOBAL", "PRIVATE", "TEMPORARY", "SHARDED", "DUPLICATED", "IMMUTABLE", "BLOCKCHAIN", "OR", "REPLACE")
+}
+
+func isVerb(t token) bool {
+	return t.is("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "COMMENT", "GRANT", "REVOKE", "AUDIT", "NOAUDIT", "ANALYZE",
+		"PURGE", "FLASHBACK", "SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "BEGIN", "DECLARE",
+		"ASSOCIATE", "DISASSOCIATE", "LOCK")
 }

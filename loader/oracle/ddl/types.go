@@ -53,7 +53,7 @@ func (p *parser) columnType() Type {
 		if part.kind != symbol && (previous.kind != symbol || previous.is(")")) {
 			written.WriteByte(' ')
 		}
-		written.WriteString(part.text)
+		written.WriteString(strings.ToUpper(part.text))
 		previous = part
 	}
 	t.Written = written.String()
@@ -105,7 +105,8 @@ func (p *parser) resolveType() Type {
 }
 
 func (p *parser) atAttribute() bool {
-	return p.peek().is("NOT", "NULL", "DEFAULT", "CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "ANNOTATIONS")
+	return p.peek().is("NOT", "NULL", "DEFAULT", "CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "ANNOTATIONS",
+		"VISIBLE", "INVISIBLE", "ENCRYPT", "DECRYPT", "GENERATED", "AS", "COLLATE", "RESERVABLE", "DROP")
 }
 
 // namedType reads a type whose sizes do not matter, such as DATE, UROWID(100) or a user's.

@@ -143,6 +143,7 @@ func (c *checkpoint) tables(db *database) ([]*Table, error) {
 		case object.Flags.has(objectTemporary):
 			t.obstruct(temporary)
 		case row.Property.has(tableIndexOrganized):
+			t.IndexOrganized = true
 			t.obstruct(indexOrganized)
 		case t.Partitioned && partitions[row.Obj] == nil:
 			t.obstruct("is partitioned, but the checkpoint lists none of its partitions")

@@ -38,8 +38,8 @@ type database struct {
 	assumedCharset, assumedNational, assumedZone bool
 }
 
-// settle brings the control file's settings and the checkpoints to agree.
-func (d *Dictionary) settle(given grammar.Oracle, checkpoints []*checkpoint) (*database, error) {
+// settle brings the control file's settings and the files to agree.
+func (d *Dictionary) settle(given grammar.Oracle, checkpoints []*checkpoint, saved []*savedFile) (*database, error) {
 	db := SettingsOf(given).database()
 	d.Container = given.Container
 	var problems []error
@@ -49,24 +49,34 @@ func (d *Dictionary) settle(given grammar.Oracle, checkpoints []*checkpoint) (*d
 				WithCure("give Oracle's name, such as AL32UTF8 or WE8MSWIN1252, as NLS_DATABASE_PARAMETERS shows it"))
 		}
 	}
-	for i, c := range checkpoints {
+	disagree := func(path grammar.Path, what string, here, there any) {
+		problems = append(problems, misconfigured("%s: the %s is %v in %s, but %v in the control file or another dictionary",
+			path.At, what, here, path.Path, there).
+			WithCure("remove the oracle~ line, which this file makes needless, or use files of this database only"))
+	}
+	adopt := func(path grammar.Path, s Settings, container uint16, name string) {
 		agree := func(what string, same bool, here, there any) {
 			if !same {
-				problems = append(problems, misconfigured("%s: the %s is %v in %s, but %v in the control file or another checkpoint",
-					c.path.At, what, here, c.path.Path, there).
-					WithCure("remove the oracle~ line, which a checkpoint makes needless, or use checkpoints of this database only"))
+				disagree(path, what, here, there)
 			}
 		}
-		agree("character set", alike(db.charset, c.Charset), c.Charset, db.charset)
-		agree("national character set", alike(db.national, c.National), c.National, db.national)
-		agree("container", d.Container == 0 || d.Container == c.Container, c.Container, d.Container)
-		agree("database time zone", db.zone == nil || c.zone == nil || sameZone(db.zone, c.zone), c.zone, db.zone)
-		name := cmp.Or(c.ContainerName, c.Context)
+		agree("character set", alike(db.charset, s.Charset), s.Charset, db.charset)
+		agree("national character set", alike(db.national, s.NationalCharset), s.NationalCharset, db.national)
+		agree("container", d.Container == 0 || d.Container == container, container, d.Container)
+		agree("database time zone", db.zone == nil || s.Zone == nil || sameZone(db.zone, s.Zone), s.Zone, db.zone)
 		agree("database", alike(d.Database, name), name, d.Database)
-		agree("resetlogs id", i == 0 || d.Resetlogs == c.Resetlogs, c.Resetlogs, d.Resetlogs)
-
-		db.charset, db.national, db.zone = cmp.Or(db.charset, c.Charset), cmp.Or(db.national, c.National), cmp.Or(db.zone, c.zone)
-		d.Container, d.Database, d.Resetlogs, d.SCN = c.Container, name, c.Resetlogs, max(d.SCN, c.SCN)
+		db.charset, db.national, db.zone = cmp.Or(db.charset, s.Charset), cmp.Or(db.national, s.NationalCharset), cmp.Or(db.zone, s.Zone)
+		d.Container, d.Database = container, name
+	}
+	for _, f := range saved {
+		adopt(f.path, f.settings, f.Container, f.Database)
+	}
+	for i, c := range checkpoints {
+		adopt(c.path, Settings{c.Charset, c.National, c.zone}, c.Container, cmp.Or(c.ContainerName, c.Context))
+		if i > 0 && d.Resetlogs != c.Resetlogs {
+			disagree(c.path, "resetlogs id", c.Resetlogs, d.Resetlogs)
+		}
+		d.Resetlogs, d.SCN = c.Resetlogs, max(d.SCN, c.SCN)
 		d.Incarnations = nil
 		for _, incarnation := range c.Incarnations {
 			d.Incarnations = append(d.Incarnations, incarnation.Resetlogs)

@@ -28,7 +28,25 @@ func Define(owner, name, createTableSQL string, oracle grammar.Oracle) (*Table, 
 
 // Define makes a table of a parsed CREATE TABLE.
 func (s Settings) Define(owner, name string, table *ddl.Table) *Table {
-	return (&definition{owner: owner, name: name, place: "CREATE TABLE", table: table}).build(s.database(), owner)
+	t := (&definition{owner: owner, name: name, place: "CREATE TABLE", table: table}).build(s.database(), owner)
+	if table.Hidden != "" || table.Organization == ddl.Clustered {
+		t.Stored = nil
+	}
+	t.chooseUnique(table.Uniques)
+	return t
+}
+
+// chooseUnique gives a table without a key the first unique constraint whose columns are all NOT NULL.
+func (t *Table) chooseUnique(uniques []ddl.Key) {
+	mayBeNull := func(name string) bool {
+		return !slices.ContainsFunc(t.Columns, func(c change.Column) bool { return c.Name == name && c.NotNull })
+	}
+	for _, unique := range uniques {
+		if t.Key == nil && !slices.ContainsFunc(unique.Columns, mayBeNull) {
+			t.Constraint = unique
+			t.setKey(unique.Columns)
+		}
+	}
 }
 
 // In returns a copy of the table for a schema.
@@ -47,15 +65,15 @@ func (d *definition) build(db *database, owner string) *Table {
 	}
 	t.Partitioned, t.Obstacle = d.table.Partitioned, obstacle(d.table)
 	t.IndexOrganized, t.Constraint, t.Settings = d.table.Organization == ddl.IndexOrganized, d.table.Key, db.settings()
+	t.RowMovement, t.Cluster = d.table.RowMovement, d.table.Cluster
 	var long []int
 	for _, stated := range d.table.Columns {
 		if stated.Virtual {
 			t.Virtual = append(t.Virtual, stated.Name)
 			continue
 		}
-		column := db.column(stated.Name, stated.Type, stated.Encrypted, 0)
-		column.NotNull = stated.NotNull || stated.Identity || stated.DefaultOnNull
-		if column.Type == change.Long || column.Type == change.LongRaw {
+		column := db.stated(stated)
+		if isLong(column) {
 			long = append(long, len(t.Columns))
 		} else {
 			t.Stored = append(t.Stored, len(t.Columns))
@@ -74,6 +92,15 @@ func (d *definition) build(db *database, owner string) *Table {
 	}
 	return t
 }
+
+func (db *database) stated(c ddl.Column) change.Column {
+	column := db.column(c.Name, c.Type, c.Encrypted, 0)
+	column.NotNull = c.NotNull || c.Identity || c.DefaultOnNull
+	return column
+}
+
+// isLong reports whether the column is stored last, wherever it is listed.
+func isLong(c change.Column) bool { return c.Type == change.Long || c.Type == change.LongRaw }
 
 func (t *Table) setKey(names []string) {
 	for _, name := range names {

@@ -42,6 +42,7 @@ type Table struct {
 	// DataObjects are the dataobj# of the table and its partitions where these are known, else the Objects.
 	DataObjects []uint32
 	// Stored maps segcol#-1 to an index in Columns, or to -1 for a hidden or unused column.
+	// It is nil where the order is not known; the table then has an Obstacle.
 	Stored      []int
 	Partitioned bool
 	// IndexOrganized and RowMovement say that a ROWID does not identify a row for good.
@@ -78,15 +79,22 @@ func (t *Table) obstruct(obstacle string) { t.Obstacle = cmp.Or(t.Obstacle, obst
 // oracle~ settings. It reports all the problems of a step at once.
 func Load(input grammar.Input) (*Dictionary, error) {
 	var checkpoints []*checkpoint
+	var saved []*savedFile
 	var texts scripts
 	var problems []error
 	for _, path := range input.Dictionaries {
 		content, err := readFile(path)
-		if err == nil && bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
+		switch {
+		case err != nil:
+		case isSaved(content):
+			var f *savedFile
+			f, err = parseSaved(path, content)
+			saved = append(saved, f)
+		case bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")):
 			var c *checkpoint
 			c, err = parseCheckpoint(path, content)
 			checkpoints = append(checkpoints, c)
-		} else if err == nil {
+		default:
 			err = texts.read(path, string(content))
 		}
 		problems = append(problems, err)
@@ -96,7 +104,7 @@ func Load(input grammar.Input) (*Dictionary, error) {
 	}
 
 	d := &Dictionary{}
-	db, err := d.settle(input.Oracle, checkpoints)
+	db, err := d.settle(input.Oracle, checkpoints, saved)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +112,9 @@ func Load(input grammar.Input) (*Dictionary, error) {
 	for _, c := range checkpoints {
 		found, err := c.tables(db)
 		tables, problems = append(tables, found...), append(problems, err)
+	}
+	for _, f := range saved {
+		tables = append(tables, f.tables...)
 	}
 	texts.placeStrays(tables)
 	found, err := texts.tables(db, input.Objects)
@@ -121,7 +132,7 @@ func readFile(path grammar.Path) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, misconfigured("%s: cannot read the dictionary: %w", path.At, err).
-			WithCure("name a file with CREATE TABLE statements, or an OpenLogReplicator checkpoint")
+			WithCure("name a file with CREATE TABLE statements, one that redoload dictionary wrote, or an OpenLogReplicator checkpoint")
 	}
 	return content, nil
 }
@@ -171,6 +182,7 @@ func (t *Table) merge(other *Table) error {
 		differs = "object ids"
 	default:
 		t.Key, t.Partitioned = other.Key, t.Partitioned || other.Partitioned
+		t.Constraint = other.Constraint
 		t.obstruct(other.Obstacle)
 	}
 	if differs == "" {

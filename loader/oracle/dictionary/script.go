@@ -132,7 +132,7 @@ func (all *scripts) alter(s statement) bool {
 				}
 			}
 			if c.Action == ddl.RenameTable {
-				all.definitions = append(all.definitions, &definition{owner: d.owner, name: c.Name, place: d.place, problem: d.problem})
+				all.definitions = append(all.definitions, &definition{owner: d.owner, name: c.To, place: d.place, problem: d.problem})
 			}
 		}
 	}
@@ -143,17 +143,19 @@ func (all *scripts) alter(s statement) bool {
 // checkpoint take no changes, so one that a statement would change is unusable.
 func (all *scripts) placeStrays(fromCheckpoints []*Table) {
 	for _, s := range all.strays {
-		if all.alter(s) || s.Err == nil && len(s.Changes) == 0 {
+		if all.alter(s) || s.Err == nil && !slices.ContainsFunc(s.Changes, redefines) {
 			continue
 		}
 		for _, table := range fromCheckpoints {
 			if s.names(table.Owner, table.Name) {
-				table.problem = misconfigured("%s: ALTER TABLE cannot change a definition from a checkpoint", s.place(s.Line)).
-					WithCure("remove the statement, and use a checkpoint that was taken after it")
+				table.problem = misconfigured("%s: ALTER TABLE cannot change a definition from a checkpoint or a saved dictionary", s.place(s.Line)).
+					WithCure("remove the statement, and use a file that was made after it")
 			}
 		}
 	}
 }
+
+func redefines(c ddl.Change) bool { return !c.IsOnStorage() || c.Action == ddl.Partition }
 
 // tables makes a table of each definition, or of each Object line that names it.
 func (all *scripts) tables(db *database, objects []grammar.Object) ([]*Table, error) {

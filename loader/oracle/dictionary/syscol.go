@@ -86,9 +86,12 @@ func (t *Table) layOut(db *database, rows []columnRow) bool {
 		}
 		if row.isUsers() {
 			t.addColumn(db, row, rows)
+		} else if row.Property.has(columnUnused) && row.Segment != 0 {
+			t.markUnused(row.Segment-1, strings.HasPrefix(row.typeName(), "LONG"))
 		}
 	}
 	t.setKey(key)
+	t.Constraint, t.Settings = ddl.Key{Columns: key, AnyName: key != nil}, db.settings()
 	return len(t.Columns) > 0
 }
 
@@ -100,6 +103,7 @@ func (t *Table) addColumn(db *database, row columnRow, rows []columnRow) {
 		if i >= 0 {
 			holder = rows[i]
 		} else if row.Property.has(columnVirtual) || row.Property.has(columnDerived) {
+			t.Virtual = append(t.Virtual, row.Name)
 			return
 		}
 	}
