@@ -9,6 +9,7 @@ import (
 
 // finish fills in the defaults and makes the checks that need all the lines.
 func (d *draft) finish() {
+	d.finishInput()
 	d.applyDefaults()
 	d.Name = cmp.Or(d.Name, nameOfFile(d.File))
 	d.State = cmp.Or(d.State, filepath.Join(d.Dir, d.Name+".state"))
@@ -36,7 +37,7 @@ func nameOfFile(path string) string {
 // applyDefaults reads each directive that the file lacks as if it had empty fields.
 func (d *draft) applyDefaults() {
 	for _, directive := range d.directives {
-		if directive.hasDefault() && d.line(directive.setting()) == nil && d.rivalOf(directive.with) == nil {
+		if directive.hasDefault() && d.line(directive.setting()) == nil && d.rivalOf(directive.with) == nil && d.servesInput(directive) {
 			l := &line{file: &source{text: "\n\n", breaks: []int{0, 1}}, from: 1, to: 1, directive: directive}
 			l.readFields()
 			directive.set(d, l)
@@ -60,6 +61,8 @@ func (d *draft) checkUse(l *line) {
 	case rival != nil:
 		l.fail(mistakef(l.from, "%s is for %s, but %s says %s; remove this line",
 			directive.keywords, directive.with, rival.place(), rival.directive.keywords))
+	case !d.servesInput(directive):
+		l.fail(mistakef(l.from, "%s is for %s, but the source is %s; remove this line", directive.keywords, inputNames(directive.inputs), d.Input.Kind))
 	case directive.needless != "":
 		d.note(l, l.from, "%s is not needed: %s", directive.keywords, directive.needless)
 	case directive.models != nil && !slices.Contains(directive.models, model):

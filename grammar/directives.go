@@ -30,6 +30,7 @@ func language() []section {
 	return []section{
 		{"The loader", loaderDirectives()},
 		{"Input", inputDirectives()},
+		{"The database connection", connectionDirectives()},
 		{"Output", outputDirectives()},
 		{"Kafka", kafkaDirectives()},
 		{"SQL", sqlDirectives()},
@@ -55,8 +56,13 @@ func loaderDirectives() []directive {
 	}, {
 		keywords: "Start~earliest", rivals: true, implied: true,
 		meaning:   "Begins with the oldest log at hand. A `Start` line counts only while there is no position.",
-		otherwise: "holds without a `Start` line",
+		otherwise: "holds without a `Start` line, for files",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartEarliest, At: l.place()} },
+	}, {
+		keywords: "Start~snapshot", rivals: true, inputs: []InputKind{InputLogMiner},
+		meaning:   "Loads the tables as they are now, and goes on with the commits after that.",
+		otherwise: "holds without a `Start` line, for a live database",
+		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartSnapshot, At: l.place()} },
 	}, {
 		keywords: "Start~now", rivals: true,
 		meaning: "Begins after what the source holds now.",
@@ -79,53 +85,26 @@ func loaderDirectives() []directive {
 		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
 		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
 	}, {
-		keywords: "Output_Failure",
-		fields:   []field{duration("WAIT", 0).or("1s"), number("TRIES", 1, math.MaxInt32).or("4")},
-		meaning:  "After a passing fault of the target: the first wait, and the number of tries in all.",
-		set:      func(d *draft, l *line) { d.OutputFailure = Retry{arg[time.Duration](l, 0), arg[int](l, 1)} },
+		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner},
+		meaning:   "After a passing fault of the source: the first wait, and the number of tries in all.",
+		otherwise: retryDefault,
+		set:       func(d *draft, l *line) { d.InputFailure = retryArg(l) },
+	}, {
+		keywords: "Output_Failure", fields: retryFields(),
+		meaning:   "After a passing fault of the target: the first wait, and the number of tries in all.",
+		otherwise: retryDefault,
+		set:       func(d *draft, l *line) { d.OutputFailure = retryArg(l) },
 	}}
 }
 
-func inputDirectives() []directive {
-	return []directive{{
-		keywords: redoInput, fields: []field{filePath("PATH")}, rivals: true, repeats: often, needs: "Dictionary",
-		meaning: "Reads archived redo logs: a file, a folder or a pattern.",
-		set:     func(d *draft, l *line) { d.Input.Redo.Paths = append(d.Input.Redo.Paths, pathArg(l)) },
-	}, {
-		keywords: "redo~checksums", fields: []field{yesNo().or("yes")}, with: redoInput,
-		meaning: "Checks each block's checksum. Say `no` for a database that runs with `DB_BLOCK_CHECKSUM=OFF`.",
-		set:     func(d *draft, l *line) { d.Input.Redo.Checksums = arg[bool](l, 0) },
-	}, {
-		keywords: "oracle~timezone", fields: []field{zone().orNothing()},
-		meaning:   "The zone of the database host's clock, in which the redo gives its times.",
-		otherwise: "what the logs say (from Oracle 23), else UTC",
-		set:       func(d *draft, l *line) { d.Input.Oracle.HostZone = arg[*time.Location](l, 0) },
-	}, {
-		keywords: "oracle~dbtimezone", fields: []field{zone().orNothing()},
-		meaning:   "The database's `DBTIMEZONE`, in which it stores `TIMESTAMP WITH LOCAL TIME ZONE`.",
-		otherwise: "the dictionary's, else UTC",
-		set:       func(d *draft, l *line) { d.Input.Oracle.DatabaseZone = arg[*time.Location](l, 0) },
-	}, {
-		keywords: "oracle~charset", fields: []field{upperCase("NAME").orNothing(), upperCase("NATIONAL").orNothing()},
-		meaning:   "The database's character set and national character set, by Oracle's names.",
-		otherwise: "the dictionary's, else `AL32UTF8` and `AL16UTF16`",
-		set: func(d *draft, l *line) {
-			d.Input.Oracle.Charset, d.Input.Oracle.NationalCharset = arg[string](l, 0), arg[string](l, 1)
-		},
-	}, {
-		keywords: "oracle~container", fields: []field{number[uint16]("CON_ID", 0, math.MaxUint16).orNothing()},
-		meaning:   "The container of the selected tables, where the logs hold several pluggable databases.",
-		otherwise: "the dictionary's, else the one in which a selected object id is first seen",
-		set:       func(d *draft, l *line) { d.Input.Oracle.Container = arg[uint16](l, 0) },
-	}, {
-		keywords: "Dictionary", fields: []field{filePath("PATH")}, repeats: often,
-		meaning: "Table definitions: `CREATE TABLE` statements, or an OpenLogReplicator checkpoint.",
-		set:     func(d *draft, l *line) { d.Input.Dictionaries = append(d.Input.Dictionaries, pathArg(l)) },
-	}, {
-		keywords: "Object", fields: []field{tableName(), objectIDs()}, repeats: often,
-		meaning: "The object ids of a table that `CREATE TABLE` text defines. An id belongs to one table.",
-		set:     (*draft).addObject,
-	}}
+const retryDefault = "`1s`, `4`; without end under `--follow`"
+
+func retryFields() []field {
+	return []field{duration("WAIT", 0).or("1s"), number("TRIES", 1, math.MaxInt32).or("4")}
+}
+
+func retryArg(l *line) Retry {
+	return Retry{Wait: arg[time.Duration](l, 0), Tries: arg[int](l, 1), Limited: !l.field(1).empty()}
 }
 
 func outputDirectives() []directive {
@@ -227,5 +206,12 @@ func tableDirectives() []directive {
 		keywords: "Exclude", fields: []field{tablePattern()}, repeats: often,
 		meaning: "Leaves out tables that a `Table` line selects.",
 		set:     func(d *draft, l *line) { d.Selection.Excludes = append(d.Selection.Excludes, patternArg(l)) },
+	}, {
+		keywords: "Primary Key", fields: []field{tablePattern(), keyColumns()}, repeats: oncePerName,
+		meaning: "The key, where the table has none or another is wanted. `ROWID` keys by the row's address, which an SQL " +
+			"target keeps in the column `DBKEY`. The first line that matches counts.",
+		set: func(d *draft, l *line) {
+			d.Keys = append(d.Keys, Key{Tables: patternArg(l), Columns: arg[[]string](l, 1)})
+		},
 	}}
 }

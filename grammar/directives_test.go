@@ -20,7 +20,7 @@ func TestDefaults(t *testing.T) {
 		output.At = Place{"load.ini", 2, 1}
 		same(t, mustLoad(t, end), &Plan{
 			File: "load.ini", Dir: dir, Name: "load", State: dir + "/load.state",
-			Checkpoint: Checkpoint{10000, time.Second}, Memory: 32 << 20, OutputFailure: Retry{time.Second, 4},
+			Checkpoint: Checkpoint{10000, time.Second}, Memory: 32 << 20, OutputFailure: Retry{time.Second, 4, false},
 			Input: Input{
 				Redo:         Redo{Paths: []Path{{dir + "/logs", Place{"load.ini", 3, 12}}}, Checksums: true},
 				Dictionaries: []Path{{dir + "/tables.sql", Place{"load.ini", 4, 12}}},
@@ -82,7 +82,7 @@ func TestDirectives(t *testing.T) {
 		{"Memory~1GB\nMemory~1024 mib", toFile, memory(1 << 30)},
 		{"Memory~1.5g", toFile, memory(3 << 29)},
 		{"Memory~1048576", toFile, memory(1 << 20)},
-		{"Output Failure~1m30s~9", toFile, func(p *Plan) { p.OutputFailure = Retry{90 * time.Second, 9} }},
+		{"Output Failure~1m30s~9", toFile, func(p *Plan) { p.OutputFailure = Retry{90 * time.Second, 9, true} }},
 
 		{"input~redo~old/*.arc\ninput~redo~logs", toFile, func(p *Plan) {
 			p.Input.Redo.Paths = []Path{{Path: dir + "/old/*.arc"}, {Path: dir + "/logs"}}

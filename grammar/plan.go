@@ -4,6 +4,7 @@ package grammar
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -85,6 +86,16 @@ type Checkpoint struct {
 type Retry struct {
 	Wait  time.Duration
 	Tries int
+	// Limited says that the control file gave Tries, which then holds under --follow too.
+	Limited bool
+}
+
+// Endless returns the policy for a run that follows its source.
+func (r Retry) Endless() Retry {
+	if !r.Limited {
+		r.Tries = math.MaxInt
+	}
+	return r
 }
 
 // InputKind is a kind of source.

@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Output_Failure, input, redo, oracle, " +
-	"Dictionary, Object, output, kafka, sql, jdbc, Table, Exclude)"
+const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, input, logminer, redo, oracle, " +
+	"Dictionary, Object, output, kafka, sql, jdbc, Table, Exclude, Primary Key)"
 
 type refusal struct{ lines, end, want string }
 
@@ -53,11 +53,11 @@ func TestKeywordMistakes(t *testing.T) {
 		{"Memory = 1G", toFile, `1:1: unknown keyword "Memory = 1G"; a ~ separates the fields, as in Memory~...`},
 		{"sql~craete~no", toSQL, `1:5: unknown keyword "craete"; did you mean create? (create, highwater)`},
 		{"sql", toSQL, "1:4: sql needs another keyword after a ~ (create, highwater)"},
-		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, now, scn, time)`},
+		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, snapshot, now, scn, time)`},
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
 		{"MapTabel~a~b", toFile, `1:1: unknown keyword "MapTabel"; the nearest, MapTable, is not supported by this version`},
-		{"primary_key~T~ID", toFile, "1:1: Primary Key is not supported by this version"},
-		{"Start~snapshot", toFile, "1:7: Start~snapshot is not supported by this version"},
+		{"map_table~T~M", toFile, "1:1: MapTable is not supported by this version"},
+		{"Start~snapshot", toFile, "1:1: Start~snapshot is for a live database (input~logminer), but the source is redo logs (input~redo); remove this line"},
 		{"java~other", toKafka, "1:1: java is not supported by this version"},
 	})
 }

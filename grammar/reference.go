@@ -38,6 +38,9 @@ func (d *directive) description() string {
 	if d.needs != "" {
 		text += " Needs a `" + d.needs + "` line."
 	}
+	if d.inputs != nil {
+		text += " For " + inputNames(d.inputs) + "."
+	}
 	if d.models != nil {
 		text += " Used by " + modelNames(d.models) + "."
 	}

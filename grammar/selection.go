@@ -33,12 +33,16 @@ func (s Selection) Selects(owner, table string) bool {
 }
 
 // Matches reports whether the pattern names the table. One of Oracle's own
-// schemas matches only where the pattern spells it out.
+// schemas matches only where the pattern spells it out. SYSTEM, where people do
+// put tables, also matches a pattern without an owner.
 func (p Pattern) Matches(owner, table string) bool {
 	if !wildcard(p.Table, table) {
 		return false
 	}
-	return p.Owner == owner || !oracleSchema(owner) && (p.Owner == "" || wildcard(p.Owner, owner))
+	if p.Owner == "" {
+		return !oracleSchema(owner)
+	}
+	return p.Owner == owner || owner != "SYSTEM" && !oracleSchema(owner) && wildcard(p.Owner, owner)
 }
 
 func wildcard(pattern, name string) bool {

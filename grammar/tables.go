@@ -72,6 +72,24 @@ func oracleName(v value) (string, *mistake) {
 	return name.String(), nil
 }
 
+// keyColumns reads ROWID as a list without columns.
+func keyColumns() field {
+	list := listOf[string]("COLUMN,...|ROWID", func(v value) (any, *mistake) { return oracleName(v) })
+	return field{name: list.name, read: func(v value) (any, *mistake) {
+		read, wrong := list.read(v)
+		names, _ := read.([]string)
+		switch {
+		case slices.Equal(names, []string{"ROWID"}):
+			return []string(nil), wrong
+		case slices.Contains(names, "ROWID"):
+			return nil, v.mistakef("ROWID is a key by itself; leave out the columns, or ROWID")
+		case len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
+			return nil, v.mistakef("%s names a column twice", v)
+		}
+		return read, wrong
+	}}
+}
+
 func objectIDs() field {
 	id := number[uint32]("an object id", 1, math.MaxUint32)
 	return listOf[uint32]("ID,...", id.read)

@@ -8,15 +8,13 @@ func unsupported(what string) []string {
 	switch what {
 	case "keyword":
 		return []string{
-			"Start~snapshot", "Input_Failure", "On_Error", "Discard", "On_Missing", "On_Truncate", "On_DDL",
+			"On_Error", "Discard", "On_Missing", "On_Truncate", "On_DDL",
 			"Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
-			"input~logminer", "input~xstream", "input~queue", "input~kafka", "downstream",
-			"oracle~connect", "oracle~archive", "oracle~user", "oracle~password", "oracle~dbname", "oracle~pdb",
-			"oracle~tls", "oracle~wallet",
+			"input~xstream", "input~queue", "input~kafka", "downstream",
 			"output~xml", "output~api", "output~queue", "queue", "file~rotate", "api~header", "Validation",
 			"kafka~Partition", "kafka~tombstones", "kafka~large_transaction", "kafka~avro", "java~properties",
 			"sql~schema", "sql~case",
-			"Primary Key", "Filter", "Mask", "Mask_Key", "MapTable", "MapColumn", "MapExclude", "MapKey", "MapFilter",
+			"Filter", "Mask", "Mask_Key", "MapTable", "MapColumn", "MapExclude", "MapKey", "MapFilter",
 			"MapResult", "VirtualColumn",
 		}
 	case "message kind":

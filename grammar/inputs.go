@@ -1,0 +1,163 @@
+package grammar
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	logMinerInput = "input~logminer"
+	oracleConnect = "oracle~connect"
+)
+
+func inputDirectives() []directive {
+	return []directive{{
+		keywords: redoInput, fields: []field{filePath("PATH")}, rivals: true, repeats: often, needs: "Dictionary",
+		meaning: "Reads archived redo logs: a file, a folder or a pattern.",
+		set:     func(d *draft, l *line) { d.Input.Redo.Paths = append(d.Input.Redo.Paths, pathArg(l)) },
+	}, {
+		keywords: logMinerInput, fields: []field{filePath("PATH").orNothing(), keyword("word", "committed").orNothing()}, rivals: true,
+		meaning: "Mines a live database; with `oracle~connect` the line may be left out. With a path, it replays saved rows of " +
+			"`V$LOGMNR_CONTENTS`; `committed` vouches for an export without START and COMMIT rows.",
+		set: (*draft).setLogMiner,
+	}, {
+		keywords: "logminer~date_format", fields: []field{anyText("FORMAT")}, inputs: []InputKind{InputSavedRows},
+		meaning:   "The `NLS_DATE_FORMAT` with which the rows were saved.",
+		otherwise: "what the values show, where that is not ambiguous",
+		set:       func(d *draft, l *line) { d.Input.Saved.DateFormat = arg[string](l, 0) },
+	}, {
+		keywords: "redo~checksums", fields: []field{yesNo().or("yes")}, with: redoInput,
+		meaning: "Checks each block's checksum. Say `no` for a database that runs with `DB_BLOCK_CHECKSUM=OFF`.",
+		set:     func(d *draft, l *line) { d.Input.Redo.Checksums = arg[bool](l, 0) },
+	}, {
+		keywords: "oracle~timezone", fields: []field{zone().orNothing()},
+		meaning:   "The zone of the database host's clock, in which the redo gives its times.",
+		otherwise: "what the logs say (from Oracle 23) or a live database's present offset, else UTC",
+		set:       func(d *draft, l *line) { d.Input.Oracle.HostZone = arg[*time.Location](l, 0) },
+	}, {
+		keywords: "oracle~dbtimezone", fields: []field{zone().orNothing()}, inputs: []InputKind{InputRedo, InputSavedRows},
+		meaning:   "The database's `DBTIMEZONE`, in which it stores `TIMESTAMP WITH LOCAL TIME ZONE`.",
+		otherwise: "the dictionary's, else UTC",
+		set:       func(d *draft, l *line) { d.Input.Oracle.DatabaseZone = arg[*time.Location](l, 0) },
+	}, {
+		keywords: "oracle~charset", fields: []field{upperCase("NAME").orNothing(), upperCase("NATIONAL").orNothing()},
+		inputs:    []InputKind{InputRedo, InputSavedRows},
+		meaning:   "The database's character set and national character set, by Oracle's names.",
+		otherwise: "the dictionary's, else `AL32UTF8` and `AL16UTF16`",
+		set: func(d *draft, l *line) {
+			d.Input.Oracle.Charset, d.Input.Oracle.NationalCharset = arg[string](l, 0), arg[string](l, 1)
+		},
+	}, {
+		keywords: "oracle~container", fields: []field{number[uint16]("CON_ID", 0, math.MaxUint16).orNothing()},
+		inputs:    []InputKind{InputRedo, InputSavedRows},
+		meaning:   "The container of the selected tables, where the logs hold several pluggable databases.",
+		otherwise: "the dictionary's, else the one in which a selected object id is first seen",
+		set:       func(d *draft, l *line) { d.Input.Oracle.Container = arg[uint16](l, 0) },
+	}, {
+		keywords: "Dictionary", fields: []field{filePath("PATH")}, repeats: often, inputs: []InputKind{InputRedo, InputSavedRows},
+		meaning: "Table definitions: a file from `redoload dictionary`, `CREATE TABLE` statements, or an OpenLogReplicator checkpoint.",
+		set:     func(d *draft, l *line) { d.Input.Dictionaries = append(d.Input.Dictionaries, pathArg(l)) },
+	}, {
+		keywords: "Object", fields: []field{tableName(), objectIDs()}, repeats: often, inputs: []InputKind{InputRedo, InputSavedRows},
+		meaning: "The object ids of a table that `CREATE TABLE` text defines. An id belongs to one table.",
+		set:     (*draft).addObject,
+	}}
+}
+
+func connectionDirectives() []directive {
+	live := []InputKind{InputLogMiner}
+	return []directive{{
+		keywords: oracleConnect, fields: []field{anyText("HOST:PORT/SERVICE")}, inputs: live,
+		meaning: "The source database. The port defaults to 1521. Also a TNS descriptor or a JDBC URL.",
+		set: func(d *draft, l *line) {
+			d.Input.Oracle.Connection.Connect, d.Input.Oracle.Connection.At = arg[string](l, 0), l.field(0).place()
+		},
+	}, {
+		keywords: "oracle~user", fields: []field{anyText("USER")}, inputs: live,
+		meaning: "The user. In a CDB it is a common one, such as `C##LOADER`.",
+		set:     func(d *draft, l *line) { d.Input.Oracle.Connection.User = arg[string](l, 0) },
+	}, {
+		keywords: "oracle~password", fields: []field{secretText("PASSWORD")}, inputs: live,
+		meaning: "The password. Keep it out of the file with `${file:PATH}`.",
+		set:     func(d *draft, l *line) { d.Input.Oracle.Connection.Password = arg[string](l, 0) },
+	}, {
+		keywords: "oracle~dbname", fields: []field{upperCase("NAME")}, inputs: live,
+		meaning: "The name that the database must have.",
+		set:     func(d *draft, l *line) { d.Input.Oracle.DBName = arg[string](l, 0) },
+	}, {
+		keywords: "oracle~pdb", fields: []field{upperCase("NAME")}, inputs: []InputKind{InputLogMiner, InputSavedRows},
+		meaning: "The pluggable database of the selected tables.",
+		set:     func(d *draft, l *line) { d.Input.Oracle.PDB = arg[string](l, 0) },
+	}, {
+		keywords: "oracle~tls", inputs: live,
+		fields:  []field{choice("mode", []string{"disable", "one-way", "two-way"}, []TLS{TLSDisable, TLSOneWay, TLSTwoWay}).or("disable")},
+		meaning: "`one-way` verifies the server, and `two-way` also shows the wallet's certificate.",
+		set:     func(d *draft, l *line) { d.Input.Oracle.Connection.TLS = arg[TLS](l, 0) },
+	}, {
+		keywords: "oracle~wallet", fields: []field{filePath("DIR")}, inputs: live,
+		meaning:   "The folder of a `cwallet.sso`.",
+		otherwise: "the system's trusted certificates",
+		set:       func(d *draft, l *line) { d.Input.Oracle.Connection.Wallet = arg[string](l, 0) },
+	}, {
+		keywords: "oracle~archive", fields: []field{anyText("DEST_ID|DIR")}, repeats: often, inputs: live,
+		meaning:   "Where to find archived logs, in order of preference. A folder is one on the database's host.",
+		otherwise: "every valid local destination",
+		set:       (*draft).addArchive,
+	}}
+}
+
+func (k InputKind) String() string {
+	return [...]string{"redo logs (input~redo)", "a live database (input~logminer)", "saved rows (input~logminer~PATH)"}[k]
+}
+
+func inputNames(kinds []InputKind) string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, kind.String())
+	}
+	return strings.Join(names, " or ")
+}
+
+func (d *draft) setLogMiner(l *line) {
+	committed := arg[string](l, 1) != ""
+	if d.Input.Kind = InputLogMiner; arg[string](l, 0) != "" {
+		d.Input.Kind, d.Input.Saved.Path, d.Input.Saved.Committed = InputSavedRows, pathArg(l), committed
+	} else if committed {
+		l.fail(l.field(1).mistakef("committed is for saved rows; give their PATH before it"))
+	}
+}
+
+func (d *draft) addArchive(l *line) {
+	archive := Archive{Dir: arg[string](l, 0)}
+	if id, err := strconv.Atoi(archive.Dir); err == nil {
+		if archive = (Archive{DestID: id}); id < 1 || id > 31 {
+			l.fail(l.field(0).mistakef("DEST_ID must be from 1 to 31, not %s", l.field(0)))
+		}
+	}
+	d.Input.Oracle.Archives = append(d.Input.Oracle.Archives, archive)
+}
+
+// finishInput settles the kind of source, and what follows from it.
+func (d *draft) finishInput() {
+	if d.first["input"] == nil && d.first[oracleConnect] != nil {
+		d.Input.Kind, d.tried["input"] = InputLogMiner, true
+	}
+	if d.Input.Kind != InputLogMiner {
+		return
+	}
+	if d.line("Start") == nil {
+		d.Start.Kind = StartSnapshot
+	}
+	d.require(oracleConnect, oracleConnect+"~HOST:PORT/SERVICE")
+	d.require("oracle~user", "oracle~user~NAME")
+	d.require("oracle~password", "oracle~password~${file:PATH}")
+}
+
+// servesInput reports whether a directive goes with the source, or that is unclear.
+func (d *draft) servesInput(directive *directive) bool {
+	known := d.line("input") != nil || d.Input.Kind == InputLogMiner
+	return directive.inputs == nil || !known || slices.Contains(directive.inputs, d.Input.Kind)
+}

@@ -1,0 +1,177 @@
+package logminer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/loader/assemble"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
+)
+
+// undoDepth bounds the search for the change that an undo row takes back. That is
+// the newest one, but for changes that get no undo row.
+const undoDepth = 1000
+
+// change deals with a row whose text is whole, and that is not about a transaction.
+func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
+	if row.Code == contents.DDL {
+		return p.noteDDL(row, origin)
+	}
+	if !changesRows(row.Code) {
+		return nil
+	}
+	version, name, statement, parseErr := p.identify(row)
+	t := p.find(row)
+	if version == nil && name == "" {
+		// A LOB's later rows need not name their table.
+		if t == nil || row.Table != "" || row.Code <= contents.Update || !p.inLOB(t) {
+			return nil
+		}
+		version = notesOf(t).lobs.statement.version
+		name = version.Table.FullName()
+	}
+	// Without its transaction, the change that is undone precedes the rows.
+	if row.Undo && t == nil {
+		return nil
+	}
+	t, err := p.transaction(row, origin, !p.NoStarts)
+	if err != nil {
+		return err
+	}
+	if statement == nil && parseErr == nil && !row.Undo && row.Code != contents.Unsupported {
+		statement, parseErr = p.parser.Parse(row.Code, row.SQL)
+	}
+	var fault error
+	switch {
+	case row.Code == contents.Unsupported:
+		fault = fmt.Errorf("LogMiner cannot show a change to it (UNSUPPORTED, %q)", row.Info)
+	case version == nil:
+		if parseErr != nil || statement == nil || statement.Op != sqlredo.NoText { // a temporary table's rows have no text
+			fault = errors.New("the table is selected, but there is no definition of it")
+		}
+	case row.Undo:
+		fault, err = p.undo(t, version, row)
+	case parseErr != nil:
+		fault = fmt.Errorf("its SQL_REDO cannot be read: %w", parseErr)
+	case row.Code > contents.Update:
+		fault, err = p.lobRow(t, version, row, statement)
+	default:
+		fault, err = p.dml(t, version, row, statement)
+	}
+	if fault != nil {
+		p.fail(t, name, row, fault)
+	}
+	return err
+}
+
+func changesRows(code contents.Code) bool {
+	switch code {
+	case contents.Insert, contents.Update, contents.Delete, contents.Unsupported,
+		contents.SelectLOB, contents.LOBWrite, contents.LOBTrim, contents.LOBErase, contents.LOBEraseOld,
+		contents.XMLBegin, contents.XMLWrite, contents.XMLEnd, contents.ExtendedBegin, contents.ExtendedWrite, contents.ExtendedEnd:
+		return true
+	}
+	return false
+}
+
+// identify returns the version in force of the row's table. name is empty if the
+// table is not selected. The statement is parsed only if nothing else names the table.
+func (p *Pipeline) identify(row *contents.Row) (version *catalog.Version, name string, statement *sqlredo.Statement, err error) {
+	if row.Object != 0 {
+		version = p.Catalog.Object(row.Object, row.SCN)
+	}
+	owner, table := row.Owner, row.Table
+	if version == nil && (owner == "" || table == "") && len(row.SQL) > 0 {
+		if statement, err = p.parser.Parse(row.Code, row.SQL); err == nil {
+			owner, table = string(statement.Owner), string(statement.Table)
+		} else if row.Code <= contents.Update {
+			// It may be any table's.
+			return nil, "a table", nil, err
+		}
+	}
+	if version == nil && table != "" {
+		version = p.Catalog.Named(owner, table, row.SCN)
+	}
+	if version != nil {
+		return version, p.images.of(version).name, statement, err
+	}
+	if table != "" && p.Catalog.Selects(owner, table) && !madeByOracle(owner, table) {
+		name = owner + "." + table
+	}
+	return nil, name, statement, err
+}
+
+// madeByOracle reports whether a table that a wildcard matches, and that has no definition, is none of the user's.
+func madeByOracle(owner, table string) bool {
+	prefixes := []string{"MLOG$", "RUPD$", "DR$", "DR#", "AQ$", "BIN$", "SYS_IOT_", "SYS_JOURNAL_", "SYS_EXPORT_", "SYS_IMPORT_", "CMP3$", "CMP4$", "MDRT_"}
+	return owner == "SYSTEM" || owner == "UNKNOWN" || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(table, p) })
+}
+
+// dml adds an insert, update or delete. A fault is the change's; an error ends the run at once.
+func (p *Pipeline) dml(t *assemble.Transaction, version *catalog.Version, row *contents.Row, s *sqlredo.Statement) (fault, err error) {
+	const notGuaranteed = 3
+	if s.Op == sqlredo.NoText || row.Status == notGuaranteed {
+		return fmt.Errorf("LogMiner does not show what the change was (status %d, %q)", row.Status, row.Info), nil
+	}
+	changed, unknown, fault := p.images.row(version, s)
+	if fault != nil {
+		return fault, nil
+	}
+	p.stamp(t, changed, row, s)
+	if notesOf(t).lobs != nil || p.images.of(version).hasLOBs {
+		return p.lobTableRow(t, version, changed, unknown)
+	}
+	if len(unknown) > 0 {
+		return fmt.Errorf("LogMiner does not show the value of column %s", version.Table.Columns[unknown[0]].Name), nil
+	}
+	return nil, p.open.Add(t, changed)
+}
+
+// stamp gives a change its SCN, its ROWID and an address that no other has.
+func (p *Pipeline) stamp(t *assemble.Transaction, changed *change.Row, row *contents.Row, s *sqlredo.Statement) {
+	n, at := notesOf(t), row.Address
+	if last := n.last; at.Block == last.Block && at.Offset == last.Offset && at.Sequence == last.Sequence && at.Thread == last.Thread {
+		at.Index = max(at.Index, last.Index+1)
+	}
+	changed.SCN, changed.Address, changed.RowID, n.last = row.SCN, at, rowID(row.RowID), at
+	if !changed.RowID.Known() && s != nil && len(s.RowID) > 0 {
+		changed.RowID = rowID(string(s.RowID))
+	}
+}
+
+// rowID returns the zero RowID for a placeholder, which names no segment.
+func rowID(text string) change.RowID {
+	if id, ok := change.ParseRowID(text); ok && id.Object != 0 {
+		return id
+	}
+	return change.RowID{}
+}
+
+// undo takes back the newest change that the row is the inverse of.
+func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *contents.Row) (fault, err error) {
+	if err := p.endStatement(t); err != nil {
+		return nil, err
+	}
+	op, id, table := change.Update, rowID(row.RowID), version.Table
+	if row.Code == contents.Insert {
+		op = change.Delete
+	} else if row.Code == contents.Delete {
+		op = change.Insert
+	}
+	found, err := p.open.UndoMatch(t, undoDepth, func(done *change.Row) bool {
+		return done.Op == op && done.Table.Name == table.Name && done.Table.Owner == table.Owner &&
+			(done.RowID == id || !done.RowID.Known() || !id.Known())
+	})
+	if lobs := notesOf(t).lobs; lobs != nil {
+		lobs.supersede(table, -1)
+	}
+	if !found && err == nil && !t.Incomplete {
+		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, but the transaction has no such change", op, row.RowID)
+	}
+	return fault, err
+}

@@ -1,0 +1,75 @@
+package logminer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/loader/assemble"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+)
+
+// noteDDL keeps a statement until its transaction commits.
+func (p *Pipeline) noteDDL(row *contents.Row, origin assemble.Origin) error {
+	if strings.HasPrefix(row.Info, "INTERNAL DDL") {
+		return nil
+	}
+	t, err := p.transaction(row, origin, !p.NoStarts)
+	if err == nil {
+		kept := *row
+		kept.SQL = slices.Clone(row.SQL)
+		notesOf(t).ddl = append(notesOf(t).ddl, kept)
+	}
+	return err
+}
+
+// applyDDL brings the catalog past a transaction's statements, and sets p.statements to what the target gets of them.
+func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit change.Commit) error {
+	var lookup func(owner, name string) (*catalog.Definition, error)
+	if p.Database != nil {
+		lookup = func(owner, name string) (*catalog.Definition, error) { return p.Database.Table(ctx, owner, name) }
+	}
+	var rows change.List
+	for _, row := range notesOf(t).ddl {
+		ddl := catalog.DDL{Owner: row.Owner, Table: row.Table, SQL: string(row.SQL), Object: row.Object, SCN: commit.SCN}
+		effect, err := p.Catalog.Apply(ddl, lookup)
+		if needed, ok := errors.AsType[*catalog.NeedsLoadError](err); ok && p.reloading[needed.Owner+"."+needed.Name] {
+			effect, err = p.replace(needed.Owner, needed.Name, commit.SCN, lookup)
+		}
+		if err != nil {
+			return err
+		}
+		if effect.Kind == catalog.None {
+			continue
+		}
+		next := change.Row{
+			Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SQL: ddl.SQL, SCN: row.SCN, Address: row.Address,
+			Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !p.reloading[effect.Version.Table.FullName()],
+		}
+		if effect.Kind == catalog.Truncated {
+			next.Op = change.Truncate
+		}
+		rows = append(rows, next)
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	if name := rows[0].Table.FullName(); t.Rows() > 0 && !p.reloading[name] {
+		return change.Stopf("%s: the DDL also changed rows of a selected table: %.200q", name, rows[0].SQL).
+			WithCure(`run "redoload resync FILE %s"`, name)
+	}
+	rows[len(rows)-1].Last, p.statements = true, rows
+	return nil
+}
+
+// replace puts today's definition in force, for a table that is loaded again anyway.
+func (p *Pipeline) replace(owner, name string, scn uint64, lookup func(owner, name string) (*catalog.Definition, error)) (catalog.Effect, error) {
+	definition, err := lookup(owner, name)
+	if definition == nil || err != nil {
+		return catalog.Effect{}, err
+	}
+	return catalog.Effect{Kind: catalog.Altered, Version: p.Catalog.Replace(definition, scn)}, nil
+}

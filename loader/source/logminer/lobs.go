@@ -1,0 +1,184 @@
+package logminer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"github.com/redoload/redoload/loader/assemble"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
+	"github.com/redoload/redoload/loader/state"
+)
+
+// lobMemory is how much of a LOB is kept in memory. A longer one goes to its transaction's file.
+const lobMemory = 32 << 10
+
+// lob is a value that is being put together.
+type lob struct {
+	column int
+	// whole says that what was written is all of the value. Otherwise the database must be asked.
+	whole bool
+	// touched says that it has been changed, and hidden that a statement set it without showing to what.
+	touched, hidden bool
+	// next is the offset at which a write would go on, in characters for text, or 0 before the first.
+	next int64
+	// gaps says that the writes do not make one run from offset 1.
+	gaps bool
+
+	// The bytes are in data, or else in the file.
+	data         []byte
+	offset, size int64
+}
+
+// lobWork is a transaction's LOBs.
+type lobWork struct {
+	dir         string
+	transaction *assemble.Transaction
+	statement   *statement
+	file        *os.File
+	end         int64
+	wanted      []wanted
+}
+
+// wanted is a value that the redo holds only in part, to be read as of the commit.
+type wanted struct {
+	row    change.Row
+	column int
+	handle *io.SectionReader
+	// superseded says that the transaction may since have deleted the row or set the column to NULL.
+	superseded bool
+}
+
+// apply does a write, trim or erase. column has the database's character set.
+func (w *lobWork) apply(value *lob, column *change.Column, s *sqlredo.Statement) (fault, err error) {
+	value.touched = true
+	switch s.Op {
+	case sqlredo.XMLBegin, sqlredo.ExtendedBegin:
+		*value = lob{column: value.column, whole: true, touched: true}
+	case sqlredo.LOBErase:
+		value.whole, value.gaps = false, true
+	case sqlredo.LOBTrim:
+		// Cut to just what was written, the value no longer has any of its earlier content.
+		if s.Length == 0 {
+			*value = lob{column: value.column, whole: true, touched: true}
+		} else if value.whole = !value.gaps && s.Length == value.next-1; !value.whole {
+			value.gaps = true
+		}
+	default:
+		return w.write(value, column, s)
+	}
+	return nil, nil
+}
+
+func (w *lobWork) write(value *lob, column *change.Column, s *sqlredo.Statement) (fault, err error) {
+	data, length, offset := s.Data.Text, int64(len(s.Data.Text)), max(value.next, 1)
+	if column.Type.IsText() {
+		if s.Data.Kind == sqlredo.Hex && !utf8.Valid(data) {
+			if data, fault = decode.AppendText(nil, column.Charset, data); fault != nil {
+				value.whole, value.gaps = false, true
+				return nil, nil
+			}
+		}
+		length = int64(utf8.RuneCount(data))
+	}
+	if s.Op == sqlredo.LOBWrite {
+		if s.Offset != offset || s.Amount != length {
+			value.whole, value.gaps = false, true
+		}
+		offset, length = s.Offset, s.Amount
+	}
+	if value.next = offset + length; value.gaps {
+		return nil, nil
+	}
+	if value.size == 0 && len(value.data)+len(data) <= lobMemory {
+		value.data = append(value.data, data...)
+		return nil, nil
+	}
+	if value.size == 0 {
+		data, value.data, value.offset = append(value.data, data...), nil, w.end
+	} else if value.offset+value.size != w.end {
+		value.whole, value.gaps = false, true // another value has come between
+		return nil, nil
+	}
+	value.size += int64(len(data))
+	_, err = w.Write(data)
+	return nil, err
+}
+
+// Write appends to the transaction's file.
+func (w *lobWork) Write(data []byte) (n int, err error) {
+	if w.file == nil {
+		if w.file, err = state.SpillFile(w.dir); err != nil {
+			return 0, err
+		}
+		w.transaction.Keep(w.file)
+	}
+	if n, err = w.file.WriteAt(data, w.end); err != nil {
+		err = state.SpillError(w.dir, err)
+	}
+	w.end += int64(n)
+	return n, err
+}
+
+// value returns a LOB as it stands at the end of its statement.
+func (w *lobWork) value(value *lob, row *change.Row) change.Value {
+	switch {
+	case !value.whole:
+		handle := emptyLOB().Handle()
+		w.wanted = append(w.wanted, wanted{row: row.Clone(), column: value.column, handle: handle})
+		return change.Spilled(handle)
+	case value.size > 0:
+		return change.Spilled(io.NewSectionReader(w.file, value.offset, value.size))
+	case len(value.data) > 0 || row.Table.Columns[value.column].Type != change.CLOB && row.Table.Columns[value.column].Type != change.BLOB:
+		return change.Bytes(value.data)
+	}
+	return emptyLOB()
+}
+
+// supersede notes that a column, or with -1 any, may be gone from a row of the table.
+func (w *lobWork) supersede(table *change.Table, column int) {
+	for i := range w.wanted {
+		if each := &w.wanted[i]; each.row.Table == table && (column < 0 || column == each.column) {
+			each.superseded = true
+		}
+	}
+}
+
+// fetchLOBs reads the values that the redo holds only in part. Each of a
+// transaction's changes to such a value gets the one that it has at the commit.
+func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn uint64) error {
+	w := notesOf(t).lobs
+	if w == nil {
+		return nil
+	}
+	for _, each := range w.wanted {
+		row, start := &each.row, w.end
+		name, found, err := row.Table.FullName(), false, errors.New("there is no database to ask for the rest")
+		if p.reloading[name] {
+			continue
+		}
+		if p.Database != nil {
+			found, err = p.Database.LOB(ctx, row.Table, each.column, row.After, row.RowID, scn, w)
+		}
+		switch {
+		case change.KindOf(err) == change.Passing || ctx.Err() != nil:
+			return errors.Join(err, ctx.Err())
+		case err == nil && !found && !each.superseded:
+			err = errors.New("the database has no such row or value at the commit")
+		case err == nil && w.end > start:
+			*each.handle = *io.NewSectionReader(w.file, start, w.end-start)
+		}
+		if err != nil {
+			cause := fmt.Errorf("the redo holds only part of the new value of column %s, and %w", row.Table.Columns[each.column].Name, err)
+			p.fail(t, name, &contents.Row{SCN: row.SCN, Address: row.Address}, cause)
+		}
+	}
+	w.wanted = nil
+	return nil
+}

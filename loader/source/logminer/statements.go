@@ -1,0 +1,230 @@
+package logminer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/redoload/redoload/loader/assemble"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
+)
+
+// statement is what one SQL statement did to one row of a table with LOBs.
+// LogMiner shows that as several rows; it becomes one change, as one undo row takes all of it back.
+type statement struct {
+	version *catalog.Version
+	row     change.Row
+	// open says that LOB rows may still belong to it.
+	open bool
+	// values are the LOBs that it writes, by column, and current is the one being written.
+	values  map[int]*lob
+	current *lob
+	// located says that a locator has been selected since the last write; elsewhere, that it
+	// had a real ROWID, as it has for a DBMS_LOB call.
+	located, elsewhere bool
+}
+
+func (p *Pipeline) lobsOf(t *assemble.Transaction) *lobWork {
+	n := notesOf(t)
+	if n.lobs == nil {
+		n.lobs = &lobWork{dir: p.SpillDir, transaction: t}
+	}
+	return n.lobs
+}
+
+func (p *Pipeline) inLOB(t *assemble.Transaction) bool {
+	lobs := notesOf(t).lobs
+	return lobs != nil && lobs.statement != nil
+}
+
+// sameRow reports whether a change may be to the statement's row.
+func (s *statement) sameRow(row *change.Row) bool {
+	if s == nil || s.row.Table != row.Table || s.row.RowID.Known() && row.RowID.Known() && s.row.RowID != row.RowID {
+		return false
+	}
+	for i, old := range row.Before {
+		// A locator's condition may show the row before the statement, or after it.
+		if now := s.row.After[i]; !old.IsAbsent() && !now.IsAbsent() && !now.IsSpilled() && !old.Equal(now) &&
+			(s.row.Before == nil || !old.Equal(s.row.Before[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+// lobTableRow takes an insert, update or delete, in a transaction that may have a statement under way.
+func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version, row *change.Row, unknown []int) (fault, err error) {
+	lobs := p.lobsOf(t)
+	for _, i := range unknown {
+		if column := &row.Table.Columns[i]; !column.Type.IsLOB() {
+			return fmt.Errorf("LogMiner does not show the value of column %s", column.Name), nil
+		}
+	}
+	if s := lobs.statement; row.Op == change.Update && s.sameRow(row) && s.isClosedBy(row) {
+		// Short LOB values, and NULLs, come in an update that ends the statement.
+		closing := row.Clone()
+		for i, value := range closing.After {
+			if !value.Equal(closing.Before[i]) {
+				s.row.After[i] = value
+				delete(s.values, i)
+			}
+		}
+		s.row.RowID, s.open = row.RowID, false
+		s.markUnknown(unknown)
+		return nil, nil
+	}
+	if err := p.endStatement(t); err != nil {
+		return nil, err
+	}
+	if row.Op == change.Delete {
+		lobs.supersede(row.Table, -1)
+	}
+	if row.Op == change.Delete || !p.images.of(version).hasLOBs {
+		return nil, p.open.Add(t, row)
+	}
+	for i, value := range row.After {
+		if row.Op == change.Update && value.IsNull() && row.Before[i].IsAbsent() {
+			lobs.supersede(row.Table, i)
+		}
+	}
+	lobs.statement = &statement{version: version, row: row.Clone(), values: map[int]*lob{}, open: row.Op == change.Insert || !row.RowID.Known()}
+	lobs.statement.markUnknown(unknown)
+	return nil, nil
+}
+
+// isClosedBy reports whether an update only supplies LOBs that an insert has left open.
+func (s *statement) isClosedBy(row *change.Row) bool {
+	if !s.open || s.row.Op != change.Insert || s.row.RowID.Known() {
+		return false
+	}
+	for i, value := range row.After {
+		column := &row.Table.Columns[i]
+		if !value.Equal(row.Before[i]) && (!column.Type.IsLOB() && !mayBeExtended(column) || s.values[i] != nil && s.values[i].touched) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *statement) markUnknown(columns []int) {
+	for _, i := range columns {
+		s.values[i] = &lob{column: i, hidden: true}
+	}
+}
+
+// lobRow takes a row that selects, writes, trims or erases a LOB, an XML document or an extended string.
+func (p *Pipeline) lobRow(t *assemble.Transaction, version *catalog.Version, row *contents.Row, parsed *sqlredo.Statement) (fault, err error) {
+	lobs := p.lobsOf(t)
+	if s := lobs.statement; s != nil && row.Code == contents.SelectLOB {
+		s.located, s.elsewhere = true, rowID(row.RowID).Known()
+	}
+	if len(parsed.Column) > 0 {
+		if fault, err = p.selectLOB(t, version, row, parsed); fault != nil || err != nil {
+			return fault, err
+		}
+	}
+	s := lobs.statement
+	switch {
+	case row.Code == contents.XMLEnd || row.Code == contents.ExtendedEnd || row.Code == contents.SelectLOB:
+		return nil, nil
+	case s == nil || s.current == nil || parsed.Op == sqlredo.NoText:
+		return fmt.Errorf("a LOB is changed (operation %d), but no row says which or how", row.Code), nil
+	case parsed.Op == sqlredo.LOBWrite && s.repeats(s.current, parsed):
+		// The locator's own row did not show that a new statement begins.
+		column, where := s.current.column, s.row.Clone()
+		where.Op, where.Before = change.Update, where.After
+		where.After = slices.Clone(where.Before)
+		p.stamp(t, &where, row, nil)
+		if s, err = p.beginStatement(t, version, &where); err != nil {
+			return nil, err
+		}
+		s.use(column)
+	}
+	s.located = false
+	return lobs.apply(s.current, &version.Definition.Columns[s.current.column], parsed)
+}
+
+// selectLOB makes a column of a row the current LOB, in the statement under way or in a new one.
+func (p *Pipeline) selectLOB(t *assemble.Transaction, version *catalog.Version, row *contents.Row, parsed *sqlredo.Statement) (fault, err error) {
+	column, _, fault := p.images.locate(p.images.of(version), parsed.Column)
+	if fault != nil || column < 0 {
+		return fmt.Errorf("a LOB is written to column %s, which is not one of the table's definition at that SCN", parsed.Column), nil
+	}
+	where, _, fault := p.images.row(version, &sqlredo.Statement{Op: sqlredo.Update, Where: parsed.Where})
+	if fault != nil {
+		return fault, nil
+	}
+	where.RowID = rowID(row.RowID)
+	s := notesOf(t).lobs.statement
+	joins := s.sameRow(where) && s.open && (s.row.Op == change.Insert || !s.located || !s.elsewhere)
+	if joins && s.values[column] != nil {
+		joins = !s.repeats(s.values[column], parsed)
+	}
+	if !joins {
+		p.stamp(t, where, row, parsed)
+		if s, err = p.beginStatement(t, version, where); err != nil {
+			return nil, err
+		}
+	} else if !s.row.RowID.Known() {
+		s.row.RowID = where.RowID
+	}
+	s.use(column)
+	return nil, nil
+}
+
+// repeats reports whether a row writes a LOB anew that the statement has written already.
+func (s *statement) repeats(value *lob, parsed *sqlredo.Statement) bool {
+	switch parsed.Op {
+	case sqlredo.XMLBegin, sqlredo.ExtendedBegin:
+		return value.touched
+	case sqlredo.LOBWrite:
+		goesOn := parsed.Offset == value.next && (!s.located || s.row.Op == change.Insert)
+		return value.next > 0 && !goesOn && (s.located || parsed.Offset == 1)
+	}
+	return false
+}
+
+func (p *Pipeline) beginStatement(t *assemble.Transaction, version *catalog.Version, where *change.Row) (*statement, error) {
+	s := &statement{version: version, row: where.Clone(), values: map[int]*lob{}, open: true}
+	for i := range s.row.Before {
+		if s.row.Table.Columns[i].Type.IsLOB() {
+			s.row.Before[i], s.row.After[i] = change.Value{}, change.Value{}
+		}
+	}
+	err := p.endStatement(t)
+	notesOf(t).lobs.statement = s
+	return s, err
+}
+
+func (s *statement) use(column int) {
+	if s.values[column] == nil {
+		base := s.row.After[column]
+		s.values[column] = &lob{column: column, whole: base.IsNull() || base.IsSpilled() && base.Handle().Size() == 0}
+	}
+	s.current = s.values[column]
+}
+
+// endStatement adds the statement under way, if there is one, to its transaction.
+func (p *Pipeline) endStatement(t *assemble.Transaction) error {
+	if !p.inLOB(t) {
+		return nil
+	}
+	lobs := notesOf(t).lobs
+	s := lobs.statement
+	lobs.statement = nil
+	changes := s.row.Op == change.Insert
+	for column, value := range s.values {
+		if value.touched || value.hidden { // a locator that was only selected changes nothing
+			s.row.After[column] = lobs.value(value, &s.row)
+		}
+	}
+	for i, value := range s.row.After {
+		changes = changes || !value.Equal(s.row.Before[i])
+	}
+	if !changes && len(s.values) > 0 {
+		return nil
+	}
+	return p.open.Add(t, &s.row)
+}

@@ -1,0 +1,148 @@
+package logminer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/redoload/redoload/loader/assemble"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+)
+
+// notes is what the pipeline keeps beside an open transaction's rows.
+type notes struct {
+	user     string
+	firstSCN uint64
+	began    time.Time
+	// last is the address of the newest row. The rows of an array delete share one.
+	last change.Address
+	// faults has, by OWNER.TABLE, the first change that could not be decoded.
+	faults map[string]error
+	ddl    []contents.Row
+	lobs   *lobWork
+}
+
+func notesOf(t *assemble.Transaction) *notes { return t.Notes.(*notes) }
+
+// hasWork reports whether the transaction has anything for the target.
+func hasWork(t *assemble.Transaction) bool {
+	n := notesOf(t)
+	return t.Rows() > 0 || len(n.faults) > 0 || n.lobs != nil && n.lobs.statement != nil
+}
+
+// find returns the row's transaction, or nil.
+func (p *Pipeline) find(row *contents.Row) *assemble.Transaction {
+	t := p.open.Find(row.Container, row.XID)
+	if t == nil || t.XID != row.XID && row.XID.Sequence != partialSequence {
+		return nil
+	}
+	return t
+}
+
+// transaction returns the row's transaction, opening it if it is new.
+func (p *Pipeline) transaction(row *contents.Row, origin assemble.Origin, incomplete bool) (*assemble.Transaction, error) {
+	t := p.find(row)
+	if t == nil {
+		if stale := p.open.Find(row.Container, row.XID); stale != nil {
+			if err := p.forget(stale); err != nil {
+				return nil, err
+			}
+		}
+		t = p.open.Begin(row.Container, row.XID, origin, incomplete)
+		t.Notes = &notes{firstSCN: row.SCN, began: row.Time}
+	}
+	if n := notesOf(t); n.user == "" && row.User != "UNKNOWN" {
+		n.user = row.User
+	}
+	return t, nil
+}
+
+func (p *Pipeline) forget(t *assemble.Transaction) error {
+	if hasWork(t) {
+		return change.Stopf("transaction %s changed a selected table from SCN %d on and has ended, but the rows hold neither its "+
+			"commit nor its rollback", t.XID, notesOf(t).firstSCN).
+			WithCure(`bring all selected tables up to date as of a later SCN N, and go on with "redoload position FILE --set-scn N"`)
+	}
+	p.open.Drop(t)
+	return nil
+}
+
+func (p *Pipeline) rollback(row *contents.Row) {
+	t := p.find(row)
+	// With only the slot in its id, the row may just end a rollback to a savepoint. An empty
+	// transaction then stays too, since it may go on: its slot's next START will end it.
+	if t != nil && (row.XID.Sequence != partialSequence || p.NoStarts && !hasWork(t)) {
+		p.open.Drop(t)
+	}
+}
+
+func (p *Pipeline) commit(ctx context.Context, row *contents.Row, due bool) (taken bool, err error) {
+	t := p.find(row)
+	switch {
+	case t == nil:
+		return true, nil
+	case !due:
+		p.open.Drop(t)
+		return true, nil
+	case len(notesOf(t).ddl) > 0 && p.open.Full(1):
+		return false, nil
+	}
+	commit := change.Commit{XID: t.XID, SCN: row.SCN, Time: row.Time}
+	if err := p.finish(ctx, t, commit); err != nil {
+		return false, fmt.Errorf("transaction %s, committed at SCN %d: %w", t.XID, row.SCN, err)
+	}
+	if len(p.statements) > 0 {
+		p.open.Drop(t)
+		p.progress.Deliver(commit)
+	} else if p.open.Commit(t, commit) {
+		p.progress.Deliver(commit)
+	}
+	return true, nil
+}
+
+// finish is the last look at a transaction that is due for delivery.
+func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit change.Commit) error {
+	n := notesOf(t)
+	if t.Incomplete && hasWork(t) {
+		return change.Stopf("it changed a selected table, but began before the first row that was read, so part of it may be missing").
+			WithCure(`start early enough to hold its START row; or start later, with "redoload position FILE --set-scn %d"`, commit.SCN)
+	}
+	if err := p.endStatement(t); err != nil {
+		return err
+	}
+	if err := p.fetchLOBs(ctx, t, commit.SCN); err != nil {
+		return err
+	}
+	var faults []error
+	for _, name := range slices.Sorted(maps.Keys(n.faults)) {
+		if !p.reloading[name] {
+			faults = append(faults, n.faults[name])
+		}
+	}
+	if len(faults) > 0 {
+		return errors.Join(faults...)
+	}
+	return p.applyDDL(ctx, t, commit)
+}
+
+// fail notes a change that cannot be delivered. It stops the run only if the transaction commits.
+func (p *Pipeline) fail(t *assemble.Transaction, table string, row *contents.Row, cause error) {
+	n := notesOf(t)
+	if n.faults == nil {
+		n.faults = map[string]error{}
+	}
+	if n.faults[table] != nil {
+		return
+	}
+	fault := change.Stopf("%s %s: %w", table, place(row), cause)
+	if explained, ok := errors.AsType[*change.Error](cause); !ok || explained.Cure == "" {
+		if fault.Cure = "leave the table out with Exclude~" + table; p.Database != nil {
+			fault.Cure = fmt.Sprintf(`load the table again with "redoload resync FILE %s"; or `, table) + fault.Cure
+		}
+	}
+	n.faults[table] = fault
+}
