@@ -54,6 +54,9 @@ func (p parser) split(file *source, syntax lineSyntax) *line {
 	if len(l.values) == 1 && l.values[0].from == l.values[0].to {
 		return nil
 	}
+	if first := &l.values[0]; first.to == 0 { // only spaces come before the first ~
+		first.from, first.to = syntax.Fields[1].Tilde.Pos.Offset, syntax.Fields[1].Tilde.Pos.Offset
+	}
 	l.from, l.to = l.values[0].from, l.values[len(l.values)-1].to
 	return l
 }

@@ -34,6 +34,10 @@ func damagedFile() *rapid.Generator[string] {
 func TestAnyTextGivesAPlanOrProblems(t *testing.T) {
 	inFolder(t)
 	files := damagedFile()
+	for _, text := range []string{" ~x", "\t~~1"} {
+		write(t, "load.ini", text)
+		checkOutcome(t, text)
+	}
 	for seed := range 1000 {
 		text := files.Example(seed)
 		write(t, "load.ini", text)

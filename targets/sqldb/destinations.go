@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -144,7 +145,28 @@ func (t *Target) createTable(ctx context.Context, m *change.Map) error {
 			WithCure("create it:\n%s;", statement)
 	}
 	_, err := t.session.conn.ExecContext(ctx, statement)
+	if index := searchIndex(t.dialect, m); err == nil && index != "" {
+		_, err = t.session.conn.ExecContext(ctx, index)
+	}
 	return err
+}
+
+// searchIndex returns the index for a table without a key, or "". Without one,
+// each update and delete would read the whole table to find its row.
+func searchIndex(d dialect, m *change.Map) string {
+	const mostColumns = 8
+	var names []string
+	for _, column := range m.Columns {
+		if len(m.Key) == 0 && !isLong(column.Type) && len(names) < mostColumns {
+			names = append(names, d.quote(column.Name))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	// The random part keeps clear of the index of a table that was renamed out of the way.
+	name := "redoload_" + m.Target + "_" + rand.Text()[:6]
+	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", d.quote(name), d.quote(m.Target), commas(names))
 }
 
 // forgetMissing lets the tables that are gone be created again.
