@@ -29,7 +29,7 @@ func inputDirectives() []directive {
 		otherwise: "what the values show, where that is not ambiguous",
 		set:       func(d *draft, l *line) { d.Input.Saved.DateFormat = arg[string](l, 0) },
 	}, {
-		keywords: "redo~checksums", fields: []field{yesNo().or("yes")}, with: redoInput,
+		keywords: "redo~checksums", fields: []field{yesNo().or("yes")}, inputs: []InputKind{InputRedo},
 		meaning: "Checks each block's checksum. Say `no` for a database that runs with `DB_BLOCK_CHECKSUM=OFF`.",
 		set:     func(d *draft, l *line) { d.Input.Redo.Checksums = arg[bool](l, 0) },
 	}, {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -48,10 +49,13 @@ func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Posit
 	return nil
 }
 
-// retry repeats a step of the target while it fails with a passing error, as Output_Failure allows.
 func (l *Loader) retry(ctx context.Context, step func() error) error {
+	return Retry(ctx, l.Plan.OutputFailure, step)
+}
+
+// Retry repeats a step while it fails with a passing error, as the policy allows.
+func Retry(ctx context.Context, policy grammar.Retry, step func() error) error {
 	const longestWait = time.Minute
-	policy := l.Plan.OutputFailure
 	for try, wait := 1, policy.Wait; ; try, wait = try+1, min(2*wait, max(longestWait, policy.Wait)) {
 		err := step()
 		if err == nil || change.KindOf(err) != change.Passing {
@@ -61,7 +65,7 @@ func (l *Loader) retry(ctx context.Context, step func() error) error {
 			return fmt.Errorf("giving up after try %d: %w", try, err)
 		}
 		cause, _, _ := strings.Cut(err.Error(), "\n")
-		slog.Warn(fmt.Sprintf("%s; try %d of %d follows in %s", cause, try+1, policy.Tries, wait))
+		slog.Warn(fmt.Sprintf("%s; try %d follows in %s", cause, try+1, wait))
 		if pause(ctx, wait) != nil {
 			return fmt.Errorf("stopped by a signal while waiting to try again: %w", err)
 		}
