@@ -27,6 +27,7 @@ type incarnation struct {
 type redoLog struct {
 	id, incarnation, thread, sequence int
 	first, next                       uint64
+	previous                          *redoLog
 	began                             time.Time
 	// rows counts towards Options.LogRows, and addresses the redo records.
 	rows, addresses int
@@ -169,7 +170,7 @@ func (s *Server) switchLog(t *thread) {
 	s.flushThread(t)
 	old := t.current
 	s.archive(old, s.scn+1)
-	s.beginLog(t, &redoLog{thread: old.thread, sequence: old.sequence + 1, first: old.next})
+	s.beginLog(t, &redoLog{thread: old.thread, sequence: old.sequence + 1, first: old.next, previous: old})
 }
 
 func (s *Server) archive(l *redoLog, next uint64) {

@@ -76,7 +76,7 @@ func (s *Server) play(e model.Event) {
 	}
 	s.render(tx, e)
 	ends := e.Op == model.Commit || e.Op == model.Rollback
-	if ends || !s.options.LateFlush {
+	if ends || !s.options.LateFlush || e.SCN < tx.thread.current.first {
 		s.flush(tx)
 	}
 	switch {
@@ -137,8 +137,14 @@ func (s *Server) render(tx *transaction, e model.Event) {
 
 // flush writes a transaction's waiting rows to its thread's log.
 func (s *Server) flush(tx *transaction) {
-	t, l := tx.thread, tx.thread.current
+	t := tx.thread
 	for _, r := range tx.waiting {
+		// A switch takes no SCN, so it can fall between events that share one. No log
+		// holds an SCN outside its range, so the later events join the earlier.
+		l := t.current
+		for r.SCN < l.first {
+			l = l.previous
+		}
 		t.highest = max(t.highest, r.SCN)
 		r.Thread, r.Sequence, r.Block, r.Offset = l.thread, l.sequence, 2+l.addresses/recordsPerBlock, 16+l.addresses%recordsPerBlock*240
 		r.place, r.log, r.merge = len(s.records)*piecesPerRecord, l.id, t.highest

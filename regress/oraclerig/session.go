@@ -36,6 +36,9 @@ func (s *Server) Faults() int {
 	return len(s.faults)
 }
 
+// CutAll drops every connection, as a network fault does.
+func (s *Server) CutAll() { s.listener.CutAll() }
+
 // Heal removes every fault.
 func (s *Server) Heal() {
 	s.mu.Lock()
