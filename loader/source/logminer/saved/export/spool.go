@@ -60,7 +60,7 @@ func (s *spool) begins(n int) bool {
 	if at := s.chatter.statement.FindStringIndex(first.text); (at == nil || at[0] > 0) && !IsDDL(first.text) {
 		return false
 	}
-	for ; ; n++ {
+	for ; n < headLines; n++ {
 		at, ok := s.in.peek(n)
 		if !ok || strings.HasSuffix(trimEnd(at.text), ";") {
 			break

@@ -1,0 +1,242 @@
+package saved
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"io"
+	"math"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/loader/source/logminer/saved/export"
+	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
+)
+
+// pieceBytes is the size at which LogMiner cuts SQL_REDO.
+const pieceBytes = 4000
+
+// row is a row of the file, with its CSF pieces joined.
+type row struct {
+	contents.Row
+	// number counts rows from 1, and sum covers all up to this one.
+	number int64
+	sum    uint64
+	line   int
+	// unterminated says that the file stops at its end, with no line break.
+	unterminated bool
+
+	container container
+	// commitSCN and commitTime are the row's own where the file does not have the commit's.
+	commitSCN  uint64
+	commitTime time.Time
+
+	transaction transaction
+	// began is the number of the transaction's first row.
+	began int64
+	// undoes and extends say that the row cancels, or completes, an earlier one of its transaction.
+	undoes, extends bool
+}
+
+type container struct {
+	id   uint16
+	name string
+}
+
+// transaction tells the rows of one from those of another. Rows without an XID
+// count as one from each DDL to the next.
+type transaction struct {
+	container container
+	xid       change.XID
+	afterDDL  int64
+}
+
+type tableName struct{ owner, name string }
+
+func (n tableName) String() string { return strings.TrimPrefix(n.owner+"."+n.name, ".") }
+
+func (r *row) table() tableName { return tableName{r.Owner, r.Table} }
+
+func (r *row) isDML() bool {
+	return r.Code == contents.Insert || r.Code == contents.Update || r.Code == contents.Delete
+}
+
+// isPiece reports whether the row is part of a LOB, XML or 32K value.
+func (r *row) isPiece() bool {
+	switch r.Code {
+	case contents.SelectLOB, contents.LOBWrite, contents.LOBTrim, contents.LOBEraseOld, contents.LOBErase, contents.XMLBegin,
+		contents.XMLWrite, contents.XMLEnd, contents.ExtendedBegin, contents.ExtendedWrite, contents.ExtendedEnd:
+		return true
+	}
+	return false
+}
+
+// slot is what is known of the newest transaction in a slot of an undo segment.
+type slot struct {
+	xid   change.XID
+	began int64
+	// placeholder says that its last change has no ROWID yet.
+	placeholder bool
+	table       tableName
+}
+
+// rows reads a file from its start.
+type rows struct {
+	path   string
+	reader *export.Reader
+	cells  cells
+	texts  *texts
+	// unfinished is, after io.EOF, the line of a row that the file holds only in part, or 0.
+	unfinished int
+
+	count, lastDDL int64
+	sum            hash.Hash64
+	slots          map[transaction]*slot
+}
+
+func newRows(input grammar.Input, file io.Reader) (*rows, error) {
+	reader, err := export.NewReader(input.Saved.Path.Path, file)
+	return &rows{
+		path: input.Saved.Path.Path, reader: reader, texts: newTexts(), sum: fnv.New64a(), slots: map[transaction]*slot{},
+		cells: cells{converter: &sqlredo.Converter{DateFormat: input.Saved.DateFormat}, zone: cmp.Or(input.Oracle.HostZone, time.UTC)},
+	}, err
+}
+
+// at puts a row's place before an error.
+func at(path string, line int, err error) error { return fmt.Errorf("%s:%d: %w", path, line, err) }
+
+// next returns the next whole row, or io.EOF.
+func (s *rows) next() (*row, error) {
+	r := &row{number: s.count + 1}
+	if err := s.join(r); err != nil {
+		return nil, err
+	}
+	if err := s.complete(r); err != nil && r.unterminated {
+		s.unfinished = r.line
+		return nil, io.EOF
+	} else if err != nil {
+		return nil, at(s.path, r.line, err)
+	}
+	s.count++
+	if s.follow(r); r.Code == contents.Start || r.Code == contents.Commit || r.Code == contents.Rollback {
+		r.SQL = nil
+	}
+	fmt.Fprintf(s.sum, "%d %v %d %t %s %d %s", r.SCN, r.XID, r.Code, r.Undo, r.RowID, len(r.SQL), r.SQL)
+	r.sum = s.sum.Sum64()
+	return r, nil
+}
+
+// join reads records up to one that has CSF = 0.
+func (s *rows) join(r *row) error {
+	c := &s.cells
+	for more, last := true, 0; more; {
+		c.err = nil
+		err := s.reader.Next(&c.Record)
+		if errors.Is(err, io.EOF) {
+			s.unfinished = cmp.Or(r.line, s.reader.Unfinished())
+		}
+		if err != nil {
+			return err
+		}
+		piece := c.Cells[export.SQLRedo]
+		switch {
+		case r.line == 0:
+			s.convert(r)
+		case c.xid() != r.XID || c.address(r.number) != r.Address:
+			c.err = change.Stopf("the row before has CSF = 1, but this one does not go on with it").
+				WithCure("export the rows in the order in which LogMiner gives them, with no ORDER BY")
+		case s.reader.TrimsSQL() && piece != "" && last < pieceBytes:
+			c.err = change.Stopf("the row before has CSF = 1, and the spool does not show the blanks at its end, so a value is uncertain").
+				WithCure("spool again after SET MARKUP CSV ON, or export the rows as CSV")
+		}
+		r.SQL, last, more, r.unterminated = append(r.SQL, piece...), len(piece), c.flag(export.CSF), c.Unterminated
+		if c.err != nil && c.Unterminated {
+			s.unfinished = r.line
+			return io.EOF
+		} else if c.err != nil {
+			return at(s.path, c.Line, c.err)
+		}
+	}
+	return nil
+}
+
+func (s *rows) convert(r *row) {
+	c := &s.cells
+	segment, _, _ := strings.Cut(c.Cells[export.SegName], ",")
+	r.Row = contents.Row{
+		SCN: c.number(export.SCN, math.MaxUint64), Time: c.instant(export.Timestamp), Address: c.address(r.number),
+		Container: uint16(c.number(export.ContainerID, math.MaxUint16)), XID: c.xid(), Undo: c.flag(export.Rollback),
+		Status: int(c.number(export.Status, math.MaxInt32)), Info: c.Cells[export.Info],
+		Owner: c.Cells[export.SegOwner], Table: cmp.Or(c.Cells[export.TableName], segment),
+		Object: uint32(c.number(export.DataObject, math.MaxUint32)), RowID: c.Cells[export.RowID], User: c.Cells[export.Username],
+	}
+	r.line, r.container = c.Line, container{r.Container, c.Cells[export.ContainerName]}
+	r.commitSCN = cmp.Or(c.number(export.CommitSCN, math.MaxUint64), r.SCN)
+	r.commitTime = cmp.Or(c.instant(export.CommitTimestamp), r.Time)
+	if r.RowID != "" && len(r.RowID) < 18 {
+		c.fail(export.RowID, "which is shorter than a ROWID", "export the column whole")
+	}
+}
+
+// complete takes from the statement what the file has no column for.
+func (s *rows) complete(r *row) (err error) {
+	c := &s.cells
+	if !utf8.Valid(r.SQL) {
+		return change.Stopf("SQL_REDO is not UTF-8").WithCure("export the rows as UTF-8, or convert the file with iconv")
+	}
+	var named bool
+	if r.Code, named = c.code(); c.err != nil {
+		return c.err
+	}
+	// Some versions label a LOB's locator row INTERNAL.
+	locator := r.Code == contents.Internal && c.Cells[export.OperationCode] == "" && strings.HasPrefix(string(r.SQL), "DECLARE")
+	if !named || locator {
+		if r.Code, err = s.texts.code(r.SQL); err != nil {
+			return change.Stopf("SQL_REDO does not show what the row is: %w", err).WithCure("export OPERATION_CODE too")
+		}
+	}
+	if (r.isDML() || r.isPiece()) && (r.Owner == "" || r.Table == "") {
+		name := s.texts.name(r.Code, r.SQL)
+		r.Owner, r.Table = cmp.Or(name.owner, r.Owner), cmp.Or(name.name, r.Table)
+	}
+	hasNames := c.Has(export.TableName) || c.Has(export.SegName)
+	if r.Table == "" && (r.Code == contents.Unsupported && !hasNames || r.isDML() && !strings.HasPrefix(string(r.SQL), "/*")) {
+		return change.Stopf("the row is a change, but does not show its table: SQL_REDO is %.60q", r.SQL).
+			WithCure("export SEG_OWNER, TABLE_NAME and the whole of SQL_REDO")
+	}
+	if r.unterminated && r.isDML() {
+		_, err = s.texts.parser.Parse(r.Code, r.SQL)
+	}
+	return err
+}
+
+// follow finds a row's transaction, also where LogMiner gives only the first two parts of its id.
+func (s *rows) follow(r *row) {
+	if r.Code == contents.DDL {
+		s.lastDDL = r.number
+	}
+	r.transaction = transaction{container: r.container, xid: change.XID{Segment: r.XID.Segment, Slot: r.XID.Slot}}
+	known := s.slots[r.transaction]
+	if known == nil || known.xid != r.XID && r.XID.Sequence != math.MaxUint32 {
+		known = &slot{xid: r.XID, began: r.number}
+		s.slots[r.transaction] = known
+	}
+	if r.transaction.xid, r.began = known.xid, known.began; r.XID == (change.XID{}) {
+		r.transaction.afterDDL = s.lastDDL
+	}
+	r.undoes = r.Undo || r.Code == contents.Rollback
+	r.extends = r.isPiece() || known.placeholder && r.Code == contents.Update
+	if r.isPiece() && r.Table == "" {
+		r.Owner, r.Table = known.table.owner, known.table.name
+	}
+	if r.isDML() || r.isPiece() {
+		known.table = r.table()
+		known.placeholder = strings.HasSuffix(r.RowID, "AAAAAAAAAAAA") || strings.Contains(string(r.SQL), "LOB()")
+	}
+}
