@@ -64,7 +64,7 @@ func functions() map[string]function {
 		"TO_CHAR": {1, 2, toChar}, "ROWIDTOCHAR": {1, 1, toChar},
 		"TO_DATE": {2, 2, toTime(tns.Date)}, "TO_TIMESTAMP": {2, 2, toTime(tns.Timestamp)},
 		"SYS_CONTEXT": {2, 2, sysContext}, "SCN_TO_TIMESTAMP": {1, 1, scnToTimestamp},
-		"DBMS_ROWID_ROWID_CREATE": {5, 5, createRowID}, "DBMS_LOB_GETLENGTH": {1, 1, lobLength},
+		"DBMS_ROWID_ROWID_CREATE": {5, 5, createRowID}, "DBMS_LOB_GETLENGTH": {1, 1, lobLength}, "DUMP": {1, 1, dump},
 		"RAWTOHEX": {1, 1, func(_ *session, args []argument) (any, error) { return fmt.Sprintf("%X", args[0].data), nil }},
 		"SYS_EXTRACT_UTC": {1, 1, func(_ *session, args []argument) (any, error) {
 			if args[0].kind != tns.TimestampZoned && args[0].kind != tns.TimestampLocal {
@@ -151,6 +151,19 @@ func createRowID(_ *session, args []argument) (any, error) {
 		return nil, unsupported("restricted ROWIDs")
 	}
 	return rowIDValue(model.RowID{Object: parts[1], Block: parts[2]<<22 | parts[3], Slot: uint16(parts[4])}), nil
+}
+
+// dump lists a value's storage bytes in decimal, after its type and length.
+func dump(_ *session, args []argument) (any, error) {
+	const storedRowID = 69
+	code, data := int(args[0].kind), args[0].data
+	if isLarge(args[0].kind) {
+		return nil, ora(932, "DUMP cannot take a LOB or LONG")
+	} else if args[0].kind == rowIDType {
+		code = storedRowID
+	}
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(data)), "[]"), " ", ",")
+	return fmt.Sprintf("Typ=%d Len=%d: %s", code, len(data), list), nil
 }
 
 func lobLength(_ *session, args []argument) (any, error) {
