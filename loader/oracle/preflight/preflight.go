@@ -1,0 +1,139 @@
+// Package preflight checks that a database is set up for LogMiner, and writes the
+// SQL that sets it up. It changes nothing in the database.
+package preflight
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/session"
+)
+
+// checker gathers the failures of one run.
+type checker struct {
+	plan *grammar.Plan
+	// mining and tables are sessions in those containers.
+	mining, tables *session.Session
+	site           site
+	failures       []error
+}
+
+// Check returns all that would make a run fail or lose changes, each with the SQL
+// that cures it, and logs what only may. An error of another kind than
+// change.Stop or change.Misconfigured means that the checks could not be made.
+func Check(ctx context.Context, plan *grammar.Plan, db *session.Database) (err error) {
+	c := &checker{plan: plan}
+	if c.mining, err = db.Connect(ctx, session.Mining); err != nil {
+		return err
+	}
+	defer c.mining.Close()
+	if c.tables, err = db.Connect(ctx, session.Tables); err != nil {
+		return err
+	}
+	defer c.tables.Close()
+	if err := c.run(ctx); change.KindOf(err) == change.Passing {
+		return err
+	} else if err != nil {
+		c.failures = append(c.failures, err)
+	}
+	return errors.Join(c.failures...)
+}
+
+func (c *checker) run(ctx context.Context) error {
+	facts := c.mining.Facts()
+	who, err := query(ctx, c.mining,
+		"SELECT SYS_CONTEXT('USERENV', 'SESSION_USER'), (SELECT COUNT(*) FROM all_users WHERE username = 'RDSADMIN') FROM dual")
+	if err != nil {
+		return err
+	}
+	c.site = site{user: who[0][0], rds: who[0][1] != "0", root: facts.CDB && !facts.InPDB, pdb: facts.PDB}
+	if !c.checkVersion(facts) {
+		return nil
+	}
+	unreadable, err := c.checkMiningGrants(ctx)
+	if err != nil || unreadable["V$DATABASE"] {
+		return err
+	}
+	everywhere, err := c.checkDatabase(ctx)
+	if err != nil {
+		return err
+	}
+	if unreadable, err = c.checkViews(ctx, c.tables, catalogViews()); err != nil || len(unreadable) > 0 {
+		return err
+	}
+	return c.checkTables(ctx, everywhere)
+}
+
+// fail notes what is wrong, the harm that it does, and the statements or steps that cure it.
+func (c *checker) fail(what, harm string, cure ...string) {
+	c.failures = append(c.failures, change.Stopf("preflight: %s.\n  cause: %s.", what, harm).WithCure("%s", lines(cure)))
+}
+
+func warn(what, harm string, cure ...string) {
+	text := fmt.Sprintf("preflight: %s.\n  cause: %s.", what, harm)
+	if len(cure) > 0 {
+		text += "\n  cure: " + lines(cure)
+	}
+	slog.Warn(text)
+}
+
+func lines(cure []string) string { return strings.Join(cure, "\n        ") }
+
+// checkVersion reports whether the other checks can be made.
+func (c *checker) checkVersion(facts session.Facts) bool {
+	minor := 0
+	if parts := strings.Split(facts.Version, "."); len(parts) > 1 {
+		minor, _ = strconv.Atoi(parts[1])
+	}
+	if facts.Major < 11 || facts.Major == 11 && minor < 2 {
+		c.fail("the database is Oracle "+facts.Version, "LogMiner is supported from 11.2 on", "upgrade the database")
+		return false
+	}
+	if facts.InPDB && facts.Major < 19 {
+		c.fail(fmt.Sprintf("%s cannot reach CDB$ROOT", c.site.user), "Oracle "+facts.Version+" cannot mine inside a pluggable database",
+			`log in as a common user that has SET CONTAINER; "redoload script FILE source" creates one`)
+	}
+	return true
+}
+
+// checkDatabase returns the supplemental logging that every table has.
+func (c *checker) checkDatabase(ctx context.Context) (logging, error) {
+	rows, err := query(ctx, c.mining,
+		"SELECT log_mode, force_logging, supplemental_log_data_min, supplemental_log_data_pk, supplemental_log_data_all FROM v$database")
+	if err != nil {
+		return 0, err
+	}
+	mode, forced, minimal, keys, all := rows[0][0], rows[0][1], rows[0][2], rows[0][3], rows[0][4]
+	if mode != "ARCHIVELOG" {
+		c.fail("the database is in "+mode+" mode", "each redo log is overwritten soon after it is full, with any changes that are not read by then",
+			c.site.archive()...)
+	}
+	if minimal != "YES" && minimal != "IMPLICIT" {
+		c.fail("minimal supplemental logging is off", "without it LogMiner leaves out changes, and cannot join the pieces of a row",
+			c.site.minimalLogging()...)
+	}
+	if forced == "NO" {
+		warn("FORCE LOGGING is off", "a NOLOGGING direct load writes no redo for its rows, so they would never arrive", c.site.forceLogging()...)
+	}
+	return level(keys, all), nil
+}
+
+// query returns a small result as text.
+func query(ctx context.Context, s *session.Session, sql string, args ...any) (rows [][]string, err error) {
+	err = s.Query(ctx, sql, args, func(values []driver.Value) error {
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = session.Text(value)
+		}
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}

@@ -1,0 +1,89 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/grammar"
+)
+
+// Script returns what a DBA runs in SQL*Plus to set the source up. It needs no
+// connection, and never holds the password. With oracle~pdb it is for a CDB.
+func Script(plan *grammar.Plan) string {
+	oracle := plan.Input.Oracle
+	s := site{user: strings.ToUpper(cmp.Or(oracle.Connection.User, "REDOLOAD")), root: oracle.PDB != "", pdb: oracle.PDB}
+	if user := oracle.Connection.User; strings.HasPrefix(user, `"`) {
+		s.user = strings.Trim(user, `"`)
+	}
+	var text strings.Builder
+	section := func(comment string, statements ...string) {
+		fmt.Fprintf(&text, "\n-- %s\n%s\n", comment, strings.Join(statements, "\n"))
+	}
+	fmt.Fprintf(&text, "-- Sets up the source of loader %s. Run it as SYSDBA in SQL*Plus, which asks for the password.\n", plan.Name)
+	text.WriteString("-- On Amazon RDS, \"redoload check --connect\" prints the calls that replace ALTER DATABASE.\nSET VERIFY OFF\n")
+	section("Unless V$DATABASE.LOG_MODE is ARCHIVELOG already; this restarts the database:", "-- "+strings.Join(s.archive(), "\n-- "))
+	section("LogMiner needs minimal supplemental logging.", s.minimalLogging()...)
+	section("Without this, the rows of a NOLOGGING direct load never arrive.", "ALTER DATABASE FORCE LOGGING;")
+
+	user := []string{
+		fmt.Sprintf(`CREATE USER %s IDENTIFIED BY "&password"%s;`, identifier(s.user), s.containers()),
+		s.grant("CREATE SESSION, SELECT ANY TRANSACTION, SELECT_CATALOG_ROLE"), s.grantOnSys("EXECUTE", "DBMS_LOGMNR"),
+	}
+	if s.root {
+		user = append(user, s.grant("SET CONTAINER"), "ALTER USER "+identifier(s.user)+" SET CONTAINER_DATA = ALL CONTAINER = CURRENT;")
+		section("The loader's user. It is a common one, so its name starts with C##.", user...)
+	} else {
+		section("The loader's user.", user...)
+	}
+	section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
+	section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges))
+	section("Updates log whole rows. (PRIMARY KEY) will do for a table with a key, where the changed columns are enough.",
+		s.inPDB(tableLogging(plan.Selection)...)...)
+	return text.String()
+}
+
+// tableLogging has a statement for each table that is named, and a loop for the patterns.
+func tableLogging(selection grammar.Selection) []string {
+	var statements, patterns []string
+	for _, p := range selection.Tables {
+		if p.Owner == "" || strings.Contains(p.Owner+p.Table, "*") {
+			patterns = append(patterns, condition(p))
+		} else if line := addLogging(tableName(p.Owner, p.Table), logsAll) + ";"; selection.Selects(p.Owner, p.Table) && !slices.Contains(statements, line) {
+			statements = append(statements, line)
+		}
+	}
+	if len(patterns) == 0 {
+		return statements
+	}
+	statements = append(statements, "BEGIN",
+		"  FOR t IN (SELECT owner, table_name FROM dba_tables d",
+		"             WHERE temporary = 'N' AND nested = 'NO' AND secondary = 'N' AND dropped = 'NO' AND iot_name IS NULL",
+		"               AND ("+strings.Join(patterns, "\n                 OR ")+")")
+	for _, p := range selection.Excludes {
+		statements = append(statements, "               AND NOT ("+condition(p)+")")
+	}
+	return append(statements,
+		"               AND NOT EXISTS (SELECT 1 FROM dba_external_tables x WHERE x.owner = d.owner AND x.table_name = d.table_name)",
+		"               AND NOT EXISTS (SELECT 1 FROM dba_log_groups g WHERE g.owner = d.owner AND g.table_name = d.table_name",
+		"                                  AND g.log_group_type = 'ALL COLUMN LOGGING'))",
+		"  LOOP",
+		"    EXECUTE IMMEDIATE '"+addLogging(`"' || t.owner || '"."' || t.table_name || '"`, logsAll)+"';",
+		"  END LOOP;", "END;", "/")
+}
+
+// condition is a pattern in SQL.
+func condition(p grammar.Pattern) string {
+	match := func(column, pattern string) string {
+		if !strings.Contains(pattern, "*") {
+			return column + " = " + literal(pattern)
+		}
+		return column + " LIKE " + literal(strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%").Replace(pattern)) + ` ESCAPE '\'`
+	}
+	owner := match("owner", cmp.Or(p.Owner, "*"))
+	if p.Owner == "" || strings.Contains(p.Owner, "*") {
+		owner += " AND owner NOT IN (SELECT owner FROM dba_logstdby_skip WHERE statement_opt = 'INTERNAL SCHEMA')"
+	}
+	return owner + " AND " + match("table_name", p.Table)
+}

@@ -1,0 +1,154 @@
+package snapshot
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// dumpCode returns Oracle's code of a type that is selected through DUMP, which
+// gives the stored bytes, or 0 for another type. The driver's own values would
+// lose an interval's nanoseconds, the Julian leap days and some time zones.
+func dumpCode(t change.Type) int {
+	switch t {
+	case change.Date:
+		return 12
+	case change.RowIDType:
+		return 69
+	case change.BinaryFloat:
+		return 100
+	case change.BinaryDouble:
+		return 101
+	case change.Timestamp:
+		return 180
+	case change.TimestampZoned:
+		return 181
+	case change.IntervalYear:
+		return 182
+	case change.IntervalDay:
+		return 183
+	case change.URowID:
+		return 208
+	case change.TimestampLocal:
+		return 231
+	}
+	return 0
+}
+
+// appendValue appends the storage bytes of what the driver gave for a column, and nothing for NULL.
+func appendValue(dst []byte, column *change.Column, value driver.Value) ([]byte, error) {
+	switch value := value.(type) {
+	case nil:
+		return dst, nil
+	case []byte:
+		if column.Type.IsBinary() {
+			return append(dst, value...), nil
+		}
+	case string:
+		switch code := dumpCode(column.Type); {
+		case code != 0:
+			return appendDump(dst, code, value)
+		case column.Type == change.Number || column.Type == change.Float:
+			return appendNumber(dst, value)
+		case column.Type.IsText():
+			return append(dst, value...), nil
+		}
+	}
+	return dst, fmt.Errorf("the driver gave a %T", value)
+}
+
+// appendDump reads text such as "Typ=12 Len=7: 120,126,1,31,9,1,1".
+func appendDump(dst []byte, code int, text string) ([]byte, error) {
+	if text == "NULL" {
+		return dst, nil
+	}
+	head, list, _ := strings.Cut(text, ": ")
+	kind, length, _ := strings.Cut(head, " Len=")
+	start := len(dst)
+	for field := range strings.SplitSeq(list, ",") {
+		b, err := strconv.ParseUint(field, 10, 8)
+		if err != nil {
+			return dst, errors.New("DUMP did not give a list of bytes")
+		}
+		dst = append(dst, byte(b))
+	}
+	stated, _ := strconv.Atoi(strings.TrimPrefix(kind, "Typ="))
+	if size, _ := strconv.Atoi(length); stated != code || size != len(dst)-start {
+		return dst, fmt.Errorf("DUMP gave %q and %d bytes, where the type %d was expected", head, len(dst)-start, code)
+	}
+	return dst, nil
+}
+
+// appendNumber encodes a plain decimal as a NUMBER: an exponent, then digits to base 100.
+func appendNumber(dst []byte, text string) ([]byte, error) {
+	const mostPairs, zero, negativeEnd = 20, 0x80, 102
+	text, negative := strings.CutPrefix(text, "-")
+	if text == "Infinity" && negative {
+		return append(dst, 0), nil
+	} else if text == "Infinity" {
+		return append(dst, 0xFF, 101), nil
+	}
+	whole, fraction, _ := strings.Cut(text, ".")
+	var room [64]byte
+	digits := append(append(append(room[:0], "0"[:len(whole)%2]...), whole...), fraction...)
+	digits = append(digits, "0"[:len(fraction)%2]...)
+	pairs := digits[:0]
+	for i := 0; i < len(digits); i += 2 {
+		high, low := digits[i]-'0', digits[i+1]-'0'
+		if high > 9 || low > 9 {
+			return dst, errors.New("the driver gave a number that is not a plain decimal")
+		}
+		pairs = append(pairs, 10*high+low)
+	}
+	exponent := (len(whole) + 1) / 2
+	for ; len(pairs) > 0 && pairs[0] == 0; exponent-- {
+		pairs = pairs[1:]
+	}
+	for len(pairs) > 0 && pairs[len(pairs)-1] == 0 {
+		pairs = pairs[:len(pairs)-1]
+	}
+	switch {
+	case len(digits) == 0 || len(pairs) > mostPairs || len(pairs) > 0 && (exponent < -64 || exponent > 63):
+		return dst, errors.New("the driver gave a number that no NUMBER can hold")
+	case len(pairs) == 0:
+		return append(dst, zero), nil
+	case !negative:
+		dst = append(dst, byte(192+exponent))
+		for _, pair := range pairs {
+			dst = append(dst, pair+1)
+		}
+		return dst, nil
+	}
+	dst = append(dst, byte(63-exponent))
+	for _, pair := range pairs {
+		dst = append(dst, 101-pair)
+	}
+	if len(pairs) < mostPairs {
+		dst = append(dst, negativeEnd)
+	}
+	return dst, nil
+}
+
+// parseRowID reads the 18 characters of a physical ROWID.
+func parseRowID(text string) (change.RowID, error) {
+	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+	var id change.RowID
+	if len(text) == 18 {
+		number := func(part string) (n uint32) {
+			for i := range len(part) {
+				n = n<<6 | uint32(strings.IndexByte(digits, part[i]))
+			}
+			return n
+		}
+		id = change.RowID{Object: number(text[:6]), Block: number(text[6:9])<<22 | number(text[9:15]), Slot: uint16(number(text[15:]))}
+	}
+	var room [18]byte
+	if string(id.Append(room[:0])) != text {
+		return id, fmt.Errorf("%q is not a physical ROWID", text)
+	}
+	return id, nil
+}

@@ -1,0 +1,170 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/oracle/session"
+)
+
+// load returns the next rows of a table, as of the stream's SCN. They are good beside an error too.
+func (s *Source) load(ctx context.Context) (change.Rows, error) {
+	name := s.due()
+	l, commit := s.loads[name], change.Commit{SCN: s.last.Progress.SCN, Time: time.Now().UTC().Truncate(time.Second)}
+	version := s.stream.Catalog().Named(s.tables[name].Owner, s.tables[name].Name, 0)
+	if version == nil {
+		return nil, change.Stopf("%s is to be loaded, but the dictionary has no definition of it", name)
+	}
+	if !l.announced {
+		l.announced = true
+		slog.Info(fmt.Sprintf("loading %s at SCN %d, from chunk %d", name, commit.SCN, l.Chunks+1))
+	}
+	if l.Truncate {
+		l.Truncate, l.Strays, s.lastRead = false, false, commit
+		return change.List{{Table: version.Table, Op: change.Truncate, SCN: commit.SCN, Commit: &commit, Last: true}}, nil
+	}
+	s.reader.suit(version.Table)
+	spans, err := s.nextSpans(ctx, version, l, commit.SCN)
+	if err != nil || len(spans) == 0 {
+		return nil, s.survive(ctx, name, l, err)
+	}
+	batch, counts, err := s.reader.read(ctx, newQuery(version, l.Key), spans, commit)
+	for i, rows := range counts {
+		l.Through, l.Rows, l.Chunks = spans[i].through, l.Rows+rows, l.Chunks+1
+		s.setbacks = setbacks{}
+	}
+	if len(counts) > 0 && l.Through == nil {
+		delete(s.loads, name)
+		s.mark(name, following)
+		slog.Info(fmt.Sprintf("loaded %s at SCN %d: %s rows", name, commit.SCN, humanize.Comma(int64(l.Rows))))
+	} else if len(counts) > 0 && len(l.Key) == 0 {
+		l.ahead, l.Segments = l.ahead[len(counts):], checksum(l.objects, l.Through)
+	}
+	if err = s.survive(ctx, name, l, err); batch == nil {
+		return nil, err
+	}
+	s.lastRead, s.after = commit, append(s.after, batch.Release)
+	return batch, err
+}
+
+// due returns the table to go on with: one that is begun, or else the first by name.
+func (s *Source) due() string {
+	var first string
+	for name, l := range s.loads {
+		if l.Through != nil {
+			return name
+		}
+		if first == "" || name < first {
+			first = name
+		}
+	}
+	return first
+}
+
+// nextSpans returns a chunk for each session. It returns none if the load has had to start again.
+func (s *Source) nextSpans(ctx context.Context, version *catalog.Version, l *load, scn uint64) ([]span, error) {
+	if l.Through == nil {
+		var splits bool
+		if l.Key, splits = chooseOrder(version, s.plan.Keys); !splits || l.Restarts >= mostRestarts {
+			l.Key = nil
+			return []span{{}}, nil
+		}
+	}
+	conn, err := s.reader.session(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	if len(l.Key) > 0 {
+		return newQuery(version, l.Key).keySpans(ctx, conn, scn, l.Through, s.reader.rows(version.Table, l.shrunk))
+	}
+	if l.checked != scn {
+		if l.objects, err = dataObjects(ctx, conn, version.Table); err != nil {
+			return nil, err
+		}
+		if l.Through != nil && checksum(l.objects, l.Through) != l.Segments {
+			l.restart(version.Table.FullName(), "its rows have been moved")
+			return nil, nil
+		}
+		l.checked = scn
+	}
+	if !l.planned {
+		if l.ahead, err = rowIDEnds(ctx, conn, version.Table, l.Through, max(s.reader.blocks>>l.shrunk, 1)); err != nil {
+			return nil, err
+		}
+		l.planned, l.Total = true, l.Chunks+len(l.ahead)+1
+	}
+	return spansTo(l.Through, l.ahead), nil
+}
+
+// mostStale is how many SCNs in a row may fail to give a chunk.
+const mostStale = 10
+
+// setbacks counts the failures since the last chunk.
+type setbacks struct {
+	stale, passing int
+	pause          time.Duration
+}
+
+func (b *setbacks) wait(ctx context.Context) {
+	if b.pause > 0 {
+		select {
+		case <-time.After(b.pause):
+		case <-ctx.Done():
+		}
+		b.pause = 0
+	}
+}
+
+// survive returns nil for a failure that a newer SCN or another try may cure, and gives the stream its turn.
+func (s *Source) survive(ctx context.Context, name string, l *load, err error) error {
+	if err == nil {
+		return nil
+	}
+	s.atEnd = false
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if errors.Is(err, errOrder) {
+		l.restart(name, err.Error())
+		l.Restarts = mostRestarts
+		return nil
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	const undoGone, badSCN, redefined, noColumn, noTable, noObject, badRowID = 1555, 8181, 1466, 904, 942, 8103, 1410
+	switch code, b := session.Code(err), &s.setbacks; {
+	case code == undoGone || code == badSCN:
+		if b.stale++; b.stale > 1 {
+			l.shrunk, l.planned = l.shrunk+1, false
+		}
+		if b.stale >= mostStale {
+			return change.Stopf("no chunk of %s could be read at %d SCNs in a row: %w", name, b.stale, err).
+				WithCure("keep undo for longer than a chunk takes, as with ALTER SYSTEM SET UNDO_RETENTION = 3600; and run again")
+		}
+	case code == redefined || code == noColumn || code == noTable || code == noObject || code == badRowID:
+		// The stream has yet to reach a DDL, or Oracle refuses an SCN that is within seconds of one.
+		b.pause = time.Duration(b.stale) * s.patience
+		if b.stale++; b.stale >= mostStale {
+			return change.Stopf("no chunk of %s could be read at %d SCNs in a row: %w", name, b.stale, err).
+				WithCure(`run again when no DDL is being run on the table; "redoload check FILE --connect" tests the grants`)
+		}
+	case change.KindOf(err) == change.Passing:
+		const longestWait, mostDoublings = time.Minute, 16
+		policy := s.plan.InputFailure
+		b.pause = min(policy.Wait<<min(b.passing, mostDoublings), max(longestWait, policy.Wait))
+		if b.passing++; b.passing >= policy.Tries {
+			return fmt.Errorf("load %s: giving up after try %d: %w", name, b.passing, err)
+		}
+	default:
+		return fmt.Errorf("load %s: %w", name, err)
+	}
+	slog.Warn(fmt.Sprintf("load %s: %s; it goes on at a newer SCN", name, cause))
+	return nil
+}

@@ -1,0 +1,199 @@
+// Package snapshot loads whole tables into a stream of changes.
+//
+// A chunk of a table is read as of the very SCN that the stream has been
+// delivered through. From then on the stream's changes to the rows of that chunk
+// pass, and those to rows that are still to be read are dropped. So at every
+// checkpoint the target holds a part of each table exactly as it was at the
+// position's SCN, and each chunk may have an SCN of its own.
+package snapshot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/oracle/session"
+)
+
+// Stream is the source of changes. At io.EOF its Progress.SCN is complete and
+// recent, and another Next goes on from there.
+type Stream interface {
+	change.Source
+	// Catalog has the tables as they are at the last checkpoint. It is good after Open.
+	Catalog() *catalog.Catalog
+	// Reloading names the tables, as OWNER.TABLE, that will be loaded from their
+	// first row, so that none of their changes is needed.
+	Reloading(names map[string]bool)
+}
+
+// slice is how long chunks are read at one SCN before the stream has its turn.
+const slice = 5 * time.Second
+
+// Source is a Stream with the initial loads of its tables. It implements change.Source.
+type Source struct {
+	plan    *grammar.Plan
+	stream  Stream
+	repeats bool
+	reader  *reader
+	slice   time.Duration
+	// patience is what the pause grows by while a table is too newly changed to be read.
+	patience time.Duration
+
+	// tables are the selected ones, and loads those of them that are not whole in the target.
+	tables map[string]*change.Table
+	loads  map[string]*load
+	// stored is the state of each table that the position has seen; unsaved, what has changed of it.
+	stored  map[string]tableState
+	unsaved map[string]json.RawMessage
+
+	// last is the stream's last checkpoint. While atEnd, chunks are read at its SCN.
+	last     change.Checkpoint
+	atEnd    bool
+	sliceEnd time.Time
+	lastRead change.Commit
+	setbacks setbacks
+
+	mutex sync.Mutex
+	// pending has what to do when each checkpoint that Next returned is done, oldest first.
+	pending [][]func()
+	// taken marks the tables whose request is in a checkpoint that is not done.
+	taken map[string]bool
+	// after collects the entry of pending for the checkpoint that is being made.
+	after []func()
+}
+
+// New wraps a stream. With repeats, the rows of a checkpoint that did not commit
+// may stay visible in the target.
+func New(plan *grammar.Plan, db *session.Database, stream Stream, repeats bool) *Source {
+	return &Source{
+		plan: plan, stream: stream, repeats: repeats, reader: newReader(plan, db), slice: slice, patience: time.Second / 2,
+		loads: map[string]*load{}, stored: map[string]tableState{}, unsaved: map[string]json.RawMessage{}, taken: map[string]bool{},
+	}
+}
+
+// Open opens the stream, and settles which tables are to be loaded.
+func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
+	if err := s.restore(from); err != nil {
+		return change.Opened{}, err
+	}
+	requested, err := s.requested()
+	if err != nil {
+		return change.Opened{}, err
+	}
+	s.stream.Reloading(s.reloading(requested))
+	opened, err := s.stream.Open(ctx, from, mode)
+	if err != nil {
+		return opened, err
+	}
+	s.choose(opened.Tables, from.Position == nil || !from.Position.Started())
+	if err := s.takeRequests(); err != nil {
+		return opened, err
+	}
+	for _, table := range opened.Tables {
+		// A load that goes on from the middle cannot make up for an edited map.
+		if l := s.loads[table.FullName()]; l != nil && l.Through == nil {
+			opened.Loading = append(opened.Loading, table)
+		}
+	}
+	// The records stay unsaved, as a start that changes nothing else is not committed.
+	opened.Records = append(opened.Records, s.records()...)
+	opened.Progress = s.progress(opened.Progress)
+	s.last.Progress = opened.Progress
+	return opened, nil
+}
+
+// Next returns either changes or chunks. The error is io.EOF once the stream has
+// ended and no load is left.
+func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
+	checkpoint := change.Checkpoint{Progress: s.last.Progress, Bytes: s.last.Bytes, Open: s.last.Open, Oldest: s.last.Oldest}
+	err := s.takeRequests()
+	switch {
+	case err != nil:
+	case len(s.loads) > 0 && s.atEnd:
+		checkpoint.Rows, err = s.load(ctx)
+		s.atEnd = s.atEnd && time.Now().Before(s.sliceEnd)
+	default:
+		checkpoint, err = s.changes(ctx, limit)
+	}
+	checkpoint.Progress = s.progress(checkpoint.Progress)
+	checkpoint.Records = append(checkpoint.Records, s.records()...)
+	clear(s.unsaved)
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.pending, s.after = append(s.pending, s.after), nil
+	return checkpoint, err
+}
+
+// changes gives the stream its turn.
+func (s *Source) changes(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
+	s.atEnd = false
+	s.setbacks.wait(ctx)
+	s.stream.Reloading(s.reloading(nil))
+	whole, err := s.stream.Next(ctx, limit)
+	s.after = append(s.after, func() { s.stream.Done(whole) })
+	checkpoint, siftErr := s.sift(whole)
+	if siftErr != nil {
+		return change.Checkpoint{Progress: s.last.Progress}, siftErr
+	}
+	s.last = whole
+	if len(s.loads) == 0 {
+		s.reader.disconnect()
+	} else if errors.Is(err, io.EOF) {
+		s.atEnd, s.sliceEnd, err = true, time.Now().Add(s.slice), nil
+	}
+	return checkpoint, err
+}
+
+// Done must be called for the checkpoints in the order in which Next returned them.
+func (s *Source) Done(change.Checkpoint) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(s.pending) == 0 {
+		return
+	}
+	for _, step := range s.pending[0] {
+		step()
+	}
+	s.pending = s.pending[1:]
+}
+
+// Close closes the stream too.
+func (s *Source) Close() error {
+	s.reader.close()
+	return s.stream.Close()
+}
+
+// reloading returns the tables of which no row counts as loaded, added to names.
+func (s *Source) reloading(names map[string]bool) map[string]bool {
+	if names == nil {
+		names = map[string]bool{}
+	}
+	for name, l := range s.loads {
+		if l.Through == nil {
+			names[name] = true
+		}
+	}
+	return names
+}
+
+// progress adds the loads to the stream's progress.
+func (s *Source) progress(p change.Progress) change.Progress {
+	if s.lastRead.SCN > p.LastCommit {
+		p.LastCommit, p.LastCommitTime = s.lastRead.SCN, s.lastRead.Time
+	}
+	p.Loads = nil
+	if len(s.loads) > 0 {
+		p.Loads = make(map[string]json.RawMessage, len(s.loads))
+	}
+	for name, l := range s.loads {
+		p.Loads[name] = l.encode()
+	}
+	return p
+}

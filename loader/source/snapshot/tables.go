@@ -1,0 +1,163 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/state"
+)
+
+// recordPrefix, with OWNER.TABLE, is the key of a table's record.
+const recordPrefix = "load/"
+
+// tableState is what the target has of a table. It is empty for one that the position has not seen.
+type tableState string
+
+const (
+	// loading outlives an entry in Progress.Loads that an edit of the position removed.
+	loading tableState = "loading"
+	// following is a table all of whose changes pass.
+	following tableState = "following"
+	// away is a table that was selected once, so that the target may have stale rows of it.
+	away tableState = "away"
+)
+
+func (s *Source) mark(name string, to tableState) {
+	s.stored[name], s.unsaved[name] = to, json.RawMessage(strconv.Quote(string(to)))
+}
+
+func (s *Source) records() []change.Record {
+	var records []change.Record
+	for _, name := range slices.Sorted(maps.Keys(s.unsaved)) {
+		records = append(records, change.Record{Key: recordPrefix + name, Value: s.unsaved[name]})
+	}
+	return records
+}
+
+func (s *Source) restore(from change.Stored) error {
+	for key, value := range from.Records {
+		if name, ours := strings.CutPrefix(key, recordPrefix); ours {
+			var stored tableState
+			if err := json.Unmarshal(value, &stored); err != nil {
+				return change.DamagedPosition("the record "+key, err)
+			}
+			s.stored[name] = stored
+		}
+	}
+	if from.Position == nil {
+		return nil
+	}
+	for name, value := range from.Position.Loads {
+		l := new(load)
+		if err := json.Unmarshal(value, l); err != nil {
+			return change.DamagedPosition("the load of "+name, err)
+		}
+		l.Strays = l.Strays || s.repeats
+		s.loads[name] = l
+	}
+	return nil
+}
+
+// choose settles at the start which tables are loaded.
+func (s *Source) choose(tables []*change.Table, first bool) {
+	// A position that has seen no table was set by hand or by another kind of source, and vouches for them all.
+	vouched := len(s.stored) == 0
+	if first {
+		vouched = s.plan.Start.Kind != grammar.StartSnapshot
+	}
+	s.selectTables(tables)
+	for name := range s.tables {
+		switch {
+		case s.loads[name] != nil:
+		case vouched:
+			s.mark(name, following)
+		case first || s.stored[name] != following:
+			s.begin(name)
+		}
+	}
+}
+
+// selectTables notes the selected tables, and gives up those that are not among them.
+func (s *Source) selectTables(tables []*change.Table) {
+	s.tables = make(map[string]*change.Table, len(tables))
+	for _, table := range tables {
+		s.tables[table.FullName()] = table
+	}
+	maps.DeleteFunc(s.loads, func(name string, _ *load) bool { return s.tables[name] == nil })
+	for name, stored := range s.stored {
+		if s.tables[name] == nil && stored != away {
+			s.mark(name, away)
+		}
+	}
+}
+
+// begin has a table loaded from its first row.
+func (s *Source) begin(name string) {
+	s.loads[name] = &load{Truncate: s.stored[name] != ""}
+	s.mark(name, loading)
+}
+
+// follow takes the tables after a DDL. One that was created starts empty, and one
+// that was renamed has what it had. One that came from outside the selection brings unseen rows.
+func (s *Source) follow(tables []*change.Table, created bool) {
+	before, loads := s.tables, len(s.loads)
+	s.selectTables(tables)
+	renamed, wasLoading := len(s.tables) == len(before), len(s.loads) < loads
+	for name := range s.tables {
+		switch {
+		case before[name] != nil:
+		case wasLoading:
+			s.begin(name)
+			s.loads[name].Truncate = true
+		case renamed || created:
+			s.mark(name, following)
+		default:
+			s.begin(name)
+		}
+	}
+}
+
+// requested returns the tables that "redoload resync" asks for.
+func (s *Source) requested() (map[string]bool, error) {
+	requests, err := state.Requests(s.plan.State)
+	names := map[string]bool{}
+	for _, request := range requests {
+		names[request.Table] = true
+	}
+	return names, err
+}
+
+// takeRequests begins the loads that "redoload resync" asks for. A request is
+// removed when the checkpoint that records its load has committed.
+func (s *Source) takeRequests() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	requests, err := state.Requests(s.plan.State)
+	// Those for one table are all served by one load.
+	requests = slices.DeleteFunc(requests, func(r state.Request) bool { return s.taken[r.Table] })
+	for _, request := range requests {
+		name := request.Table
+		s.taken[name], s.atEnd = true, false // the stream must hear of it first
+		if s.tables[name] == nil {
+			slog.Warn(fmt.Sprintf("the request to load %s again is dropped, because that table is not selected", name))
+		} else {
+			s.begin(name)
+		}
+		s.after = append(s.after, func() {
+			if err := request.Done(); err != nil {
+				// It stays taken, or the table would be loaded over and over.
+				slog.Warn(fmt.Sprintf("the next run will load %s once more: %s", name, err))
+				return
+			}
+			delete(s.taken, name)
+		})
+	}
+	return err
+}
