@@ -1,0 +1,125 @@
+package live
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/session"
+)
+
+// The arguments of DBMS_LOGMNR.
+const (
+	addNew  = 1
+	addMore = 3
+	// mineOptions is DICT_FROM_ONLINE_CATALOG + NO_SQL_DELIMITER + NO_ROWID_IN_STMT.
+	mineOptions = 16 + 64 + 2048
+)
+
+// miner is the session in which LogMiner runs.
+type miner struct {
+	link
+	// known says that this session's incarnation has been checked.
+	known bool
+	// added describes the logs of the running mining session.
+	added []string
+	// unreadable are the files that LogMiner could not open or read.
+	unreadable map[string]bool
+	// adding is the file whose ADD_LOGFILE has failed.
+	adding string
+}
+
+// connect returns a session that is younger than age.
+func (m *miner) connect(ctx context.Context, age time.Duration) (*session.Session, error) {
+	if m.session != nil && time.Since(m.opened) >= age {
+		m.end(ctx)
+		m.drop()
+	}
+	before := m.session
+	db, err := m.get(ctx)
+	if db != before {
+		m.known, m.added = false, nil
+	}
+	return db, err
+}
+
+// end ends the mining session. Where that fails, ending the connection does it.
+func (m *miner) end(ctx context.Context) {
+	if m.added != nil && m.session != nil && !m.session.Broken() {
+		if err := m.session.Exec(ctx, "BEGIN sys.dbms_logmnr.end_logmnr; END;"); err != nil && session.Code(err) != 1307 {
+			m.drop()
+		}
+	}
+	m.added = nil
+}
+
+// start readies the view for a window. A mining session lasts only while its logs stay the same.
+func (m *miner) start(ctx context.Context, db *session.Session, w window) error {
+	var wanted []string
+	for _, l := range w.mined {
+		wanted = append(wanted, fmt.Sprint(l.sequence, " ", l.copies[0].name))
+	}
+	if !slices.Equal(wanted, m.added) {
+		if m.end(ctx); m.session == nil {
+			return change.Errorf(change.Passing, "the connection was lost while a mining session was ended")
+		}
+		m.added = wanted
+		// Inside a PDB, Oracle finds the logs itself.
+		for i := 0; i < len(w.mined) && !db.Facts().InPDB; i++ {
+			name, option := w.mined[i].copies[0].name, addMore
+			if i == 0 {
+				option = addNew
+			}
+			if err := db.Exec(ctx, "BEGIN sys.dbms_logmnr.add_logfile(logfilename => :1, options => :2); END;", name, option); err != nil {
+				m.adding = name
+				return fmt.Errorf("add %s: %w", name, err)
+			}
+		}
+	}
+	return db.Exec(ctx, "BEGIN sys.dbms_logmnr.start_logmnr(startscn => :1, endscn => :2, options => :3); END;", w.start, w.end, mineOptions)
+}
+
+// forsake ends the mining session after an error. It reports whether the error has ruled out a file.
+func (m *miner) forsake(ctx context.Context, err error, w window) bool {
+	adding := m.adding
+	m.adding = ""
+	if m.end(ctx); !unreadable(err) || m.session == nil || m.session.Facts().InPDB {
+		return false
+	}
+	suspects := w.mined.where(func(l *log) bool {
+		return l.copies[0].name == adding || strings.Contains(err.Error(), l.copies[0].name)
+	})
+	if len(suspects) == 0 {
+		suspects = w.mined.where(func(l *log) bool { return len(l.copies) > 1 })
+	}
+	if m.unreadable == nil {
+		m.unreadable = map[string]bool{}
+	}
+	for _, l := range suspects {
+		m.unreadable[l.copies[0].name] = true
+	}
+	return len(suspects) > 0
+}
+
+// verify checks that no online log of a window has been reused. One that is, while it is read, need not give an error.
+func (m *miner) verify(ctx context.Context, db *session.Session, w window) error {
+	online := w.mined.where(func(l *log) bool { return l.copies[0].online })
+	if len(online) == 0 {
+		return nil
+	}
+	err := db.Query(ctx, "SELECT thread#, sequence# FROM v$log WHERE status IN ('CURRENT', 'ACTIVE', 'INACTIVE')", nil, func(row []driver.Value) error {
+		online = slices.DeleteFunc(online, func(l *log) bool {
+			return uint64(l.thread) == session.Uint(row[0]) && uint64(l.sequence) == session.Uint(row[1])
+		})
+		return nil
+	})
+	if err != nil || len(online) == 0 {
+		return err
+	}
+	return change.Errorf(change.Passing, "the online log of thread %d, sequence %d was reused while it was read", online[0].thread, online[0].sequence).
+		WithCure("give the database more or larger online logs")
+}

@@ -1,0 +1,202 @@
+package live
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/oracle/session"
+)
+
+// selectionKey is the record of the Table and Exclude lines that the stored catalog was made for.
+const selectionKey = "logminer/selection"
+
+// Open implements change.Source.
+func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
+	var records []change.Record
+	err := s.retry(ctx, func() (err error) {
+		records, err = s.open(ctx, from, mode)
+		return err
+	})
+	s.tables.drop()
+	if err != nil {
+		return change.Opened{}, err
+	}
+	if selection := encodeSelection(s.plan.Selection); !bytes.Equal(selection, from.Records[selectionKey]) {
+		records = append(records, change.Record{Key: selectionKey, Value: selection})
+	}
+	return change.Opened{Progress: s.snapshot(), Tables: s.catalog.Tables(), Records: records}, nil
+}
+
+func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenMode) ([]change.Record, error) {
+	s.progress, s.cursor = change.Progress{}, cursor{}
+	if from.Position != nil {
+		s.progress = from.Position.Snapshot()
+	}
+	if len(s.progress.Cursor) > 0 {
+		var err error
+		if s.cursor, err = decodeCursor(s.progress); err != nil {
+			return nil, err
+		}
+	}
+	db, err := s.miner.connect(ctx, s.tuning.sessionAge)
+	if err != nil {
+		return nil, err
+	}
+	now, err := readStatus(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	line, err := s.checkPosition(ctx, db, now, mode)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.progress.Cursor) == 0 {
+		return s.begin(ctx, db, now, line, from.Records)
+	}
+	if err := s.restoreCatalog(db.Facts(), from.Records); err != nil {
+		return nil, err
+	}
+	if err := s.addNewlySelected(ctx, from.Records[selectionKey]); err != nil {
+		return nil, err
+	}
+	s.rewind()
+	s.miner.known = false
+	if err := s.follow(ctx, db, now); err != nil {
+		return nil, err
+	}
+	return s.catalog.Records(s.cursor.Reread), nil
+}
+
+// checkPosition refuses a position that does not fit the database. One whose loss the mode accepts is cut back.
+func (s *Source) checkPosition(ctx context.Context, db *session.Session, now status, mode change.OpenMode) (lineage, error) {
+	facts, hasCursor := db.Facts(), len(s.progress.Cursor) > 0
+	if err := checkDatabase(s.progress.Source, now, facts.Name); err != nil {
+		return nil, err
+	}
+	if hasCursor && s.cursor.PDB != facts.PDB {
+		return nil, change.Stopf("the position is of the pluggable database %q, but the tables are now looked for in %q", s.cursor.PDB, facts.PDB).
+			WithCure(`correct oracle~pdb; or, if it was only renamed, run "redoload position FILE --set-scn %d"`, s.progress.SCN)
+	}
+	line, err := readLineage(ctx, db, now)
+	if err != nil || s.progress.Source.Resetlogs == 0 || !s.progress.Started() {
+		return line, err
+	}
+	delivered := s.progress.SCN
+	if hasCursor {
+		delivered = max(s.progress.LastCommit, s.cursor.After)
+	}
+	after, err := checkBranch(line, s.progress.Source, delivered, mode)
+	switch {
+	case after != 0:
+		cutBack(&s.progress, after)
+	case err == nil && hasCursor && !now.standby && line.find(s.progress.Source) == 0 && s.progress.SCN > now.scn:
+		err = change.Stopf("the position is at SCN %d, but the database is only at SCN %d, so it is an older copy", s.progress.SCN, now.scn).
+			WithCure("connect to the right database; or %s", skipCure)
+	}
+	return line, err
+}
+
+func (s *Source) restoreCatalog(facts session.Facts, records map[string]json.RawMessage) (err error) {
+	if s.catalog, err = catalog.New(s.plan.Selection, cmp.Or(facts.PDB, facts.Name), records); err == nil {
+		s.catalog.Assume(grammar.Oracle{Charset: facts.Charset, NationalCharset: facts.NationalCharset, DatabaseZone: facts.DatabaseZone})
+	}
+	return err
+}
+
+// storedSelection is the stored form of a Selection: pairs of an owner and a table.
+type storedSelection struct {
+	Tables   [][2]string `json:"tables"`
+	Excludes [][2]string `json:"excludes,omitempty"`
+}
+
+func encodeSelection(selection grammar.Selection) json.RawMessage {
+	pairs := func(patterns []grammar.Pattern) (pairs [][2]string) {
+		for _, p := range patterns {
+			pairs = append(pairs, [2]string{p.Owner, p.Table})
+		}
+		return pairs
+	}
+	value, _ := json.Marshal(storedSelection{pairs(selection.Tables), pairs(selection.Excludes)}) // only strings
+	return value
+}
+
+func patterns(pairs [][2]string) (patterns []grammar.Pattern) {
+	for _, pair := range pairs {
+		patterns = append(patterns, grammar.Pattern{Owner: pair[0], Table: pair[1]})
+	}
+	return patterns
+}
+
+// addNewlySelected reads the tables that an edit of the control file has selected. One that was
+// selected before, and that the catalog lacks, came after the position: its DDL is still to be mined.
+func (s *Source) addNewlySelected(ctx context.Context, record json.RawMessage) error {
+	if bytes.Equal(record, encodeSelection(s.plan.Selection)) {
+		return nil
+	}
+	var stored storedSelection
+	if record != nil {
+		if err := json.Unmarshal(record, &stored); err != nil {
+			return change.DamagedPosition("the record "+selectionKey, err)
+		}
+	}
+	definitions, since, err := s.readDefinitions(ctx)
+	if err != nil {
+		return err
+	}
+	// An old line may well match nothing by now.
+	added := s.plan.Selection
+	added.Tables = slices.DeleteFunc(slices.Clone(added.Tables), func(p grammar.Pattern) bool {
+		return slices.Contains(stored.Tables, [2]string{p.Owner, p.Table})
+	})
+	if err := catalog.Check(definitions, added); err != nil {
+		return err
+	}
+	before := grammar.Selection{Tables: patterns(stored.Tables), Excludes: patterns(stored.Excludes)}
+	for _, d := range definitions {
+		if !before.Selects(d.Owner, d.Name) {
+			s.catalog.Add(d, since)
+		}
+	}
+	return nil
+}
+
+// readDefinitions returns the selected tables, and an SCN at which their definitions hold.
+func (s *Source) readDefinitions(ctx context.Context) ([]*catalog.Definition, uint64, error) {
+	db, err := s.tables.get(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	now, err := readStatus(ctx, db)
+	if err != nil {
+		return nil, 0, err
+	}
+	definitions, err := catalog.Read(ctx, db, s.plan.Selection)
+	return definitions, now.scn, err
+}
+
+// withoutCreatedAfter leaves out the tables whose CREATE is certain to be mined.
+func (s *Source) withoutCreatedAfter(ctx context.Context, definitions []*catalog.Definition, t time.Time) ([]*catalog.Definition, error) {
+	db, err := s.tables.get(ctx)
+	if err != nil || t.IsZero() {
+		return definitions, err
+	}
+	const query = "SELECT owner, object_name FROM dba_objects WHERE object_type = 'TABLE' AND created > TO_DATE(:1, 'YYYY-MM-DD HH24:MI:SS')"
+	later := map[[2]string]bool{}
+	err = db.Query(ctx, query, []any{t.In(db.Facts().HostZone).Format(time.DateTime)}, func(row []driver.Value) error {
+		later[[2]string{session.Text(row[0]), session.Text(row[1])}] = true
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read DBA_OBJECTS: %w", err)
+	}
+	return slices.DeleteFunc(definitions, func(d *catalog.Definition) bool { return later[[2]string{d.Owner, d.Name}] }), nil
+}

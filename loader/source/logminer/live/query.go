@@ -1,0 +1,213 @@
+package live
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/session"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+)
+
+const (
+	// There is no ORDER BY, as that would part continued rows.
+	selectRows = "SELECT scn, timestamp, thread#, rs_id, ssn, xidusn, xidslt, xidsqn, operation_code, rollback, csf, status, info, " +
+		"seg_owner, table_name, data_obj#, row_id, username, sql_redo FROM v$logmnr_contents WHERE "
+	// lowestRSID is above the RS_ID of zeros, which is no address.
+	lowestRSID = " 0x000000.00000000.0001 "
+	longestIn  = 1000
+)
+
+// statement is SQL and its binds.
+type statement struct {
+	strings.Builder
+	args []any
+}
+
+// add appends text in which each ? stands for the next argument.
+func (s *statement) add(text string, args ...any) {
+	for _, arg := range args {
+		before, after, _ := strings.Cut(text, "?")
+		s.args, text = append(s.args, arg), after
+		s.WriteString(before + ":" + strconv.Itoa(len(s.args)))
+	}
+	s.WriteString(text)
+}
+
+// query asks for the rows that the pipeline has not had: those that steer transactions, all DDL, and
+// the changes of tables that may be selected. Names find new tables, and ids renamed and dropped ones.
+func (s *Source) query(facts session.Facts, objects []uint32) *statement {
+	q := new(statement)
+	q.add(selectRows+"(scn > ?", s.fed.SCN)
+	if q.add(" OR "); len(s.fed.rsIDs) == 0 {
+		q.add("scn >= ?)", s.fed.from)
+	} else {
+		q.add("CASE")
+		for _, thread := range slices.Sorted(maps.Keys(s.fed.rsIDs)) {
+			q.add(" WHEN thread# = ? AND rs_id >= ? AND rs_id <= ? THEN 1", uint64(thread), lowestRSID, s.fed.rsIDs[thread])
+		}
+		q.add(" ELSE 0 END = 0)")
+	}
+	// Missing or damaged redo belongs to no container.
+	q.add(" AND (operation_code = 34 OR status IN (4, 1291, 1343) OR ")
+	if facts.CDB && !facts.InPDB {
+		q.add("src_con_id = ? AND ", uint64(facts.Container))
+	}
+	q.add("(operation_code IN (5, 6, 7, 36)")
+	for _, pattern := range s.plan.Selection.Tables {
+		q.addPattern(pattern)
+	}
+	for _, table := range s.catalog.Tables() {
+		if !s.plan.Selection.Selects(table.Owner, table.Name) {
+			q.add(" OR (seg_owner = ? AND table_name = ?)", table.Owner, table.Name)
+		}
+	}
+	for part := range slices.Chunk(objects, longestIn) {
+		q.add(" OR data_obj# IN (" + strings.ReplaceAll(strings.Trim(fmt.Sprint(part), "[]"), " ", ", ") + ")")
+	}
+	q.add("))")
+	return q
+}
+
+func (s *statement) addPattern(p grammar.Pattern) {
+	like := strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%").Replace
+	s.add(` OR (table_name LIKE ? ESCAPE '\'`, like(p.Table))
+	if p.Owner != "" {
+		s.add(` AND seg_owner LIKE ? ESCAPE '\'`, like(p.Owner))
+	}
+	if p.Owner == "" || strings.Contains(p.Owner, "*") {
+		s.add(" AND seg_owner <> 'SYS'")
+	}
+	s.add(")")
+}
+
+// collect mines a window into a verified step.
+func (s *Source) collect(ctx context.Context, db *session.Session, w window) (*step, error) {
+	objects := slices.Sorted(slices.Values(s.catalog.Objects()))
+	for {
+		st := &step{
+			window: w, rows: &spool{dir: s.plan.State, limit: s.tuning.spoolMemory},
+			addresses: s.fed.raised(0, nil).Addresses, rsIDs: map[uint16]string{}, unaddressed: map[unaddressed]bool{},
+		}
+		if len(w.mined) == 0 || w.start > w.end {
+			return st, st.rows.seal()
+		}
+		found, err := s.fetch(ctx, db, st, objects)
+		if err == nil && len(found) == 0 {
+			if err = s.miner.verify(ctx, db, w); err == nil {
+				err = st.rows.seal()
+			}
+			if err == nil {
+				return st, nil
+			}
+		}
+		if st.rows.close(); err != nil {
+			return nil, err
+		}
+		// A table that came within the step may have another name by now, so only its id finds its rows.
+		objects = slices.Compact(slices.Sorted(slices.Values(append(objects, found...))))
+	}
+}
+
+// fetch spools a step's rows. It returns the ids, beyond objects, that DDL shows to be of selected tables.
+func (s *Source) fetch(ctx context.Context, db *session.Session, st *step, objects []uint32) (found []uint32, err error) {
+	if err := s.miner.start(ctx, db, st.window); err != nil {
+		return nil, err
+	}
+	facts := db.Facts()
+	q := s.query(facts, objects)
+	row := contents.Row{Container: facts.Container}
+	err = db.Query(ctx, q.String(), q.args, func(values []driver.Value) error {
+		if err := scan(&row, values, facts.HostZone); err != nil {
+			return err
+		}
+		if isNew, err := s.admit(st, &row, session.Text(values[3])); !isNew || err != nil {
+			return err
+		}
+		if row.Code == contents.DDL && row.Object != 0 && s.catalog.Selects(row.Owner, row.Table) {
+			if _, asked := slices.BinarySearch(objects, row.Object); !asked {
+				found = append(found, row.Object)
+			}
+		}
+		return st.rows.add(&row)
+	})
+	if err == nil && row.Continues {
+		err = doubtful{change.Stopf("the rows of SCN %d to %d end in the middle of a statement, at %s", st.start, st.end, row.Address)}
+	}
+	return found, err
+}
+
+// admit reports whether the pipeline has not had a row, and notes it in the step.
+func (s *Source) admit(st *step, row *contents.Row, rsID string) (bool, error) {
+	if row.Code == contents.MissingSCN || row.Status == 4 || row.Status == 1291 || row.Status == 1343 {
+		return false, doubtful{change.Stopf("LogMiner reports missing or damaged redo at SCN %d: %s", row.SCN, row.Info).
+			WithCure("restore the logs with RMAN: RESTORE ARCHIVELOG FROM SCN %d UNTIL SCN %d;\n  if they are lost for good, %s", st.start, st.end, skipCure)}
+	}
+	switch a, thread := addressOf(row), row.Address.Thread; {
+	case a != address{}:
+		if s.fed.covers(row) {
+			return false, nil
+		}
+		if a.after(st.addresses[thread]) {
+			st.addresses[thread], st.rsIDs[thread] = a, rsID
+		}
+	case row.Code == contents.Start || row.Code == contents.Commit || row.Code == contents.Rollback:
+		key := unaddressed{passed{row.SCN, row.XID}, row.Code}
+		if s.fed.unaddressed[key] {
+			return false, nil
+		}
+		st.unaddressed[key] = true
+	case s.catalog.Selects(row.Owner, row.Table) || s.catalog.Object(row.Object, row.SCN) != nil:
+		return false, doubtful{change.Stopf("a change to %s.%s at SCN %d has no RS_ID, so it cannot be told from one that was mined before",
+			row.Owner, row.Table, row.SCN).WithCure("have the log archived, with ALTER SYSTEM ARCHIVE LOG CURRENT; and run again")}
+	default:
+		return false, nil
+	}
+	if row.Code == contents.Commit {
+		st.order.add(row.SCN)
+	}
+	return true, nil
+}
+
+// scan reads the columns of selectRows.
+func scan(row *contents.Row, v []driver.Value, zone *time.Location) error {
+	a, err := parseRSID(session.Text(v[3]))
+	if err != nil {
+		return change.Stopf("the row at SCN %d has the RS_ID %q, which is no redo address", session.Uint(v[0]), session.Text(v[3]))
+	}
+	*row = contents.Row{
+		SCN: session.Uint(v[0]), Time: instant(v[1], zone), Container: row.Container,
+		Address: change.Address{
+			Thread: uint16(session.Uint(v[2])), Sequence: a[0], Block: a[1], Offset: uint16(a[2]), Index: uint32(session.Uint(v[4])),
+		},
+		XID: xidOf(v[5:]), Code: contents.Code(session.Uint(v[8])), Undo: session.Uint(v[9]) == 1, Continues: session.Uint(v[10]) == 1,
+		Status: int(session.Uint(v[11])), Info: session.Text(v[12]), Owner: session.Text(v[13]), Table: session.Text(v[14]),
+		Object: uint32(session.Uint(v[15])), RowID: session.Text(v[16]), User: session.Text(v[17]),
+		SQL: append(row.SQL[:0], session.Text(v[18])...),
+	}
+	return nil
+}
+
+// parseRSID reads the form " 0x00002a.000001b5.0010 ". NULL is the zero address.
+func parseRSID(text string) (a address, err error) {
+	if text = strings.TrimPrefix(strings.TrimSpace(text), "0x"); text == "" {
+		return a, nil
+	}
+	for i := range a {
+		var part string
+		part, text, _ = strings.Cut(text, ".")
+		n, err := strconv.ParseUint(part, 16, 32)
+		if err != nil {
+			return a, err
+		}
+		a[i] = uint32(n)
+	}
+	return a, nil
+}

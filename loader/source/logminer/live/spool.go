@@ -1,0 +1,139 @@
+package live
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/loader/state"
+)
+
+// spool holds a step's rows until the step is verified: in memory up to a limit, and then in a file.
+// It is filled with add, sealed, and read once with peek and skip.
+type spool struct {
+	dir    string
+	limit  int
+	buffer []byte
+	file   *os.File
+	left   int
+
+	reader  io.Reader
+	record  []byte
+	row     contents.Row
+	hasPeek bool
+}
+
+func flag(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func (s *spool) add(row *contents.Row) error {
+	at := len(s.buffer)
+	b := append(s.buffer, 0, 0, 0, 0)
+	for _, n := range [...]uint64{
+		row.SCN, uint64(row.Time.Unix()), uint64(row.Address.Thread), uint64(row.Address.Sequence), uint64(row.Address.Block),
+		uint64(row.Address.Offset), uint64(row.Address.Index), uint64(row.Container),
+		uint64(row.XID.Segment), uint64(row.XID.Slot), uint64(row.XID.Sequence),
+		uint64(row.Code), flag(row.Undo), flag(row.Continues), uint64(row.Status), uint64(row.Object),
+	} {
+		b = binary.AppendUvarint(b, n)
+	}
+	for _, text := range [...]string{row.Info, row.Owner, row.Table, row.RowID, row.User} {
+		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
+	}
+	b = append(b, row.SQL...)
+	binary.LittleEndian.PutUint32(b[at:], uint32(len(b)-at-4))
+	if s.buffer, s.left = b, s.left+1; len(b) < s.limit {
+		return nil
+	}
+	if s.file == nil {
+		var err error
+		if s.file, err = state.SpillFile(s.dir); err != nil {
+			return err
+		}
+	}
+	if _, err := s.file.Write(b); err != nil {
+		return state.SpillError(s.dir, err)
+	}
+	s.buffer = b[:0]
+	return nil
+}
+
+func (s *spool) seal() error {
+	if s.reader = bytes.NewReader(s.buffer); s.file == nil {
+		return nil
+	}
+	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
+		return state.SpillError(s.dir, err)
+	}
+	s.reader = bufio.NewReaderSize(io.MultiReader(s.file, s.reader), 256<<10)
+	return nil
+}
+
+// peek returns the next row, the same one until skip is called, or nil at the end.
+func (s *spool) peek() (*contents.Row, error) {
+	if s.left == 0 {
+		return nil, nil
+	}
+	if !s.hasPeek {
+		err := s.read(4)
+		if err == nil {
+			err = s.read(int(binary.LittleEndian.Uint32(s.record)))
+		}
+		if err != nil {
+			// Not wrapped: an io.EOF from here is not the source's.
+			return nil, change.Stopf("read mined rows back from %s: %s", s.dir, err.Error())
+		}
+		s.decode()
+	}
+	s.hasPeek = true
+	return &s.row, nil
+}
+
+func (s *spool) skip() { s.left, s.hasPeek = s.left-1, false }
+
+func (s *spool) read(size int) error {
+	s.record = slices.Grow(s.record[:0], size)[:size]
+	_, err := io.ReadFull(s.reader, s.record)
+	return err
+}
+
+func (s *spool) decode() {
+	b, row := s.record, &s.row
+	next := func() uint64 {
+		n, size := binary.Uvarint(b)
+		b = b[size:]
+		return n
+	}
+	row.SCN, row.Time = next(), time.Unix(int64(next()), 0).UTC()
+	row.Address = change.Address{
+		Thread: uint16(next()), Sequence: uint32(next()), Block: uint32(next()), Offset: uint16(next()), Index: uint32(next()),
+	}
+	row.Container = uint16(next())
+	row.XID = change.XID{Segment: uint16(next()), Slot: uint16(next()), Sequence: uint32(next())}
+	row.Code, row.Undo, row.Continues = contents.Code(next()), next() == 1, next() == 1
+	row.Status, row.Object = int(next()), uint32(next())
+	for _, text := range [...]*string{&row.Info, &row.Owner, &row.Table, &row.RowID, &row.User} {
+		size := next()
+		if string(b[:size]) != *text { // most repeat, and then cost no allocation
+			*text = string(b[:size])
+		}
+		b = b[size:]
+	}
+	row.SQL = b
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		_ = s.file.Close() // it has no name, and nothing more is read from it
+	}
+}
