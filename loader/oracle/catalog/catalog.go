@@ -93,8 +93,14 @@ func (c *Catalog) Add(d *Definition, since uint64) {
 }
 
 // Replace puts a definition in force for a table that is loaded again as of
-// since. Apply passes over the table's DDL up to that SCN.
+// since. Apply passes over the table's DDL up to that SCN. If the table was
+// known under another name, that name ends.
 func (c *Catalog) Replace(d *Definition, since uint64) *Version {
+	if len(d.Objects) > 0 {
+		if old := c.Object(d.Objects[0], 0); old != nil && old.Table.Name != d.Name && old.Definition.Objects[0] == d.Objects[0] {
+			c.Remove(old.Table.Owner, old.Table.Name, since)
+		}
+	}
 	v := c.put(d, since)
 	c.tables[name{d.Owner, d.Name}].reloaded = since
 	return v

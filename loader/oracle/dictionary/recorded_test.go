@@ -26,6 +26,8 @@ func TestRecordedCheckpoint(t *testing.T) {
 		text := mustLoad(t, grammar.Input{Dictionaries: []grammar.Path{setup}, Objects: []grammar.Object{object("OLR_TEST.TEST_CDC", 72726)}})
 		want := *selectOne(t, text, "*")
 		want.Database, want.Defined, want.anySchema = got.Database, got.Defined, false
+		// Only the checkpoint knows the settings, and only the text that Oracle named the key.
+		want.Settings, want.Constraint.AnyName = got.Settings, true
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
 		}
