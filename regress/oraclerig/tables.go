@@ -177,6 +177,10 @@ func cell(t model.Type, value model.Value) any {
 		return nil
 	case t.Kind == model.KindBoolean:
 		return tag(kind, model.Scaled(int64(value.Stored[0]), 0).Stored)
+	case t.Kind == model.KindRowID:
+		return tag(rowIDType, value.Stored)
+	case t.Kind == model.KindURowID:
+		return tag(universalType, value.Stored)
 	case t.Kind == model.KindChar || t.Kind == model.KindVarchar:
 		return value.Stored
 	case kind == tns.Char || kind == tns.Varchar:

@@ -2,6 +2,7 @@ package oraclerig
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -17,8 +18,9 @@ import (
 // keeps its type through an expression, and the collation ORACLE can compare it.
 const (
 	tagMark = "\xff\xfe"
-	// rowIDType is sent as text.
-	rowIDType tns.Type = 11
+	// rowIDType and universalType, a UROWID, are sent as text.
+	rowIDType     tns.Type = 11
+	universalType tns.Type = 208
 )
 
 func tag(t tns.Type, stored string) string {
@@ -82,6 +84,8 @@ func send(column *tns.Column, value any) ([]byte, error) {
 	}
 	if t == rowIDType {
 		t, data = tns.Varchar, rowIDText(data)
+	} else if t == universalType {
+		t, data = tns.Varchar, universalText(data)
 	}
 	column.Type, column.Length = cmp.Or(column.Type, t), max(column.Length, len(data))
 	if t != column.Type && (t != tns.Varchar || column.Type != tns.Char) {
@@ -140,6 +144,15 @@ func rowIDValue(id model.RowID) string {
 func rowIDText(stored string) string {
 	data, order := []byte(stored), binary.BigEndian
 	return model.RowID{Object: order.Uint32(data), Block: order.Uint32(data[4:]), Slot: order.Uint16(data[8:])}.String()
+}
+
+func universalText(stored string) string {
+	data, order := []byte(stored), binary.BigEndian
+	if physical := data[0] == 1; !physical {
+		return "*" + base64.RawStdEncoding.EncodeToString(data[1:])
+	}
+	block := uint32(order.Uint16(data[5:]))<<22 | order.Uint32(data[7:])
+	return model.RowID{Object: order.Uint32(data[1:]), Block: block, Slot: order.Uint16(data[11:])}.String()
 }
 
 // convert reads text as a value of another type, as Oracle does where the two meet.
