@@ -162,8 +162,11 @@ func dump(_ *session, args []argument) (any, error) {
 	} else if args[0].kind == rowIDType {
 		code = storedRowID
 	}
-	list := strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(data)), "[]"), " ", ",")
-	return fmt.Sprintf("Typ=%d Len=%d: %s", code, len(data), list), nil
+	list := make([]string, len(data))
+	for i := range list {
+		list[i] = strconv.Itoa(int(data[i]))
+	}
+	return fmt.Sprintf("Typ=%d Len=%d: %s", code, len(data), strings.Join(list, ",")), nil
 }
 
 func lobLength(_ *session, args []argument) (any, error) {

@@ -12,9 +12,8 @@ import (
 type tokenKind uint8
 
 const (
-	endToken tokenKind = iota
-	// wordToken is a keyword or unquoted name, in upper case.
-	wordToken
+	// wordToken is a keyword or unquoted name, in upper case. The zero token is the end.
+	wordToken tokenKind = iota + 1
 	quotedToken
 	// valueToken is a literal or a bind.
 	valueToken

@@ -17,9 +17,9 @@ type translator struct {
 	last    token
 	out     []string
 	args    []any
-	// SQLite's arithmetic is right only for integers, and inexact says that the query has other values.
-	arithmetic, inexact bool
-	namesRowID          bool
+	// SQLite cannot calculate with tagged values, as the numbers in a user's table are.
+	arithmetic, userTable bool
+	namesRowID            bool
 }
 
 // level is what is known of the query or list within one pair of brackets.
@@ -42,8 +42,8 @@ func translate(s *session, query tokens) (string, []any, error) {
 	if len(t.rest) > 0 {
 		return "", nil, ora(933)
 	}
-	if t.arithmetic && t.inexact {
-		return "", nil, unsupported("arithmetic beside dates, fractions or a user's table")
+	if t.arithmetic && t.userTable {
+		return "", nil, unsupported("arithmetic in a query of a user's table")
 	}
 	return strings.Join(t.out, " "), t.args, nil
 }
@@ -51,9 +51,6 @@ func translate(s *session, query tokens) (string, []any, error) {
 func (t *translator) emit(texts ...string) { t.out = append(t.out, texts...) }
 
 func (t *translator) bind(value any) {
-	if text, isText := value.(string); isText && strings.HasPrefix(text, tagMark) {
-		t.inexact = true
-	}
 	t.emit("?")
 	t.args = append(t.args, value)
 }
@@ -134,16 +131,32 @@ func (t *translator) symbol(l *level, text string) error {
 	case "||", "/":
 		return unsupported("the operator " + text)
 	case "*":
-		t.arithmetic = t.arithmetic || afterOperand
-		l.star = l.star || !afterOperand
+		if afterOperand {
+			return t.operator(text)
+		}
+		l.star = true
 	case "+", "-":
 		if literal := t.rest.peek(0); !afterOperand && literal.kind == valueToken && literal.text != "" {
 			value, err := model.Number(text + literal.text)
 			t.rest[0].value = number(value.Stored)
 			return err
 		}
-		t.arithmetic = true
+		return t.operator(text)
 	}
+	t.emit(text)
+	return nil
+}
+
+// operator translates arithmetic, unless an operand is plainly no integer.
+func (t *translator) operator(text string) error {
+	for _, operand := range []token{t.last, t.rest.peek(either(t.rest.peek(1).is("."), 2, 0))} {
+		_, integer := operand.value.(int64)
+		isDate := func(end string) bool { return strings.HasSuffix(operand.text, end) }
+		if operand.kind == valueToken && !integer || slices.ContainsFunc([]string{"TIME", "TIMESTAMP", "DATE", "CREATED"}, isDate) {
+			return unsupported("arithmetic on dates, fractions or text")
+		}
+	}
+	t.arithmetic = true
 	t.emit(text)
 	return nil
 }
@@ -204,7 +217,6 @@ func (t *translator) word(l *level, word string) error {
 	case word == "USER":
 		t.bind(s.User())
 	default:
-		t.inexact = t.inexact || strings.HasSuffix(word, "_TIME") || strings.HasSuffix(word, "TIMESTAMP")
 		t.emit(quote(word))
 	}
 	return nil
@@ -288,6 +300,6 @@ func (t *translator) table(l *level, owner, name string) (string, error) {
 			return "", ora(1466)
 		}
 	}
-	t.inexact = true
+	t.userTable = true
 	return found.asOf(scn, t.namesRowID), nil
 }
