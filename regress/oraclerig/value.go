@@ -82,9 +82,10 @@ func send(column *tns.Column, value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t == rowIDType {
+	switch t {
+	case rowIDType:
 		t, data = tns.Varchar, rowIDText(data)
-	} else if t == universalType {
+	case universalType:
 		t, data = tns.Varchar, universalText(data)
 	}
 	column.Type, column.Length = cmp.Or(column.Type, t), max(column.Length, len(data))

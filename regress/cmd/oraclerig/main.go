@@ -2,7 +2,7 @@
 // until it is interrupted. It writes a control file that loads it into changes.jsonl:
 //
 //	go run ./regress/cmd/oraclerig --out /tmp/live --rate 100
-//	go run ./cmd/redoload run /tmp/live/load.ini
+//	go run ./cmd/redoload run --follow /tmp/live/load.ini
 //
 // The stand-in keeps everything in memory, so the workload has an end.
 package main
@@ -67,7 +67,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	if err := writeControlFile(path, server, workload); err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "The stand-in listens on %s. Try: redoload run %s\n", server.Address(), path)
+	fmt.Fprintf(stdout, "The stand-in listens on %s. Try: redoload run --follow %s\n", server.Address(), path)
 	if play(ctx, server, workload, *rate) {
 		fmt.Fprintf(stdout, "All %d changes are committed, through SCN %d. Interrupt to stop.\n", *rows, server.SCN())
 	}
