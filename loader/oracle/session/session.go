@@ -67,8 +67,7 @@ func (s *Session) Query(ctx context.Context, sql string, args []any, each func(r
 		ended := false
 		next := func() error {
 			err := rows.Next(row)
-			// Only the bare value is the end. A wrapped one would be the socket's.
-			if ended = err == io.EOF; ended {
+			if ended = err == io.EOF; ended { //nolint:errorlint // a wrapped one would be the socket's
 				return nil
 			}
 			return err

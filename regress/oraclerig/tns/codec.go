@@ -97,6 +97,8 @@ func (d *decoder) skip(n int) {
 	}
 }
 
+func (d *decoder) short() int { return int(d.byte())<<8 + int(d.byte()) }
+
 func (d *decoder) number() (n int) {
 	size := d.byte()
 	if size > 4 {

@@ -84,8 +84,8 @@ func (c *connection) agreeTypes() error {
 	in.skip(int(in.byte()))
 	in.skip(int(in.byte()))
 	in.skip(11 + 2)
-	for in.byte()|in.byte() != 0 { // a type
-		if in.byte()|in.byte() != 0 { // its conversion
+	for in.short() != 0 { // a type
+		if in.short() != 0 { // its conversion
 			in.skip(4)
 		}
 	}
