@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,7 +14,6 @@ import (
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/redolog"
-	"github.com/redoload/redoload/regress/require"
 )
 
 // halfLoaded returns a load whose first three logs are delivered, and the SCN that this reached.
@@ -28,11 +26,7 @@ func halfLoaded(t *testing.T, output ...string) (*load, uint64) {
 }
 
 func TestLostPositionIsNoFirstRun(t *testing.T) {
-	sql := func(statement string) func(*load) {
-		return func(l *load) {
-			l.Must(exec.Command(require.Program(l.t, "sqlite3", "install the sqlite3 package"), l.Path("copy.db"), statement).Run())
-		}
-	}
+	sql := func(statement string) func(*load) { return func(l *load) { l.sqlite(statement) } }
 	remove := func(name string) func(*load) { return func(l *load) { l.Must(os.RemoveAll(l.Path(name))) } }
 	for name, test := range map[string]struct {
 		output string

@@ -3,6 +3,7 @@ package regress
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -128,3 +129,12 @@ func (l *load) middle() model.Change {
 }
 
 func decimal[N uint32 | uint64](n N) string { return strconv.FormatUint(uint64(n), 10) }
+
+// sqlite changes the copy behind the loader's back.
+func (l *load) sqlite(statement string) {
+	l.t.Helper()
+	sqlite := require.Program(l.t, "sqlite3", "install the sqlite3 package")
+	if output, err := exec.Command(sqlite, "-cmd", ".timeout 30000", l.Path("copy.db"), statement).CombinedOutput(); err != nil {
+		l.t.Fatalf("%v: %s", err, output)
+	}
+}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
+	"github.com/redoload/redoload/loader/monitor"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -23,44 +26,72 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  redoload check orders.ini\n  redoload check --connect orders.ini",
 		Args:    oneFile,
 	}
-	cmd.Flags().BoolVar(&connect, "connect", false, "also check the logs' headers, the target and the position")
+	cmd.Flags().BoolVar(&connect, "connect", false, "also check the source, the target and the position")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := a.withBoth(args[0])
 		if err != nil {
 			return err
 		}
-		tables := make([]*change.Table, len(s.selected))
-		for i, table := range s.selected {
-			tables[i] = &table.Table
-		}
-		mapper, err := mapping.New(s.Plan, tables, s.Target)
-		if err != nil {
-			return err
-		}
 		var out sheet
 		s.describeSettings(&out)
-		describeMaps(&out, mapper)
+		if s.tables != nil {
+			tables, err := s.tables()
+			if err == nil {
+				err = s.describeMaps(&out, tables)
+			}
+			if err != nil {
+				return err
+			}
+		} else if !connect {
+			s.describeSelection(&out)
+		}
 		s.describeNotes(&out)
 		if err := out.print(a.stdout); err != nil || !connect {
 			return err
 		}
-		opened, err := s.Check(cmd.Context())
-		if err != nil {
-			return err
-		}
-		_, err = fmt.Fprintf(a.stdout, "\nSource and target are ready. A run would read %s of redo, for the commits after SCN %d.\n",
-			humanize.IBytes(uint64(opened.Bytes)), opened.Progress.SCN)
-		return err
+		return s.checkConnected(cmd.Context(), a.stdout)
 	}
 	return cmd
+}
+
+func (s *setup) checkConnected(ctx context.Context, stdout io.Writer) error {
+	s.Plan.InputFailure.Tries = 1
+	opened, err := s.Check(ctx)
+	var out sheet
+	if err == nil && s.tables == nil {
+		err = s.describeMaps(&out, opened.Tables)
+	}
+	if err != nil {
+		return err
+	}
+	out.line()
+	out.line(fmt.Sprintf("Source and target are ready. A run would deliver the commits after SCN %d.", opened.Progress.SCN))
+	if opened.Bytes > 0 {
+		out.line("It has " + humanize.IBytes(uint64(opened.Bytes)) + " to read.")
+	}
+	if len(opened.Loading) > 0 {
+		out.line("It would load " + monitor.Count(len(opened.Loading), "table") + " whole.")
+	}
+	return out.print(stdout)
+}
+
+// describeSelection stands in for the tables, which only the database can list.
+func (s *setup) describeSelection(out *sheet) {
+	for _, pattern := range s.Plan.Selection.Tables {
+		out.line("tables", pattern.String())
+	}
+	for _, pattern := range s.Plan.Selection.Excludes {
+		out.line("but not", pattern.String())
+	}
+	out.line("", "--connect lists them, each with its key and where it goes")
 }
 
 func (s *setup) describeSettings(out *sheet) {
 	plan := s.Plan
 	target, promise := describeTarget(plan)
 	out.line("loader", plan.Name)
-	for _, path := range plan.Input.Redo.Paths {
-		out.line("source", "archived redo logs in "+display(path.Path))
+	for _, source := range s.describeSource() {
+		out.line("source", source)
 	}
 	for _, path := range plan.Input.Dictionaries {
 		out.line("dictionary", display(path.Path))
@@ -81,8 +112,10 @@ func (s *setup) describeSettings(out *sheet) {
 
 func describeStart(start grammar.Start) string {
 	switch start.Kind {
+	case grammar.StartSnapshot:
+		return "with a load of the whole tables"
 	case grammar.StartNow:
-		return "after the newest log at hand"
+		return "after what the source holds then"
 	case grammar.StartSCN:
 		return fmt.Sprintf("with the commits after SCN %d", start.SCN)
 	case grammar.StartTime:
@@ -101,7 +134,11 @@ func describeKafka(settings grammar.Kafka) (target, promise string) {
 	return fmt.Sprintf("Kafka at %s, JSON, model %s", strings.Join(settings.Brokers, ","), settings.Model), promise
 }
 
-func describeMaps(out *sheet, mapper *mapping.Mapper) {
+func (s *setup) describeMaps(out *sheet, tables []*change.Table) error {
+	mapper, err := mapping.New(s.Plan, tables, s.Target)
+	if err != nil {
+		return err
+	}
 	out.line()
 	out.line("table", "goes to", "key", "columns")
 	for i, m := range mapper.Maps {
@@ -109,11 +146,14 @@ func describeMaps(out *sheet, mapper *mapping.Mapper) {
 		for _, column := range m.Key {
 			key = append(key, m.Columns[column].Name)
 		}
-		if len(key) == 0 {
+		if m.ByRowID {
+			key = []string{"ROWID"}
+		} else if len(key) == 0 {
 			key = []string{"(none)"}
 		}
 		out.line(m.Source.FullName(), mapper.Destinations[i], strings.Join(key, ", "), strconv.Itoa(len(m.Columns)))
 	}
+	return nil
 }
 
 func (s *setup) describeNotes(out *sheet) {
@@ -121,10 +161,13 @@ func (s *setup) describeNotes(out *sheet) {
 	for _, note := range s.Plan.Notes {
 		notes = append(notes, fmt.Sprintf("%s: %s", note.At, note.Text))
 	}
-	notes = append(notes, s.dictionary.Assumed...)
+	notes = append(notes, s.assumed...)
 	if s.Plan.Input.Oracle.HostZone == nil {
-		notes = append(notes, "the database host's clock is taken to be UTC, unless the logs say otherwise "+
-			"(from Oracle 23 they do); oracle~timezone sets it")
+		notes = append(notes, "the database host's clock is taken to be "+map[grammar.InputKind]string{
+			grammar.InputRedo:      "UTC, unless the logs say otherwise (from Oracle 23 they do)",
+			grammar.InputLogMiner:  "at its present offset, which summer time changes",
+			grammar.InputSavedRows: "UTC",
+		}[s.Plan.Input.Kind]+"; oracle~timezone sets it")
 	}
 	if len(notes) > 0 {
 		out.line()

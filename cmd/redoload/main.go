@@ -60,7 +60,10 @@ func (a *app) execute(ctx context.Context, args []string) int {
 			return errors.Join(cmd.Usage(), errors.New("a command is needed"))
 		},
 	}
-	for _, cmd := range []*cobra.Command{a.runCommand(), a.checkCommand(), a.positionCommand(), a.dumpCommand()} {
+	for _, cmd := range []*cobra.Command{
+		a.runCommand(), a.checkCommand(), a.positionCommand(),
+		a.dictionaryCommand(), a.scriptCommand(), a.resyncCommand(), a.dumpCommand(),
+	} {
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			a.began = true

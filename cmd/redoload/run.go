@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +17,17 @@ import (
 	"github.com/redoload/redoload/loader/monitor"
 )
 
+// runFlags say how a run reports.
+type runFlags struct{ quiet, asJSON bool }
+
+func (f *runFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only warnings and errors")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the report as one JSON object on standard output")
+}
+
 func (a *app) runCommand() *cobra.Command {
-	var quiet, asJSON bool
+	var flags runFlags
+	var follow bool
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Load what the source holds now, print a report, and exit",
@@ -26,40 +36,57 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  redoload run controlfiles/demo.ini\n  redoload run --quiet orders.ini      # from cron",
 		Args:    oneFile,
 	}
-	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only warnings and errors")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as one JSON object on standard output")
+	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := a.withBoth(args[0])
 		if err != nil {
 			return err
 		}
-		if asJSON && writesStdout(s.Plan) {
-			return change.Errorf(change.Misconfigured, "--json would mix the report into the messages on standard output").
-				WithCure("leave it out, or write the messages to a file")
+		if s.Follow = follow; follow {
+			if err := needsDatabase(s.Plan, "--follow"); err != nil {
+				return err
+			}
+			s.Plan.InputFailure, s.Plan.OutputFailure = s.Plan.InputFailure.Endless(), s.Plan.OutputFailure.Endless()
 		}
-		level := slog.LevelInfo
-		if quiet {
-			level = slog.LevelWarn
-		}
-		showBar := !quiet && isTerminal(a.stderr) && (!writesStdout(s.Plan) || !isTerminal(a.stdout))
-		console := monitor.NewConsole(a.stderr, level, showBar)
-		slog.SetDefault(slog.New(console))
-
-		report, err := s.Run(cmd.Context(), console)
-		console.Stop()
-		if err != nil {
-			report.Error = a.message(err)
-		}
-		switch {
-		case asJSON:
-			return errors.Join(err, json.NewEncoder(a.stdout).Encode(report))
-		case len(report.Tables) > 0 && (!quiet || err != nil):
-			_ = report.Print(a.stderr) // there is nowhere else to say that it failed
-			a.pointToRows(s.Plan, report)
-		}
-		return err
+		return a.run(cmd.Context(), s, flags)
 	}
 	return cmd
+}
+
+func needsDatabase(plan *grammar.Plan, what string) error {
+	if plan.Input.Kind == grammar.InputLogMiner {
+		return nil
+	}
+	return change.Errorf(change.Misconfigured, "%s needs a live database, and the source in %s is %s", what, plan.File, plan.Input.Kind)
+}
+
+func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
+	if flags.asJSON && writesStdout(s.Plan) {
+		return change.Errorf(change.Misconfigured, "--json would mix the report into the messages on standard output").
+			WithCure("leave it out, or write the messages to a file")
+	}
+	level := slog.LevelInfo
+	if flags.quiet {
+		level = slog.LevelWarn
+	}
+	showBar := !flags.quiet && isTerminal(a.stderr) && (!writesStdout(s.Plan) || !isTerminal(a.stdout))
+	console := monitor.NewConsole(a.stderr, level, showBar)
+	slog.SetDefault(slog.New(console))
+
+	report, err := s.Run(ctx, console)
+	console.Stop()
+	if err != nil {
+		report.Error = a.message(err)
+	}
+	switch {
+	case flags.asJSON:
+		return errors.Join(err, json.NewEncoder(a.stdout).Encode(report))
+	case len(report.Tables) > 0 && (!flags.quiet || err != nil):
+		_ = report.Print(a.stderr) // there is nowhere else to say that it failed
+		a.pointToRows(s.Plan, report)
+	}
+	return err
 }
 
 // pointToRows says where to look at what a run has loaded.

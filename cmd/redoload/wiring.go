@@ -1,11 +1,19 @@
 package main
 
 import (
+	"context"
+	"slices"
+
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
+	"github.com/redoload/redoload/loader/oracle/preflight"
+	"github.com/redoload/redoload/loader/oracle/session"
+	"github.com/redoload/redoload/loader/source/logminer/live"
+	"github.com/redoload/redoload/loader/source/logminer/saved"
 	"github.com/redoload/redoload/loader/source/redo"
+	"github.com/redoload/redoload/loader/source/snapshot"
 	"github.com/redoload/redoload/targets/file"
 	"github.com/redoload/redoload/targets/kafka"
 	"github.com/redoload/redoload/targets/sqldb"
@@ -16,14 +24,21 @@ import (
 // setup is a control file with its source and target, of which none is open yet.
 type setup struct {
 	loader.Loader
-	dictionary *dictionary.Dictionary
-	selected   []*dictionary.Table
+	// database is set for a live source. For files, tables lists the selected
+	// tables, and assumed the defaults that their definitions rest on.
+	database *session.Database
+	tables   func() ([]*change.Table, error)
+	assumed  []string
+}
+
+func (a *app) load(path string) (*grammar.Plan, error) {
+	a.file = path
+	return grammar.Load(path)
 }
 
 // withTarget reads a control file and makes its target. That is enough to show or reset the position.
 func (a *app) withTarget(path string) (*setup, error) {
-	a.file = path
-	plan, err := grammar.Load(path)
+	plan, err := a.load(path)
 	if err != nil {
 		return nil, err
 	}
@@ -37,14 +52,74 @@ func (a *app) withBoth(path string) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.dictionary, err = dictionary.Load(s.Plan.Input); err != nil {
-		return nil, err
+	if s.Plan.Input.Kind == grammar.InputLogMiner {
+		return s, s.useDatabase()
 	}
-	if s.selected, err = s.dictionary.Select(s.Plan.Selection); err != nil {
-		return nil, err
+	return s, s.useFiles()
+}
+
+func (s *setup) useDatabase() (err error) {
+	plan := s.Plan
+	if s.database, err = session.New(plan.Input.Oracle); err != nil {
+		return err
 	}
-	s.Source, err = redo.New(s.Plan, s.dictionary, s.selected)
-	return s, err
+	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
+	s.Source = preflighted{snapshot.New(plan, s.database, live.New(plan, s.database), repeats), s}
+	return nil
+}
+
+// preflighted checks the database's set-up before its source opens.
+type preflighted struct {
+	change.Source
+	setup *setup
+}
+
+func (p preflighted) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
+	err := loader.Retry(ctx, p.setup.Plan.InputFailure, func() error { return preflight.Check(ctx, p.setup.Plan, p.setup.database) })
+	if err != nil {
+		return change.Opened{}, err
+	}
+	return p.Source.Open(ctx, from, mode)
+}
+
+func (s *setup) useFiles() error {
+	dict, err := dictionary.Load(s.Plan.Input)
+	if err != nil {
+		return err
+	}
+	if s.assumed = dict.Assumed; s.Plan.Input.Kind == grammar.InputSavedRows {
+		source, err := saved.New(s.Plan, dict)
+		s.Source, s.tables = source, source.Tables
+		return err
+	}
+	selected, err := dict.Select(s.Plan.Selection)
+	if err != nil {
+		return err
+	}
+	s.tables = func() (tables []*change.Table, _ error) {
+		for _, table := range selected {
+			tables = append(tables, &table.Table)
+		}
+		return tables, nil
+	}
+	s.Source, err = redo.New(s.Plan, dict, selected)
+	return err
+}
+
+// describeSource says where the rows come from.
+func (s *setup) describeSource() []string {
+	switch input := s.Plan.Input; input.Kind {
+	case grammar.InputLogMiner:
+		return []string{"LogMiner at " + s.database.String()}
+	case grammar.InputSavedRows:
+		return []string{"saved LogMiner rows in " + display(input.Saved.Path.Path)}
+	default:
+		var paths []string
+		for _, path := range input.Redo.Paths {
+			paths = append(paths, "archived redo logs in "+display(path.Path))
+		}
+		return paths
+	}
 }
 
 func (a *app) newTarget(plan *grammar.Plan) (change.Target, error) {
@@ -80,4 +155,6 @@ func describeTarget(plan *grammar.Plan) (target, promise string) {
 }
 
 // describeCursor says where in its logs the source is.
-func describeCursor(progress change.Progress) [][2]string { return redo.Describe(progress) }
+func describeCursor(progress change.Progress) [][2]string {
+	return slices.Concat(redo.Describe(progress), live.Describe(progress), saved.Describe(progress), snapshot.Describe(progress))
+}

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/redoload/redoload/regress/mined"
 	"github.com/redoload/redoload/regress/model"
 )
 
@@ -96,19 +97,40 @@ func (m Message) Is(want Message) bool {
 }
 
 // Lines checks that JSON Lines hold exactly the changes, in order, each with an id of its own.
-func Lines(r io.Reader, changes iter.Seq[model.Change]) error {
+func Lines(r io.Reader, changes iter.Seq[model.Change]) error { return lines(r, changes, Of) }
+
+// MinedLines is Lines for changes that came through LogMiner.
+func MinedLines(r io.Reader, changes iter.Seq[model.Change]) error { return lines(r, changes, ofMined) }
+
+// ofMined leaves out what LogMiner does not show.
+func ofMined(c model.Change) Message {
+	m := Of(c)
+	before, after := mined.LeftOut(c.Event)
+	for _, i := range before {
+		delete(m.Before, c.Table.Columns[i].Name)
+	}
+	for _, i := range after {
+		delete(m.After, c.Table.Columns[i].Name)
+	}
+	if !mined.ShowsRowID(c.Event) {
+		m.RowID = ""
+	}
+	return m
+}
+
+func lines(r io.Reader, changes iter.Seq[model.Change], of func(model.Change) Message) error {
 	lines, ids := bufio.NewReaderSize(r, 1<<20), map[string]bool{}
 	for c := range changes {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return fmt.Errorf("after %d lines: %w; want %+v", len(ids), err, Of(c))
+			return fmt.Errorf("after %d lines: %w; want %+v", len(ids), err, of(c))
 		}
 		got, err := Parse(line)
 		if err != nil {
 			return err
 		}
-		if want := Of(c); !got.Is(want) || ids[got.ID] {
-			return fmt.Errorf("line %d is wrong or repeats an id:\n got %+v\nwant %+v", len(ids)+1, got, want)
+		if want := of(c); !got.Is(want) || ids[got.ID] {
+			return fmt.Errorf("line %d is wrong or repeats an id:\n got %.300v\nwant %.300v", len(ids)+1, got, want)
 		}
 		ids[got.ID] = true
 	}

@@ -60,7 +60,7 @@ func storedRow(table *model.Table, row []model.Value) string {
 			continue
 		case kind == model.KindBoolean:
 			data = []byte{'0' + value.Stored[0]}
-		case kind == model.KindRaw || kind == model.KindLongRaw:
+		case kind == model.KindRaw || kind == model.KindLongRaw || kind == model.KindBLOB:
 			data, _ = base64.StdEncoding.DecodeString(value.Text)
 		case (kind == model.KindBinaryFloat || kind == model.KindBinaryDouble) && value.Text != "NaN":
 			f, _ := strconv.ParseFloat(value.Text, 8*len(value.Stored))

@@ -1,13 +1,10 @@
 // Package kafkarig runs a real one-node Apache Kafka for tests, and reads it
-// back with Kafka's own Java consumer. install.sh fetches the jars; a test never
-// does. A broker takes seconds to start, so let subtests share one.
+// back with Kafka's own Java consumer. A broker takes seconds to start, so let subtests share one.
 package kafkarig
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"net"
@@ -21,11 +18,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/redoload/redoload/regress/require"
+	"github.com/redoload/redoload/regress/jars"
 )
-
-//go:embed pom.xml
-var pom []byte
 
 // startLimit only ends a start that hangs. It leaves room for a very busy machine.
 const startLimit = 3 * time.Minute
@@ -76,7 +70,8 @@ type Broker struct {
 // further lines of server.properties.
 func Start(t testing.TB, settings ...string) *Broker {
 	t.Helper()
-	b := &Broker{java: require.Program(t, "java", "install a JDK of version 17 or later"), jars: findJars(t), dir: t.TempDir()}
+	b := &Broker{dir: t.TempDir()}
+	b.java, b.jars = jars.Find(t, "kafka")
 	t.Cleanup(func() {
 		b.reader.kill()
 		b.server.kill()
@@ -145,25 +140,4 @@ func reservePort(t testing.TB) net.Listener {
 	}
 	t.Cleanup(func() { _ = listener.Close() })
 	return listener
-}
-
-// findJars looks where install.sh puts them.
-func findJars(t testing.TB) string {
-	t.Helper()
-	libs := os.Getenv("REDOLOAD_KAFKA_LIBS")
-	if libs == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			require.Missing(t, "set REDOLOAD_KAFKA_LIBS to a folder and run regress/kafkarig/install.sh: "+err.Error())
-		}
-		libs = filepath.Join(cache, "redoload", "kafka")
-	}
-	if installed, err := os.ReadFile(filepath.Join(libs, "installed.xml")); err != nil || !bytes.Equal(installed, pom) {
-		require.Missing(t, "Kafka's jars are not in "+libs+": run regress/kafkarig/install.sh, which needs Maven and a JDK")
-	}
-	jars, err := filepath.Abs(filepath.Join(libs, "kafka-jars"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return jars
 }

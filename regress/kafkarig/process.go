@@ -33,7 +33,7 @@ func (b *Broker) launch(t testing.TB, name string, args ...string) *process {
 	cmd := exec.Command(b.java, append([]string{
 		"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xshare:auto",
 		"-Xlog:disable", "-Dlog4j2.configurationFile=log4j2.properties", "-Dlog4j2.disableJmx=true",
-		"-Djava.io.tmpdir=" + b.dir, "-cp", filepath.Join(b.jars, "*"),
+		"-Djava.io.tmpdir=" + b.dir, "-cp", b.jars,
 	}, args...)...)
 	p := &process{cmd: cmd, logPath: filepath.Join(b.dir, name+".log"), ended: make(chan struct{})}
 	log, err := os.Create(p.logPath)

@@ -1,10 +1,10 @@
 package logminer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
@@ -58,6 +58,8 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		fault, err = p.undo(t, version, row)
 	case parseErr != nil:
 		fault = fmt.Errorf("its SQL_REDO cannot be read: %w", parseErr)
+	case row.SCN < version.Since && namesByPlace(statement):
+		fault = fmt.Errorf("the table has been altered since, and its definition is known only from SCN %d on", version.Since)
 	case row.Code > contents.Update:
 		fault, err = p.lobRow(t, version, row, statement)
 	default:
@@ -67,6 +69,11 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		p.fail(t, name, row, fault)
 	}
 	return err
+}
+
+func namesByPlace(s *sqlredo.Statement) bool {
+	byPlace := func(c sqlredo.Column) bool { return bytes.HasPrefix(c.Name, []byte("COL ")) }
+	return slices.ContainsFunc(s.Set, byPlace) || slices.ContainsFunc(s.Where, byPlace)
 }
 
 func changesRows(code contents.Code) bool {
@@ -100,16 +107,10 @@ func (p *Pipeline) identify(row *contents.Row) (version *catalog.Version, name s
 	if version != nil {
 		return version, p.images.of(version).name, statement, err
 	}
-	if table != "" && p.Catalog.Selects(owner, table) && !madeByOracle(owner, table) {
+	if table != "" && owner != "UNKNOWN" && p.Catalog.Selects(owner, table) { // a purged table has that owner
 		name = owner + "." + table
 	}
 	return nil, name, statement, err
-}
-
-// madeByOracle reports whether a table that a wildcard matches, and that has no definition, is none of the user's.
-func madeByOracle(owner, table string) bool {
-	prefixes := []string{"MLOG$", "RUPD$", "DR$", "DR#", "AQ$", "BIN$", "SYS_IOT_", "SYS_JOURNAL_", "SYS_EXPORT_", "SYS_IMPORT_", "CMP3$", "CMP4$", "MDRT_"}
-	return owner == "SYSTEM" || owner == "UNKNOWN" || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(table, p) })
 }
 
 // dml adds an insert, update or delete. A fault is the change's; an error ends the run at once.

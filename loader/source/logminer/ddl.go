@@ -35,24 +35,20 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	var rows change.List
 	for _, row := range notesOf(t).ddl {
 		ddl := catalog.DDL{Owner: row.Owner, Table: row.Table, SQL: string(row.SQL), Object: row.Object, SCN: commit.SCN}
-		effect, err := p.Catalog.Apply(ddl, lookup)
-		if needed, ok := errors.AsType[*catalog.NeedsLoadError](err); ok && p.reloading[needed.Owner+"."+needed.Name] {
-			effect, err = p.replace(needed.Owner, needed.Name, commit.SCN, lookup)
-		}
+		effects, err := p.apply(ddl, lookup)
 		if err != nil {
 			return err
 		}
-		if effect.Kind == catalog.None {
-			continue
+		for _, effect := range effects {
+			next := change.Row{
+				Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SQL: ddl.SQL, SCN: row.SCN, Address: row.Address,
+				Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !p.reloading[effect.Version.Table.FullName()],
+			}
+			if effect.Kind == catalog.Truncated {
+				next.Op = change.Truncate
+			}
+			rows = append(rows, next)
 		}
-		next := change.Row{
-			Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SQL: ddl.SQL, SCN: row.SCN, Address: row.Address,
-			Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !p.reloading[effect.Version.Table.FullName()],
-		}
-		if effect.Kind == catalog.Truncated {
-			next.Op = change.Truncate
-		}
-		rows = append(rows, next)
 	}
 	if len(rows) == 0 {
 		return nil
@@ -65,11 +61,35 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	return nil
 }
 
-// replace puts today's definition in force, for a table that is loaded again anyway.
-func (p *Pipeline) replace(owner, name string, scn uint64, lookup func(owner, name string) (*catalog.Definition, error)) (catalog.Effect, error) {
-	definition, err := lookup(owner, name)
-	if definition == nil || err != nil {
-		return catalog.Effect{}, err
+// apply follows one statement. Where that needs a load of tables which are loaded
+// again anyway, their definitions of today are put in force.
+func (p *Pipeline) apply(ddl catalog.DDL, lookup func(owner, name string) (*catalog.Definition, error)) ([]catalog.Effect, error) {
+	var effects []catalog.Effect
+	for replaced := map[string]bool{}; ; {
+		effect, err := p.Catalog.Apply(ddl, lookup)
+		needed, ok := errors.AsType[*catalog.NeedsLoadError](err)
+		if !ok {
+			if effect.Kind != catalog.None {
+				effects = append(effects, effect)
+			}
+			return effects, err
+		}
+		name := needed.Owner + "." + needed.Name
+		if !p.reloading[name] || replaced[name] {
+			return nil, err
+		}
+		replaced[name] = true
+		definition, err := lookup(needed.Owner, needed.Name)
+		if err != nil {
+			return nil, err
+		}
+		if definition != nil {
+			effects = append(effects, catalog.Effect{Kind: catalog.Altered, Version: p.Catalog.Replace(definition, ddl.SCN)})
+			continue
+		}
+		if last := p.Catalog.Named(needed.Owner, needed.Name, 0); last != nil {
+			effects = append(effects, catalog.Effect{Kind: catalog.Dropped, Version: last})
+		}
+		p.Catalog.Remove(needed.Owner, needed.Name, ddl.SCN)
 	}
-	return catalog.Effect{Kind: catalog.Altered, Version: p.Catalog.Replace(definition, scn)}, nil
 }
