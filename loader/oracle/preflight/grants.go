@@ -14,13 +14,12 @@ import (
 )
 
 func miningViews() []string {
-	return strings.Fields(`V$DATABASE V$DATABASE_INCARNATION V$THREAD V$LOG V$LOGFILE V$ARCHIVED_LOG
-		V$ARCHIVE_DEST_STATUS V$LOGMNR_CONTENTS GV$TRANSACTION`)
+	return strings.Fields(`V$DATABASE V$DATABASE_INCARNATION V$THREAD V$LOG V$LOGFILE V$ARCHIVED_LOG V$LOGMNR_CONTENTS GV$TRANSACTION`)
 }
 
 func catalogViews() []string {
 	return strings.Fields(`DBA_TABLES DBA_TAB_COLS DBA_OBJECTS DBA_CONSTRAINTS DBA_CONS_COLUMNS DBA_INDEXES
-		DBA_IND_COLUMNS DBA_ENCRYPTED_COLUMNS DBA_LOG_GROUPS DBA_EXTENTS`)
+		DBA_ENCRYPTED_COLUMNS DBA_LOG_GROUPS DBA_EXTENTS`)
 }
 
 // checkViews tries each view, since a grant may come by many ways. It returns those that cannot be read.
@@ -117,6 +116,8 @@ func (c *checker) checkTableGrants(ctx context.Context, tables []*catalog.Defini
 		case slices.ContainsFunc(requests, func(r state.Request) bool { return r.Table == t.FullName() }):
 		case slices.ContainsFunc(t.Columns, func(column change.Column) bool { return column.Type.IsLOB() }):
 			harm = "a LOB that the redo holds only in part is read from the table, as of the commit"
+		case c.plan.Start.Kind == grammar.StartNow && missing[0] == "SELECT":
+			harm = "Start~now locks it briefly, to hold off DDL while its definition is read"
 		default:
 			spared++
 			continue

@@ -126,8 +126,8 @@ func (c *checker) checkDatabase(ctx context.Context) (logging, error) {
 }
 
 // query returns a small result as text.
-func query(ctx context.Context, s *session.Session, sql string, args ...any) (rows [][]string, err error) {
-	err = s.Query(ctx, sql, args, func(values []driver.Value) error {
+func query(ctx context.Context, s *session.Session, sql string) (rows [][]string, err error) {
+	err = s.Query(ctx, sql, nil, func(values []driver.Value) error {
 		row := make([]string, len(values))
 		for i, value := range values {
 			row[i] = session.Text(value)

@@ -10,11 +10,16 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// dumpCode returns Oracle's code of a type that is selected through DUMP, which
-// gives the stored bytes, or 0 for another type. The driver's own values would
+// dumpCode returns Oracle's code of a column that is selected through DUMP, which
+// gives the stored bytes, or 0 for another. The driver's own values would
 // lose an interval's nanoseconds, the Julian leap days and some time zones.
-func dumpCode(t change.Type) int {
-	switch t {
+func dumpCode(column *change.Column) int {
+	switch column.Type {
+	case change.Number, change.Float:
+		// The driver reads a positive number below 1E-128 as zero. No declared scale allows one.
+		if column.Scale == change.NoScale {
+			return 2
+		}
 	case change.Date:
 		return 12
 	case change.RowIDType:
@@ -49,7 +54,7 @@ func appendValue(dst []byte, column *change.Column, value driver.Value) ([]byte,
 			return append(dst, value...), nil
 		}
 	case string:
-		switch code := dumpCode(column.Type); {
+		switch code := dumpCode(column); {
 		case code != 0:
 			return appendDump(dst, code, value)
 		case column.Type == change.Number || column.Type == change.Float:

@@ -34,21 +34,25 @@ func (q *query) selectList() string {
 	var list []string
 	for i := range q.table.Columns {
 		column := &q.table.Columns[i]
-		switch name := session.Quote(column.Name); {
-		case column.Type == change.XML:
-			list = append(list, "XMLSERIALIZE(CONTENT "+name+" AS CLOB)")
-		case hasLength(column):
-			list = append(list, name, "DBMS_LOB.GETLENGTH("+name+")")
-		case dumpCode(column.Type) != 0:
-			list = append(list, "DUMP("+name+")")
-		default:
-			list = append(list, name)
+		if list = append(list, expression(column)); hasLength(column) {
+			list = append(list, "DBMS_LOB.GETLENGTH("+session.Quote(column.Name)+")")
 		}
 	}
 	if q.rowIDs {
 		list = append(list, "ROWIDTOCHAR(ROWID)")
 	}
 	return strings.Join(list, ", ")
+}
+
+// expression selects a column in the form that appendValue takes.
+func expression(column *change.Column) string {
+	name := session.Quote(column.Name)
+	if column.Type == change.XML {
+		return "XMLSERIALIZE(CONTENT " + name + " AS CLOB)"
+	} else if dumpCode(column) != 0 {
+		return "DUMP(" + name + ")"
+	}
+	return name
 }
 
 // hasLength is true of the columns whose empty value the driver cannot tell from NULL.

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"sync"
 	"time"
 
@@ -48,6 +49,8 @@ type Source struct {
 	// tables are the selected ones, and loads those of them that are not whole in the target.
 	tables map[string]*change.Table
 	loads  map[string]*load
+	// awaited are the tables that a request names, and the stream does not know.
+	awaited map[string]bool
 	// stored is the state of each table that the position has seen; unsaved, what has changed of it.
 	stored  map[string]tableState
 	unsaved map[string]json.RawMessage
@@ -82,17 +85,12 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 	if err := s.restore(from); err != nil {
 		return change.Opened{}, err
 	}
-	requested, err := s.requested()
-	if err != nil {
-		return change.Opened{}, err
-	}
-	s.stream.Reloading(s.reloading(requested))
 	opened, err := s.stream.Open(ctx, from, mode)
 	if err != nil {
 		return opened, err
 	}
 	s.choose(opened.Tables, from.Position == nil || !from.Position.Started())
-	if err := s.takeRequests(); err != nil {
+	if err := s.takeRequests(false); err != nil {
 		return opened, err
 	}
 	for _, table := range opened.Tables {
@@ -112,7 +110,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 // ended and no load is left.
 func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
 	checkpoint := change.Checkpoint{Progress: s.last.Progress, Bytes: s.last.Bytes, Open: s.last.Open, Oldest: s.last.Oldest}
-	err := s.takeRequests()
+	err := s.takeRequests(false)
 	switch {
 	case err != nil:
 	case len(s.loads) > 0 && s.atEnd:
@@ -135,7 +133,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 func (s *Source) changes(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
 	s.atEnd = false
 	s.setbacks.wait(ctx)
-	s.stream.Reloading(s.reloading(nil))
+	s.stream.Reloading(s.reloading())
 	whole, err := s.stream.Next(ctx, limit)
 	s.after = append(s.after, func() { s.stream.Done(whole) })
 	checkpoint, siftErr := s.sift(whole)
@@ -143,6 +141,11 @@ func (s *Source) changes(ctx context.Context, limit change.Limit) (change.Checkp
 		return change.Checkpoint{Progress: s.last.Progress}, siftErr
 	}
 	s.last = whole
+	if errors.Is(err, io.EOF) && len(s.awaited) > 0 {
+		if err := s.takeRequests(true); err != nil {
+			return checkpoint, err
+		}
+	}
 	if len(s.loads) == 0 {
 		s.reader.disconnect()
 	} else if errors.Is(err, io.EOF) {
@@ -170,11 +173,9 @@ func (s *Source) Close() error {
 	return s.stream.Close()
 }
 
-// reloading returns the tables of which no row counts as loaded, added to names.
-func (s *Source) reloading(names map[string]bool) map[string]bool {
-	if names == nil {
-		names = map[string]bool{}
-	}
+// reloading returns the tables of which no row counts as loaded.
+func (s *Source) reloading() map[string]bool {
+	names := maps.Clone(s.awaited)
 	for name, l := range s.loads {
 		if l.Through == nil {
 			names[name] = true

@@ -90,16 +90,17 @@ func rowIDEnds(ctx context.Context, conn *session.Session, table *change.Table, 
 
 // keySpans reads ahead in the key's index, and returns spans of about size rows.
 func (q *query) keySpans(ctx context.Context, conn *session.Session, scn uint64, after *place, size int) ([]span, error) {
-	var names []string
+	var names, values []string
 	for _, i := range q.key {
-		names = append(names, session.Quote(q.table.Columns[i].Name))
+		column := &q.table.Columns[i]
+		names, values = append(names, session.Quote(column.Name)), append(values, expression(column))
 	}
 	list := strings.Join(names, ", ")
 	from, args, err := q.from(scn, span{after: after})
 	if err != nil {
 		return nil, err
 	}
-	sql := fmt.Sprintf("SELECT %s FROM (SELECT %s %s ORDER BY %s) WHERE ROWNUM <= %d", list, list, from, list, size*sessions)
+	sql := fmt.Sprintf("SELECT %s FROM (SELECT %s %s ORDER BY %s) WHERE ROWNUM <= %d", strings.Join(values, ", "), list, from, list, size*sessions)
 	var ends []place
 	rows, last := 0, after
 	err = conn.Query(ctx, sql, args, func(row []driver.Value) (err error) {

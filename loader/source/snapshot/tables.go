@@ -104,46 +104,35 @@ func (s *Source) begin(name string) {
 	s.mark(name, loading)
 }
 
-// follow takes the tables after a DDL. One that was created starts empty, and one
-// that was renamed has what it had. One that came from outside the selection brings unseen rows.
+// follow takes the tables after a DDL. A new one may bring rows, unless the DDL created it.
 func (s *Source) follow(tables []*change.Table, created bool) {
-	before, loads := s.tables, len(s.loads)
+	before := s.tables
 	s.selectTables(tables)
-	renamed, wasLoading := len(s.tables) == len(before), len(s.loads) < loads
 	for name := range s.tables {
-		switch {
-		case before[name] != nil:
-		case wasLoading:
-			s.begin(name)
-			s.loads[name].Truncate = true
-		case renamed || created:
+		if before[name] == nil && created {
 			s.mark(name, following)
-		default:
+		} else if before[name] == nil {
 			s.begin(name)
 		}
 	}
 }
 
-// requested returns the tables that "redoload resync" asks for.
-func (s *Source) requested() (map[string]bool, error) {
-	requests, err := state.Requests(s.plan.State)
-	names := map[string]bool{}
-	for _, request := range requests {
-		names[request.Table] = true
-	}
-	return names, err
-}
-
 // takeRequests begins the loads that "redoload resync" asks for. A request is
-// removed when the checkpoint that records its load has committed.
-func (s *Source) takeRequests() error {
+// removed when the checkpoint that records its load has committed. One for an
+// unknown table is awaited until the stream has caught up, as a DDL may bring the table.
+func (s *Source) takeRequests(caughtUp bool) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	requests, err := state.Requests(s.plan.State)
 	// Those for one table are all served by one load.
 	requests = slices.DeleteFunc(requests, func(r state.Request) bool { return s.taken[r.Table] })
+	s.awaited = map[string]bool{}
 	for _, request := range requests {
 		name := request.Table
+		if s.tables[name] == nil && !caughtUp {
+			s.awaited[name] = true
+			continue
+		}
 		s.taken[name], s.atEnd = true, false // the stream must hear of it first
 		if s.tables[name] == nil {
 			slog.Warn(fmt.Sprintf("the request to load %s again is dropped, because that table is not selected", name))
