@@ -89,7 +89,7 @@ func (c *cells) instant(column export.Column) time.Time {
 	}
 	wall, err := c.converter.Clock(text)
 	if err != nil && c.err == nil {
-		c.err = change.Stopf("%s: %w", column, err)
+		c.err = change.Stopf("%s is %q: %w", column, text, err)
 	}
 	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), c.zone).UTC()
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,50 +16,38 @@ import (
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
-// names returns the selected tables that the file or the dictionary names, but for those that a selected one is renamed to.
+// names returns the selected tables that the file or the dictionary names.
 func (t *tables) names() []tableName {
-	first := maps.Clone(t.changed)
+	all := slices.Collect(maps.Keys(t.changed))
 	for _, s := range t.ddl {
-		if n := s.table(); s.parsed.Kind != ddl.Other && (first[n] == 0 || s.number < first[n]) {
-			first[n] = s.number
-		}
+		all = append(all, s.table())
 	}
 	for _, d := range t.dictionary.Tables {
 		owner := d.Owner
 		if owner == "" {
 			owner, _ = t.ownerOf(d.Name, "") // with several, the rows have named them all
 		}
-		first[tableName{owner, d.Name}] = 0
+		all = append(all, tableName{owner, d.Name})
 	}
-	maps.DeleteFunc(first, func(n tableName, _ int64) bool { return !t.selects(n) })
-	return slices.SortedFunc(maps.Keys(first), func(a, b tableName) int {
-		return cmp.Or(cmp.Compare(first[a], first[b]), strings.Compare(a.String(), b.String()))
+	slices.SortFunc(all, func(a, b tableName) int {
+		return cmp.Or(strings.Compare(a.owner, b.owner), strings.Compare(a.name, b.name))
 	})
+	return slices.DeleteFunc(slices.Compact(all), func(n tableName) bool { return !t.selects(n) })
 }
 
 // define takes each table from the dictionary, else from its CREATE TABLE, else from its rows.
 func (t *tables) define(ctx context.Context, f *file) error {
 	inferred := map[tableName]*inference{}
-	renamed := map[tableName]bool{}
 	for _, n := range t.names() {
 		own := slices.DeleteFunc(slices.Clone(t.ddl), func(s *statement) bool { return s.table() != n })
-		if !renamed[n] {
-			definition, err := t.stated(n, own, f.Name())
-			switch {
-			case err != nil:
-				return err
-			case definition != nil:
-				t.definitions[n] = definition
-			case t.changed[n] != 0:
-				inferred[n] = newInference(n, own)
-			}
-		}
-		for _, s := range own {
-			for _, c := range s.parsed.Changes {
-				if to := (tableName{n.owner, c.Name}); c.Action == ddl.RenameTable && !s.leading {
-					renamed[to] = true
-				}
-			}
+		definition, err := t.stated(n, own, f.Name())
+		switch {
+		case err != nil:
+			return err
+		case definition != nil:
+			t.definitions[n] = definition
+		case t.changed[n] != 0:
+			inferred[n] = newInference(n, own)
 		}
 	}
 	return t.infer(ctx, f, inferred)
@@ -73,16 +60,17 @@ func (t *tables) stated(n tableName, own []*statement, path string) (*catalog.De
 	}
 	definition, err := t.fromDictionary(n)
 	create := slices.IndexFunc(own, func(s *statement) bool { return s.parsed.Kind == ddl.CreateTable })
-	if err == nil && definition == nil && create >= 0 {
+	if err == nil && definition == nil && create >= 0 && !own[create].parsed.AsSelect && !own[create].parsed.Temporary {
 		s := own[create]
-		if definition, err = dictionary.Define(n.owner, n.name, string(s.SQL), t.plan.Input.Oracle); err == nil {
-			definition.Defined = fmt.Sprintf("%s:%d", path, s.line)
-		} else if err = at(path, s.line, err); regexp.MustCompile(`(?i)\bas[\s(]+(select|with)\b`).Match(s.SQL) {
-			err = nil // it states no types, which leaves the rows
+		if definition, err = dictionary.Define(n.owner, n.name, string(s.SQL), t.plan.Input.Oracle); err != nil {
+			return nil, at(path, s.line, err)
 		}
+		definition.Defined = fmt.Sprintf("%s:%d", path, s.line)
 	}
 	for i, s := range own {
-		s.leading = i <= create || definition == nil && s.parsed.Kind != ddl.TruncateTable
+		// What brings a table rows that the file may lack is for the catalog to refuse.
+		brings := slices.ContainsFunc(s.parsed.Changes, func(c ddl.Change) bool { return c.Action == ddl.RenameTable || c.Action == ddl.ReplaceRows })
+		s.leading = !s.parsed.AsSelect && !brings && (i <= create || definition == nil && s.parsed.Kind != ddl.TruncateTable)
 	}
 	return definition, err
 }

@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -66,6 +67,9 @@ func (r *row) table() tableName { return tableName{r.Owner, r.Table} }
 func (r *row) isDML() bool {
 	return r.Code == contents.Insert || r.Code == contents.Update || r.Code == contents.Delete
 }
+
+// isTemporary reports whether the row changes a temporary table, for which LogMiner gives only a comment.
+func (r *row) isTemporary() bool { return r.isDML() && bytes.HasPrefix(r.SQL, []byte("/*")) }
 
 // isPiece reports whether the row is part of a LOB, XML or 32K value.
 func (r *row) isPiece() bool {
@@ -201,19 +205,31 @@ func (s *rows) complete(r *row) (err error) {
 			return change.Stopf("SQL_REDO does not show what the row is: %w", err).WithCure("export OPERATION_CODE too")
 		}
 	}
-	if (r.isDML() || r.isPiece()) && (r.Owner == "" || r.Table == "") {
-		name := s.texts.name(r.Code, r.SQL)
-		r.Owner, r.Table = cmp.Or(name.owner, r.Owner), cmp.Or(name.name, r.Table)
-	}
-	hasNames := c.Has(export.TableName) || c.Has(export.SegName)
-	if r.Table == "" && (r.Code == contents.Unsupported && !hasNames || r.isDML() && !strings.HasPrefix(string(r.SQL), "/*")) {
-		return change.Stopf("the row is a change, but does not show its table: SQL_REDO is %.60q", r.SQL).
-			WithCure("export SEG_OWNER, TABLE_NAME and the whole of SQL_REDO")
+	if err := s.name(r); err != nil {
+		return err
 	}
 	if r.unterminated && r.isDML() {
 		_, err = s.texts.parser.Parse(r.Code, r.SQL)
 	}
 	return err
+}
+
+// name settles a change's table. The statement counts for more than TABLE_NAME, which a narrow column may have cut.
+func (s *rows) name(r *row) error {
+	var stated tableName
+	if r.isDML() || r.isPiece() && r.Table == "" {
+		stated = s.texts.name(r.Code, r.SQL)
+	}
+	if stated.name != "" && (stated.owner != "UNKNOWN" || r.Table == "") {
+		r.Owner, r.Table = cmp.Or(stated.owner, r.Owner), stated.name
+	}
+	garbled := s.reader.TrimsSQL() && stated.name == "" && len(r.SQL) > 0 && !bytes.HasPrefix(r.SQL, []byte("Unsupported"))
+	unnamed := !s.cells.Has(export.TableName) && !s.cells.Has(export.SegName)
+	if r.isDML() && !r.isTemporary() && (r.Table == "" || garbled) || r.Code == contents.Unsupported && unnamed {
+		return change.Stopf("the row is a change, but does not show its table").
+			WithCure("export SEG_OWNER, TABLE_NAME and the whole of SQL_REDO, as CSV")
+	}
+	return nil
 }
 
 // follow finds a row's transaction, also where LogMiner gives only the first two parts of its id.

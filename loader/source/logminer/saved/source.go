@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/source/logminer"
 	"github.com/redoload/redoload/loader/source/logminer/contents"
@@ -163,13 +165,25 @@ func (s *Source) offer(ctx context.Context, next *step) (taken bool, err error) 
 	due := number > s.cursor.Read && !s.cursor.precedes(r.SCN, r.Time)
 	origin := assemble.Origin{SCN: r.SCN, Sequence: uint32(number >> 32), Block: uint32(number)}
 	if taken, err = s.pipeline.Row(ctx, r, origin, due); err != nil {
-		return false, at(s.file.Name(), next.of.line, err)
+		return false, at(s.file.Name(), next.of.line, withoutDatabase(err))
 	}
 	if taken && due && r.Code == contents.Commit {
 		s.cursor.NotBefore = time.Time{}
 		s.progress.Complete(r.SCN)
 	}
 	return taken, nil
+}
+
+// withoutDatabase gives DDL that cannot be followed a cure that needs no connection.
+func withoutDatabase(err error) error {
+	needed, ok := errors.AsType[*catalog.NeedsLoadError](err)
+	if !ok {
+		return err
+	}
+	table := dictionary.Spell(needed.Owner, needed.Name)
+	return change.Stopf("%s: the DDL %s: %.200s", table, needed.Cause, needed.DDL.SQL).WithCure(
+		`leave the table out with Exclude~%s; or bring its copy up to date by other means, take the row out of the file, `+
+			`and define the table as it is afterwards in a Dictionary file`, table)
 }
 
 func (s *Source) snapshot() change.Progress {

@@ -114,7 +114,7 @@ func (s *survey) noteTable(r *row) {
 		tables = map[tableName]int64{}
 		s.changed[r.container] = tables
 	}
-	if r.Code != contents.DDL && r.Table != "" && tables[r.table()] == 0 {
+	if r.Code != contents.DDL && r.Table != "" && !r.isTemporary() && tables[r.table()] == 0 {
 		tables[r.table()] = r.number
 	}
 }

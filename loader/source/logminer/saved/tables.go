@@ -79,11 +79,7 @@ func (t *tables) selects(n tableName) bool {
 }
 
 func (t *tables) addDDL(r *row) (err error) {
-	s := &statement{row: r}
-	// What cannot be parsed is for the catalog to judge, if it is due.
-	if all, _ := ddl.Parse(string(r.SQL)); len(all) > 0 {
-		s.parsed = all[0]
-	}
+	s := &statement{row: r, parsed: ddl.ParseOne(string(r.SQL))}
 	if slices.Contains([]ddl.Kind{ddl.CreateTable, ddl.AlterTable, ddl.DropTable, ddl.TruncateTable, ddl.FlashbackTable}, s.parsed.Kind) {
 		r.Owner, r.Table = cmp.Or(r.Owner, s.parsed.Owner), cmp.Or(r.Table, s.parsed.Name)
 	}

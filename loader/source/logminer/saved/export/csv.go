@@ -1,6 +1,7 @@
 package export
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func separatorOf(text string) string {
 func newCSV(in *lines) (*csv, error) {
 	at, _ := in.take()
 	c := &csv{in: in, chatter: newChatter(), separator: separatorOf(at.text)}
-	if _, err := c.split(at); err == io.EOF {
+	if _, err := c.split(at); errors.Is(err, io.EOF) {
 		return nil, in.stop(at.number, "the header has a quote that is never closed").WithCure("export the rows again")
 	} else if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ package export
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"io"
 	"strings"
 
@@ -42,7 +43,7 @@ func NewReader(path string, file io.Reader) (*Reader, error) {
 func (r *Reader) Next(record *Record) error {
 	*record = Record{}
 	err := r.form.next(record)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		r.unfinished = cmp.Or(r.unfinished, record.Line)
 	}
 	return cmp.Or(r.lines.failure(), err)
@@ -59,6 +60,9 @@ func (r *Reader) TrimsSQL() bool {
 
 func detect(in *lines) (form, error) {
 	chat, spooled := newChatter(), newSpool(in)
+	if first, _ := in.peek(0); first.end == "" && strings.Contains(strings.TrimSpace(first.text), "\r") {
+		return nil, in.stop(1, "the lines end in a carriage return alone").WithCure("save the file with LF or CR LF")
+	}
 	echoed := false
 	for n := range headLines {
 		at, ok := in.peek(n)

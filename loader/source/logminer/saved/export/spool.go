@@ -16,6 +16,8 @@ type spool struct {
 	chatter chatter
 	// layout is nil between results.
 	layout *layout
+	// rows counts those of the present result.
+	rows int
 	// query is the last command that was echoed, and lineSize the last LINESIZE.
 	query    string
 	lineSize int
@@ -88,12 +90,27 @@ func (s *spool) next(record *Record) error {
 			s.in.skip(s.blanks())
 			return s.in.failed(at)
 		case s.chatter.ends(at.text) || s.headed(s.blanks()) != nil:
-			s.layout, s.query = nil, ""
+			if err := s.checkCount(at); err != nil {
+				return err
+			}
+			s.layout, s.query, s.rows = nil, "", 0
 		default:
-			record.Line = at.number
+			record.Line, s.rows = at.number, s.rows+1
 			return s.row(record)
 		}
 	}
+}
+
+// checkCount compares the rows that were found with the number that SQL*Plus gives, if the line does.
+func (s *spool) checkCount(at line) error {
+	count, _, _ := strings.Cut(at.text, " row")
+	said, err := strconv.Atoi(count)
+	// A row that is all NULL leaves no trace.
+	if err == nil && said != s.rows && slices.ContainsFunc(s.layout.bands, (*band).anchored) {
+		return s.in.stop(at.number, "SQL*Plus counted %d rows, but the lines above make %d", said, s.rows).
+			WithCure("remove this line if rows were added or taken out on purpose; otherwise " + cureSpool)
+	}
+	return nil
 }
 
 // findResult passes over all that comes before the first row of a query of the view.

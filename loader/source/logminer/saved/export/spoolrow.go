@@ -26,10 +26,8 @@ func (s *spool) row(record *Record) error {
 					"the spool does not show which blanks, tabs or line breaks it has here").WithCure(cureSpool)
 			}
 			// The lines of a last row may not all be there.
-			if _, more := s.peek(0); !more && i == len(bands)-1 && !cells[j].finished() {
-				if record.Unterminated = true; cells[j].inValue() || cells[j].full(f.to-f.from) {
-					return io.EOF
-				}
+			if _, more := s.peek(0); !more && i == len(bands)-1 && !cells[j].finished(f.to-f.from) {
+				return io.EOF
 			}
 		}
 	}
@@ -112,25 +110,21 @@ func (s *spool) continuation(b, following *band, cells []wrapped, at line, after
 	// Where the next band cannot be mistaken, all before it is this one's.
 	certain := following.anchored() && s.layout.heading != nil && !afterBlank
 	for i, f := range b.fields {
-		switch {
+		switch width := f.to - f.from; {
 		case isBlank(parts[i]):
 		case f.shape != nil:
 			return nil
-		case f.column == SQLRedo:
-			if !certain && cells[i].finished() {
+		case certain:
+		case f.column == SQLRedo || f.column == other && beginsStatement(cells[i].text.String()): // as SQL_UNDO does
+			if cells[i].finished(width) {
 				return nil
 			}
-		case afterBlank:
-			return nil
-		case !certain && !cells[i].full(f.to-f.from) && (f.column != other || cells[i].finished() || !cells[i].sql()):
+		case afterBlank, !cells[i].full(width), following.fields[0].column == SQLRedo && beginsStatement(at.text):
 			return nil
 		}
 	}
 	return parts
 }
-
-// sql reports whether a column that is not read, such as SQL_UNDO, holds a statement.
-func (w *wrapped) sql() bool { return strings.Contains(w.text.String(), `"."`) }
 
 func (b *band) names() string {
 	var names []string

@@ -74,11 +74,23 @@ func (w *wrapped) full(width int) bool { return utf8.RuneCountInString(trimEnd(w
 // inValue reports whether the text stops within quotes. DDL does not count: its comments may hold a lone quote.
 func (w *wrapped) inValue() bool { return w.quote != 0 && !IsDDL(w.text.String()) }
 
-// finished reports whether the text has the end of a statement.
-func (w *wrapped) finished() bool {
+// finished reports whether the text is a whole statement. One that LogMiner wrote
+// has no line break outside its values, and so needs no semicolon to show that.
+func (w *wrapped) finished(width int) bool {
 	text := strings.TrimSpace(w.text.String())
-	if strings.HasPrefix(text, "DECLARE") || strings.HasPrefix(text, "BEGIN") {
+	switch {
+	case strings.HasPrefix(text, "DECLARE") || strings.HasPrefix(text, "BEGIN"):
 		return w.quote == 0 && strings.HasSuffix(text, "END;")
+	case IsDDL(text):
+		return strings.HasSuffix(text, ";")
 	}
-	return text == "" || text == "Unsupported" || !w.inValue() && (strings.HasSuffix(text, ";") || strings.HasSuffix(text, "*/"))
+	return w.quote == 0 && (strings.HasSuffix(text, ";") || !w.full(width))
+}
+
+// beginsStatement reports whether a line begins as an SQL_REDO does.
+func beginsStatement(text string) bool {
+	return IsDDL(text) || slices.ContainsFunc([]string{
+		"insert ", "update ", "delete ", "select ", "set transaction", "commit", "rollback", "DECLARE", "BEGIN", "XML DOC", "XML_REDO",
+		"Unsupported", "/* ",
+	}, func(start string) bool { return strings.HasPrefix(text, start) })
 }
