@@ -108,10 +108,13 @@ func (s *Server) Failover(scn uint64) {
 			}
 		}
 		clear(s.open)
-		s.records, s.scn = nil, scn+1
+		s.scn = scn + 1
 		s.moments = slices.DeleteFunc(s.moments, func(m moment) bool { return m.scn > scn })
 		s.store.exec("DELETE FROM V$TRANSACTION")
-		s.store.exec("DELETE FROM " + contentsView)
+		if !s.options.MinesOldIncarnations {
+			s.records = nil
+			s.store.exec("DELETE FROM " + contentsView)
+		}
 		s.rebuildTables(scn)
 		s.resetLogs(scn + 1)
 	})

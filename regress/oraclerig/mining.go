@@ -95,7 +95,8 @@ func (c *session) addLog(path string, options uint64) error {
 	if !found {
 		return ora(1284, path)
 	}
-	if file.log.incarnation != c.server.incarnation.number {
+	foreign := file.log.incarnation != c.server.incarnation.number && !c.server.options.MinesOldIncarnations
+	if foreign || len(c.mining.files) > 0 && c.mining.files[0].log.incarnation != file.log.incarnation {
 		return ora(1287, path)
 	}
 	if slices.ContainsFunc(c.mining.files, func(added logFile) bool { return added.log == file.log }) {

@@ -39,6 +39,9 @@ type Options struct {
 	LogRows int
 	// LateFlush keeps a transaction's rows out of the log until it ends or the log switches.
 	LateFlush bool
+	// MinesOldIncarnations lets the logs from before a Failover be mined, apart from the new ones.
+	// Whether Oracle does with the online catalog is not known, so a client must cope with both.
+	MinesOldIncarnations bool
 	// Seed and Awkward choose among the forms that LogMiner's rows can take.
 	Seed    uint64
 	Awkward bool
