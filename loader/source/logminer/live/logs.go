@@ -79,9 +79,11 @@ func (s *Source) listLogs(ctx context.Context, db *session.Session, from uint64,
 	if err != nil {
 		return nil, fmt.Errorf("list the redo logs: %w", err)
 	}
-	slices.SortFunc(all, func(a, b *log) int { return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.sequence, b.sequence)) })
+	slices.SortFunc(all, func(a, b *log) int {
+		return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.sequence, b.sequence))
+	})
 	for _, l := range all {
-		l.copies = slices.DeleteFunc(l.copies, func(f logFile) bool { return s.miner.unreadable[f.name] })
+		l.copies = slices.DeleteFunc(l.copies, func(f logFile) bool { return s.miner.unreadable[f.name] != 0 })
 		slices.SortStableFunc(l.copies, func(a, b logFile) int {
 			return cmp.Compare(l.rank(a, s.plan.Input.Oracle.Archives), l.rank(b, s.plan.Input.Oracle.Archives))
 		})
@@ -144,12 +146,18 @@ func (all logs) floor(scn uint64) uint64 {
 	return floor
 }
 
-// needs returns each thread's first sequence that is needed to mine from an SCN.
-func (all logs) needs(scn uint64) map[uint16]uint32 {
+// needs returns each thread's first sequence that is needed to mine from an SCN, where that is
+// certain: a log that begins later may follow a missing one. before is the answer for an earlier SCN.
+func (all logs) needs(scn uint64, before map[uint16]uint32) map[uint16]uint32 {
 	needs := map[uint16]uint32{}
-	for _, l := range slices.Backward(all) {
-		if l.next > scn {
+	for _, l := range all {
+		switch {
+		case l.next <= scn:
+			needs[l.thread] = l.sequence + 1
+		case l.first <= scn:
 			needs[l.thread] = l.sequence
+		case needs[l.thread] == 0 && before[l.thread] != 0:
+			needs[l.thread] = before[l.thread]
 		}
 	}
 	return needs

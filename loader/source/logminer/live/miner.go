@@ -27,8 +27,8 @@ type miner struct {
 	known bool
 	// added describes the logs of the running mining session.
 	added []string
-	// unreadable are the files that LogMiner could not open or read.
-	unreadable map[string]bool
+	// unreadable are the files that LogMiner could not open or read, each with the SCN at which its log ends.
+	unreadable map[string]uint64
 	// adding is the file whose ADD_LOGFILE has failed.
 	adding string
 }
@@ -97,24 +97,27 @@ func (m *miner) forsake(ctx context.Context, err error, w window) bool {
 		suspects = w.mined.where(func(l *log) bool { return len(l.copies) > 1 })
 	}
 	if m.unreadable == nil {
-		m.unreadable = map[string]bool{}
+		m.unreadable = map[string]uint64{}
 	}
 	for _, l := range suspects {
-		m.unreadable[l.copies[0].name] = true
+		m.unreadable[l.copies[0].name] = l.next
 	}
 	return len(suspects) > 0
 }
 
 // verify checks that no online log of a window has been reused. One that is, while it is read, need not give an error.
 func (m *miner) verify(ctx context.Context, db *session.Session, w window) error {
+	if db.Facts().InPDB {
+		if err := verifyChoice(ctx, db, w); err != nil {
+			return err
+		}
+	}
 	online := w.mined.where(func(l *log) bool { return l.copies[0].online })
 	if len(online) == 0 {
 		return nil
 	}
 	err := db.Query(ctx, "SELECT thread#, sequence# FROM v$log WHERE status IN ('CURRENT', 'ACTIVE', 'INACTIVE')", nil, func(row []driver.Value) error {
-		online = slices.DeleteFunc(online, func(l *log) bool {
-			return uint64(l.thread) == session.Uint(row[0]) && uint64(l.sequence) == session.Uint(row[1])
-		})
+		online = online.without(row[0], row[1])
 		return nil
 	})
 	if err != nil || len(online) == 0 {
@@ -122,4 +125,24 @@ func (m *miner) verify(ctx context.Context, db *session.Session, w window) error
 	}
 	return change.Errorf(change.Passing, "the online log of thread %d, sequence %d was reused while it was read", online[0].thread, online[0].sequence).
 		WithCure("give the database more or larger online logs")
+}
+
+// verifyChoice checks the logs that Oracle has picked, as far as it lists them. No ADD_LOGFILE has shown that their files exist.
+func verifyChoice(ctx context.Context, db *session.Session, w window) error {
+	missing, listed := w.mined, false
+	err := db.Query(ctx, "SELECT thread_id, thread_sqn FROM v$logmnr_logs WHERE status <> 4", nil, func(row []driver.Value) error {
+		missing, listed = missing.without(row[0], row[1]), true
+		return nil
+	})
+	if err != nil || !listed || len(missing) == 0 {
+		return err
+	}
+	l := missing[0]
+	return doubtful{(&gap{thread: l.thread, first: l.sequence, last: l.sequence, from: l.first}).stop()}
+}
+
+func (all logs) without(thread, sequence driver.Value) logs {
+	return all.where(func(l *log) bool {
+		return uint64(l.thread) != session.Uint(thread) || uint64(l.sequence) != session.Uint(sequence)
+	})
 }

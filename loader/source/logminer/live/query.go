@@ -45,28 +45,31 @@ func (s *statement) add(text string, args ...any) {
 // the changes of tables that may be selected. Names find new tables, and ids renamed and dropped ones.
 func (s *Source) query(facts session.Facts, objects []uint32) *statement {
 	q := new(statement)
-	q.add(selectRows+"(scn > ?", s.fed.SCN)
-	if q.add(" OR "); len(s.fed.rsIDs) == 0 {
-		q.add("scn >= ?)", s.fed.from)
-	} else {
-		q.add("CASE")
+	if q.add(selectRows); len(s.fed.rsIDs) > 0 {
+		q.add("(scn > ? OR CASE", s.fed.SCN)
 		for _, thread := range slices.Sorted(maps.Keys(s.fed.rsIDs)) {
 			q.add(" WHEN thread# = ? AND rs_id >= ? AND rs_id <= ? THEN 1", uint64(thread), lowestRSID, s.fed.rsIDs[thread])
 		}
-		q.add(" ELSE 0 END = 0)")
+		q.add(" ELSE 0 END = 0) AND ")
 	}
 	// Missing or damaged redo belongs to no container.
-	q.add(" AND (operation_code = 34 OR status IN (4, 1291, 1343) OR ")
+	q.add("(operation_code = 34 OR status IN (4, 1291, 1343) OR ")
 	if facts.CDB && !facts.InPDB {
 		q.add("src_con_id = ? AND ", uint64(facts.Container))
 	}
 	q.add("(operation_code IN (5, 6, 7, 36)")
-	for _, pattern := range s.plan.Selection.Tables {
-		q.addPattern(pattern)
+	names := map[string][]any{}
+	for _, p := range s.plan.Selection.Tables {
+		if p.Owner == "" || strings.Contains(p.String(), "*") {
+			q.addPattern(p)
+		} else {
+			names[p.Owner] = append(names[p.Owner], p.Table)
+		}
 	}
-	for _, table := range s.catalog.Tables() {
-		if !s.plan.Selection.Selects(table.Owner, table.Name) {
-			q.add(" OR (seg_owner = ? AND table_name = ?)", table.Owner, table.Name)
+	for _, owner := range slices.Sorted(maps.Keys(names)) {
+		for part := range slices.Chunk(names[owner], longestIn) {
+			q.add(" OR (seg_owner = ?", owner)
+			q.add(" AND table_name IN (?"+strings.Repeat(", ?", len(part)-1)+"))", part...)
 		}
 	}
 	for part := range slices.Chunk(objects, longestIn) {

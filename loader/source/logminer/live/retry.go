@@ -99,7 +99,9 @@ func explain(err error, w window) error {
 	case 1289, 1327, 1333, 1371:
 		return doubtful{wrap(change.Stop)}
 	case 1287, 1295, 1299, 1324:
-		return wrap(change.Stop).WithCure("LogMiner refuses the logs of another incarnation; %s", skipCure)
+		return wrap(change.Stop).WithCure("LogMiner refuses logs from before the RESETLOGS. If no selected table changed in them after the "+
+			`position, run "redoload position FILE --accept --set-scn N", with N one below RESETLOGS_CHANGE# in V$DATABASE;`+
+			"\n  otherwise %s", strings.Replace(skipCure, "--set-scn", "--accept --set-scn", 1))
 	case 1300:
 		return wrap(change.Stop).WithCure("connect to a database that is open for writing")
 	case 942, 1031:

@@ -4,9 +4,11 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -127,7 +129,7 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 	}
 	if done, err := s.feed(ctx, limit); !done || err != nil {
 		s.failed = err != nil
-		return err
+		return cmp.Or(err, ctx.Err())
 	}
 	last := s.step.last
 	if err := s.finish(); err != nil || !last {
@@ -140,6 +142,7 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 // feed gives the step's rows to the pipeline, until they end or the checkpoint is full.
 func (s *Source) feed(ctx context.Context, limit change.Limit) (done bool, err error) {
 	step, deadline := s.step, time.Now().Add(limit.Interval)
+	timeIsUp := func() bool { return ctx.Err() != nil || limit.Interval > 0 && time.Now().After(deadline) }
 	for n := 1; ; n++ {
 		row, err := step.rows.peek()
 		if row == nil || err != nil {
@@ -161,7 +164,7 @@ func (s *Source) feed(ctx context.Context, limit change.Limit) (done bool, err e
 			}
 		}
 		step.rows.skip()
-		if commit && s.pipeline.Full(limit.Transactions) || n%256 == 0 && (ctx.Err() != nil || limit.Interval > 0 && time.Now().After(deadline)) {
+		if commit && s.pipeline.Full(limit.Transactions) || n%256 == 0 && timeIsUp() {
 			return false, nil
 		}
 	}
@@ -182,7 +185,8 @@ func (s *Source) finish() error {
 		reread = min(reread, step.logs.floor(oldest.SCN))
 	}
 	s.cursor.Reread = max(s.cursor.Reread, reread)
-	s.cursor.Needs = step.logs.needs(s.cursor.Reread)
+	s.cursor.Needs = step.logs.needs(s.cursor.Reread, s.cursor.Needs)
+	maps.DeleteFunc(s.miner.unreadable, func(_ string, next uint64) bool { return next <= s.fed.from })
 	step.rows.close()
 	return err
 }

@@ -83,7 +83,7 @@ func (s *Source) beginNow(ctx context.Context, db *session.Session) error {
 		return doubtful{change.Stopf("transaction %s has been open since SCN %d, but the logs at hand begin at SCN %d", at.oldest, at.oldestSCN, earliest).
 			WithCure("run again once it has ended; or restore the logs with RMAN: RESTORE ARCHIVELOG FROM SCN %d UNTIL SCN %d;", at.oldestSCN, earliest)}
 	}
-	s.cursor.Needs = all.needs(s.cursor.Reread)
+	s.cursor.Needs = all.needs(s.cursor.Reread, nil)
 	return nil
 }
 
@@ -174,7 +174,7 @@ func (s *Source) beginEarlier(ctx context.Context, db *session.Session, now stat
 	}
 	first := s.cursor.After + 1
 	s.cursor.Reread, s.cursor.Loose = min(all.earliest(threads, first), first), true
-	s.cursor.Needs = all.needs(s.cursor.Reread)
+	s.cursor.Needs = all.needs(s.cursor.Reread, nil)
 	if g := all.firstGap(threads, first, nil); g != nil && g.from == first && g.until > first {
 		return errors.Join(change.Stopf("%sthe start is after SCN %d, and the logs at hand do not go back so far", place, s.cursor.After), g.stop())
 	}
