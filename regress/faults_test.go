@@ -131,7 +131,7 @@ func TestWhatPrecedesAGapIsDeliveredAndTheOperatorCanJumpIt(t *testing.T) {
 func TestDeletedLogOfAnOpenTransaction(t *testing.T) {
 	l := smallLoad(t, toFile)
 	l.hide(l.logs[3:]...)
-	l.run().Want(t, 0, "Still open at the end of the logs")
+	l.run().Want(t, 0, "Still open at the end of the source")
 	l.hide(l.logs[2])
 	l.run().Want(t, 1, "the logs at hand end before the position", "UNTIL SEQUENCE 3")
 	l.show(l.logs[3:]...)

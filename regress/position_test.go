@@ -66,7 +66,7 @@ func TestResetStartsAgain(t *testing.T) {
 	l, _ := halfLoaded(t, toSQLite)
 	l.Must(os.Remove(l.Path("copy.db")))
 	l.run().Want(t, 1, "load.state shows that it had one")
-	if shown := l.Succeed("position", "load.ini", "--reset").Stdout; !strings.Contains(shown, "none; a first run starts with the earliest log") {
+	if shown := l.Succeed("position", "load.ini", "--reset").Stdout; !strings.Contains(shown, "none; a first run starts with the earliest change") {
 		t.Fatal(shown)
 	}
 	l.run().Want(t, 0, "1500 rows")

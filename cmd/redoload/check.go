@@ -121,7 +121,7 @@ func describeStart(start grammar.Start) string {
 	case grammar.StartTime:
 		return "with the commits from " + start.Time.Format(time.RFC3339)
 	default:
-		return "with the earliest log"
+		return "with the earliest change at hand"
 	}
 }
 

@@ -33,6 +33,7 @@ type Keeper interface {
 	// creates nothing and does not wait for a running loader.
 	Peek(ctx context.Context) (Stored, error)
 	// Holds names a destination of these maps that already has data, or returns "".
+	// Like Peek, it needs no Open.
 	Holds(ctx context.Context, maps []*Map) (string, error)
 }
 

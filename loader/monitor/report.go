@@ -117,11 +117,13 @@ func (r *Report) Print(w io.Writer) error {
 	if quiet := len(r.Tables) - len(lines); quiet > 0 {
 		fmt.Fprintf(&b, "%s had no changes.\n", Count(quiet, "more table"))
 	}
-	fmt.Fprintf(&b, "\nCommitted through SCN %d; the next run continues from there.\n", r.SCN)
+	if b.WriteString("\n"); r.SCN != 0 { // saved rows need not have SCNs
+		fmt.Fprintf(&b, "Committed through SCN %d; the next run continues from there.\n", r.SCN)
+	}
 	fmt.Fprintf(&b, "%s in %s, %.2fs, %.0f rows/s.\n",
 		Count(r.Total.Rows(), "row"), Count(r.Transactions, "transaction"), r.Seconds, r.RowsPerSecond)
 	if r.OpenTransactions > 0 && r.Error == "" && !r.Interrupted {
-		fmt.Fprintf(&b, "Still open at the end of the logs, and left for a later run: %s.\n", Count(r.OpenTransactions, "transaction"))
+		fmt.Fprintf(&b, "Still open at the end of the source, and left for a later run: %s.\n", Count(r.OpenTransactions, "transaction"))
 	}
 	if r.OldestOpen != nil {
 		fmt.Fprintf(&b, "The oldest open one is %s.\n", DescribeOpen(r.OldestOpen))

@@ -130,7 +130,7 @@ func lines(r io.Reader, changes iter.Seq[model.Change], of func(model.Change) Me
 			return err
 		}
 		if want := of(c); !got.Is(want) || ids[got.ID] {
-			return fmt.Errorf("line %d is wrong or repeats an id:\n got %.300v\nwant %.300v", len(ids)+1, got, want)
+			return fmt.Errorf("line %d is wrong or repeats an id:\n got %.2000s\nwant %.2000s", len(ids)+1, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 		}
 		ids[got.ID] = true
 	}

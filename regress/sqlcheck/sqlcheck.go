@@ -26,7 +26,7 @@ func Oracle(t testing.TB, statements []string) []string {
 	}
 	var input, stderr strings.Builder
 	for _, statement := range statements {
-		input.WriteString(strings.TrimSuffix(strings.TrimSpace(statement), ";") + ";\x00")
+		input.WriteString(statement + "\n\x00")
 	}
 	cmd := exec.CommandContext(t.Context(), java, "-Xss16m", "-cp", classPath, path)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input.String()), &stderr

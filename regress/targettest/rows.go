@@ -74,9 +74,11 @@ func number(text string) []byte {
 func Replay(t testing.TB, m *change.Map, messages [][]byte, keyed, repeats bool) []Row {
 	t.Helper()
 	rows, seen := map[string]Row{}, map[string]bool{}
+	written, truncated := map[string]uint64{}, uint64(0)
 	for _, text := range messages {
 		var message struct {
 			ID, Op, Map, RowID string
+			SCN                uint64
 			Key                json.RawMessage
 			After              map[string]any
 		}
@@ -85,10 +87,18 @@ func Replay(t testing.TB, m *change.Map, messages [][]byte, keyed, repeats bool)
 		if err := decoder.Decode(&message); err != nil || decoder.More() {
 			t.Fatalf("not one JSON message (%v): %s", err, text)
 		}
+		// A topic has these on every partition. Each erases what precedes it, however the partitions interleave.
+		if message.Op == "truncate" || message.Op == "ddl" {
+			if message.Op == "truncate" && message.Map == m.Name {
+				truncated = message.SCN
+				maps.DeleteFunc(rows, func(key string, _ Row) bool { return written[key] < truncated })
+			}
+			continue
+		}
 		if seen[message.ID] && !repeats {
 			t.Fatalf("message repeated: %s", text)
 		}
-		if seen[message.ID] || message.Map != m.Name {
+		if seen[message.ID] || message.Map != m.Name || message.SCN < truncated {
 			continue
 		}
 		seen[message.ID] = true
@@ -96,13 +106,14 @@ func Replay(t testing.TB, m *change.Map, messages [][]byte, keyed, repeats bool)
 		if keyed {
 			key = string(message.Key)
 		}
-		if _, found := rows[key]; !found && message.Op != "insert" {
+		written[key] = message.SCN
+		if _, found := rows[key]; !found && message.Op != "insert" && message.Op != "read" {
 			t.Fatalf("%s of a row that is not there: %s", message.Op, text)
 		}
 		switch message.Op {
 		case "delete":
 			delete(rows, key)
-		case "insert":
+		case "insert", "read":
 			rows[key] = Row{}
 		}
 		for name, value := range message.After {

@@ -2,6 +2,7 @@ package targettest
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ func Run(t *testing.T, fixture func(t *testing.T) Fixture) {
 		{"rows arrive exactly", rowsArrive},
 		{"a table without a key", withoutKey},
 		{"one statement shifts every key", shiftedKeys},
+		{"a load, a truncate and a new column", wholeTables},
 		{"a kill before the commit", killed},
 		{"abort and write again", aborted},
 		{"a bad value is rejected", rejected},
@@ -33,6 +35,9 @@ func empty(r *rig) {
 	ctx, target := r.t.Context(), r.target()
 	peeked, err := target.Peek(ctx)
 	r.must(err)
+	if found, err := target.Holds(ctx, r.maps()); found != "" || err != nil {
+		r.t.Fatalf("before Open, Holds gave %q, %v", found, err)
+	}
 	opened, err := target.Open(ctx, change.Resume)
 	r.must(err)
 	if peeked.Position != nil || opened.Position != nil || len(peeked.Records)+len(opened.Records) > 0 {
@@ -50,7 +55,9 @@ func empty(r *rig) {
 		r.t.Fatalf("without rows, Holds gave %q, and %q after Prepare", before, prepared)
 	}
 	r.commit(target, r.transaction(insert(r.ticks, 1, "a", "1")))
-	if holds() == "" && !r.WriteOnly {
+	seen := holds()
+	target = r.target()
+	if (seen == "" || holds() == "") && !r.WriteOnly {
 		r.t.Fatal("Holds did not see a committed row")
 	}
 }
@@ -119,6 +126,25 @@ func shiftedKeys(r *rig) {
 	r.wantTable(r.parts, shifted...)
 	r.commit(target, r.transaction(moves...))
 	r.wantTable(r.parts, moved...)
+}
+
+func wholeTables(r *rig) {
+	target, _ := r.open()
+	var loaded []change.Row
+	for i := 1; i <= 9; i++ {
+		loaded = append(loaded, row(r.parts, change.Read, i, nil, []string{strconv.Itoa(i), "old", null}))
+	}
+	r.commit(target, r.transaction(loaded...))
+	r.commit(target, r.transaction(row(r.parts, change.Truncate, 0, nil, nil), insert(r.parts, 1, "1", "nut", null)))
+
+	table := *r.parts.Source
+	table.Columns = append(slices.Clip(table.Columns), table.Columns[1])
+	table.Columns[3].Name = "COLOUR"
+	wider := &change.Map{Name: "PART", Source: &table, Target: "PART", Columns: table.Columns, Key: table.Key}
+	r.must(target.Prepare(r.t.Context(), []*change.Map{wider}))
+	r.commit(target, r.transaction(row(wider, change.DDL, 0, nil, nil)))
+	r.commit(target, r.transaction(insert(wider, 2, "2", "bolt", null, "red")))
+	r.wantTable(wider, Row{"ID": "1", "NAME": "nut"}, Row{"ID": "2", "NAME": "bolt", "COLOUR": "red"})
 }
 
 // many returns a transaction large enough to get past a target's buffers.

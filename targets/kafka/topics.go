@@ -17,9 +17,6 @@ import (
 const brokersDefault = -1
 
 func (t *Target) distinctTopics(maps []*change.Map) ([]string, error) {
-	if t.client == nil {
-		return nil, errNotOpen()
-	}
 	names, err := t.topicNames(maps)
 	slices.Sort(names)
 	return slices.Compact(names), err
@@ -27,6 +24,9 @@ func (t *Target) distinctTopics(maps []*change.Map) ([]string, error) {
 
 // Prepare implements change.Writer.
 func (t *Target) Prepare(ctx context.Context, maps []*change.Map) error {
+	if t.client == nil {
+		return errNotOpen()
+	}
 	names, err := t.distinctTopics(maps)
 	if err != nil || len(names) == 0 {
 		return err
@@ -103,11 +103,18 @@ func (t *Target) Holds(ctx context.Context, maps []*change.Map) (string, error) 
 	if err != nil || len(names) == 0 {
 		return "", err
 	}
-	counts, err := t.client.partitions(ctx, names, false)
+	c := t.client
+	if c == nil {
+		if c, err = t.dial(""); err != nil {
+			return "", err
+		}
+		defer c.close()
+	}
+	counts, err := c.partitions(ctx, names, false)
 	if err != nil || len(counts) == 0 {
 		return "", err
 	}
-	starts, err := t.client.offsets(ctx, counts, rdkafka.EarliestOffsetSpec)
+	starts, err := c.offsets(ctx, counts, rdkafka.EarliestOffsetSpec)
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +124,7 @@ func (t *Target) Holds(ctx context.Context, maps []*change.Map) (string, error) 
 		}
 	}
 	found := ""
-	err = t.client.read(ctx, counts, t.patience, func(m *rdkafka.Message) bool {
+	err = c.read(ctx, counts, t.patience, func(m *rdkafka.Message) bool {
 		found = "topic " + *m.TopicPartition.Topic
 		return false
 	})

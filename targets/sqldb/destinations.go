@@ -50,15 +50,21 @@ func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
 // Holds implements change.Keeper.
 func (t *Target) Holds(ctx context.Context, maps []*change.Map) (name string, err error) {
 	defer func() { err = explain(t.dialect, "look for rows in", err) }()
-	if err := t.connected(); err != nil {
-		return "", err
+	s := t.session
+	if s == nil {
+		if s, err = connect(ctx, t.dialect, accessRead); errors.Is(err, errNoDatabase) {
+			return "", nil
+		} else if err != nil {
+			return "", err
+		}
+		defer s.close() //nolint:errcheck // nothing was written
 	}
 	for _, m := range maps {
-		found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
+		found, err := t.dialect.describe(ctx, s.conn, m.Target)
 		var holds bool
 		if err == nil && found != nil {
 			query := "SELECT CASE WHEN EXISTS (SELECT 1 FROM " + t.dialect.table(m.Target) + ") THEN 1 ELSE 0 END"
-			err = t.session.conn.QueryRowContext(ctx, query).Scan(&holds)
+			err = s.conn.QueryRowContext(ctx, query).Scan(&holds)
 		}
 		if err != nil {
 			return "", err

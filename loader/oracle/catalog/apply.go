@@ -93,7 +93,7 @@ func (a applying) concerns(n name) bool {
 // reflected reports whether the table's versions already take the statement into account.
 func (a applying) reflected(n name) bool {
 	h := a.tables[n]
-	return h != nil && max(h.newest().Since, h.newest().until) >= a.ddl.SCN
+	return h != nil && a.ddl.SCN != 0 && max(h.newest().Since, h.newest().until) >= a.ddl.SCN
 }
 
 func (a applying) unreadable(n name) error {

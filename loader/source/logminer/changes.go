@@ -155,6 +155,9 @@ func rowID(text string) change.RowID {
 
 // undo takes back the newest change that the row is the inverse of.
 func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *contents.Row) (fault, err error) {
+	if p.inLOB(t) && p.undoesPart(notesOf(t).lobs.statement, row) {
+		return errors.New("a partial rollback takes back some of the LOBs that seemed to be one statement's"), nil
+	}
 	if err := p.endStatement(t); err != nil {
 		return nil, err
 	}

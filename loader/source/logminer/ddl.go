@@ -55,7 +55,7 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	}
 	if name := rows[0].Table.FullName(); t.Rows() > 0 && !p.reloading[name] {
 		return change.Stopf("%s: the DDL also changed rows of a selected table: %.200q", name, rows[0].SQL).
-			WithCure(`run "redoload resync FILE %s"`, name)
+			WithCure("%s", p.tableCure(name))
 	}
 	rows[len(rows)-1].Last, p.statements = true, rows
 	return nil

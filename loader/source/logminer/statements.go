@@ -228,3 +228,22 @@ func (p *Pipeline) endStatement(t *assemble.Transaction) error {
 	}
 	return p.open.Add(t, &s.row)
 }
+
+// undoesPart reports whether an undo row names some of the LOBs that a statement wrote, but not
+// all. Two statements that write different LOBs of one row, one after the other, look like one.
+func (p *Pipeline) undoesPart(s *statement, undo *contents.Row) bool {
+	if len(s.values) < 2 || s.row.Op != change.Update || undo.Code != contents.Update {
+		return false
+	}
+	parsed, err := p.parser.Parse(undo.Code, undo.SQL)
+	if err != nil {
+		return false
+	}
+	named := 0
+	for column := range s.values {
+		if slices.ContainsFunc(parsed.Set, func(c sqlredo.Column) bool { return string(c.Name) == s.row.Table.Columns[column].Name }) {
+			named++
+		}
+	}
+	return named > 0 && named < len(s.values)
+}

@@ -140,9 +140,16 @@ func (p *Pipeline) fail(t *assemble.Transaction, table string, row *contents.Row
 	}
 	fault := change.Stopf("%s %s: %w", table, place(row), cause)
 	if explained, ok := errors.AsType[*change.Error](cause); !ok || explained.Cure == "" {
-		if fault.Cure = "leave the table out with Exclude~" + table; p.Database != nil {
-			fault.Cure = fmt.Sprintf(`load the table again with "redoload resync FILE %s"; or `, table) + fault.Cure
-		}
+		fault.Cure = p.tableCure(table)
 	}
 	n.faults[table] = fault
+}
+
+// tableCure says how to go on when a table's copy cannot be kept right.
+func (p *Pipeline) tableCure(table string) string {
+	cure := "leave the table out with Exclude~" + table
+	if p.Database != nil {
+		return fmt.Sprintf(`load the table again with "redoload resync FILE %s"; or %s`, table, cure)
+	}
+	return cure
 }
