@@ -69,29 +69,39 @@ table ORDERS
 	}
 }
 
-// An example that needs a server is checked here, and run by that server's test.
+// An example that needs a server is only checked here.
 func TestExamples(t *testing.T) {
 	f, files := examples(t)
+	t.Setenv("ORACLE_PASSWORD", "unused")
 	for _, file := range files {
-		if plan := f.Succeed("check", file).Stdout; !strings.Contains(plan, "Kafka") {
+		switch plan := f.Succeed("check", file).Stdout; {
+		case strings.Contains(plan, "saved LogMiner rows"):
+			f.Run("run", file).Want(t, 0, "2 rows in 1 transaction")
+		case !strings.Contains(plan, "Kafka") && !strings.Contains(plan, "LogMiner"):
 			f.Run("run", file).Want(t, 0, "9 rows in 5 transactions")
 		}
+	}
+	if got := tables(t, f.Path("controlfiles/saved.db")); got != "table PART\n'1'|'wing nut'|'AAAS01AAEAAAAFbAAA'\n" {
+		t.Error(got)
 	}
 }
 
 func TestCommandLineMistakesExit2(t *testing.T) {
 	f, _ := examples(t)
 	for line, fact := range map[string]string{
-		"":                                      "a command is needed",
-		"rn controlfiles/demo.ini":              "Did you mean this?",
-		"run":                                   "takes one control file",
-		"run --fast controlfiles/demo.ini":      "unknown flag: --fast",
-		"run missing.ini":                       "missing.ini: cannot read the control file",
-		"run --json controlfiles/stdout.ini":    "would mix the report",
-		"position --set-scn x missing.ini":      `invalid argument "x"`,
-		"position --set-scn 0 missing.ini":      "needs an SCN above 0",
-		"position --reset --accept missing.ini": "[reset accept]",
-		"dump":                                  "at least one file",
+		"":                                         "a command is needed",
+		"rn controlfiles/demo.ini":                 "Did you mean this?",
+		"run":                                      "takes one control file",
+		"run --fast controlfiles/demo.ini":         "unknown flag: --fast",
+		"run missing.ini":                          "missing.ini: cannot read the control file",
+		"run --json controlfiles/stdout.ini":       "would mix the report",
+		"position --set-scn x missing.ini":         `invalid argument "x"`,
+		"position --set-scn 0 missing.ini":         "needs an SCN above 0",
+		"position --reset --accept missing.ini":    "[reset accept]",
+		"run --follow controlfiles/demo.ini":       "--follow needs a live database",
+		"resync controlfiles/demo.ini SHOP.ORDERS": "resync needs a live database",
+		"script controlfiles/demo.ini":             "the word source",
+		"dump":                                     "at least one file",
 	} {
 		f.Run(strings.Fields(line)...).Want(t, 2, fact)
 	}
