@@ -76,7 +76,7 @@ func connectionDirectives() []directive {
 			d.Input.Oracle.Connection.Connect, d.Input.Oracle.Connection.At = arg[string](l, 0), l.field(0).place()
 		},
 	}, {
-		keywords: "oracle~user", fields: []field{anyText("USER")}, inputs: live,
+		keywords: "oracle~user", fields: []field{userName("USER")}, inputs: live,
 		meaning: "The user. In a CDB it is a common one, such as `C##LOADER`.",
 		set:     func(d *draft, l *line) { d.Input.Oracle.Connection.User = arg[string](l, 0) },
 	}, {

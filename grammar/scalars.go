@@ -76,6 +76,18 @@ func anyText(name string) field {
 	return field{name: name, read: func(v value) (any, *mistake) { return v.verbatim(), nil }}
 }
 
+// userName refuses SQL*Plus's USER/PASSWORD without showing it.
+func userName(name string) field {
+	return field{name: name, read: func(v value) (any, *mistake) {
+		user := v.verbatim()
+		if !strings.HasPrefix(user, `"`) && strings.ContainsAny(user, "/@") {
+			v.line.hidden = min(v.line.hidden, v.from)
+			return nil, v.mistakef("%s has a / or an @; give only the name here, and the rest in oracle~password and oracle~connect", name)
+		}
+		return user, nil
+	}}
+}
+
 func secretText(name string) field {
 	f := anyText(name)
 	f.secret = true

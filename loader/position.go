@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
@@ -103,7 +104,9 @@ func (l *Loader) move(
 func forget(stored change.Stored) []change.Record {
 	var records []change.Record
 	for _, key := range slices.Sorted(maps.Keys(stored.Records)) {
-		records = append(records, change.Record{Key: key})
+		if !strings.HasPrefix(key, change.LoadRecord) {
+			records = append(records, change.Record{Key: key})
+		}
 	}
 	return records
 }

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
@@ -89,6 +91,8 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 		err = l.checkFirstRun(ctx, mapper.Maps)
 	} else if stored.Position.Maps != "" && len(difference.Unsafe) > 0 {
 		err = editedMaps(difference.Unsafe)
+	} else {
+		err = l.checkEmpty(ctx, mapper.Maps, opened.Unemptied)
 	}
 	return opened, mapper, difference, err
 }
@@ -103,11 +107,7 @@ func (l *Loader) checkName(stored change.Stored) error {
 
 // checkFirstRun tells a first run from one whose position is lost.
 func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
-	var holds string
-	err := l.retry(ctx, func() (err error) {
-		holds, err = l.Target.Holds(ctx, maps)
-		return err
-	})
+	holds, err := l.holds(ctx, maps)
 	if err != nil {
 		return err
 	}
@@ -120,6 +120,36 @@ func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 	}
 	return change.Stopf("loader %s has no position in %s, but %s shows that it had one: the position is lost",
 		l.Plan.Name, l.where(), l.Plan.State).WithCure(lostCure)
+}
+
+// checkEmpty refuses to load a table on top of other rows. A file or a topic may well hold other tables' messages.
+func (l *Loader) checkEmpty(ctx context.Context, maps []*change.Map, loading []*change.Table) error {
+	if l.Plan.Output.Kind != grammar.OutputSQL {
+		return nil
+	}
+	var problems []error
+	for _, m := range maps {
+		if !slices.Contains(loading, m.Source) {
+			continue
+		}
+		holds, err := l.holds(ctx, []*change.Map{m})
+		if err != nil {
+			return err
+		}
+		if name := m.Source.FullName(); holds != "" {
+			problems = append(problems, change.Stopf("%s is to be loaded, but %s already holds rows", name, holds).
+				WithCure(`to empty it and load it, run "redoload resync FILE %s"; otherwise choose another destination`, name))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (l *Loader) holds(ctx context.Context, maps []*change.Map) (name string, err error) {
+	err = l.retry(ctx, func() (err error) {
+		name, err = l.Target.Holds(ctx, maps)
+		return err
+	})
+	return name, err
 }
 
 // where names the position's home, with the path that Home leaves out.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 )
@@ -59,7 +60,7 @@ func (a *app) positionCommand() *cobra.Command {
 			return err
 		}
 		if moved.To.Serial != 0 {
-			a.explainMove(moved)
+			a.explainMove(moved, s.Plan.Input.Kind == grammar.InputLogMiner)
 			position = &moved.To
 		}
 		if asJSON {
@@ -71,13 +72,16 @@ func (a *app) positionCommand() *cobra.Command {
 }
 
 // explainMove says what the next run will skip or repeat.
-func (a *app) explainMove(moved loader.Moved) {
+func (a *app) explainMove(moved loader.Moved, live bool) {
 	for _, difference := range moved.Accepted {
 		fmt.Fprintf(a.stderr, "Accepted: %s.\n", difference)
 	}
 	switch from, to := moved.From, moved.To; {
 	case !to.Started():
 		fmt.Fprintln(a.stderr, "The position is reset. What the target holds stays there, and the next run may send it again.")
+		if live {
+			fmt.Fprintln(a.stderr, "Under Start~snapshot, that run first empties the tables that this loader has loaded before.")
+		}
 	case from == nil || !from.Started() || from.SCN == to.SCN || to.Source.Resetlogs != 0 && to.Source != from.Source:
 	case from.SCN < to.SCN:
 		fmt.Fprintf(a.stderr, "The commits after SCN %d, up to %d, will be skipped.\n", from.SCN, to.SCN)
@@ -102,7 +106,11 @@ func (s *setup) describePosition(position *change.Position) *sheet {
 		out.line("", fmt.Sprintf("of the commits at that SCN, only %v so far", position.Delivered))
 	}
 	if position.LastCommit != 0 {
-		out.line("last commit", fmt.Sprintf("SCN %d, %s", position.LastCommit, position.LastCommitTime.Format(time.RFC3339)))
+		last := fmt.Sprintf("SCN %d", position.LastCommit)
+		if !position.LastCommitTime.IsZero() {
+			last += ", " + position.LastCommitTime.Format(time.RFC3339)
+		}
+		out.line("last commit", last)
 	}
 	for _, fact := range describeCursor(position.Progress) {
 		out.line(fact[0], fact[1])

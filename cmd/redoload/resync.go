@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,7 +35,7 @@ func (a *app) resyncCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := a.withBoth(args[0])
 		if err == nil {
-			err = needsDatabase(s.Plan, "resync")
+			err = cmp.Or(needsDatabase(s.Plan, "resync"), flags.check(s.Plan))
 		}
 		if err != nil {
 			return err

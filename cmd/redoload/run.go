@@ -61,10 +61,17 @@ func needsDatabase(plan *grammar.Plan, what string) error {
 	return change.Errorf(change.Misconfigured, "%s needs a live database, and the source in %s is %s", what, plan.File, plan.Input.Kind)
 }
 
-func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
-	if flags.asJSON && writesStdout(s.Plan) {
+func (f runFlags) check(plan *grammar.Plan) error {
+	if f.asJSON && writesStdout(plan) {
 		return change.Errorf(change.Misconfigured, "--json would mix the report into the messages on standard output").
 			WithCure("leave it out, or write the messages to a file")
+	}
+	return nil
+}
+
+func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
+	if err := flags.check(s.Plan); err != nil {
+		return err
 	}
 	level := slog.LevelInfo
 	if flags.quiet {

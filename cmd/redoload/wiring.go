@@ -75,7 +75,8 @@ type preflighted struct {
 }
 
 func (p preflighted) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
-	err := loader.Retry(ctx, p.setup.Plan.InputFailure, func() error { return preflight.Check(ctx, p.setup.Plan, p.setup.database) })
+	resuming := from.Position != nil && len(from.Position.Cursor) > 0
+	err := loader.Retry(ctx, p.setup.Plan.InputFailure, func() error { return preflight.Check(ctx, p.setup.Plan, p.setup.database, resuming) })
 	if err != nil {
 		return change.Opened{}, err
 	}

@@ -149,6 +149,10 @@ type Record struct {
 	Value json.RawMessage
 }
 
+// LoadRecord, with OWNER.TABLE, is the key of the record that says what the target has of a
+// table's initial load. It outlives a reset, as the rows do.
+const LoadRecord = "load/"
+
 // Stored is what a target keeps for one loader.
 type Stored struct {
 	// Position is nil where the target has none.

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"encoding/json"
 	"fmt"
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
@@ -135,7 +136,11 @@ func (s *sender) encode(m *format.Message) (err error) {
 			return err
 		}
 	}
-	if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
+	if m.AboutTable() {
+		// Under one key, compaction would let a later DDL remove a truncate and leave the rows before it.
+		name, _ := json.Marshal(m.Row.Map.Name) // a string cannot fail
+		s.message.Key = fmt.Appendf(s.message.Key[:0], `{"op":"%s","map":%s}`, m.Op, name)
+	} else if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
 		return err
 	}
 	s.value.Bytes = s.value.Bytes[:0]

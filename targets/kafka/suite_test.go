@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,10 +47,17 @@ func TestRealBroker(t *testing.T) {
 	realRig := func(t *testing.T, model grammar.Model) *rig {
 		return newRig(t, fmt.Sprint("loader", loaders.Add(1)), broker.Address, model)
 	}
-	// read also checks that each key is where Java's producer would put it.
+	// read also checks that each key is where Java's producer would put it. A
+	// message about a whole table is on every partition, under a key that names its op.
 	read := func(t *testing.T, topic string) (values [][]byte) {
 		broker.Scan(t, func(m kafkarig.Message) {
-			if values = append(values, m.Value); m.Partition != m.JavaPartition {
+			values = append(values, m.Value)
+			var message struct{ Op, Map string }
+			if must(t, json.Unmarshal(m.Value, &message)); message.Op == "truncate" || message.Op == "ddl" {
+				if want := fmt.Sprintf(`{"op":%q,"map":%q}`, message.Op, message.Map); string(m.Key) != want {
+					t.Fatalf("the key is %s, want %s", m.Key, want)
+				}
+			} else if m.Partition != m.JavaPartition {
 				t.Fatalf("key %s is in partition %d, and Java chooses %d", m.Key, m.Partition, m.JavaPartition)
 			}
 		}, topic)

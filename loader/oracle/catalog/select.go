@@ -41,12 +41,9 @@ func isOracleTable(table string) bool {
 // Check reports each Table line that matches none of the definitions, and each column that cannot be decoded.
 func Check(definitions []*Definition, selection grammar.Selection) error {
 	var problems []error
-	for _, p := range selection.Tables {
-		matched := slices.ContainsFunc(definitions, func(d *Definition) bool { return p.Matches(d.Owner, d.Name) })
-		if !matched && (strings.Contains(p.String(), "*") || selection.Selects(p.Owner, p.Table)) {
-			problems = append(problems, change.Errorf(change.Misconfigured, "%s: Table %s matches no table in the database that is not excluded", p.At, p).
-				WithCure("correct the name, which keeps its case only in double quotes; for a table in a pluggable database, set oracle~pdb"))
-		}
+	for _, p := range Unmatched(definitions, selection) {
+		problems = append(problems, change.Errorf(change.Misconfigured, "%s: Table %s matches no table in the database that is not excluded", p.At, p).
+			WithCure("correct the name, which keeps its case only in double quotes; for a table in a pluggable database, set oracle~pdb"))
 	}
 	if len(problems) == 0 && len(definitions) == 0 {
 		return change.Errorf(change.Misconfigured, "no table is selected").WithCure("add a line such as Table~OWNER.*, or narrow the Exclude lines")
@@ -55,6 +52,14 @@ func Check(definitions []*Definition, selection grammar.Selection) error {
 		problems = append(problems, refuse(change.Misconfigured, d))
 	}
 	return errors.Join(problems...)
+}
+
+// Unmatched returns the Table lines that select none of the definitions.
+func Unmatched(definitions []*Definition, selection grammar.Selection) []grammar.Pattern {
+	return slices.DeleteFunc(slices.Clone(selection.Tables), func(p grammar.Pattern) bool {
+		matched := slices.ContainsFunc(definitions, func(d *Definition) bool { return p.Matches(d.Owner, d.Name) })
+		return matched || !strings.Contains(p.String(), "*") && !selection.Selects(p.Owner, p.Table)
+	})
 }
 
 func refuse(kind change.Kind, d *Definition) error {

@@ -22,14 +22,17 @@ type checker struct {
 	// mining and tables are sessions in those containers.
 	mining, tables *session.Session
 	site           site
+	resuming       bool
 	failures       []error
 }
 
 // Check returns all that would make a run fail or lose changes, each with the SQL
 // that cures it, and logs what only may. An error of another kind than
 // change.Stop or change.Misconfigured means that the checks could not be made.
-func Check(ctx context.Context, plan *grammar.Plan, db *session.Database) (err error) {
-	c := &checker{plan: plan}
+//
+// A loader that is resuming may have yet to reach the DROP or RENAME of a table that a line names.
+func Check(ctx context.Context, plan *grammar.Plan, db *session.Database, resuming bool) (err error) {
+	c := &checker{plan: plan, resuming: resuming}
 	if c.mining, err = db.Connect(ctx, session.Mining); err != nil {
 		return err
 	}

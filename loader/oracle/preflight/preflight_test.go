@@ -61,7 +61,7 @@ func (s scene) check(t *testing.T) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return preflight.Check(t.Context(), p, db)
+	return preflight.Check(t.Context(), p, db, false)
 }
 
 func TestCheck(t *testing.T) {

@@ -33,7 +33,11 @@ func Script(plan *grammar.Plan) string {
 	}
 	if s.root {
 		user = append(user, s.grant("SET CONTAINER"), "ALTER USER "+identifier(s.user)+" SET CONTAINER_DATA = ALL CONTAINER = CURRENT;")
-		section("The loader's user. It is a common one, so its name starts with C##.", user...)
+		comment := "The loader's user. It is a common one, so its name starts with C##."
+		if !strings.HasPrefix(s.user, "C##") {
+			comment += "\n-- THIS NAME DOES NOT: change oracle~user first, or Oracle refuses it with ORA-65096."
+		}
+		section(comment, user...)
 	} else {
 		section("The loader's user.", user...)
 	}

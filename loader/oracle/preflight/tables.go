@@ -38,9 +38,7 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 	if err != nil {
 		return err
 	}
-	if err := catalog.Check(tables, c.plan.Selection); err != nil {
-		c.failures = append(c.failures, err)
-	}
+	c.checkSelection(tables)
 	groups, err := query(ctx, c.tables,
 		"SELECT owner, table_name, log_group_type FROM dba_log_groups WHERE log_group_type IN ('ALL COLUMN LOGGING', 'PRIMARY KEY LOGGING')")
 	if err != nil {
@@ -69,6 +67,23 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 	return c.checkTableGrants(ctx, tables)
 }
 
+// checkSelection leaves it to the source of a resuming loader to refuse the lines that are new.
+func (c *checker) checkSelection(tables []*catalog.Definition) {
+	selection := c.plan.Selection
+	if c.resuming {
+		for _, p := range catalog.Unmatched(tables, selection) {
+			warn(fmt.Sprintf("%s: Table %s matches no table in the database", p.At, p),
+				"it may have been dropped or renamed", "remove the line once the loader has caught up")
+		}
+		if selection.Tables = nil; len(tables) == 0 {
+			return
+		}
+	}
+	if err := catalog.Check(tables, selection); err != nil {
+		c.failures = append(c.failures, err)
+	}
+}
+
 // containerLogging adds what is set for the whole pluggable database, which V$DATABASE does not show.
 func (c *checker) containerLogging(ctx context.Context, everywhere logging) (logging, error) {
 	const noView = 942
@@ -93,7 +108,10 @@ func (c *checker) checkLogging(t *catalog.Definition, has logging) {
 			return !slices.ContainsFunc(t.Key, func(column int) bool { return t.Columns[column].Name == name })
 		})
 		if len(line.Columns) == 0 {
-			needs = logsNothing
+			if needs = logsNothing; t.IndexOrganized {
+				c.fail(fmt.Sprintf("%s is index-organized, but %s keys it by ROWID", t.FullName(), line.Tables.At),
+					"its rows have no ROWID that stays", "-- take it out of that line, so that its own key is used")
+			}
 		} else if outside {
 			needs, what = logsAll, fmt.Sprintf("%s does not log all columns, but %s names a key that is not its own", t.FullName(), line.Tables.At)
 		}

@@ -44,7 +44,9 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 	if len(counts) > 0 && l.Through == nil {
 		delete(s.loads, name)
 		s.mark(name, following)
-		slog.Info(fmt.Sprintf("loaded %s at SCN %d: %s rows", name, commit.SCN, humanize.Comma(int64(l.Rows))))
+		s.after = append(s.after, func() {
+			slog.Info(fmt.Sprintf("loaded %s at SCN %d: %s rows", name, commit.SCN, humanize.Comma(int64(l.Rows))))
+		})
 	} else if len(counts) > 0 && len(l.Key) == 0 {
 		l.ahead, l.Segments = l.ahead[len(counts):], checksum(l.objects, l.Through)
 	}

@@ -97,6 +97,9 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 		// A load that goes on from the middle cannot make up for an edited map.
 		if l := s.loads[table.FullName()]; l != nil && l.Through == nil {
 			opened.Loading = append(opened.Loading, table)
+			if !l.Truncate {
+				opened.Unemptied = append(opened.Unemptied, table)
+			}
 		}
 	}
 	// The records stay unsaved, as a start that changes nothing else is not committed.

@@ -14,9 +14,6 @@ import (
 	"github.com/redoload/redoload/loader/state"
 )
 
-// recordPrefix, with OWNER.TABLE, is the key of a table's record.
-const recordPrefix = "load/"
-
 // tableState is what the target has of a table. It is empty for one that the position has not seen.
 type tableState string
 
@@ -36,14 +33,14 @@ func (s *Source) mark(name string, to tableState) {
 func (s *Source) records() []change.Record {
 	var records []change.Record
 	for _, name := range slices.Sorted(maps.Keys(s.unsaved)) {
-		records = append(records, change.Record{Key: recordPrefix + name, Value: s.unsaved[name]})
+		records = append(records, change.Record{Key: change.LoadRecord + name, Value: s.unsaved[name]})
 	}
 	return records
 }
 
 func (s *Source) restore(from change.Stored) error {
 	for key, value := range from.Records {
-		if name, ours := strings.CutPrefix(key, recordPrefix); ours {
+		if name, ours := strings.CutPrefix(key, change.LoadRecord); ours {
 			var stored tableState
 			if err := json.Unmarshal(value, &stored); err != nil {
 				return change.DamagedPosition("the record "+key, err)
@@ -71,6 +68,9 @@ func (s *Source) choose(tables []*change.Table, first bool) {
 	vouched := len(s.stored) == 0
 	if first {
 		vouched = s.plan.Start.Kind != grammar.StartSnapshot
+	} else if vouched && s.plan.Start.Kind == grammar.StartSnapshot {
+		slog.Warn("the position does not say which tables were loaded, so the target is taken to have all their rows; " +
+			`if a load was unfinished, run "redoload resync FILE TABLE..."`)
 	}
 	s.selectTables(tables)
 	for name := range s.tables {
