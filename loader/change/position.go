@@ -149,7 +149,7 @@ type Record struct {
 	Value json.RawMessage
 }
 
-// LoadRecord, with OWNER.TABLE, is the key of the record that says what the target has of a
+// LoadRecord and OWNER.TABLE make the key of the record that says what the target has of a
 // table's initial load. It outlives a reset, as the rows do.
 const LoadRecord = "load/"
 

@@ -2,8 +2,8 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
