@@ -108,6 +108,10 @@ func (a applying) create(n name) (Effect, error) {
 	case s.AsSelect:
 		return Effect{}, needsLoad(n, a.ddl, "creates the table with rows that the log may not show")
 	case a.reflected(n):
+		// The target may hold the rows of an earlier table of that name.
+		if v := a.Named(n.owner, n.table, a.ddl.SCN); v != nil {
+			return Effect{Created, v}, nil
+		}
 		return Effect{}, nil
 	case s.Err != nil:
 		return Effect{}, a.unreadable(n)

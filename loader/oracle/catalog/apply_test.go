@@ -201,7 +201,7 @@ func TestNewColumnsTakeTheDatabasesCharacterSet(t *testing.T) {
 func TestDDLBeforeTheNewestVersion(t *testing.T) {
 	c := shop()
 	for sql, want := range map[string]Kind{
-		"alter table part add qty number": None, "drop table part": None, "create table part (a date)": None, "truncate table part": Truncated,
+		"alter table part add qty number": None, "drop table part": None, "create table part (a date)": Created, "truncate table part": Truncated,
 	} {
 		if effect, err := c.Apply(DDL{Owner: "SHOP", SQL: sql, SCN: 100}, nil); err != nil || effect.Kind != want || c.Records(0) != nil {
 			t.Errorf("%s: got %v, %v", sql, effect.Kind, err)
