@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 type notes struct {
 	user     string
 	firstSCN uint64
+	lastSCN  uint64
 	began    time.Time
 	// last is the address of the newest row. The rows of an array delete share one.
 	last change.Address
@@ -55,7 +57,8 @@ func (p *Pipeline) transaction(row *contents.Row, origin assemble.Origin, incomp
 		t = p.open.Begin(row.Container, row.XID, origin, incomplete)
 		t.Notes = &notes{firstSCN: row.SCN, began: row.Time}
 	}
-	if n := notesOf(t); n.user == "" && row.User != "UNKNOWN" {
+	n := notesOf(t)
+	if n.lastSCN = max(n.lastSCN, row.SCN); n.user == "" && row.User != "UNKNOWN" {
 		n.user = row.User
 	}
 	return t, nil
@@ -152,4 +155,76 @@ func (p *Pipeline) tableCure(table string) string {
 		return fmt.Sprintf(`load the table again with "redoload resync FILE %s"; or %s`, table, cure)
 	}
 	return cure
+}
+
+// Unfinished returns the oldest open transactions that have anything for the target, up to limit, and counts them all.
+func (p *Pipeline) Unfinished(limit int) (oldest []change.OpenTransaction, count int) {
+	for t := p.open.Oldest(); t != nil; t = t.Newer() {
+		n := notesOf(t)
+		if !hasWork(t) && !slices.ContainsFunc(n.ddl, func(r contents.Row) bool { return p.Catalog.Selects(r.Owner, r.Table) }) {
+			continue
+		}
+		if count++; count <= limit {
+			oldest = append(oldest, change.OpenTransaction{XID: t.XID, SCN: n.firstSCN, Rows: t.Rows()})
+		}
+	}
+	return oldest, count
+}
+
+// Seam deals with the transactions that cross a start point, of which the rows show
+// only one end. A source gives its rows to the pipeline through it.
+type Seam struct {
+	// Given is the start point if the operator chose it, and so vouches for what precedes it. Otherwise it is 0.
+	Given uint64
+	// unbegun counts the commits whose begin was not seen.
+	unbegun int
+}
+
+// Row is Pipeline.Row.
+func (s *Seam) Row(ctx context.Context, p *Pipeline, row *contents.Row, origin assemble.Origin, due bool) (taken bool, err error) {
+	if oldest := p.open.Oldest(); oldest != nil && notesOf(oldest).firstSCN <= s.Given && p.find(row) == nil {
+		if stale := p.open.Find(row.Container, row.XID); stale != nil {
+			s.excuse(p, stale, row.SCN)
+		}
+	}
+	unbegun := due && row.Code == contents.Commit && !p.NoStarts && row.XID != (change.XID{}) && p.find(row) == nil
+	if taken, err = p.Row(ctx, row, origin, due); taken && unbegun {
+		s.warnUnbegun(row)
+	}
+	return taken, err
+}
+
+// Forget is Pipeline.Forget, for a transaction that had ended by an SCN.
+func (s *Seam) Forget(p *Pipeline, xid change.XID, endedBy uint64) error {
+	for t := p.open.Oldest(); t != nil; t = t.Newer() {
+		if t.XID == xid {
+			s.excuse(p, t, endedBy)
+			break
+		}
+	}
+	return p.Forget(xid)
+}
+
+// excuse drops a transaction that has ended unseen, if all its rows precede a given start point.
+func (s *Seam) excuse(p *Pipeline, t *assemble.Transaction, endedBy uint64) {
+	n := notesOf(t)
+	if n.lastSCN == 0 || n.lastSCN > s.Given {
+		return
+	}
+	if hasWork(t) && endedBy > s.Given {
+		slog.Warn(fmt.Sprintf("transaction %s changed a selected table by SCN %d, and has ended without a row that says how; "+
+			"it is taken to precede the start point, SCN %d, and is not delivered", t.XID, n.lastSCN, s.Given))
+	}
+	p.open.Drop(t)
+}
+
+// warnUnbegun does not stop the run, since most such transactions are of other tables.
+func (s *Seam) warnUnbegun(commit *contents.Row) {
+	const named = 10
+	if s.unbegun++; s.unbegun <= named {
+		slog.Warn(fmt.Sprintf("transaction %s commits at SCN %d, but began before the first row that was read; "+
+			"if it changed a selected table before that row, the target lacks those changes", commit.XID, commit.SCN))
+	} else if s.unbegun == named+1 {
+		slog.Warn(fmt.Sprintf("more such transactions commit from SCN %d on; this run does not name them", commit.SCN))
+	}
 }

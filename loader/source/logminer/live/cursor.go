@@ -27,6 +27,8 @@ type cursor struct {
 	// NotBefore is cleared by the first commit that does not.
 	After     uint64    `json:"after"`
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Given says that the operator chose the start point, and so vouches for what precedes it.
+	Given bool `json:"given,omitempty"`
 	// A commit has been dealt with if Done covers it or Passed lists it.
 	Done   marks    `json:"done,omitzero"`
 	Passed []passed `json:"passed,omitempty"`

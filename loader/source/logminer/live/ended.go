@@ -47,7 +47,7 @@ func (s *Source) forgetEnded() error {
 		if _, listed := look.open[xid]; !open || listed || oldest.SCN >= look.minedBefore {
 			return nil
 		}
-		if err := s.pipeline.Forget(xid); err != nil {
+		if err := s.seam.Forget(s.pipeline, xid, look.scn); err != nil {
 			return err
 		}
 		slog.Debug(fmt.Sprintf("transaction %s, seen at SCN %d, has ended without a row that says so", xid, oldest.SCN))

@@ -147,11 +147,20 @@ func (s *Source) fetch(ctx context.Context, db *session.Session, st *step, objec
 	return found, err
 }
 
+// damage is the stop for redo that LogMiner could not read.
+type damage struct {
+	error
+	scn uint64
+}
+
+func (d damage) Unwrap() error { return d.error }
+
 // admit reports whether the pipeline has not had a row, and notes it in the step.
 func (s *Source) admit(st *step, row *contents.Row, rsID string) (bool, error) {
 	if row.Code == contents.MissingSCN || row.Status == 4 || row.Status == 1291 || row.Status == 1343 {
-		return false, doubtful{change.Stopf("LogMiner reports missing or damaged redo at SCN %d: %s", row.SCN, row.Info).
-			WithCure("restore the logs with RMAN: RESTORE ARCHIVELOG FROM SCN %d UNTIL SCN %d;\n  if they are lost for good, %s", st.start, st.end, skipCure)}
+		stop := change.Stopf("LogMiner reports missing or damaged redo at SCN %d: %s", row.SCN, row.Info).
+			WithCure("restore the logs with RMAN: RESTORE ARCHIVELOG FROM SCN %d UNTIL SCN %d;\n  if they are lost for good, %s", st.start, st.end, skipCure)
+		return false, damage{doubtful{stop}, row.SCN}
 	}
 	switch a, thread := addressOf(row), row.Address.Thread; {
 	case a != address{}:

@@ -30,6 +30,7 @@ type Source struct {
 
 	catalog   *catalog.Catalog
 	pipeline  *logminer.Pipeline
+	seam      logminer.Seam
 	reloading map[string]bool
 
 	progress change.Progress
@@ -90,6 +91,9 @@ func (s *Source) rewind() {
 		Catalog: s.catalog, Converter: &sqlredo.Converter{}, Memory: s.plan.Memory, SpillDir: s.plan.State, Database: s.tables,
 	}, &s.progress)
 	s.pipeline.Reloading(s.reloading)
+	if s.seam.Given = 0; s.cursor.Given {
+		s.seam.Given = s.cursor.After
+	}
 	s.fed = fed{marks: marks{SCN: s.cursor.Reread - 1}, from: s.cursor.Reread}
 	s.round, s.ended, s.failed, s.stepBytes = nil, nil, false, s.tuning.leastStep
 }
@@ -151,7 +155,7 @@ func (s *Source) feed(ctx context.Context, limit change.Limit) (done bool, err e
 		commit := row.Code == contents.Commit
 		due := commit && s.cursor.due(row)
 		origin := assemble.Origin{SCN: row.SCN, Resetlogs: s.progress.Source.Resetlogs, Sequence: row.Address.Sequence, Block: row.Address.Block}
-		if taken, err := s.pipeline.Row(ctx, row, origin, due); !taken || err != nil {
+		if taken, err := s.seam.Row(ctx, s.pipeline, row, origin, due); !taken || err != nil {
 			return false, err
 		}
 		if commit {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ func (s *Source) begin(
 	if wish.Kind == grammar.StartNow || wish.Kind == grammar.StartSnapshot {
 		err = s.beginNow(ctx, db)
 	} else {
-		err = s.beginEarlier(ctx, db, now, wish, place)
+		err = s.beginEarlier(ctx, db, now, wish, place, stored)
 	}
 	if err != nil {
 		return nil, err
@@ -147,7 +148,9 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 }
 
 // beginEarlier starts in the past. Nothing tells what was open then, so it mines from as early as the logs allow.
-func (s *Source) beginEarlier(ctx context.Context, db *session.Session, now status, wish grammar.Start, place string) error {
+func (s *Source) beginEarlier(
+	ctx context.Context, db *session.Session, now status, wish grammar.Start, place string, stored map[string]json.RawMessage,
+) error {
 	threads, all, err := s.survey(ctx, db, now, 0)
 	if err != nil {
 		return err
@@ -173,7 +176,7 @@ func (s *Source) beginEarlier(ctx context.Context, db *session.Session, now stat
 		s.cursor.After = oldest - 1
 	}
 	first := s.cursor.After + 1
-	s.cursor.Reread, s.cursor.Loose = min(all.earliest(threads, first), first), true
+	s.cursor.Reread, s.cursor.Loose, s.cursor.Given = min(all.earliest(threads, first), first), true, true
 	s.cursor.Needs = all.needs(s.cursor.Reread, nil)
 	if g := all.firstGap(threads, first, nil); g != nil && g.from == first && g.until > first {
 		return errors.Join(change.Stopf("%sthe start is after SCN %d, and the logs at hand do not go back so far", place, s.cursor.After), g.stop())
@@ -185,6 +188,9 @@ func (s *Source) beginEarlier(ctx context.Context, db *session.Session, now stat
 	if err := catalog.Check(definitions, s.plan.Selection); err != nil {
 		return err
 	}
+	if err := s.warnOfGone(stored, definitions); err != nil {
+		return err
+	}
 	if wish.Kind != grammar.StartTime {
 		wish.Time = all.timeAfter(s.cursor.After)
 	}
@@ -193,6 +199,29 @@ func (s *Source) beginEarlier(ctx context.Context, db *session.Session, now stat
 		s.catalog.Add(d, since)
 	}
 	return err
+}
+
+// warnOfGone names the tables that the loader had and the database has no more. Today's definitions do not find their changes.
+func (s *Source) warnOfGone(stored map[string]json.RawMessage, today []*catalog.Definition) error {
+	had, err := catalog.New(s.plan.Selection, "", stored)
+	if err != nil {
+		return err
+	}
+	present := map[string]*catalog.Definition{}
+	for _, d := range today {
+		present[d.FullName()] = d
+	}
+	for _, table := range had.Tables() {
+		was, now := had.Named(table.Owner, table.Name, 0).Definition, present[table.FullName()]
+		if now == nil {
+			slog.Warn(fmt.Sprintf("%s has been dropped or renamed; neither that nor any change to it after SCN %d is delivered, "+
+				"and the target keeps the rows that it has", table.FullName(), s.cursor.After))
+		} else if len(was.Objects) > 0 && !slices.Contains(now.Objects, was.Objects[0]) {
+			slog.Warn(fmt.Sprintf("%s is another table than the one that was loaded; changes to the earlier one after SCN %d may be missing, "+
+				"and the target keeps its rows unless a CREATE TABLE is delivered", table.FullName(), s.cursor.After))
+		}
+	}
+	return nil
 }
 
 // before returns the highest first SCN of the logs that began before a time, or 0. Clocks

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -122,6 +123,9 @@ func (s *Source) mine(ctx context.Context) error {
 			s.stepBytes = min(2*s.stepBytes, s.tuning.mostStep)
 			return nil
 		}
+		if s.passDamage(err, w) {
+			continue
+		}
 		if s.miner.forsake(ctx, err, w) {
 			slog.Warn(fmt.Sprintf("%v; looking for another copy of the log", err))
 			continue
@@ -132,6 +136,20 @@ func (s *Source) mine(ctx context.Context) error {
 		}
 		return explain(err, w)
 	}
+}
+
+// passDamage goes on behind damaged redo that precedes a given start point. Once mining
+// has passed that point, what is mined again belongs to open transactions, and is needed.
+func (s *Source) passDamage(err error, w window) bool {
+	c := &s.cursor
+	d, damaged := errors.AsType[damage](err)
+	if !damaged || !c.Given || c.highest() > c.After || d.scn < c.Reread || d.scn > c.After {
+		return false
+	}
+	slog.Warn(fmt.Sprintf("the redo at SCN %d is missing or damaged; it precedes the start point, SCN %d, so mining begins behind it", d.scn, c.After))
+	c.Reread, c.Needs = d.scn+1, w.logs.needs(d.scn+1, nil)
+	s.rewind()
+	return true
 }
 
 // survey returns the threads and their logs from an SCN on. The threads are read
