@@ -3,6 +3,7 @@ package saved
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -26,7 +27,15 @@ type cursor struct {
 	// NotBefore is cleared by the first commit that does not.
 	After     uint64    `json:"after,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Moved says that the operator set the position, so the target may have had rows that this file lacks.
+	Moved bool `json:"moved,omitempty"`
+	// Open has the oldest of the OpenCount transactions whose selected rows wait for an
+	// outcome. Once the file is replaced, nothing else tells of them.
+	Open      []change.OpenTransaction `json:"open,omitempty"`
+	OpenCount int                      `json:"open_count,omitempty"`
 
+	// complete is the position's SCN.
+	complete uint64
 	// atEnd is Start~now, until the end is known.
 	atEnd bool
 }
@@ -36,13 +45,37 @@ func (c *cursor) precedes(scn uint64, when time.Time) bool {
 	return c.atEnd || c.After != 0 && scn != 0 && scn <= c.After || !when.IsZero() && when.Before(c.NotBefore)
 }
 
+// replaced is the stop for a file that is not the one which the cursor is in.
+func (c *cursor) replaced(cause string) error {
+	const putBack = "put back the file that was read, which may only grow at its end; or "
+	if len(c.Open) == 0 {
+		return change.Stopf("%s", cause).WithCure(putBack + `go on with this one after SCN N, with "redoload position FILE --set-scn N"; ` +
+			`or load all of it on top of what the target has, with "redoload position FILE --reset"`)
+	}
+	var names []string
+	first := c.Open[0].SCN
+	for _, t := range c.Open {
+		names, first = append(names, fmt.Sprintf("%s (since SCN %d)", t.XID, t.SCN)), min(first, t.SCN)
+	}
+	if more := c.OpenCount - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	stop := change.Stopf("%s; the rows that were read leave transactions open, whose changes to selected tables are not delivered yet: %s",
+		cause, strings.Join(names, ", "))
+	if first == 0 { // without SCNs, no other file can be joined to this one
+		return stop.WithCure(putBack + `export all rows again, empty the target, and run "redoload position FILE --reset"`)
+	}
+	return stop.WithCure(putBack+`export again from SCN %d, so that the file holds all of those transactions, `+
+		`and go on with "redoload position FILE --set-scn %d"`, first, max(c.complete, 1))
+}
+
 // startCursor returns the stored cursor, or one for the start point.
 func startCursor(start grammar.Start, progress change.Progress) (cursor, error) {
 	switch {
 	case len(progress.Cursor) > 0:
 		return decodeCursor(progress)
 	case progress.Started():
-		return cursor{After: progress.SCN}, nil
+		return cursor{After: progress.SCN, Moved: true}, nil
 	case start.Kind == grammar.StartSCN:
 		return cursor{After: start.SCN}, nil
 	case start.Kind == grammar.StartTime:
@@ -55,7 +88,7 @@ func startCursor(start grammar.Start, progress change.Progress) (cursor, error) 
 }
 
 func decodeCursor(progress change.Progress) (cursor, error) {
-	var c cursor
+	c := cursor{complete: progress.SCN}
 	if progress.Source.Kind != kind {
 		return c, change.Stopf("the position was saved by the %s source, which this one cannot go on from", progress.Source.Kind).
 			WithCure(`run "redoload position FILE --set-scn %d"`, progress.SCN)

@@ -70,7 +70,9 @@ func (t *tables) stated(n tableName, own []*statement, path string) (*catalog.De
 	for i, s := range own {
 		// What brings a table rows that the file may lack is for the catalog to refuse.
 		brings := slices.ContainsFunc(s.parsed.Changes, func(c ddl.Change) bool { return c.Action == ddl.RenameTable || c.Action == ddl.ReplaceRows })
-		s.leading = !s.parsed.AsSelect && !brings && (i <= create || definition == nil && s.parsed.Kind != ddl.TruncateTable)
+		// The target may hold the rows of an earlier table of that name.
+		renews := s.afterMove && definition != nil && (s.parsed.Kind == ddl.DropTable || s.parsed.Kind == ddl.CreateTable)
+		s.leading = !s.parsed.AsSelect && !brings && !renews && (i <= create || definition == nil && s.parsed.Kind != ddl.TruncateTable)
 	}
 	return definition, err
 }

@@ -22,6 +22,9 @@ import (
 	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
 )
 
+// namedOpen is how many open transactions the cursor names.
+const namedOpen = 5
+
 // Source implements change.Source.
 type Source struct {
 	plan       *grammar.Plan
@@ -30,6 +33,7 @@ type Source struct {
 	file     *file
 	feed     *feed
 	pipeline *logminer.Pipeline
+	seam     logminer.Seam
 	progress change.Progress
 	cursor   cursor
 	// step has been taken from the feed, but not yet by the pipeline.
@@ -107,8 +111,10 @@ func (s *Source) Open(ctx context.Context, from change.Stored, _ change.OpenMode
 		Catalog: all.known, Converter: &sqlredo.Converter{DateFormat: s.plan.Input.Saved.DateFormat, Zone: s.plan.Input.Oracle.HostZone},
 		Memory: s.plan.Memory, SpillDir: s.plan.State, NoStarts: !found.starts,
 	}, &s.progress)
+	s.seam = logminer.Seam{Given: start.After}
 	s.remark(found)
-	return change.Opened{Progress: s.snapshot(), Tables: all.known.Tables(), Loading: all.untouched(found.read()), Bytes: s.file.size}, nil
+	all.warnOfUndefined(found)
+	return change.Opened{Progress: s.snapshot(), Tables: all.known.Tables(), Loading: all.untouched(found), Bytes: s.file.size}, nil
 }
 
 func (s *Source) remark(found *survey) {
@@ -129,6 +135,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 		if origin, _, open := s.pipeline.Oldest(); open {
 			s.cursor.Reread = min(s.cursor.Reread, int64(origin.Sequence)<<32|int64(origin.Block))
 		}
+		s.cursor.Open, s.cursor.OpenCount = s.pipeline.Unfinished(namedOpen)
 	}
 	checkpoint := s.pipeline.Take(0)
 	checkpoint.Progress, checkpoint.Records, checkpoint.Bytes = s.snapshot(), nil, s.feed.pass.bytes()
@@ -164,7 +171,7 @@ func (s *Source) offer(ctx context.Context, next *step) (taken bool, err error) 
 	}
 	due := number > s.cursor.Read && !s.cursor.precedes(r.SCN, r.Time)
 	origin := assemble.Origin{SCN: r.SCN, Sequence: uint32(number >> 32), Block: uint32(number)}
-	if taken, err = s.pipeline.Row(ctx, r, origin, due); err != nil {
+	if taken, err = s.seam.Row(ctx, s.pipeline, r, origin, due); err != nil {
 		return false, at(s.file.Name(), next.of.line, withoutDatabase(err))
 	}
 	if taken && due && r.Code == contents.Commit {

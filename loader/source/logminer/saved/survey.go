@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,8 +13,7 @@ import (
 	"github.com/redoload/redoload/loader/source/logminer/contents"
 )
 
-const cureReplaced = `put back the file that was read, which may only grow at its end; or go on with this one after SCN N, with ` +
-	`"redoload position FILE --set-scn N"; or load all of it on top of what the target has, with "redoload position FILE --reset"`
+const endless = math.MaxUint64
 
 // survey is what a first pass over the file finds. It delivers nothing.
 type survey struct {
@@ -32,6 +32,8 @@ type survey struct {
 	// changed gives, for each container, the first row that changes each table.
 	changed map[container]map[tableName]int64
 	ddl     []*row
+	// ddlCommits gives the commit SCN of each transaction with DDL, or endless while it has none.
+	ddlCommits map[transaction]uint64
 	// holds gives the last row of each transaction that needs earlier ones to be still open.
 	holds map[transaction]int64
 	// lateUndo is the line of a row that has been added to cancel a delivered one, or 0.
@@ -50,6 +52,7 @@ type survey struct {
 func newSurvey(plan *grammar.Plan, from cursor) *survey {
 	return &survey{
 		plan: plan, from: from, changed: map[container]map[tableName]int64{}, holds: map[transaction]int64{}, open: map[transaction]int64{},
+		ddlCommits: map[transaction]uint64{},
 	}
 }
 
@@ -65,6 +68,9 @@ func (s *survey) add(r *row) {
 	s.starts, s.commits = s.starts || r.Code == contents.Start, s.commits || r.Code == contents.Commit
 	s.noteLacks(r)
 	s.noteTable(r)
+	if r.Code == contents.Commit && s.ddlCommits[r.transaction] != 0 {
+		s.ddlCommits[r.transaction] = r.SCN
+	}
 	s.noteHold(r)
 	if r.number == s.from.Read {
 		s.sumAtCursor = r.sum
@@ -105,7 +111,7 @@ func (s *survey) noteLacks(r *row) {
 
 func (s *survey) noteTable(r *row) {
 	if r.Code == contents.DDL && !strings.HasPrefix(r.Info, "INTERNAL DDL") {
-		s.ddl = append(s.ddl, r)
+		s.ddl, s.ddlCommits[r.transaction] = append(s.ddl, r), endless
 	} else if !r.isDML() && !r.isPiece() && r.Code != contents.Unsupported {
 		return
 	}
@@ -144,11 +150,10 @@ func (s *survey) check() error {
 	path := saved.Path.Path
 	switch {
 	case s.rows < s.from.Read:
-		return change.Stopf("%s has %d rows, but %d have been read from it: it was replaced or cut short", path, s.rows, s.from.Read).
-			WithCure(cureReplaced)
+		return s.from.replaced(fmt.Sprintf("%s has %d rows, but %d have been read from it: it was replaced or cut short", path, s.rows, s.from.Read))
 	case s.sumAtCursor != s.from.Sum:
-		return change.Stopf("the first %d rows of %s are not those that have been read from it: it was replaced or edited", s.from.Read, path).
-			WithCure(cureReplaced)
+		return s.from.replaced(fmt.Sprintf("the first %d rows of %s are not those that have been read from it: it was replaced or edited",
+			s.from.Read, path))
 	case s.vouched() && s.rows > 0 && !saved.Committed:
 		return change.Errorf(change.Misconfigured, "%s: %s has neither START nor COMMIT rows, so it does not show which changes were committed",
 			saved.Path.At, path).WithCure(`export those rows too; or, if all of it is committed, as with COMMITTED_DATA_ONLY, ` +
@@ -198,6 +203,14 @@ func (s *survey) reopens(r *row) bool {
 		return r.Code != contents.DDL && (r.transaction == s.passed.transaction || s.holds[r.transaction] > s.passed.number)
 	}
 	return s.open[r.transaction] != 0
+}
+
+// followsMove reports whether a DDL row commits after a position that the operator set. Every run gives the same answer.
+func (s *survey) followsMove(r *row) bool {
+	if s.vouched() {
+		return s.from.Moved && r.commitSCN > s.from.After
+	}
+	return s.from.Moved && s.ddlCommits[r.transaction] > s.from.After
 }
 
 // container returns the one whose rows are read. It is the zero container, which stands for all, where the file names none.

@@ -38,6 +38,8 @@ type statement struct {
 	parsed ddl.Statement
 	// leading says that it comes before the table's first row, and that the table's definition already allows for it.
 	leading bool
+	// afterMove says that it follows a position that the operator set, so the target may have the table from another file.
+	afterMove bool
 }
 
 func findTables(ctx context.Context, f *file, s *survey, dict *dictionary.Dictionary) (*tables, error) {
@@ -60,7 +62,7 @@ func findTables(ctx context.Context, f *file, s *survey, dict *dictionary.Dictio
 		if !chosen.holds(r) {
 			continue
 		}
-		if err := t.addDDL(r); err != nil {
+		if err := t.addDDL(r, s.followsMove(r)); err != nil {
 			return nil, at(f.Name(), r.line, err)
 		}
 	}
@@ -78,8 +80,8 @@ func (t *tables) selects(n tableName) bool {
 	return n.owner != "" && n.name != "" && t.known.Selects(n.owner, n.name)
 }
 
-func (t *tables) addDDL(r *row) (err error) {
-	s := &statement{row: r, parsed: ddl.ParseOne(string(r.SQL))}
+func (t *tables) addDDL(r *row, afterMove bool) (err error) {
+	s := &statement{row: r, parsed: ddl.ParseOne(string(r.SQL)), afterMove: afterMove}
 	if slices.Contains([]ddl.Kind{ddl.CreateTable, ddl.AlterTable, ddl.DropTable, ddl.TruncateTable, ddl.FlashbackTable}, s.parsed.Kind) {
 		r.Owner, r.Table = cmp.Or(r.Owner, s.parsed.Owner), cmp.Or(r.Table, s.parsed.Name)
 	}
@@ -134,13 +136,33 @@ func (t *tables) catchUp(s *survey) {
 	}
 }
 
-// untouched returns the tables that no row up to read changes. The target lacks
+// untouched returns the tables whose changes are all still to come. The target lacks
 // nothing of them, so they may be new to it, as when the file has grown.
-func (t *tables) untouched(read int64) []*change.Table {
+func (t *tables) untouched(s *survey) []*change.Table {
 	return slices.DeleteFunc(t.known.Tables(), func(table *change.Table) bool {
 		n := tableName{table.Owner, table.Name}
-		return t.definitions[n] == nil || t.changed[n] != 0 && t.changed[n] <= read
+		return t.definitions[n] == nil || t.changed[n] != 0 && t.changed[n] <= s.read() || s.from.Moved && !t.beginsAhead(n, s)
 	})
+}
+
+// beginsAhead reports whether a CREATE TABLE that is still to be delivered precedes all of a table's changes.
+// After a move, only that shows that no other file had any.
+func (t *tables) beginsAhead(n tableName, s *survey) bool {
+	return slices.ContainsFunc(t.ddl, func(d *statement) bool {
+		return d.table() == n && d.parsed.Kind == ddl.CreateTable && !d.parsed.IfNotExists && !d.leading &&
+			(d.number > s.read() || s.reopens(d.row)) && (t.changed[n] == 0 || d.number < t.changed[n])
+	})
+}
+
+// warnOfUndefined names the DDL that takes the rows of a table which the target may have, and nothing defines.
+func (t *tables) warnOfUndefined(s *survey) {
+	for _, d := range t.ddl {
+		empties := d.parsed.Kind == ddl.DropTable || d.parsed.Kind == ddl.TruncateTable
+		if empties && d.afterMove && (d.number > s.read() || s.reopens(d.row)) && t.selects(d.table()) && t.definitions[d.table()] == nil {
+			slog.Warn(fmt.Sprintf("%s:%d: the DDL is not delivered, as nothing defines %s; if the target has rows of that table, remove them: %.200s",
+				t.plan.Input.Saved.Path.Path, d.line, d.table(), d.SQL))
+		}
+	}
 }
 
 // place fills in the owner and table that a row leaves out. It reports false for a row that is not to be read.
