@@ -20,12 +20,14 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	l.warnOfAge(checkpoint.Oldest)
 	next, records := l.position, checkpoint.Records
 	next.Progress = checkpoint.Progress
-	if checkpoint.Tables != nil {
-		fresh, err := mapper.Follow(checkpoint.Tables)
+	if tables := mapper.Due(checkpoint); tables != nil {
+		fresh, err := mapper.Follow(tables)
 		if err == nil {
 			err = l.retry(ctx, func() error { return l.Target.Prepare(context.WithoutCancel(ctx), fresh) })
 		}
-		if err != nil {
+		if err != nil && checkpoint.Tables == nil {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("follow the DDL at SCN %d: %w", next.SCN, err)
 		}
 		difference := mapper.Compare(l.records, nil)

@@ -81,7 +81,7 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
 		return opened, nil, difference, err
 	}
-	if mapper, err = mapping.New(l.Plan, opened.Tables, l.Target); err != nil {
+	if mapper, err = mapping.Open(l.Plan, opened, l.Target); err != nil {
 		return opened, nil, difference, err
 	}
 	difference = mapper.Compare(stored.Records, opened.Loading)

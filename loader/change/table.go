@@ -114,4 +114,27 @@ type Map struct {
 	Key []int
 	// ByRowID asks an SQL target to keep the ROWID in a column, and find rows by it.
 	ByRowID bool
+	// Waits says that the table is going to be emptied and loaded, under a later map. Nothing
+	// need fit this one: it may be of a version that the stream has yet to leave behind.
+	Waits bool
+	// Anew says that the first row may be one that empties the table.
+	Anew bool
+}
+
+// Renamed returns the place of the column that one DDL has renamed between two
+// versions, or -1. A statement cannot both drop and add, so that is another name in the same place.
+func Renamed(before, after []Column) int {
+	if len(before) != len(after) {
+		return -1
+	}
+	place := -1
+	for i := range after {
+		if before[i].Name != after[i].Name {
+			if place >= 0 {
+				return -1
+			}
+			place = i
+		}
+	}
+	return place
 }

@@ -24,6 +24,10 @@ type Mapper struct {
 	layout   change.Layout
 	versions map[*change.Table]version
 	byName   map[string]int
+	// waiting names the tables that are going to be emptied and loaded.
+	waiting map[string]bool
+	// live says that the source can load a table again.
+	live bool
 }
 
 // version is a table version's map, and the table's place in Names.
@@ -34,7 +38,16 @@ type version struct {
 
 // New compiles the maps, and checks that no two would mix their rows by accident.
 func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Mapper, error) {
-	m := &Mapper{keys: plan.Keys, layout: layout, versions: map[*change.Table]version{}, byName: map[string]int{}}
+	return Open(plan, change.Opened{Tables: tables}, layout)
+}
+
+// Open is New for a run, in which tables may be waiting for their load.
+func Open(plan *grammar.Plan, opened change.Opened, layout change.Layout) (*Mapper, error) {
+	m := &Mapper{
+		keys: plan.Keys, layout: layout, versions: map[*change.Table]version{}, byName: map[string]int{},
+		waiting: waitingIn(opened.Progress), live: plan.Input.Kind == grammar.InputLogMiner,
+	}
+	tables := opened.Tables
 	_, err := m.Follow(tables)
 	for _, key := range plan.Keys {
 		if !slices.ContainsFunc(tables, func(t *change.Table) bool { return key.Tables.Matches(t.Owner, t.Name) }) {
@@ -47,11 +60,16 @@ func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Map
 
 // Follow takes the selected tables as DDL has left them, and returns the maps that are new.
 func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error) {
+	current := make(map[string]*change.Map, len(m.Maps))
+	for _, each := range m.Maps {
+		current[each.Source.FullName()] = each
+	}
 	maps := make([]*change.Map, len(tables))
 	for i, table := range tables {
-		if maps[i] = m.versions[table].m; maps[i] == nil {
+		name := table.FullName()
+		if maps[i] = m.versions[table].m; maps[i] == nil || maps[i].Waits != m.waiting[name] {
 			var problem error
-			maps[i], problem = m.compile(table)
+			maps[i], problem = m.compile(table, current[name])
 			fresh, err = append(fresh, maps[i]), errors.Join(err, problem)
 		}
 	}
@@ -79,23 +97,24 @@ func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error)
 	return fresh, err
 }
 
-func (m *Mapper) compile(table *change.Table) (*change.Map, error) {
-	compiled := &change.Map{Name: table.Name, Source: table, Target: table.Name, Columns: table.Columns, Key: table.Key}
+// compile makes the map that follows earlier, which is nil for a table that is new to the run.
+func (m *Mapper) compile(table *change.Table, earlier *change.Map) (*change.Map, error) {
+	compiled := &change.Map{
+		Name: table.Name, Source: table, Target: table.Name, Columns: table.Columns, Key: table.Key,
+		Waits: m.waiting[table.FullName()],
+		Anew:  earlier == nil && m.Maps != nil || earlier != nil && earlier.Waits,
+	}
 	i := slices.IndexFunc(m.keys, func(key grammar.Key) bool { return key.Tables.Matches(table.Owner, table.Name) })
 	if i < 0 {
 		return compiled, nil
 	}
-	key := m.keys[i]
-	compiled.Key, compiled.ByRowID = nil, len(key.Columns) == 0
-	for _, name := range key.Columns {
-		column := slices.IndexFunc(table.Columns, func(c change.Column) bool { return c.Name == name })
-		if column < 0 || table.Columns[column].Type.IsLOB() {
-			return compiled, change.Errorf(change.Misconfigured, "%s: %s has no column %s that can be part of a key", key.Tables.At, table.FullName(), name).
-				WithCure("name its columns, other than LOBs, or ROWID")
-		}
-		compiled.Key = append(compiled.Key, column)
+	var err error
+	compiled.ByRowID = len(m.keys[i].Columns) == 0
+	if compiled.Key, err = m.keyOf(table, m.keys[i], earlier); compiled.Waits {
+		// The line may be written for a version that is still to come.
+		return compiled, nil
 	}
-	return compiled, nil
+	return compiled, err
 }
 
 // Counts is a number of rows for each Op.

@@ -57,8 +57,16 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 					return fmt.Errorf("the table for %s was not prepared", row.Table.FullName())
 				}
 			}
-			if a.ordinal++; t.m != row.Map {
-				var err error
+			if a.ordinal++; row.Map.Waits {
+				continue
+			}
+			var err error
+			if t.reshape != nil {
+				if t, err = a.reshaped(steady, t, row); err != nil {
+					return err
+				}
+			}
+			if t.m != row.Map {
 				if row, err = a.withRowID(t, row); err != nil {
 					return err
 				}
@@ -184,11 +192,17 @@ func (a *applier) requireOneVariant(ctx context.Context, t *table, row *change.R
 
 // blame turns the database's objection to a row into a rejection of that row.
 func (a *applier) blame(row *change.Row, err error) error {
+	cure := cureDrift
+	for _, t := range a.tables {
+		if (t.source == row.Map || t.m == row.Map) && t.duplicateCure != "" {
+			cure = t.duplicateCure
+		}
+	}
 	switch f, _ := a.dialect.diagnose(err); {
 	case f == faultDuplicate && row.ChangesKey():
-		return format.Reject(row, "duplicate key in %s: its new key %s is taken: %v", destination(row.Map), newKey(row), err).WithCure(cureDrift)
+		return format.Reject(row, "duplicate key in %s: its new key %s is taken: %v", destination(row.Map), newKey(row), err).WithCure("%s", cure)
 	case f == faultDuplicate:
-		return format.Reject(row, "duplicate key in %s: %v", destination(row.Map), err).WithCure(cureDrift)
+		return format.Reject(row, "duplicate key in %s: %v", destination(row.Map), err).WithCure("%s", cure)
 	case f == faultRow || errors.Is(err, errDropped):
 		return format.Reject(row, "%s refuses the row: %v", destination(row.Map), err).
 			WithCure("change the target table so that it takes the row, and run again")

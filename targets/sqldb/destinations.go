@@ -110,7 +110,9 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 	}
 	for _, compiled := range tables {
 		t.applier.tables[compiled.source], t.prepared[t.dialect.fold(compiled.m.Target)] = compiled, compiled.m
-		t.memo.Tables = append(t.memo.Tables, t.dialect.fold(compiled.m.Target))
+		if !compiled.m.Waits {
+			t.memo.Tables = append(t.memo.Tables, t.dialect.fold(compiled.m.Target))
+		}
 	}
 	slices.Sort(t.memo.Tables)
 	t.memo.Tables = slices.Compact(t.memo.Tables)
@@ -118,12 +120,36 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 }
 
 func (t *Target) prepareTable(ctx context.Context, m *change.Map) (*table, error) {
+	earlier := t.prepared[t.dialect.fold(m.Target)]
+	switch {
+	case m.Waits:
+		return &table{m: m}, nil
+	case m.Anew && t.knows(m):
+		return &table{m: m, reshape: t.renew}, nil
+	case m.Anew:
+		earlier = nil
+	case earlier != nil && slices.Contains(earlier.Key, change.Renamed(earlier.Columns, m.Columns)):
+		return &table{m: m, reshape: t.renameKey(earlier)}, nil
+	}
+	return t.fit(ctx, earlier, m)
+}
+
+// knows reports whether the loader has had the map's table.
+func (t *Target) knows(m *change.Map) bool {
+	return slices.Contains(t.memo.Tables, t.dialect.fold(m.Target))
+}
+
+// fit creates the table or follows its columns from the earlier map, which may be nil. It drops nothing.
+func (t *Target) fit(ctx context.Context, earlier, m *change.Map) (*table, error) {
 	found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
-	if earlier := t.prepared[t.dialect.fold(m.Target)]; err == nil && (found == nil || earlier != nil) {
-		if found == nil {
-			err = t.createTable(ctx, m)
-		} else {
+	if err == nil && (found == nil || earlier != nil) {
+		switch {
+		case found != nil:
 			err = t.followColumns(ctx, earlier, m, found)
+		case t.knows(m):
+			err = t.gone(m)
+		default:
+			err = t.createTable(ctx, m)
 		}
 		if err == nil {
 			found, err = t.dialect.describe(ctx, t.session.conn, m.Target)
@@ -135,16 +161,24 @@ func (t *Target) prepareTable(ctx context.Context, m *change.Map) (*table, error
 	compiled, faults := compile(t.dialect, m, found)
 	if len(faults) > 0 {
 		return nil, change.Stopf("%s of %s cannot hold %s:\n  %s", destination(m), t.dialect, m.Source.FullName(), strings.Join(faults, "\n  ")).
-			WithCure("make the table match this one:\n%s;", createStatement(t.dialect, m))
+			WithCure("%s", t.shapeCure(m, found))
+	}
+	if key := found.stricterKey(t.dialect, m); key != nil {
+		compiled.duplicateCure = fmt.Sprintf("the table is unique on (%s), which is not the source's key. "+
+			"If the source has no such duplicate, put the row right in the target, and run again; otherwise %s", commas(key), t.shapeCure(m, found))
 	}
 	return compiled, nil
 }
 
-func (t *Target) createTable(ctx context.Context, m *change.Map) error {
-	if slices.Contains(t.memo.Tables, t.dialect.fold(m.Target)) {
-		return change.Stopf("%s is gone from %s, and with it the rows that the position covers", destination(m), t.dialect).
-			WithCure(`restore the database from a backup; or go on with an empty table after "redoload position FILE --accept"`)
+func (t *Target) gone(m *change.Map) error {
+	cure := `restore the database from a backup; or go on with an empty table after "redoload position FILE --accept"`
+	if t.live {
+		cure += "; or " + resync(m)
 	}
+	return change.Stopf("%s is gone from %s, and with it the rows that the position covers", destination(m), t.dialect).WithCure("%s", cure)
+}
+
+func (t *Target) createTable(ctx context.Context, m *change.Map) error {
 	statement := createStatement(t.dialect, m)
 	if !t.create {
 		return change.Stopf("%s has no %s, and the control file says sql~create~no", t.dialect, destination(m)).

@@ -98,6 +98,8 @@ type layout struct {
 	unique [][]string
 	// address is an expression that tells equal rows apart, if there is one.
 	address string
+	// customized says that it has triggers or indexes that are not the loader's.
+	customized bool
 }
 
 // layoutColumn is a column that can be written.

@@ -145,6 +145,11 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	if !withoutRowID && len(addresses) > 0 {
 		table.address = addresses[0]
 	}
+	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE)
+		OR EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin <> 'pk' AND name NOT GLOB 'redoload_*')`, name).Scan(&table.customized)
+	if err != nil {
+		return nil, err
+	}
 
 	// An index column with another collation than BINARY merges distinct values.
 	// It gets an empty name, like an expression, and so matches no key.

@@ -28,6 +28,11 @@ type table struct {
 	variants *statement
 	// waiting is nil until a row of this table has had to wait.
 	waiting *waitingRoom
+	// duplicateCure is the cure for a duplicate key, where that need not be drift.
+	duplicateCure string
+	// reshape is set for a table that must change in the transaction of the map's
+	// first row. Until then nothing is compiled, and rows is nil.
+	reshape reshaper
 }
 
 // writer holds the statements that change single rows of one SQL table.

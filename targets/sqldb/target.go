@@ -16,6 +16,8 @@ type Target struct {
 	dialect   dialect
 	highwater *highwater
 	create    bool
+	// live says that the source can load a table again.
+	live bool
 
 	mode change.OpenMode
 	// session is nil before Open, and from a failed checkpoint until Abort.
@@ -43,6 +45,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		dialect:   d,
 		highwater: newHighwater(d, settings.Highwater, plan.Name),
 		create:    settings.Create,
+		live:      plan.Input.Kind == grammar.InputLogMiner,
 		prepared:  map[string]*change.Map{},
 		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
 	}, nil
