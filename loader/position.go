@@ -64,7 +64,7 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		if err != nil {
 			return nil, err
 		}
-		mapper, err := mapping.New(l.Plan, opened.Tables, l.Target)
+		mapper, err := mapping.Open(l.Plan, opened, l.Target)
 		if err != nil {
 			return nil, err
 		}

@@ -57,7 +57,7 @@ func (t *Target) Holds(ctx context.Context, maps []*change.Map) (name string, er
 		} else if err != nil {
 			return "", err
 		}
-		defer s.close() //nolint:errcheck // nothing was written
+		defer s.close()
 	}
 	for _, m := range maps {
 		found, err := t.dialect.describe(ctx, s.conn, m.Target)

@@ -128,17 +128,26 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 		return err
 	}
 	if fault != nil {
-		t.Fault = f.unsupported(table, fault)
-		return nil
+		return postpone(t, f.unsupported(table, fault))
 	}
 	row, fault := f.builder.build(table, &f.piece)
 	if fault != nil {
-		t.Fault = change.Stopf("%s: %w %s", table.FullName(), fault, f.place()).
-			WithCure("correct the table's definition in %s, or its Object line", table.defined)
-		return nil //nolint:nilerr // the commit raises it
+		return postpone(t, change.Stopf("%s: %w %s", table.FullName(), fault, f.place()).
+			WithCure("correct the table's definition in %s, or its Object line", table.defined))
 	}
 	row.SCN, row.Address = f.at.SCN, f.address(index)
 	return f.open.Add(t, row)
+}
+
+// postpone leaves a fault for the commit to raise, as a rollback would make it harmless.
+func postpone(t *assemble.Transaction, fault error) error {
+	t.Fault = fault
+	return nil
+}
+
+// canUndo is false for a transaction with a fault, and where the change precedes the logs, and so is taken back unseen.
+func canUndo(t *assemble.Transaction) bool {
+	return t != nil && t.Fault == nil && (!t.Incomplete || t.Rows() > 0)
 }
 
 // rollback takes back the newest row, for a savepoint or a failed statement.
@@ -148,8 +157,7 @@ func (f *follower) rollback(e *opcode.Event) error {
 		return err
 	}
 	t, undone := f.open.Find(e.Container, e.XID), e.Undone()
-	// Without a transaction or a row, the change itself precedes the logs, and so is taken back unseen.
-	if t == nil || t.Fault != nil || undone.Lock || t.Incomplete && t.Rows() == 0 {
+	if undone.Lock || !canUndo(t) {
 		return nil
 	}
 	var row change.Row
