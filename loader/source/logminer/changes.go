@@ -167,14 +167,23 @@ func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *
 	} else if row.Code == contents.Delete {
 		op = change.Insert
 	}
+	// Without a ROWID to compare, only being the table's newest shows that a change is the one.
+	newest, doubtful := true, false
 	found, err := p.open.UndoMatch(t, undoDepth, func(done *change.Row) bool {
-		return done.Op == op && done.Table.Name == table.Name && done.Table.Owner == table.Owner &&
-			(done.RowID == id || !done.RowID.Known() || !id.Known())
+		if done.Table.Name != table.Name || done.Table.Owner != table.Owner {
+			return false
+		}
+		blind := !done.RowID.Known() || !id.Known()
+		matches := done.Op == op && (blind || done.RowID == id)
+		newest, doubtful = false, matches && blind && !newest
+		return matches
 	})
 	if lobs := notesOf(t).lobs; lobs != nil {
 		lobs.supersede(table, -1)
 	}
-	if !found && err == nil && !t.Incomplete {
+	if doubtful {
+		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, and LogMiner does not show which change that is", op, row.RowID)
+	} else if !found && err == nil && !t.Incomplete {
 		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, but the transaction has no such change", op, row.RowID)
 	}
 	return fault, err

@@ -41,6 +41,7 @@ type lobWork struct {
 	dir         string
 	transaction *assemble.Transaction
 	statement   *statement
+	locator     locatorRow
 	file        *os.File
 	end         int64
 	wanted      []wanted

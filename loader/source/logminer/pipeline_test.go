@@ -161,6 +161,15 @@ func TestTransactions(t *testing.T) {
 	}
 }
 
+func TestUndoDoesNotGuessAmongChangesWithoutROWID(t *testing.T) {
+	got, _, err := mine(t, row(contents.LOBWrite, noRow, write("xyz", 1)), row(contents.LOBTrim, noRow, trim(3)),
+		row(contents.Insert, noRow, strings.Replace(newDoc, "'1'", "'2'", 1)),
+		row(contents.Update, rowB, `update "SHOP"."DOC" set "BODY" = NULL`, undo), row(contents.Commit, noRow, ""))
+	if got != "" || err == nil || !strings.Contains(err.Error(), "does not show which change") {
+		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
 func TestWhatStopsTheRun(t *testing.T) {
 	for want, r := range map[string]contents.Row{
 		"LogMiner cannot show a change":     row(contents.Unsupported, rowA, "Unsupported"),

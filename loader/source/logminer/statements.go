@@ -1,6 +1,7 @@
 package logminer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,9 +22,17 @@ type statement struct {
 	// values are the LOBs that it writes, by column, and current is the one being written.
 	values  map[int]*lob
 	current *lob
-	// located says that a locator has been selected since the last write; elsewhere, that it
-	// had a real ROWID, as it has for a DBMS_LOB call.
-	located, elsewhere bool
+	// located says that a locator has been selected since the last write.
+	located bool
+	// call says that it is a DBMS_LOB call, which has one locator and an undo row of its own.
+	call bool
+}
+
+// locatorRow is a row that selects a LOB. On 23ai only the row after it says which.
+type locatorRow struct {
+	seen bool
+	// rowID is known only for a DBMS_LOB call. The trim or erase that follows lacks it.
+	rowID change.RowID
 }
 
 func (p *Pipeline) lobsOf(t *assemble.Transaction) *lobWork {
@@ -117,8 +126,11 @@ func (s *statement) markUnknown(columns []int) {
 // lobRow takes a row that selects, writes, trims or erases a LOB, an XML document or an extended string.
 func (p *Pipeline) lobRow(t *assemble.Transaction, version *catalog.Version, row *contents.Row, parsed *sqlredo.Statement) (fault, err error) {
 	lobs := p.lobsOf(t)
-	if s := lobs.statement; s != nil && row.Code == contents.SelectLOB {
-		s.located, s.elsewhere = true, rowID(row.RowID).Known()
+	if row.Code == contents.SelectLOB {
+		lobs.locator = locatorRow{seen: true, rowID: rowID(row.RowID)}
+		if lobs.statement != nil {
+			lobs.statement.located = true
+		}
 	}
 	if len(parsed.Column) > 0 {
 		if fault, err = p.selectLOB(t, version, row, parsed); fault != nil || err != nil {
@@ -142,7 +154,7 @@ func (p *Pipeline) lobRow(t *assemble.Transaction, version *catalog.Version, row
 		}
 		s.use(column)
 	}
-	s.located = false
+	s.located, lobs.locator = false, locatorRow{}
 	return lobs.apply(s.current, &version.Definition.Columns[s.current.column], parsed)
 }
 
@@ -156,9 +168,10 @@ func (p *Pipeline) selectLOB(t *assemble.Transaction, version *catalog.Version, 
 	if fault != nil {
 		return fault, nil
 	}
-	where.RowID = rowID(row.RowID)
-	s := notesOf(t).lobs.statement
-	joins := s.sameRow(where) && s.open && (s.row.Op == change.Insert || !s.located || !s.elsewhere)
+	lobs := notesOf(t).lobs
+	s, locator := lobs.statement, lobs.locator
+	where.RowID, lobs.locator = cmp.Or(rowID(row.RowID), locator.rowID), locatorRow{}
+	joins := s.sameRow(where) && s.open && s.takes(column, locator)
 	if joins && s.values[column] != nil {
 		joins = !s.repeats(s.values[column], parsed)
 	}
@@ -167,11 +180,24 @@ func (p *Pipeline) selectLOB(t *assemble.Transaction, version *catalog.Version, 
 		if s, err = p.beginStatement(t, version, where); err != nil {
 			return nil, err
 		}
+		s.row.RowID, s.call = cmp.Or(s.row.RowID, locator.rowID), locator.rowID.Known()
 	} else if !s.row.RowID.Known() {
 		s.row.RowID = where.RowID
 	}
 	s.use(column)
 	return nil, nil
+}
+
+// takes reports whether a LOB of the statement's row, with the locator that came before it, may be the statement's.
+func (s *statement) takes(column int, locator locatorRow) bool {
+	value := s.values[column]
+	switch {
+	case s.call:
+		return !locator.seen && value != nil
+	case locator.rowID.Known():
+		return s.row.Op == change.Insert && (value == nil || !value.touched)
+	}
+	return true
 }
 
 // repeats reports whether a row writes a LOB anew that the statement has written already.
