@@ -36,3 +36,37 @@ func TestSavepointBetweenALOBCallAndAStatement(t *testing.T) {
 			SAVEPOINT s; DBMS_LOB.APPEND(body, 'undone') ON shop.doc WHERE id = 1; ROLLBACK TO s;`, "1|''\n2|'two'\n"},
 	})
 }
+
+func TestFetchedLOBFollowsItsRow(t *testing.T) {
+	const (
+		add   = "DBMS_LOB.APPEND(body, '+') ON shop.doc WHERE id = 2;"
+		rekey = "UPDATE shop.doc SET id = 3 WHERE id = 2;"
+	)
+	runDocCases(t, map[string]docCase{
+		"a new key":                       {add + rekey, "1|'one'\n3|'two+'\n"},
+		"a new key after a trim":          {"DBMS_LOB.TRIM(body, 2) ON shop.doc WHERE id = 2;" + rekey, "1|'one'\n3|'tw'\n"},
+		"two new keys":                    {add + rekey + "UPDATE shop.doc SET id = 4 WHERE id = 3;", "1|'one'\n4|'two+'\n"},
+		"another row takes the old key":   {add + rekey + "UPDATE shop.doc SET id = 2 WHERE id = 1;", "2|'one'\n3|'two+'\n"},
+		"another row is deleted":          {add + rekey + "DELETE FROM shop.doc WHERE id = 1;", "3|'two+'\n"},
+		"the new key is rolled back":      {add + "SAVEPOINT s;" + rekey + "ROLLBACK TO s;", "1|'one'\n2|'two+'\n"},
+		"the delete is rolled back":       {add + "SAVEPOINT s; DELETE FROM shop.doc; ROLLBACK TO s;" + rekey, "1|'one'\n3|'two+'\n"},
+		"the row is deleted":              {add + rekey + "DELETE FROM shop.doc WHERE id = 3;", "1|'one'\n"},
+		"the row is deleted and put back": {add + "DELETE FROM shop.doc WHERE id = 2; INSERT INTO shop.doc VALUES (2, NULL);", "1|'one'\n2|NULL\n"},
+		"the value is set to NULL":        {add + rekey + "UPDATE shop.doc SET body = NULL WHERE id = 3;", "1|'one'\n3|NULL\n"},
+		"the insert is rolled back": {
+			"SAVEPOINT s; INSERT INTO shop.doc VALUES (3, 'x'); DBMS_LOB.APPEND(body, '+') ON shop.doc WHERE id = 3; ROLLBACK TO s;" + add,
+			"1|'one'\n2|'two+'\n",
+		},
+	})
+}
+
+// An update that also writes a long value has no ROWID.
+func TestFetchedLOBFollowsKeyChangesWithoutROWID(t *testing.T) {
+	const sql = `CREATE TABLE shop.doc (id NUMBER(10) PRIMARY KEY, body CLOB, notes CLOB);
+		INSERT INTO shop.doc VALUES (1, 'one', NULL); COMMIT; DBMS_LOB.APPEND(body, '+') ON shop.doc;
+		UPDATE shop.doc SET id = 2, notes = REPEAT('m', 9000); UPDATE shop.doc SET id = 3, notes = REPEAT('n', 9000); COMMIT;`
+	m := minedScript(t, sql, toSQLite)
+	m.playAll()
+	m.run().Want(t, 0)
+	m.wantTables("table DOC\n3|'one+'|'" + strings.Repeat("n", 9000) + "'\n")
+}

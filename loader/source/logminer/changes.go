@@ -168,18 +168,18 @@ func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *
 		op = change.Insert
 	}
 	// Without a ROWID to compare, only being the table's newest shows that a change is the one.
-	newest, doubtful := true, false
+	newest, doubtful, at := true, false, change.Address{}
 	found, err := p.open.UndoMatch(t, undoDepth, func(done *change.Row) bool {
 		if done.Table.Name != table.Name || done.Table.Owner != table.Owner {
 			return false
 		}
 		blind := !done.RowID.Known() || !id.Known()
 		matches := done.Op == op && (blind || done.RowID == id)
-		newest, doubtful = false, matches && blind && !newest
+		newest, doubtful, at = false, matches && blind && !newest, done.Address
 		return matches
 	})
-	if lobs := notesOf(t).lobs; lobs != nil {
-		lobs.supersede(table, -1)
+	if lobs := notesOf(t).lobs; lobs != nil && found {
+		lobs.fetches.undo(at)
 	}
 	if doubtful {
 		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, and LogMiner does not show which change that is", op, row.RowID)

@@ -1,9 +1,6 @@
 package logminer
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"unicode/utf8"
@@ -11,7 +8,6 @@ import (
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
-	"github.com/redoload/redoload/loader/source/logminer/contents"
 	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
 	"github.com/redoload/redoload/loader/state"
 )
@@ -44,16 +40,7 @@ type lobWork struct {
 	locator     locatorRow
 	file        *os.File
 	end         int64
-	wanted      []wanted
-}
-
-// wanted is a value that the redo holds only in part, to be read as of the commit.
-type wanted struct {
-	row    change.Row
-	column int
-	handle *io.SectionReader
-	// superseded says that the transaction may since have deleted the row or set the column to NULL.
-	superseded bool
+	fetches     fetches
 }
 
 // apply does a write, trim or erase. column has the database's character set.
@@ -131,55 +118,11 @@ func (w *lobWork) Write(data []byte) (n int, err error) {
 func (w *lobWork) value(value *lob, row *change.Row) change.Value {
 	switch {
 	case !value.whole:
-		handle := emptyLOB().Handle()
-		w.wanted = append(w.wanted, wanted{row: row.Clone(), column: value.column, handle: handle})
-		return change.Spilled(handle)
+		return emptyLOB() // fetchLOBs fills it
 	case value.size > 0:
 		return change.Spilled(io.NewSectionReader(w.file, value.offset, value.size))
 	case len(value.data) > 0 || row.Table.Columns[value.column].Type != change.CLOB && row.Table.Columns[value.column].Type != change.BLOB:
 		return change.Bytes(value.data)
 	}
 	return emptyLOB()
-}
-
-// supersede notes that a column, or with -1 any, may be gone from a row of the table.
-func (w *lobWork) supersede(table *change.Table, column int) {
-	for i := range w.wanted {
-		if each := &w.wanted[i]; each.row.Table == table && (column < 0 || column == each.column) {
-			each.superseded = true
-		}
-	}
-}
-
-// fetchLOBs reads the values that the redo holds only in part. Each of a
-// transaction's changes to such a value gets the one that it has at the commit.
-func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn uint64) error {
-	w := notesOf(t).lobs
-	if w == nil {
-		return nil
-	}
-	for _, each := range w.wanted {
-		row, start := &each.row, w.end
-		name, found, err := row.Table.FullName(), false, errors.New("there is no database to ask for the rest")
-		if p.reloading[name] {
-			continue
-		}
-		if p.Database != nil {
-			found, err = p.Database.LOB(ctx, row.Table, each.column, row.After, row.RowID, scn, w)
-		}
-		switch {
-		case change.KindOf(err) == change.Passing || ctx.Err() != nil:
-			return errors.Join(err, ctx.Err())
-		case err == nil && !found && !each.superseded:
-			err = errors.New("the database has no such row or value at the commit")
-		case err == nil && w.end > start:
-			*each.handle = *io.NewSectionReader(w.file, start, w.end-start)
-		}
-		if err != nil {
-			cause := fmt.Errorf("the redo holds only part of the new value of column %s, and %w", row.Table.Columns[each.column].Name, err)
-			p.fail(t, name, &contents.Row{SCN: row.SCN, Address: row.Address}, cause)
-		}
-	}
-	w.wanted = nil
-	return nil
 }

@@ -88,15 +88,10 @@ func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version
 		return nil, err
 	}
 	if row.Op == change.Delete {
-		lobs.supersede(row.Table, -1)
+		lobs.fetches.follow(version, row)
 	}
 	if row.Op == change.Delete || !p.images.of(version).hasLOBs {
 		return nil, p.open.Add(t, row)
-	}
-	for i, value := range row.After {
-		if row.Op == change.Update && value.IsNull() && row.Before[i].IsAbsent() {
-			lobs.supersede(row.Table, i)
-		}
 	}
 	lobs.statement = &statement{version: version, row: row.Clone(), values: map[int]*lob{}, open: row.Op == change.Insert || !row.RowID.Known()}
 	lobs.statement.markUnknown(unknown)
@@ -251,6 +246,12 @@ func (p *Pipeline) endStatement(t *assemble.Transaction) error {
 	}
 	if !changes && len(s.values) > 0 {
 		return nil
+	}
+	lobs.fetches.follow(s.version, &s.row)
+	for column, value := range s.values {
+		if (value.touched || value.hidden) && !value.whole {
+			lobs.fetches.want(s.version, &s.row, column)
+		}
 	}
 	return p.open.Add(t, &s.row)
 }
