@@ -70,3 +70,34 @@ func TestFetchedLOBFollowsKeyChangesWithoutROWID(t *testing.T) {
 	m.run().Want(t, 0)
 	m.wantTables("table DOC\n3|'one+'|'" + strings.Repeat("n", 9000) + "'\n")
 }
+
+func TestRowsOfATableThatTakesASelectedNameAreNotDelivered(t *testing.T) {
+	m := minedScript(t, shopPart+`CREATE TABLE shop.stage (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40));
+		INSERT INTO shop.part VALUES (1, 'nut'); COMMIT; INSERT INTO shop.stage VALUES (7, 'staged'); COMMIT;
+		ALTER TABLE shop.part RENAME TO old; ALTER TABLE shop.stage RENAME TO part;
+		INSERT INTO shop.part VALUES (8, 'bolt'); COMMIT;
+		INSERT INTO shop.part VALUES (9, 'screw'); COMMIT;`, toSQLite, "Exclude~SHOP.STAGE", "Exclude~SHOP.OLD")
+	m.playCommits(5)
+	m.run().Want(t, 1, "another table", "redoload resync load.ini SHOP.PART")
+	m.wantTables("table PART\n1|'nut'\n")
+	// The first rename ends the table, and its load with it.
+	m.Run("resync", "load.ini", "SHOP.PART").Want(t, 1, "RENAME TO part", "redoload resync load.ini SHOP.PART")
+	m.Succeed("resync", "load.ini", "SHOP.PART")
+	m.wantTables("table PART\n7|'staged'\n8|'bolt'\n")
+	m.playAll()
+	m.run().Want(t, 0)
+	m.wantTables("table PART\n7|'staged'\n8|'bolt'\n9|'screw'\n")
+}
+
+func TestResyncAcceptsAnObjectIDThatNoDDLBrings(t *testing.T) {
+	m := minedScript(t, shopPart+"INSERT INTO shop.part VALUES (1, 'nut'); COMMIT; INSERT INTO shop.part VALUES (2, 'bolt'); COMMIT;", toSQLite)
+	const redefine = `UPDATE V$LOGMNR_CONTENTS SET "DATA_OBJ#" = 99999 WHERE OPERATION_CODE = 1`
+	m.playCommits(1)
+	m.Must(m.server.Exec(redefine))
+	m.run().Want(t, 1, "object 99999", "redoload resync load.ini SHOP.PART")
+	m.Succeed("resync", "load.ini", "SHOP.PART")
+	m.playAll()
+	m.Must(m.server.Exec(redefine))
+	m.run().Want(t, 0)
+	m.wantTables("table PART\n1|'nut'\n2|'bolt'\n")
+}

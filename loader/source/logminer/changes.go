@@ -54,6 +54,11 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		if parseErr != nil || statement == nil || statement.Op != sqlredo.NoText { // a temporary table's rows have no text
 			fault = errors.New("the table is selected, but there is no definition of it")
 		}
+	case p.isAnotherTables(row, version):
+		fault = fmt.Errorf("the change is to object %d, another table that has been given this name", row.Object)
+		if p.reloading[name] {
+			p.adopt(row, version)
+		}
 	case row.Undo:
 		fault, err = p.undo(t, version, row)
 	case parseErr != nil:
@@ -111,6 +116,27 @@ func (p *Pipeline) identify(row *contents.Row) (version *catalog.Version, name s
 		name = owner + "." + table
 	}
 	return nil, name, statement, err
+}
+
+// isAnotherTables reports whether a row has the version's name only because LogMiner shows
+// the names of today. An export's ids may be another database's, and partitions come without DDL.
+func (p *Pipeline) isAnotherTables(row *contents.Row, version *catalog.Version) bool {
+	d := version.Definition
+	if p.Database == nil || row.Object == 0 || row.Table == "" || len(d.Objects) == 0 || d.Partitioned || d.IndexOrganized {
+		return false
+	}
+	return !slices.Contains(d.Objects, row.Object)
+}
+
+// adopt gives a row's object id to a table that is about to be loaded again. An online
+// redefinition may pass a name on without a rename, so no DDL need ever bring the id.
+func (p *Pipeline) adopt(row *contents.Row, version *catalog.Version) {
+	newest := p.Catalog.Named(version.Table.Owner, version.Table.Name, 0)
+	if newest != nil && !slices.Contains(newest.Definition.Objects, row.Object) {
+		d := *newest.Definition
+		d.Objects = append(slices.Clip(d.Objects), row.Object)
+		p.Catalog.Replace(&d, max(row.SCN, newest.Since))
+	}
 }
 
 // dml adds an insert, update or delete. A fault is the change's; an error ends the run at once.
