@@ -188,9 +188,10 @@ func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *
 		return nil, err
 	}
 	op, id, table := change.Update, rowID(row.RowID), version.Table
-	if row.Code == contents.Insert {
+	switch row.Code {
+	case contents.Insert:
 		op = change.Delete
-	} else if row.Code == contents.Delete {
+	case contents.Delete:
 		op = change.Insert
 	}
 	// Without a ROWID to compare, only being the table's newest shows that a change is the one.

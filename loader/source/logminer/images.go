@@ -68,9 +68,10 @@ func (im *images) row(version *catalog.Version, s *sqlredo.Statement) (row *chan
 	l, columns := im.of(version), len(version.Table.Columns)
 	row, im.data, im.unknown = &im.made, im.data[:0], im.unknown[:0]
 	*row = change.Row{Table: version.Table, Op: change.Update}
-	if s.Op == sqlredo.Insert {
+	switch s.Op {
+	case sqlredo.Insert:
 		row.Op = change.Insert
-	} else if s.Op == sqlredo.Delete {
+	case sqlredo.Delete:
 		row.Op = change.Delete
 	}
 	if row.Op.HasBefore() {

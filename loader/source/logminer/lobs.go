@@ -70,7 +70,7 @@ func (w *lobWork) write(value *lob, column *change.Column, s *sqlredo.Statement)
 		if s.Data.Kind == sqlredo.Hex && !utf8.Valid(data) {
 			if data, fault = decode.AppendText(nil, column.Charset, data); fault != nil {
 				value.whole, value.gaps = false, true
-				return nil, nil
+				return nil, nil //nolint:nilerr // a piece may end within a character; the value is then fetched
 			}
 		}
 		length = int64(utf8.RuneCount(data))
