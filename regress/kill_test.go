@@ -46,7 +46,7 @@ func (l *load) runWithKills(kills int) {
 		timer := time.AfterFunc(rand.N(within), func() { _ = cmd.Process.Kill() })
 		_ = cmd.Wait() // the exit code tells
 		timer.Stop()
-		after := l.position()
+		after := l.positionAfterKill(before)
 		switch exit := cmd.ProcessState.ExitCode(); {
 		case exit > 0:
 			l.t.Fatalf("after %d kills, a run exited %d:\n%s", killed, exit, &stderr)
@@ -69,6 +69,18 @@ func (l *load) runWithKills(kills int) {
 	}
 	arrive(len(waiting))
 	l.run().Want(l.t, 0)
+}
+
+// positionAfterKill allows for a kill within the very first Kafka transaction. While
+// that is open, nothing can tell "no position" from one that lies behind it.
+func (l *load) positionAfterKill(before position) position {
+	if before.Serial == 0 {
+		if result := l.Run("position", "load.ini"); result.Exit != 0 {
+			result.Want(l.t, 75, "open transaction")
+			return before
+		}
+	}
+	return l.position()
 }
 
 func TestKillsLeaveSQLiteEqualToTheModel(t *testing.T) {
