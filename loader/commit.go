@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -36,16 +37,25 @@ func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Posit
 		}
 		return l.Target.Commit(steady, next, records)
 	})
-	if err == nil {
-		l.position = next
+	if err != nil {
+		return err
 	}
-	return err
+	l.position = next
+	for _, record := range records {
+		if l.records[record.Key] = record.Value; record.Value == nil {
+			delete(l.records, record.Key)
+		}
+	}
+	return nil
 }
 
-// retry repeats a step of the target while it fails with a passing error, as Output_Failure allows.
 func (l *Loader) retry(ctx context.Context, step func() error) error {
+	return Retry(ctx, l.Plan.OutputFailure, step)
+}
+
+// Retry repeats a step while it fails with a passing error, as the policy allows.
+func Retry(ctx context.Context, policy grammar.Retry, step func() error) error {
 	const longestWait = time.Minute
-	policy := l.Plan.OutputFailure
 	for try, wait := 1, policy.Wait; ; try, wait = try+1, min(2*wait, max(longestWait, policy.Wait)) {
 		err := step()
 		if err == nil || change.KindOf(err) != change.Passing {
@@ -55,10 +65,8 @@ func (l *Loader) retry(ctx context.Context, step func() error) error {
 			return fmt.Errorf("giving up after try %d: %w", try, err)
 		}
 		cause, _, _ := strings.Cut(err.Error(), "\n")
-		slog.Warn(fmt.Sprintf("%s; try %d of %d follows in %s", cause, try+1, policy.Tries, wait))
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		slog.Warn(fmt.Sprintf("%s; try %d follows in %s", cause, try+1, wait))
+		if pause(ctx, wait) != nil {
 			return fmt.Errorf("stopped by a signal while waiting to try again: %w", err)
 		}
 	}

@@ -2,9 +2,13 @@ package loader
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
@@ -27,10 +31,11 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	if err != nil {
 		return opened, nil, err
 	}
-	if len(l.position.Cursor) == 0 || l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
+	records := append(difference.Records, opened.Records...)
+	if len(records) > 0 || len(l.position.Cursor) == 0 || l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
 		next := l.position
 		next.Progress, next.Maps = opened.Progress, difference.Digest
-		if err := l.commit(ctx, nil, next, difference.Records); err != nil {
+		if err := l.commit(ctx, nil, next, records); err != nil {
 			return opened, nil, err
 		}
 	}
@@ -63,6 +68,8 @@ func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.
 	if err == nil && stored.Position != nil {
 		l.position = *stored.Position
 	}
+	l.records = map[string]json.RawMessage{}
+	maps.Copy(l.records, stored.Records)
 	return stored, err
 }
 
@@ -76,14 +83,16 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
 		return opened, nil, difference, err
 	}
-	if mapper, err = mapping.New(opened.Tables, l.Target); err != nil {
+	if mapper, err = mapping.Open(l.Plan, opened, l.Target); err != nil {
 		return opened, nil, difference, err
 	}
-	difference = mapper.Compare(stored.Records)
+	difference = mapper.Compare(stored.Records, opened.Loading)
 	if stored.Position == nil {
 		err = l.checkFirstRun(ctx, mapper.Maps)
 	} else if stored.Position.Maps != "" && len(difference.Unsafe) > 0 {
 		err = editedMaps(difference.Unsafe)
+	} else {
+		err = l.checkEmpty(ctx, mapper.Maps, opened.Unemptied)
 	}
 	return opened, mapper, difference, err
 }
@@ -98,11 +107,7 @@ func (l *Loader) checkName(stored change.Stored) error {
 
 // checkFirstRun tells a first run from one whose position is lost.
 func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
-	var holds string
-	err := l.retry(ctx, func() (err error) {
-		holds, err = l.Target.Holds(ctx, maps)
-		return err
-	})
+	holds, err := l.holds(ctx, maps)
 	if err != nil {
 		return err
 	}
@@ -117,6 +122,36 @@ func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 		l.Plan.Name, l.where(), l.Plan.State).WithCure(lostCure)
 }
 
+// checkEmpty refuses to load a table on top of other rows. A file or a topic may well hold other tables' messages.
+func (l *Loader) checkEmpty(ctx context.Context, maps []*change.Map, loading []*change.Table) error {
+	if l.Plan.Output.Kind != grammar.OutputSQL {
+		return nil
+	}
+	var problems []error
+	for _, m := range maps {
+		if !slices.Contains(loading, m.Source) {
+			continue
+		}
+		holds, err := l.holds(ctx, []*change.Map{m})
+		if err != nil {
+			return err
+		}
+		if name := m.Source.FullName(); holds != "" {
+			problems = append(problems, change.Stopf("%s is to be loaded, but %s already holds rows", name, holds).
+				WithCure(`to empty it and load it, run "redoload resync FILE %s"; otherwise choose another destination`, name))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (l *Loader) holds(ctx context.Context, maps []*change.Map) (name string, err error) {
+	err = l.retry(ctx, func() (err error) {
+		name, err = l.Target.Holds(ctx, maps)
+		return err
+	})
+	return name, err
+}
+
 // where names the position's home, with the path that Home leaves out.
 func (l *Loader) where() string {
 	return strings.Replace(l.Target.Home(), "the state folder", "the state folder "+l.Plan.State, 1)
@@ -129,7 +164,8 @@ func editedMaps(unsafe []string) error {
 		list += "\n  and " + monitor.Count(len(unsafe)-shown, "more table")
 	}
 	return change.Stopf("the tables differ from those that the position was saved with:\n  %s", list).
-		WithCure(`undo the edit; or bring the target up to date by other means, and run "redoload position FILE --accept"`)
+		WithCure(`undo the edit; or load them again from a live source, with "redoload resync FILE TABLE..."; ` +
+			`or bring the target up to date by other means, and run "redoload position FILE --accept"`)
 }
 
 // checkHome refuses a position that is looked for in another place than it was last stored.

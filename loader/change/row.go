@@ -14,7 +14,20 @@ const (
 	Insert Op = iota + 1
 	Update
 	Delete
+	// Read is a row of an initial load. Like an insert, it has only After.
+	Read
+	// Truncate empties the table, and DDL gives it a new version. Neither has an image.
+	Truncate
+	DDL
+	// Ops is the size of an array that has a place for each Op.
+	Ops
 )
+
+// HasBefore reports whether a row with this op has a Before image.
+func (op Op) HasBefore() bool { return op == Update || op == Delete }
+
+// HasAfter reports whether a row with this op has an After image.
+func (op Op) HasAfter() bool { return op == Insert || op == Update || op == Read }
 
 // String returns the name that messages use.
 func (op Op) String() string {
@@ -25,6 +38,12 @@ func (op Op) String() string {
 		return "update"
 	case Delete:
 		return "delete"
+	case Read:
+		return "read"
+	case Truncate:
+		return "truncate"
+	case DDL:
+		return "ddl"
 	}
 	return "unknown"
 }
@@ -37,21 +56,25 @@ type Row struct {
 	Map *Map
 	// Commit is nil while the row's transaction is open.
 	Commit *Commit
-	// Before is nil for an insert, and After for a delete. Otherwise each has one
-	// Value per column, and an update's After is its Before with the changes laid over it.
+	// An image that the Op has holds one Value per column; the other is nil. An
+	// update's After is its Before with the changes laid over it.
 	Before, After []Value
-	SCN           uint64
-	Address       Address
-	RowID         RowID
-	Op            Op
+	// SQL is the statement of a DDL, whose Table is the new version.
+	SQL     string
+	SCN     uint64
+	Address Address
+	RowID   RowID
+	Op      Op
 	// Last marks the last row of its transaction.
 	Last bool
+	// Creates says that a DDL makes a new, empty table; Moves, that it gives the rows new ROWIDs.
+	Creates, Moves bool
 }
 
 // Old returns the image that identifies the row in a copy that has not seen
-// this change yet: Before, or After for an insert.
+// this change yet: Before, or After for a new row.
 func (r *Row) Old() []Value {
-	if r.Op == Insert {
+	if !r.Op.HasBefore() {
 		return r.After
 	}
 	return r.Before
@@ -114,4 +137,37 @@ func (l List) Scan(visit func([]Row) error) error {
 		return nil
 	}
 	return visit(l)
+}
+
+// Filter returns the rows that keep lets through, with Last on each transaction's
+// last one. keep may edit a row, and must decide the same on every Scan.
+func Filter(rows Rows, keep func(*Row) bool) Rows { return filtered{rows, keep} }
+
+type filtered struct {
+	rows Rows
+	keep func(*Row) bool
+}
+
+func (f filtered) Scan(visit func([]Row) error) error {
+	var kept []Row
+	return f.rows.Scan(func(batch []Row) error {
+		// kept may start with a row of an earlier batch, held back until it is known whether it is the last.
+		for _, row := range batch {
+			last := row.Last
+			if row.Last = false; f.keep(&row) {
+				kept = append(kept, row)
+			}
+			if last && len(kept) > 0 {
+				kept[len(kept)-1].Last = true
+			}
+		}
+		ready := kept
+		var held []Row
+		if n := len(kept); n > 0 && !kept[n-1].Last {
+			ready, held = kept[:n-1], []Row{kept[n-1].Clone()}
+		}
+		err := List(ready).Scan(visit)
+		kept = append(kept[:0], held...)
+		return err
+	})
 }

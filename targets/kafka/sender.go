@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -111,8 +112,22 @@ func (s *sender) send(ctx context.Context, c *client, rows change.Rows, report b
 		} else if err != nil {
 			return err
 		}
+		if m.AboutTable() {
+			return s.broadcast(ctx, c, report)
+		}
 		return s.topic.put(ctx, c, &s.message, s.count, report)
 	})
+}
+
+// broadcast sends the message to every partition, since it bears on the rows of each.
+func (s *sender) broadcast(ctx context.Context, c *client, report bool) error {
+	for partition := range s.topic.partitions {
+		s.message.TopicPartition.Partition = int32(partition)
+		if err := s.topic.put(ctx, c, &s.message, s.count, report); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *sender) encode(m *format.Message) (err error) {
@@ -121,7 +136,11 @@ func (s *sender) encode(m *format.Message) (err error) {
 			return err
 		}
 	}
-	if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
+	if m.AboutTable() {
+		// Under one key, compaction would let a later DDL remove a truncate and leave the rows before it.
+		name, _ := json.Marshal(m.Row.Map.Name) // a string cannot fail
+		s.message.Key = fmt.Appendf(s.message.Key[:0], `{"op":"%s","map":%s}`, m.Op, name)
+	} else if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
 		return err
 	}
 	s.value.Bytes = s.value.Bytes[:0]

@@ -26,6 +26,9 @@ type applier struct {
 
 	args    []any
 	changed []int
+	// wide is the current row, with its ROWID as a column.
+	wide  change.Row
+	rowID []byte
 }
 
 // reset forgets what went with the session.
@@ -49,12 +52,25 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 		}
 		for i := range batch {
 			row := &batch[i]
-			if t == nil || t.m != row.Map {
+			if t == nil || t.source != row.Map {
 				if t = a.tables[row.Map]; t == nil {
 					return fmt.Errorf("the table for %s was not prepared", row.Table.FullName())
 				}
 			}
-			a.ordinal++
+			if a.ordinal++; row.Map.Waits {
+				continue
+			}
+			var err error
+			if t.reshape != nil {
+				if t, err = a.reshaped(steady, t, row); err != nil {
+					return err
+				}
+			}
+			if t.m != row.Map {
+				if row, err = a.withRowID(t, row); err != nil {
+					return err
+				}
+			}
 			if err := a.apply(steady, t, row); err != nil {
 				return a.blame(row, err)
 			}
@@ -76,8 +92,15 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 }
 
 func (a *applier) apply(ctx context.Context, t *table, row *change.Row) (err error) {
-	if row.Op == change.Insert {
+	switch {
+	case row.Op == change.Insert || row.Op == change.Read:
 		return a.insert(ctx, t, row)
+	case row.Op == change.Truncate || row.Creates:
+		// A table that was dropped keeps its rows here until one of its name is created.
+		_, err := a.session.conn.ExecContext(ctx, "DELETE FROM "+t.rows.name)
+		return err
+	case row.Op == change.DDL:
+		return nil // Prepare has seen to the columns
 	}
 	if err := t.identifiable(row); err != nil {
 		return err
@@ -169,11 +192,17 @@ func (a *applier) requireOneVariant(ctx context.Context, t *table, row *change.R
 
 // blame turns the database's objection to a row into a rejection of that row.
 func (a *applier) blame(row *change.Row, err error) error {
+	cure := cureDrift
+	for _, t := range a.tables {
+		if (t.source == row.Map || t.m == row.Map) && t.duplicateCure != "" {
+			cure = t.duplicateCure
+		}
+	}
 	switch f, _ := a.dialect.diagnose(err); {
 	case f == faultDuplicate && row.ChangesKey():
-		return format.Reject(row, "duplicate key in %s: its new key %s is taken: %v", destination(row.Map), newKey(row), err).WithCure(cureDrift)
+		return format.Reject(row, "duplicate key in %s: its new key %s is taken: %v", destination(row.Map), newKey(row), err).WithCure("%s", cure)
 	case f == faultDuplicate:
-		return format.Reject(row, "duplicate key in %s: %v", destination(row.Map), err).WithCure(cureDrift)
+		return format.Reject(row, "duplicate key in %s: %v", destination(row.Map), err).WithCure("%s", cure)
 	case f == faultRow || errors.Is(err, errDropped):
 		return format.Reject(row, "%s refuses the row: %v", destination(row.Map), err).
 			WithCure("change the target table so that it takes the row, and run again")

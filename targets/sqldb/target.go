@@ -16,6 +16,8 @@ type Target struct {
 	dialect   dialect
 	highwater *highwater
 	create    bool
+	// live says that the source can load a table again.
+	live bool
 
 	mode change.OpenMode
 	// session is nil before Open, and from a failed checkpoint until Abort.
@@ -24,6 +26,8 @@ type Target struct {
 	first   bool
 	memo    memo
 	applier applier
+	// prepared has the newest map of each table, by folded name.
+	prepared map[string]*change.Map
 }
 
 // New returns the target of a plan. It does no I/O.
@@ -41,6 +45,8 @@ func New(plan *grammar.Plan) (*Target, error) {
 		dialect:   d,
 		highwater: newHighwater(d, settings.Highwater, plan.Name),
 		create:    settings.Create,
+		live:      plan.Input.Kind == grammar.InputLogMiner,
+		prepared:  map[string]*change.Map{},
 		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
 	}, nil
 }

@@ -1,11 +1,60 @@
 package dictionary
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/ddl"
 )
+
+// Define makes a table of one CREATE TABLE statement, under the given name.
+func Define(owner, name, createTableSQL string, oracle grammar.Oracle) (*Table, error) {
+	statements, err := ddl.Parse(createTableSQL)
+	switch {
+	case err != nil:
+	case len(statements) != 1 || statements[0].Kind != ddl.CreateTable:
+		err = errors.New("it is not one CREATE TABLE statement")
+	case statements[0].Err != nil:
+		err = statements[0].Err
+	default:
+		return SettingsOf(oracle).Define(cmp.Or(owner, statements[0].Owner), cmp.Or(name, statements[0].Name), statements[0].Table), nil
+	}
+	return nil, change.Stopf("cannot read the definition of %s: %w", tableName{owner, name}, err).
+		WithCure("give the table's CREATE TABLE in a Dictionary file")
+}
+
+// Define makes a table of a parsed CREATE TABLE.
+func (s Settings) Define(owner, name string, table *ddl.Table) *Table {
+	t := (&definition{owner: owner, name: name, place: "CREATE TABLE", table: table}).build(s.database(), owner)
+	if table.Hidden != "" || table.Organization == ddl.Clustered {
+		t.Stored = nil
+	}
+	t.chooseUnique(table.Uniques)
+	return t
+}
+
+// chooseUnique gives a table without a key the first unique constraint whose columns are all NOT NULL.
+func (t *Table) chooseUnique(uniques []ddl.Key) {
+	mayBeNull := func(name string) bool {
+		return !slices.ContainsFunc(t.Columns, func(c change.Column) bool { return c.Name == name && c.NotNull })
+	}
+	for _, unique := range uniques {
+		if t.Key == nil && !slices.ContainsFunc(unique.Columns, mayBeNull) {
+			t.Constraint = unique
+			t.setKey(unique.Columns)
+		}
+	}
+}
+
+// In returns a copy of the table for a schema.
+func (t *Table) In(owner string) *Table {
+	placed := *t
+	placed.Owner = owner
+	return &placed
+}
 
 // build lays out the stored row as Oracle does for a new table.
 func (d *definition) build(db *database, owner string) *Table {
@@ -15,14 +64,16 @@ func (d *definition) build(db *database, owner string) *Table {
 		return t
 	}
 	t.Partitioned, t.Obstacle = d.table.Partitioned, obstacle(d.table)
+	t.IndexOrganized, t.Constraint, t.Settings = d.table.Organization == ddl.IndexOrganized, d.table.Key, db.settings()
+	t.RowMovement, t.Cluster = d.table.RowMovement, d.table.Cluster
 	var long []int
 	for _, stated := range d.table.Columns {
 		if stated.Virtual {
+			t.Virtual = append(t.Virtual, stated.Name)
 			continue
 		}
-		column := db.column(stated.Name, stated.Type, stated.Encrypted, 0)
-		column.NotNull = stated.NotNull || stated.Identity || stated.DefaultOnNull
-		if column.Type == change.Long || column.Type == change.LongRaw {
+		column := db.stated(stated)
+		if isLong(column) {
 			long = append(long, len(t.Columns))
 		} else {
 			t.Stored = append(t.Stored, len(t.Columns))
@@ -41,6 +92,15 @@ func (d *definition) build(db *database, owner string) *Table {
 	}
 	return t
 }
+
+func (db *database) stated(c ddl.Column) change.Column {
+	column := db.column(c.Name, c.Type, c.Encrypted, 0)
+	column.NotNull = c.NotNull || c.Identity || c.DefaultOnNull
+	return column
+}
+
+// isLong reports whether the column is stored last, wherever it is listed.
+func isLong(c change.Column) bool { return c.Type == change.Long || c.Type == change.LongRaw }
 
 func (t *Table) setKey(names []string) {
 	for _, name := range names {

@@ -1,0 +1,95 @@
+package logminer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/loader/assemble"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/source/logminer/contents"
+)
+
+// noteDDL keeps a statement until its transaction commits.
+func (p *Pipeline) noteDDL(row *contents.Row, origin assemble.Origin) error {
+	if strings.HasPrefix(row.Info, "INTERNAL DDL") {
+		return nil
+	}
+	t, err := p.transaction(row, origin, !p.NoStarts)
+	if err == nil {
+		kept := *row
+		kept.SQL = slices.Clone(row.SQL)
+		notesOf(t).ddl = append(notesOf(t).ddl, kept)
+	}
+	return err
+}
+
+// applyDDL brings the catalog past a transaction's statements, and sets p.statements to what the target gets of them.
+func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit change.Commit) error {
+	var lookup func(owner, name string) (*catalog.Definition, error)
+	if p.Database != nil {
+		lookup = func(owner, name string) (*catalog.Definition, error) { return p.Database.Table(ctx, owner, name) }
+	}
+	var rows change.List
+	for _, row := range notesOf(t).ddl {
+		ddl := catalog.DDL{Owner: row.Owner, Table: row.Table, SQL: string(row.SQL), Object: row.Object, SCN: commit.SCN}
+		effects, err := p.apply(ddl, lookup)
+		if err != nil {
+			return err
+		}
+		for _, effect := range effects {
+			next := change.Row{
+				Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SQL: ddl.SQL, SCN: row.SCN, Address: row.Address,
+				Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !p.reloading[effect.Version.Table.FullName()],
+			}
+			if effect.Kind == catalog.Truncated {
+				next.Op = change.Truncate
+			}
+			rows = append(rows, next)
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	if name := rows[0].Table.FullName(); t.Rows() > 0 && !p.reloading[name] {
+		return change.Stopf("%s: the DDL also changed rows of a selected table: %.200q", name, rows[0].SQL).
+			WithCure("%s", p.tableCure(name))
+	}
+	rows[len(rows)-1].Last, p.statements = true, rows
+	return nil
+}
+
+// apply follows one statement. Where that needs a load of tables which are loaded
+// again anyway, their definitions of today are put in force.
+func (p *Pipeline) apply(ddl catalog.DDL, lookup func(owner, name string) (*catalog.Definition, error)) ([]catalog.Effect, error) {
+	var effects []catalog.Effect
+	for replaced := map[string]bool{}; ; {
+		effect, err := p.Catalog.Apply(ddl, lookup)
+		needed, ok := errors.AsType[*catalog.NeedsLoadError](err)
+		if !ok {
+			if effect.Kind != catalog.None {
+				effects = append(effects, effect)
+			}
+			return effects, err
+		}
+		name := needed.Owner + "." + needed.Name
+		if !p.reloading[name] || replaced[name] {
+			return nil, err
+		}
+		replaced[name] = true
+		definition, err := lookup(needed.Owner, needed.Name)
+		if err != nil {
+			return nil, err
+		}
+		if definition != nil {
+			effects = append(effects, catalog.Effect{Kind: catalog.Altered, Version: p.Catalog.Replace(definition, ddl.SCN)})
+			continue
+		}
+		if last := p.Catalog.Named(needed.Owner, needed.Name, 0); last != nil {
+			effects = append(effects, catalog.Effect{Kind: catalog.Dropped, Version: last})
+		}
+		p.Catalog.Remove(needed.Owner, needed.Name, ddl.SCN)
+	}
+}
