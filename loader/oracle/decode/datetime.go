@@ -11,8 +11,6 @@ const (
 	firstYear     = -4711 // 4712 BC
 	lastYear      = 9999
 	minutesPerDay = 24 * 60
-	// reformYear is when Oracle's calendar goes from Julian to Gregorian: 15 October follows 4 October.
-	reformYear = 1582
 )
 
 // clock is the fields of a date and time in Oracle's calendar. The year is in
@@ -49,7 +47,7 @@ func (c *clock) read(typeName string, data []byte) error {
 		return invalid(typeName, "its year is out of range")
 	}
 	c.month, c.day = data[2], data[3]
-	if c.month-1 > 11 || c.day == 0 || c.day > 28 && c.day > c.monthLength() && !c.isLeapDayBC() {
+	if c.month-1 > 11 || c.day == 0 || c.day > 28 && int(c.day) > MonthLength(c.year, int(c.month)) && !c.isLeapDayBC() {
 		return invalid(typeName, "its month or day is out of range")
 	}
 	c.hour, c.minute, c.second = data[4]-1, data[5]-1, data[6]-1
@@ -57,19 +55,6 @@ func (c *clock) read(typeName string, data []byte) error {
 		return invalid(typeName, "its time of day is out of range")
 	}
 	return nil
-}
-
-func (c *clock) monthLength() byte {
-	switch c.month {
-	case 2:
-		if c.year%4 == 0 && (c.year < reformYear || c.year%100 != 0 || c.year%400 == 0) {
-			return 29
-		}
-		return 28
-	case 4, 6, 9, 11:
-		return 30
-	}
-	return 31
 }
 
 // isLeapDayBC allows for counting leap years by their BC number (4 BC, 8 BC),
@@ -118,37 +103,15 @@ func (c *clock) add(seconds int) {
 	seconds += int(c.hour)*3600 + int(c.minute)*60 + int(c.second)
 	if seconds < 0 {
 		seconds += day
-		c.previousDay()
+		c.step(PreviousDay)
 	} else if seconds >= day {
 		seconds -= day
-		c.nextDay()
+		c.step(NextDay)
 	}
 	c.hour, c.minute, c.second = byte(seconds/3600), byte(seconds/60%60), byte(seconds%60)
 }
 
-func (c *clock) nextDay() {
-	switch {
-	case c.year == reformYear && c.month == 10 && c.day == 4:
-		c.day = 15
-	case c.day < c.monthLength():
-		c.day++
-	case c.month < 12:
-		c.month, c.day = c.month+1, 1
-	default:
-		c.year, c.month, c.day = c.year+1, 1, 1
-	}
-}
-
-func (c *clock) previousDay() {
-	switch {
-	case c.year == reformYear && c.month == 10 && c.day == 15:
-		c.day = 4
-	case c.day > 1:
-		c.day--
-	case c.month > 1:
-		c.month--
-		c.day = c.monthLength()
-	default:
-		c.year, c.month, c.day = c.year-1, 12, 31
-	}
+func (c *clock) step(to func(year, month, day int) (int, int, int)) {
+	year, month, day := to(c.year, int(c.month), int(c.day))
+	c.year, c.month, c.day = year, byte(month), byte(day)
 }

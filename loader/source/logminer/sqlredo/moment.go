@@ -6,14 +6,13 @@ import (
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
 const (
 	firstYear     = -4712
 	lastYear      = 9999
 	secondsPerDay = 24 * 60 * 60
-	// reformYear is when Oracle's calendar goes from Julian to Gregorian: 15 October follows 4 October.
-	reformYear = 1582
 )
 
 // moment is a date and time in Oracle's calendar, which package time cannot
@@ -91,7 +90,7 @@ func (m *moment) check() error {
 	switch {
 	case m.year == 0 || m.year < firstYear || m.year > lastYear:
 		return invalid("date", "its year is out of range")
-	case m.month < 1 || m.month > 12 || m.day < 1 || m.day > m.monthLength() && !leapDayBC:
+	case m.month < 1 || m.month > 12 || m.day < 1 || m.day > decode.MonthLength(m.isoYear(), m.month) && !leapDayBC:
 		return invalid("date", "its month or day is out of range")
 	case m.hour > 23 || m.minute > 59 || m.second > 59:
 		return invalid("date", "its time of day is out of range")
@@ -105,19 +104,6 @@ func (m *moment) isoYear() int {
 		return m.year + 1
 	}
 	return m.year
-}
-
-func (m *moment) monthLength() int {
-	switch m.month {
-	case 2:
-		if year := m.isoYear(); year%4 == 0 && (year < reformYear || year%100 != 0 || year%400 == 0) {
-			return 29
-		}
-		return 28
-	case 4, 6, 9, 11:
-		return 30
-	}
-	return 31
 }
 
 // wall reads the fields as UTC. It is some days off before the reform, when no zone had any rules.
@@ -142,41 +128,16 @@ func (m *moment) move(offset int) error {
 func (m *moment) add(seconds int) {
 	seconds += m.hour*3600 + m.minute*60 + m.second
 	for ; seconds < 0; seconds += secondsPerDay {
-		m.previousDay()
+		m.step(decode.PreviousDay)
 	}
 	for ; seconds >= secondsPerDay; seconds -= secondsPerDay {
-		m.nextDay()
+		m.step(decode.NextDay)
 	}
 	m.hour, m.minute, m.second = seconds/3600, seconds/60%60, seconds%60
 }
 
-func (m *moment) nextDay() {
-	switch {
-	case m.year == reformYear && m.month == 10 && m.day == 4:
-		m.day = 15
-	case m.day < m.monthLength():
-		m.day++
-	case m.month < 12:
-		m.month, m.day = m.month+1, 1
-	default:
-		if m.year, m.month, m.day = m.year+1, 1, 1; m.year == 0 {
-			m.year = 1
-		}
-	}
-}
-
-func (m *moment) previousDay() {
-	switch {
-	case m.year == reformYear && m.month == 10 && m.day == 15:
-		m.day = 4
-	case m.day > 1:
-		m.day--
-	case m.month > 1:
-		m.month--
-		m.day = m.monthLength()
-	default:
-		if m.year, m.month, m.day = m.year-1, 12, 31; m.year == 0 {
-			m.year = -1
-		}
+func (m *moment) step(to func(year, month, day int) (int, int, int)) {
+	if m.year, m.month, m.day = to(m.isoYear(), m.month, m.day); m.year <= 0 {
+		m.year-- // back from ISO numbering
 	}
 }
