@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -50,6 +51,18 @@ type Progress struct {
 	Loads map[string]json.RawMessage `json:"loads,omitempty"`
 	// Split is set while a transaction has been delivered only in part.
 	Split *Split `json:"split,omitempty"`
+}
+
+// ReadCursor decodes the cursor for a source of this kind, and refuses another kind's.
+func (p Progress) ReadCursor(kind string, cursor any) error {
+	if p.Source.Kind != kind {
+		return Stopf("the position was saved by the %s source, which this one cannot go on from", cmp.Or(p.Source.Kind, "unknown")).
+			WithCure(`run "redoload position FILE --set-scn %d"`, p.SCN)
+	}
+	if err := json.Unmarshal(p.Cursor, cursor); err != nil {
+		return DamagedPosition("the target", err)
+	}
+	return nil
 }
 
 // Identity names a database and one incarnation of it.

@@ -2,7 +2,6 @@ package redo
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -70,18 +69,11 @@ func (p place) before(q place) bool {
 
 func decodeCursor(progress change.Progress) (cursor, error) {
 	var c cursor
-	if progress.Source.Kind != kind {
-		return c, change.Stopf("the position was saved by the %s source, which this one cannot go on from", progress.Source.Kind).
-			WithCure(`run "redoload position FILE --set-scn %d"`, progress.SCN)
-	}
-	err := json.Unmarshal(progress.Cursor, &c)
+	err := progress.ReadCursor(kind, &c)
 	if err == nil && len(c.Threads) != 1 {
-		err = fmt.Errorf("it has %d redo threads", len(c.Threads))
+		err = change.DamagedPosition("the target", fmt.Errorf("it has %d redo threads", len(c.Threads)))
 	}
-	if err != nil {
-		return c, change.DamagedPosition("the target", err)
-	}
-	return c, nil
+	return c, err
 }
 
 // Describe says where in the logs a position of this source is, as pairs of a label and a text.

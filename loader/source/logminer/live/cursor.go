@@ -1,8 +1,7 @@
 package live
 
 import (
-	"cmp"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -107,18 +106,11 @@ func (c *cursor) highest() uint64 {
 
 func decodeCursor(progress change.Progress) (cursor, error) {
 	var c cursor
-	if progress.Source.Kind != kind {
-		return c, change.Stopf("the position was saved by the %s source, which this one cannot go on from", cmp.Or(progress.Source.Kind, "unknown")).
-			WithCure(`run "redoload position FILE --set-scn %d"`, progress.SCN)
-	}
-	err := json.Unmarshal(progress.Cursor, &c)
+	err := progress.ReadCursor(kind, &c)
 	if err == nil && c.Reread == 0 {
-		err = fmt.Errorf("it has no SCN to mine from")
+		err = change.DamagedPosition("the target", errors.New("it has no SCN to mine from"))
 	}
-	if err != nil {
-		return c, change.DamagedPosition("the target", err)
-	}
-	return c, nil
+	return c, err
 }
 
 // Describe says where in the logs a position of this source is, as pairs of a label and a text.

@@ -1,7 +1,6 @@
 package saved
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -89,14 +88,8 @@ func startCursor(start grammar.Start, progress change.Progress) (cursor, error) 
 
 func decodeCursor(progress change.Progress) (cursor, error) {
 	c := cursor{complete: progress.SCN}
-	if progress.Source.Kind != kind {
-		return c, change.Stopf("the position was saved by the %s source, which this one cannot go on from", progress.Source.Kind).
-			WithCure(`run "redoload position FILE --set-scn %d"`, progress.SCN)
-	}
-	if err := json.Unmarshal(progress.Cursor, &c); err != nil {
-		return c, change.DamagedPosition("the target", err)
-	}
-	return c, nil
+	err := progress.ReadCursor(kind, &c)
+	return c, err
 }
 
 // Describe says where in the file a position of this source is, as pairs of a label and a text.
