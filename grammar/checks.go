@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +25,10 @@ func (d *draft) finish() {
 	if d.Output.Kind == OutputKafka && d.rivalOf(kafkaOutput) == nil {
 		d.finishKafka()
 	}
+	if d.Output.Kind == OutputAPI {
+		d.finishAPI()
+	}
+	d.finishLogin()
 	d.require("input", "input~redo~PATH")
 	d.require("output", "output~file~synch~PATH")
 	d.require("Table", "Table~OWNER.TABLE")
@@ -48,7 +53,7 @@ func (d *draft) applyDefaults() {
 // rivalOf returns the line that chose another input or output than the given one, or nil.
 func (d *draft) rivalOf(keywords string) *line {
 	setting, _, _ := strings.Cut(keywords, "~")
-	if l := d.first[setting]; l != nil && l.directive.keywords != keywords {
+	if l := d.first[setting]; l != nil && l.directive.keywords != keywords && d.Output.Kind.String() != keywords {
 		return l
 	}
 	return nil
@@ -66,11 +71,21 @@ func (d *draft) checkUse(l *line) {
 	case directive.needless != "":
 		d.note(l, l.from, "%s is not needed: %s", directive.keywords, directive.needless)
 	case directive.models != nil && !slices.Contains(directive.models, model):
-		d.note(l, l.from, "%s has no effect under the model %s; it is for %s", directive.keywords, model, modelNames(directive.models))
+		d.note(l, l.from, "%s has no effect under the model %s; it is for %s", directive.keywords, model, namesOf(directive.models))
+	case directive.formats != nil && !slices.Contains(directive.formats, d.Output.Messages.Format):
+		d.note(l, l.from, "%s has no effect on the format %s; it is for %s", directive.keywords, d.Output.Messages.Format, namesOf(directive.formats))
 	case directive.needs != "" && d.lacks(directive.needs) && l == d.first[directive.setting()]:
 		needed := d.keywords.child(directive.needs).directive
 		l.fail(mistakef(l.from, "%s needs a %s line; add %s", directive.keywords, directive.needs, needed.form()))
 	}
+}
+
+func namesOf[T fmt.Stringer](choices []T) string {
+	names := make([]string, len(choices))
+	for i, each := range choices {
+		names[i] = each.String()
+	}
+	return strings.Join(names, " and ")
 }
 
 // lacks reports whether it is certain that no line has these keywords. It is not

@@ -26,6 +26,8 @@ type directive struct {
 	needs string
 	// models are the Kafka models that use the directive, where not all do.
 	models []Model
+	// formats are those that use the directive, where not all do.
+	formats []Format
 	// needless says why the directive is accepted and has no effect. It takes any fields.
 	needless string
 

@@ -8,6 +8,8 @@ import (
 const (
 	redoInput   = "input~redo"
 	kafkaOutput = "output~kafka"
+	fileOutput  = "output~file"
+	apiOutput   = "output~api"
 	sqlOutput   = "output~sql"
 
 	// The keywords that the checks across lines ask for.
@@ -15,6 +17,7 @@ const (
 	kafkaConnect  = "kafka~connect"
 	kafkaTopic    = "kafka~Topic"
 	kafkaModel    = "kafka~Model"
+	tombstones    = "kafka~tombstones"
 	positionTopic = "kafka~position_topic"
 )
 
@@ -32,7 +35,11 @@ func language() []section {
 		{"Input", inputDirectives()},
 		{"The database connection", connectionDirectives()},
 		{"Output", outputDirectives()},
+		{"Formats", formatDirectives()},
 		{"Kafka", kafkaDirectives()},
+		{"Avro on Kafka", avroDirectives()},
+		{"Files", fileDirectives()},
+		{"The API target", apiDirectives()},
 		{"SQL", sqlDirectives()},
 		{"Tables", tableDirectives()},
 	}
@@ -105,79 +112,6 @@ func retryFields() []field {
 
 func retryArg(l *line) Retry {
 	return Retry{Wait: arg[time.Duration](l, 0), Tries: arg[int](l, 1), Limited: !l.field(1).empty()}
-}
-
-func outputDirectives() []directive {
-	mode := keyword("mode", "synch").or("synch")
-	messages := keyword("message kind", "record").or("record")
-	format := keyword("format", "JSON").or("JSON")
-	return []directive{{
-		keywords: kafkaOutput, rivals: true, fields: []field{mode, brokersOrConnect().or("connect"), messages, format},
-		meaning: "Sends a message for each row to Kafka. `connect` takes the brokers from `kafka~connect`.",
-		set:     func(d *draft, l *line) { d.Output.Kind, d.Output.At = OutputKafka, l.place() },
-	}, {
-		keywords: "output~file", rivals: true, fields: []field{mode, outputFile(), messages, format},
-		meaning: "Appends a line of JSON for each row to a file. `-` is standard output.",
-		set: func(d *draft, l *line) {
-			d.Output.Kind, d.Output.At, d.Output.File.Path = OutputFile, l.place(), arg[string](l, 1)
-		},
-	}, {
-		keywords: sqlOutput, aliases: []string{"jdbc", "oci", "odbc"}, rivals: true,
-		fields:  []field{mode, databaseAddress(), messages, noFormat()},
-		meaning: "Applies the rows to an SQLite database. `jdbc:sqlite:PATH` works too.",
-		set: func(d *draft, l *line) {
-			address := arg[SQL](l, 1)
-			d.Output.Kind, d.Output.At = OutputSQL, l.place()
-			d.Output.SQL.Dialect, d.Output.SQL.Address = address.Dialect, address.Address
-		},
-	}}
-}
-
-func kafkaDirectives() []directive {
-	return []directive{{
-		keywords: kafkaConnect, with: kafkaOutput, fields: []field{brokers()},
-		meaning: "The brokers.",
-		set:     func(d *draft, l *line) { d.Output.Kafka.Brokers = arg[[]string](l, 0) },
-	}, {
-		keywords: kafkaTopic, with: kafkaOutput, fields: []field{topicParts().orNothing()},
-		meaning:   "The topic's name, joined from quoted text, `Table_Name`, `Schema_Name`, `Target_Name` and `LoaderName`.",
-		otherwise: "`Schema_Name,'.',Target_Name`",
-		set:       func(d *draft, l *line) { d.Output.Kafka.Topic = arg[[]TopicPart](l, 0) },
-	}, {
-		keywords: kafkaModel, with: kafkaOutput, fields: []field{model().or("Transaction")},
-		meaning: "What may repeat after a crash: any part of the last checkpoint, only all of it, or nothing.",
-		set:     func(d *draft, l *line) { d.Output.Kafka.Model = arg[Model](l, 0) },
-	}, {
-		keywords: "kafka~transactional_id", with: kafkaOutput, models: []Model{Transaction, ExactlyOnce},
-		fields:    []field{anyText("ID").orNothing()},
-		meaning:   "The producer's transactional id.",
-		otherwise: "`redoload.NAME`",
-		set:       func(d *draft, l *line) { d.Output.Kafka.TransactionalID = arg[string](l, 0) },
-	}, {
-		keywords: positionTopic, with: kafkaOutput, models: []Model{ExactlyOnce},
-		fields:    []field{topicName().orNothing()},
-		meaning:   "The compacted topic that holds the position.",
-		otherwise: "`redoload.NAME`",
-		set:       func(d *draft, l *line) { d.Output.Kafka.PositionTopic = arg[string](l, 0) },
-	}, {
-		keywords: "kafka~create", with: kafkaOutput,
-		fields: []field{
-			yesNo().or("yes"), number("PARTITIONS", 1, math.MaxInt32).orNothing(), number("REPLICAS", 1, math.MaxInt16).orNothing(),
-		},
-		meaning:   "Creates missing topics.",
-		otherwise: "`yes`, with the broker's numbers",
-		set:       (*draft).setTopicCreation,
-	}, {
-		keywords: "kafka~property", with: kafkaOutput, repeats: oncePerName,
-		fields:  []field{propertyName(), secretText("VALUE")},
-		meaning: "A setting of the Kafka client, by librdkafka's name. `''` is an empty value.",
-		set: func(d *draft, l *line) {
-			property := Property{Name: arg[string](l, 0), Value: arg[string](l, 1), At: l.field(0).place()}
-			d.Output.Kafka.Properties = append(d.Output.Kafka.Properties, property)
-		},
-	}, {
-		keywords: "kafka~classpath", repeats: often, needless: "the Kafka client is built in",
-	}}
 }
 
 func sqlDirectives() []directive {

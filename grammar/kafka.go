@@ -42,14 +42,6 @@ func model() field {
 	return choice("model", []string{Flush.String(), Transaction.String(), ExactlyOnce.String()}, []Model{Flush, Transaction, ExactlyOnce})
 }
 
-func modelNames(models []Model) string {
-	var names []string
-	for _, m := range models {
-		names = append(names, m.String())
-	}
-	return strings.Join(names, " and ")
-}
-
 func brokers() field {
 	return listOf[string]("HOST:PORT,...", func(v value) (any, *mistake) {
 		host, port, err := net.SplitHostPort(v.word())
@@ -134,6 +126,11 @@ func (d *draft) finishKafka() {
 	case own != nil:
 		k.Brokers = own
 	}
+
+	if d.line(tombstones) == nil {
+		k.Tombstones = d.Output.Messages.Format == Debezium
+	}
+	d.finishAvro()
 
 	k.TransactionalID = cmp.Or(k.TransactionalID, "redoload."+d.Name)
 	k.PositionTopic = cmp.Or(k.PositionTopic, "redoload."+d.Name)

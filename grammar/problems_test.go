@@ -6,7 +6,7 @@ import (
 )
 
 const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, input, logminer, redo, oracle, " +
-	"Dictionary, Object, output, kafka, sql, jdbc, Table, Exclude, Primary Key)"
+	"Dictionary, Object, output, Validation, debezium, csv, kafka, java, file, api, sql, jdbc, Table, Exclude, Primary Key)"
 
 type refusal struct{ lines, end, want string }
 
@@ -58,7 +58,7 @@ func TestKeywordMistakes(t *testing.T) {
 		{"MapTabel~a~b", toFile, `1:1: unknown keyword "MapTabel"; the nearest, MapTable, is not supported by this version`},
 		{"map_table~T~M", toFile, "1:1: MapTable is not supported by this version"},
 		{"Start~snapshot", toFile, "1:1: Start~snapshot is for a live database (input~logminer), but the source is redo logs (input~redo); remove this line"},
-		{"java~other", toKafka, "1:1: java is not supported by this version"},
+		{"queue~other", toKafka, "1:1: queue is not supported by this version"},
 	})
 }
 
@@ -112,12 +112,10 @@ func TestOutputMistakes(t *testing.T) {
 	const broker = "is not a broker; write HOST:PORT, such as k1.example.com:9092, with commas between several"
 	testRefusals(t, []refusal{
 		{"output~file~asynch~-", toNowhere, `1:13: unknown mode "asynch"; did you mean synch? (synch)`},
-		{"output~file~synch~-~transaction", toNowhere, `1:21: the message kind "transaction" is not supported by this version (record)`},
-		{"output~file~synch~-~record~csv", toNowhere, `1:28: the format "csv" is not supported by this version (JSON)`},
-		{"output~file~synch~-~record~JSONL", toNowhere, `1:28: unknown format "JSONL"; did you mean JSON? (JSON)`},
-		{"output~file", toNowhere, "1:12: PATH|- is missing; write output~file~synch~PATH|-~record~JSON"},
-		{"output~file~~{table}.json", toNowhere, "1:14: {table} in a file's path is not supported by this version; name one file"},
-		{"output~file~~a.json.GZ", toNowhere, "1:14: a compressed file (.gz) is not supported by this version; name a plain file"},
+		{"output~file~synch~-~transaction~csv", toNowhere, `1:21: the format CSV has no message for a whole transaction; write record`},
+		{"output~kafka~~k:1~~csv", toNowhere, `1:20: unknown format "csv" (JSON, XML, Avro, Debezium)`},
+		{"output~file~synch~-~record~JSONL", toNowhere, `1:28: unknown format "JSONL"; did you mean JSON? (JSON, XML, Avro, Debezium, CSV, SQL)`},
+		{"output~file", toNowhere, "1:12: PATH|- is missing; write output~file~synch~PATH|-~record|transaction~JSON|XML|Avro|Debezium|CSV|SQL"},
 		{"output~file~~out/", toNowhere, `1:14: "out/" is a folder; name a file in it`},
 		{"output~sql~~mysql://h/db", toNowhere, "1:13: a target of the kind mysql is not supported by this version (sqlite:PATH)"},
 		{"output~jdbc~~jdbc:postgresql://h/db", toNowhere, "1:14: a target of the kind postgresql is not supported by this version (sqlite:PATH)"},
@@ -161,7 +159,7 @@ func TestAllProblemsComeInOrderWithCarets(t *testing.T) {
 	inFolder(t)
 	write(t, "more.ini", "\tState~é~x")
 	problems := mustRefuse(t, "sql~create~no\nInclude~more.ini\nkafka~Model~ExactOnce ! safe\nObject~HR.T~1, \\\n  x\n"+
-		"output~kafka~~k1:1~~XML\ninput~redo~a\nDictionary~b\n")
+		"output~kafka~~k1:1~~Native\ninput~redo~a\nDictionary~b\n")
 	same(t, problems.Error(), `load.ini:1:1: sql~create is for output~sql, but load.ini:6:1 says output~kafka; remove this line
   sql~create~no
   ^
@@ -174,8 +172,8 @@ load.ini:3:13: unknown model "ExactOnce"; did you mean ExactlyOnce? (Flush, Tran
 load.ini:5:3: an object id must be a whole number from 1 to 4294967295, in digits only, not "x"
     x
     ^
-load.ini:6:21: the format "XML" is not supported by this version (JSON)
-  output~kafka~~k1:1~~XML
+load.ini:6:21: the format "Native" is not supported by this version (JSON, XML, Avro, Debezium)
+  output~kafka~~k1:1~~Native
                       ^
 load.ini: there is no Table line; add one, such as Table~OWNER.TABLE`)
 }
@@ -186,8 +184,8 @@ func TestSecretsAreNotShown(t *testing.T) {
 	for _, lines := range []string{
 		"oracle~password~hunter2", "oracle~psasword~hunter2", "oracel~password~hunter2", "oracle~password=hunter2", "password hunter2",
 		"oracle~password~'a~ \\\n hunter2", "oracle~password~a ! hunter2", "oracle~password~${RL_UNSET:-hunter2}",
-		"oracle~connect~scott/hunter2@db", "Validation~scott~hunter2", "Valdation~scott~hunter2", "Mask Key~hunter2",
-		"kafka~avro~login~scott~hunter2", "kafka~avro~SchemaRegistry~https://scott:hunter2@host", "api~header~Authorization~hunter2",
+		"oracle~connect~scott/hunter2@db", "Validation~scott~hunter2~x", "Valdation~scott~hunter2", "Mask Key~hunter2",
+		"kafka~avro~login~scott~hunter2~x", "kafka~avro~token~hunter2~x", "kafka~avro~SchemaRegistry~htps://scott:hunter2@host", "api~header~Authorization~hunter2",
 		"output~sql~synch~postgres://scott:hunter2@host/db", "output~sql~synch~scott:hunter2@tcp(host)/db",
 		"output~odbc~synch~odbc:DSN=a;PWD=hunter2", "output~jdbc~synch~jdbc:sqlserver://host;password=a~hunter2",
 		"kafka~property~sasl.pw~a~hunter2", "kafka~property~sasl.pw=hunter2", "kafka~property~'sasl.password~hunter2",

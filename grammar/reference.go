@@ -17,8 +17,7 @@ func Reference() string {
 	}
 	b.WriteString("### Not supported by this version\n\n| what | words |\n| --- | --- |\n")
 	for _, row := range [][2]string{
-		{"keyword", "directives"}, {"message kind", "in place of `record`"}, {"format", "formats"}, {"database", "databases as targets"},
-		{"placeholder", "in an output file's path"}, {"compression", "at the end of an output file's name"},
+		{"keyword", "directives"}, {"format", "formats"}, {"database", "databases as targets"},
 	} {
 		fmt.Fprintf(&b, "| %s | %s |\n", row[1], codeList(unsupported(row[0])))
 	}
@@ -42,7 +41,10 @@ func (d *directive) description() string {
 		text += " For " + inputNames(d.inputs) + "."
 	}
 	if d.models != nil {
-		text += " Used by " + modelNames(d.models) + "."
+		text += " Used by " + namesOf(d.models) + "."
+	}
+	if d.formats != nil {
+		text += " Used by " + namesOf(d.formats) + "."
 	}
 	return text + [...]string{once: "", often: " May repeat.", oncePerName: " One line for each name."}[d.repeats]
 }

@@ -1,32 +1,10 @@
 package grammar
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 )
-
-func outputFile() field {
-	return field{name: "PATH|-", read: func(v value) (any, *mistake) {
-		path := v.text()
-		if path == "-" {
-			return path, nil
-		}
-		for _, placeholder := range unsupported("placeholder") {
-			if strings.Contains(strings.ToLower(path), placeholder) {
-				return nil, v.mistakef("%s in a file's path %s; name one file", placeholder, notSupported)
-			}
-		}
-		if extension := strings.ToLower(filepath.Ext(path)); slices.Contains(unsupported("compression"), extension) {
-			return nil, v.mistakef("a compressed file (%s) %s; name a plain file", extension, notSupported)
-		}
-		if strings.HasSuffix(path, "/") {
-			return nil, v.mistakef("%s is a folder; name a file in it", v)
-		}
-		return resolvePath(v, path)
-	}}
-}
 
 // databaseAddress gives an SQL with only its Dialect and Address.
 func databaseAddress() field {

@@ -11,20 +11,13 @@ func unsupported(what string) []string {
 			"On_Error", "Discard", "On_Missing", "On_Truncate", "On_DDL",
 			"Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
 			"input~xstream", "input~queue", "input~kafka", "downstream",
-			"output~xml", "output~api", "output~queue", "queue", "file~rotate", "api~header", "Validation",
-			"kafka~Partition", "kafka~tombstones", "kafka~large_transaction", "kafka~avro", "java~properties",
+			"output~queue", "queue",
 			"sql~schema", "sql~case",
 			"Filter", "Mask", "Mask_Key", "MapTable", "MapColumn", "MapExclude", "MapKey", "MapFilter",
 			"MapResult", "VirtualColumn",
 		}
-	case "message kind":
-		return []string{"transaction"}
 	case "format":
-		return []string{"XML", "Avro", "Debezium", "Native", "CSV", "SQL"}
-	case "placeholder":
-		return []string{"{schema}", "{table}", "{date}", "{n}"}
-	case "compression":
-		return []string{".gz", ".zst"}
+		return []string{"Native"}
 	case "database":
 		return []string{"mysql", "mariadb", "postgres", "postgresql", "sqlserver", "oracle", "odbc"}
 	}

@@ -129,6 +129,8 @@ func (a *app) newTarget(plan *grammar.Plan) (change.Target, error) {
 		return kafka.New(plan)
 	case plan.Output.Kind == grammar.OutputSQL:
 		return sqldb.New(plan)
+	case plan.Output.Kind == grammar.OutputAPI:
+		return nil, change.Errorf(change.Misconfigured, "the API target is not supported by this version")
 	case writesStdout(plan):
 		return file.NewStream(plan, a.stdout), nil
 	default:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/loader/change"
@@ -48,23 +47,12 @@ func image(m *change.Map, texts []string) []change.Value {
 		case text == null:
 			values = append(values, change.Null())
 		case m.Columns[i].Type == change.Number:
-			values = append(values, change.Bytes(number(text)))
+			values = append(values, change.Bytes(Number(text)))
 		default:
 			values = append(values, change.Bytes([]byte(text)))
 		}
 	}
 	return values
-}
-
-// number stores a decimal of 1 or more as Oracle does.
-func number(text string) []byte {
-	whole, fraction, _ := strings.Cut(text, ".")
-	whole = strings.Repeat("0", len(whole)%2) + whole
-	stored := []byte{byte(192 + len(whole)/2)}
-	for pair := range slices.Chunk([]byte(whole+fraction+strings.Repeat("0", len(fraction)%2)), 2) {
-		stored = append(stored, (pair[0]-'0')*10+pair[1]-'0'+1)
-	}
-	return bytes.TrimRight(stored, "\x01")
 }
 
 // Replay applies JSON messages as a consumer would, and returns the map's rows

@@ -23,7 +23,8 @@ type lines struct {
 }
 
 func newLines(stateDir, destination string) lines {
-	return lines{store: state.NewStore(stateDir), destination: destination, encoder: format.NewJSON()}
+	encoder, _ := format.New(format.Spec{})
+	return lines{store: state.NewStore(stateDir), destination: destination, encoder: encoder}
 }
 
 // Destinations implements change.Layout.

@@ -22,9 +22,9 @@ type Message struct {
 // Encoder writes messages in one format. It is not safe for concurrent use. A
 // value that it cannot write exactly is an error of kind Rejected.
 type Encoder interface {
-	// Key appends the message's key. One row always gives the same bytes.
+	// Key appends the message's Kafka key, or nothing for a null one. One row always gives the same bytes.
 	Key(dst []byte, m *Message) ([]byte, error)
-	// Encode adds the message to out.
+	// Encode adds the message to out, or nothing where the format has no such message.
 	Encode(out *Buffer, m *Message) error
 }
 
@@ -35,7 +35,22 @@ type Buffer struct {
 	// after each piece. It may write Bytes out and empty it, or return an error
 	// to refuse a message that has grown too large. It may be nil.
 	Drain func(*Buffer) error
+	// drained counts the bytes that Drain has taken from within values.
+	drained int64
 }
+
+func (b *Buffer) drain() error {
+	if b.Drain == nil {
+		return nil
+	}
+	before := len(b.Bytes)
+	err := b.Drain(b)
+	b.drained += int64(before - len(b.Bytes))
+	return err
+}
+
+// size only grows while one message is encoded.
+func (b *Buffer) size() int64 { return b.drained + int64(len(b.Bytes)) }
 
 // Scan visits one message for each row. A key change stays one update.
 func Scan(rows change.Rows, visit func(*Message) error) error {
@@ -61,6 +76,12 @@ func (m *Message) keyImage() []change.Value {
 		return m.Row.After
 	}
 	return m.Row.Before
+}
+
+// appendID appends the message's id, unescaped.
+func (m *Message) appendID(dst []byte) []byte {
+	dst = append(strconv.AppendUint(dst, m.Row.Commit.SCN, 10), '-')
+	return append(append(m.appendPlace(dst), '-'), m.Row.Map.Name...)
 }
 
 // appendPlace appends the middle of a message's id: the change's place in the

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,9 +40,13 @@ type jsonLayout struct {
 	key []int
 }
 
-// NewJSON returns the encoder of the JSON format. A message has no line break.
-func NewJSON() Encoder {
+func newJSON() *jsonEncoder {
 	return &jsonEncoder{layouts: map[*change.Map]*jsonLayout{}, layout: &jsonLayout{}}
+}
+
+func jsonSyntax() syntax {
+	e := newJSON()
+	return syntax{encoder: e, bundle: e}
 }
 
 func quote(text string) string {
@@ -85,9 +91,19 @@ func (e *jsonEncoder) begin(commit *change.Commit) {
 	e.commitFacts = append(facts, `,"seq":`...)
 }
 
-// Key appends the key's columns as an object, or the ROWID for a table without
-// a key. It appends null where the log does not hold the key.
+// Key gives a truncate and a DDL keys of their own. Under one key, compaction
+// would let a later DDL remove a truncate and leave the rows before it.
 func (e *jsonEncoder) Key(dst []byte, m *Message) ([]byte, error) {
+	if m.AboutTable() {
+		name, _ := json.Marshal(m.Row.Map.Name) // a string cannot fail
+		return fmt.Appendf(dst, `{"op":"%s","map":%s}`, m.Op, name), nil
+	}
+	return e.appendKey(dst, m)
+}
+
+// appendKey appends the key's columns as an object, or the ROWID for a table without
+// a key. It appends null where the log does not hold the key.
+func (e *jsonEncoder) appendKey(dst []byte, m *Message) ([]byte, error) {
 	row := m.Row
 	if row.Map != e.layout.m {
 		e.use(row.Map)
@@ -121,7 +137,7 @@ func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 		e.begin(row.Commit)
 	}
 	dst := m.appendPlace(append(out.Bytes, e.commitStart...))
-	dst, err := e.Key(append(dst, e.layout.heads[m.Op]...), m)
+	dst, err := e.appendKey(append(dst, e.layout.heads[m.Op]...), m)
 	if err != nil {
 		return err
 	}
@@ -156,6 +172,27 @@ func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 		out.Bytes = append(dst, "null}"...)
 	}
 	return nil
+}
+
+func (e *jsonEncoder) bundleKey(dst []byte, loader string) []byte {
+	return append(dst, `{"loader":`+quote(loader)+`}`...)
+}
+
+func (e *jsonEncoder) openBundle(dst, id []byte, commit *change.Commit) []byte {
+	e.begin(commit)
+	dst = append(appendEscaped(append(dst, `{"id":"`...), id), `","op":"transaction"`...)
+	return append(append(dst, e.commitFacts[:len(e.commitFacts)-len(`,"seq":`)]...), `,"changes":[`...)
+}
+
+func (e *jsonEncoder) separate(dst []byte, first bool) []byte {
+	if first {
+		return dst
+	}
+	return append(dst, ',')
+}
+
+func (e *jsonEncoder) closeBundle(dst []byte, last bool) []byte {
+	return append(strconv.AppendBool(append(dst, `],"last":`...), last), '}')
 }
 
 // appendStatement adds a DDL's text, and the columns that the table has after it.

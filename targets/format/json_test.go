@@ -36,7 +36,7 @@ func stored(text string) change.Value {
 
 func encode(row change.Row) (string, error) {
 	var out Buffer
-	err := NewJSON().Encode(&out, &Message{Row: &row, Op: row.Op, Seq: 1, Last: true})
+	err := newJSON().Encode(&out, &Message{Row: &row, Op: row.Op, Seq: 1, Last: true})
 	return string(out.Bytes), err
 }
 
@@ -129,7 +129,7 @@ func TestJSONStreamsSpilledValues(t *testing.T) {
 		b.Bytes = b.Bytes[:0]
 		return nil
 	}}
-	if err := NewJSON().Encode(&out, &Message{Row: &row, Op: row.Op}); err != nil || cap(out.Bytes) > 4*pieceSize {
+	if err := newJSON().Encode(&out, &Message{Row: &row, Op: row.Op}); err != nil || cap(out.Bytes) > 4*pieceSize {
 		t.Fatalf("the buffer grew to %d bytes; %v", cap(out.Bytes), err)
 	}
 	whole.Write(out.Bytes)

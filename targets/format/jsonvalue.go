@@ -3,16 +3,10 @@ package format
 import (
 	"encoding/base64"
 	"encoding/binary"
-	"errors"
-	"io"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
 )
-
-// pieceSize is how much of a spilled value is in memory at once. It is a
-// multiple of 3, so that the pieces of base64 join without padding.
-const pieceSize = 48 << 10
 
 func (e *jsonEncoder) appendValue(dst []byte, column *change.Column, data []byte) ([]byte, error) {
 	if len(data) == 0 {
@@ -94,29 +88,12 @@ func appendEscaped(dst, text []byte) []byte {
 
 // streamValue adds a spilled value as a string, draining the buffer as it goes.
 func streamValue(out *Buffer, row *change.Row, i int, value change.Value) error {
-	var content io.Reader = value.Open()
 	appendPiece := base64.StdEncoding.AppendEncode
-	if column := &row.Map.Columns[i]; column.Type.IsText() {
-		var err error
-		if content, err = decode.TextReader(column.Charset, content); err != nil {
-			return badValue(row, i, err)
-		}
+	if row.Map.Columns[i].Type.IsText() {
 		appendPiece = appendEscaped
 	}
 	out.Bytes = append(out.Bytes, '"')
-	for piece := make([]byte, pieceSize); ; {
-		n, err := io.ReadFull(content, piece)
-		out.Bytes = appendPiece(out.Bytes, piece[:n])
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			out.Bytes = append(out.Bytes, '"')
-			return nil
-		} else if err != nil {
-			return badValue(row, i, err)
-		}
-		if out.Drain != nil {
-			if err := out.Drain(out); err != nil {
-				return err
-			}
-		}
-	}
+	err := stream(out, row, i, value, appendPiece)
+	out.Bytes = append(out.Bytes, '"')
+	return err
 }

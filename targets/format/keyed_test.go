@@ -85,7 +85,7 @@ func TestKeyedMessages(t *testing.T) {
 
 func TestKeyedHalvesHaveTheirOwnIDs(t *testing.T) {
 	var got []string
-	encoder := NewJSON()
+	encoder := newJSON()
 	err := NewKeyed(t.TempDir()).Scan(change.List(moves([3]int{1, 7, 8})), func(m *Message) error {
 		var out Buffer
 		err := encoder.Encode(&out, m)

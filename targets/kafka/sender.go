@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -136,11 +135,7 @@ func (s *sender) encode(m *format.Message) (err error) {
 			return err
 		}
 	}
-	if m.AboutTable() {
-		// Under one key, compaction would let a later DDL remove a truncate and leave the rows before it.
-		name, _ := json.Marshal(m.Row.Map.Name) // a string cannot fail
-		s.message.Key = fmt.Appendf(s.message.Key[:0], `{"op":"%s","map":%s}`, m.Op, name)
-	} else if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
+	if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
 		return err
 	}
 	s.value.Bytes = s.value.Bytes[:0]

@@ -73,7 +73,11 @@ func New(plan *grammar.Plan) (*Target, error) {
 	} else {
 		t.positions = newPositionTopic(config.PositionTopic, plan.Name)
 	}
-	t.sender = newSender(format.NewJSON(), format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
+	encoder, err := format.New(format.Spec{Loader: plan.Name})
+	if err != nil {
+		return nil, err
+	}
+	t.sender = newSender(encoder, format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
 	return t, nil
 }
 

@@ -1,0 +1,7 @@
+package format
+
+import "github.com/redoload/redoload/loader/change"
+
+func sqlSyntax(spec Spec) (syntax, error) {
+	return syntax{}, change.Errorf(change.Misconfigured, "the format %s is not supported by this version", spec.Format)
+}
