@@ -41,7 +41,7 @@ func New(plan *grammar.Plan) *Target {
 	if err != nil || !filepath.IsLocal(name) {
 		name = path
 	}
-	return &Target{lines: newLines(plan.State, "file "+name), path: path, name: name}
+	return &Target{lines: newLines(plan, "file "+name), path: path, name: name}
 }
 
 // Home implements change.Layout.
@@ -106,7 +106,18 @@ func (t *Target) Holds(context.Context, []*change.Map) (string, error) {
 
 // Write implements change.Writer.
 func (t *Target) Write(_ context.Context, rows change.Rows) error {
-	return t.write(appender{t}, rows)
+	first, tail := t.length == 0, t.document.Tail()
+	if !first && len(tail) > 0 {
+		t.length -= int64(len(tail))
+		if err := t.file.Truncate(t.length); err != nil {
+			return t.failed(err)
+		}
+	}
+	if err := t.write(appender{t}, rows, first); err != nil {
+		return err
+	}
+	_, err := appender{t}.Write(tail)
+	return err
 }
 
 type appender struct{ *Target }

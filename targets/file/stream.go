@@ -14,12 +14,13 @@ import (
 // back, so after a crash the last checkpoint may repeat.
 type Stream struct {
 	lines
-	out io.Writer
+	out   io.Writer
+	begun bool
 }
 
 // NewStream returns the target that writes to out.
 func NewStream(plan *grammar.Plan, out io.Writer) *Stream {
-	return &Stream{lines: newLines(plan.State, "standard output"), out: out}
+	return &Stream{lines: newLines(plan, "standard output"), out: out}
 }
 
 // Home implements change.Layout.
@@ -35,7 +36,9 @@ func (s *Stream) Holds(context.Context, []*change.Map) (string, error) { return 
 
 // Write implements change.Writer.
 func (s *Stream) Write(_ context.Context, rows change.Rows) error {
-	if err := s.write(s.out, rows); err != nil {
+	first := !s.begun
+	s.begun = true
+	if err := s.write(s.out, rows, first); err != nil {
 		return err
 	}
 	// Output that is redirected to a file must be on disk before the position is.
@@ -61,4 +64,10 @@ func (s *Stream) Abort(context.Context) (uint64, error) {
 }
 
 // Close implements change.Target.
-func (s *Stream) Close() error { return nil }
+func (s *Stream) Close() error {
+	if !s.begun {
+		return nil
+	}
+	_, err := s.out.Write(s.document.Tail())
+	return err
+}
