@@ -170,3 +170,8 @@ func (d *draft) checkTopic(v value) *mistake {
 	}
 	return nil
 }
+
+// TopicPerTable reports whether a topic's name depends on the table, so that one transaction may go to several.
+func (k Kafka) TopicPerTable() bool {
+	return slices.ContainsFunc(k.Topic, func(part TopicPart) bool { return part.Kind != TopicText && part.Kind != TopicLoaderName })
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/targets/format"
 )
 
 const maxTopicName = 249
@@ -20,9 +21,18 @@ func (t *Target) Home() string {
 
 // Destinations implements change.Layout.
 func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
+	specs, err := t.specs(maps, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, spec := range specs {
+		if _, err := format.New(spec); err != nil {
+			return nil, err
+		}
+	}
 	names, err := t.topicNames(maps)
 	for i := range names {
-		names[i] = "topic " + names[i]
+		names[i] = "topic " + names[i] + format.Describe(t.messages)
 	}
 	return names, err
 }
@@ -34,8 +44,8 @@ func (t *Target) topicNames(maps []*change.Map) ([]string, error) {
 		spelled string
 		by      *change.Map
 	}
-	mistake := func(format string, args ...any) error {
-		return change.Errorf(change.Misconfigured, "%s: %w", t.at, fmt.Errorf(format, args...)).
+	mistake := func(text string, args ...any) error {
+		return change.Errorf(change.Misconfigured, "%s: %w", t.at, fmt.Errorf(text, args...)).
 			WithCure("name the topics differently with kafka~Topic, or leave a table out with Exclude")
 	}
 	names, claims := make([]string, len(maps)), map[string]claim{}

@@ -21,6 +21,11 @@ const sizeCure = "raise the topic's max.message.bytes; above 16 MiB also kafka~p
 type topic struct {
 	name       string
 	partitions int
+	// maps are the newest ones that go there, for which the codec was made.
+	maps []*change.Map
+	codec
+	// tableKey takes the place of a null key in a message about a whole table, where the topic refuses that.
+	tableKey []byte
 	// limit is the size of the largest message that can be sent.
 	limit int
 	// room is the broker's limit for a batch, where the client would pack larger
@@ -55,10 +60,9 @@ func (t *topic) put(ctx context.Context, c *client, message *rdkafka.Message, nu
 
 // sender turns rows into messages.
 type sender struct {
-	encoder format.Encoder
-	keyed   *format.Keyed
-	name    func(*change.Map) string
-	topics  map[string]*topic
+	keyed  *format.Keyed
+	name   func(*change.Map) string
+	topics map[string]*topic
 	// count is the number of messages in this checkpoint so far.
 	count int
 
@@ -67,12 +71,13 @@ type sender struct {
 	current *change.Map
 	topic   *topic
 	// The client copies a message, so these are used again.
+	key     []byte
 	value   format.Buffer
 	message rdkafka.Message
 }
 
-func newSender(encoder format.Encoder, keyed *format.Keyed, name func(*change.Map) string) sender {
-	return sender{encoder: encoder, keyed: keyed, name: name, topics: map[string]*topic{}, routes: map[*change.Map]*topic{}}
+func newSender(keyed *format.Keyed, name func(*change.Map) string) sender {
+	return sender{keyed: keyed, name: name, topics: map[string]*topic{}, routes: map[*change.Map]*topic{}}
 }
 
 func (s *sender) add(t *topic) {
@@ -108,7 +113,7 @@ func (s *sender) send(ctx context.Context, c *client, rows change.Rows, report b
 		if err := s.encode(m); errors.Is(err, tooLarge) {
 			return format.Reject(m.Row, "its message is larger than the %d bytes that can be sent to topic %s", s.topic.limit, s.topic.name).
 				WithCure(sizeCure)
-		} else if err != nil {
+		} else if err != nil || len(s.value.Bytes) == 0 {
 			return err
 		}
 		if m.AboutTable() {
@@ -135,14 +140,23 @@ func (s *sender) encode(m *format.Message) (err error) {
 			return err
 		}
 	}
-	if s.message.Key, err = s.encoder.Key(s.message.Key[:0], m); err != nil {
+	if s.key, err = s.topic.encoder.Key(s.key[:0], m); err != nil {
 		return err
+	}
+	switch {
+	case len(s.key) > 0:
+		s.message.Key = s.key
+	case m.AboutTable():
+		s.message.Key = s.topic.tableKey
+	default:
+		// Java would spread null keys at random. The ROWID keeps a row's changes in order.
+		s.message.Key, s.key = nil, m.Row.RowID.Append(s.key)
 	}
 	s.value.Bytes = s.value.Bytes[:0]
-	if err := s.encoder.Encode(&s.value, m); err != nil {
+	if err := s.topic.encoder.Encode(&s.value, m); err != nil {
 		return err
 	}
-	s.message.Value, s.message.TopicPartition.Partition = s.value.Bytes, partitionOf(s.message.Key, s.topic.partitions)
+	s.message.Value, s.message.TopicPartition.Partition = s.value.Bytes, partitionOf(s.key, s.topic.partitions)
 	return s.value.Drain(&s.value)
 }
 

@@ -22,6 +22,8 @@ type Target struct {
 	loader   string
 	at       grammar.Place
 	config   grammar.Kafka
+	messages grammar.Messages
+	spillDir string
 	settings *broker.Settings
 	// patience is how long one try waits for a broker that gives no sign of progress.
 	patience time.Duration
@@ -73,11 +75,8 @@ func New(plan *grammar.Plan) (*Target, error) {
 	} else {
 		t.positions = newPositionTopic(config.PositionTopic, plan.Name)
 	}
-	encoder, err := format.New(format.Spec{Loader: plan.Name})
-	if err != nil {
-		return nil, err
-	}
-	t.sender = newSender(encoder, format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
+	t.messages, t.spillDir = plan.Output.Messages, plan.State
+	t.sender = newSender(format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
 	return t, nil
 }
 

@@ -40,10 +40,24 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
+	specs, err := t.specs(maps, t.sender.topics)
+	if err != nil {
+		return err
+	}
+	for _, spec := range specs {
+		name := spec.Topic
 		topic, err := t.ready(ctx, name, counts[name], configs[name])
 		if err != nil {
 			return err
+		}
+		topic.maps = spec.Maps
+		if topic.codec, err = t.newCodec(ctx, spec); err != nil {
+			return err
+		}
+		if strings.Contains(configs[name]["cleanup.policy"].Value, "compact") {
+			if err := t.fitCompacted(topic); err != nil {
+				return err
+			}
 		}
 		if before := t.memory.Partitions[name]; before != 0 && before != topic.partitions {
 			slog.Warn("the number of partitions has changed: keys move, so a consumer may see a row's new changes before its old ones",
