@@ -61,9 +61,18 @@ type Messages struct {
 
 	// Namespace is that of Avro's records, or "" for the default.
 	Namespace string
+	Avro      AvroOptions
 	// Formulas leaves CSV cells as they are, even where a spreadsheet would run them.
 	Formulas bool
 	Debezium DebeziumOptions
+}
+
+// AvroOptions are the choices within Avro's schemas.
+type AvroOptions struct {
+	// NumberStrings and TimeStrings write text in place of numeric and logical types.
+	NumberStrings, TimeStrings bool
+	// EscapeNames writes a code for each character that a name may not hold.
+	EscapeNames bool
 }
 
 // DebeziumOptions are the choices within Debezium's envelope.
@@ -148,6 +157,12 @@ type Registry struct {
 	Login Login
 	// Token is a bearer token, which must never be shown.
 	Token string
+	// CA is a PEM file with the certificates to trust, or has no Path.
+	CA Path
+	// LookupOnly says that others register the schemas.
+	LookupOnly bool
+	// RecordSubjects names subjects after their records even where a topic has one table.
+	RecordSubjects bool
 }
 
 // TopicPartKind says where a part of a topic's name comes from.

@@ -17,6 +17,8 @@ type Spec struct {
 	Share string
 	// SpillDir is where a block that is larger than memory waits until its size is known.
 	SpillDir string
+	// SchemaIDs holds a registry's id for each of AvroSchemas, by its Name. It is nil outside Kafka.
+	SchemaIDs map[string]uint32
 }
 
 // syntax is all that differs between formats.
