@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,11 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	if err != nil {
 		return change.Opened{}, nil, err
 	}
-	opened, mapper, difference, err := l.checkStart(ctx, stored)
+	opened, mapper, err := l.openSource(ctx, stored)
+	if err != nil {
+		return opened, nil, err
+	}
+	difference, err := l.checkStart(ctx, stored, opened, mapper)
 	if err != nil {
 		return opened, nil, err
 	}
@@ -52,11 +57,22 @@ func (l *Loader) Check(ctx context.Context) (opened change.Opened, err error) {
 	if _, err := l.checkHome(); err != nil {
 		return opened, err
 	}
-	stored, err := l.Target.Peek(ctx)
-	if err != nil {
-		return opened, err
+	stored, unread := l.Target.Peek(ctx)
+	prober, probes := l.Target.(change.Prober)
+	if unread != nil && (!probes || change.KindOf(unread) != change.Stop) {
+		return opened, unread
 	}
-	opened, _, _, err = l.checkStart(ctx, stored)
+	// The probe names all missing rights, where Peek and Holds would stop at the first.
+	opened, mapper, err := l.openSource(ctx, stored)
+	if err != nil {
+		return opened, cmp.Or(unread, err)
+	}
+	if probes {
+		if err := cmp.Or(prober.Probe(ctx, mapper.Maps), unread); err != nil {
+			return opened, err
+		}
+	}
+	_, err = l.checkStart(ctx, stored, opened, mapper)
 	return opened, err
 }
 
@@ -73,19 +89,21 @@ func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.
 	return stored, err
 }
 
-// checkStart opens the source, and refuses to go on where that would leave a wrong copy.
-func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
-	opened change.Opened, mapper *mapping.Mapper, difference mapping.Difference, err error,
-) {
+func (l *Loader) openSource(ctx context.Context, stored change.Stored) (opened change.Opened, mapper *mapping.Mapper, err error) {
 	if err = l.checkName(stored); err != nil {
-		return opened, nil, difference, err
+		return opened, nil, err
 	}
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
-		return opened, nil, difference, err
+		return opened, nil, err
 	}
-	if mapper, err = mapping.Open(l.Plan, opened, l.Target); err != nil {
-		return opened, nil, difference, err
-	}
+	mapper, err = mapping.Open(l.Plan, opened, l.Target)
+	return opened, mapper, err
+}
+
+// checkStart refuses to go on where that would leave a wrong copy.
+func (l *Loader) checkStart(ctx context.Context, stored change.Stored, opened change.Opened, mapper *mapping.Mapper) (
+	difference mapping.Difference, err error,
+) {
 	difference = mapper.Compare(stored.Records, opened.Loading)
 	if stored.Position == nil {
 		err = l.checkFirstRun(ctx, mapper.Maps)
@@ -94,7 +112,7 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored) (
 	} else {
 		err = l.checkEmpty(ctx, mapper.Maps, opened.Unemptied)
 	}
-	return opened, mapper, difference, err
+	return difference, err
 }
 
 func (l *Loader) checkName(stored change.Stored) error {

@@ -37,6 +37,13 @@ type Keeper interface {
 	Holds(ctx context.Context, maps []*Map) (string, error)
 }
 
+// Prober is a Target that can tell whether a run would get through.
+type Prober interface {
+	// Probe tests the connection, and the rights that these maps need, and joins
+	// all failures. Like Peek, it needs no Open, and writes, creates and fences nothing.
+	Probe(ctx context.Context, maps []*Map) error
+}
+
 // OpenMode says how much a target may take on trust.
 type OpenMode uint8
 
