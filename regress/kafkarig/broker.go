@@ -28,12 +28,12 @@ const startLimit = 3 * time.Minute
 const serverProperties = `process.roles=broker,controller
 node.id=1
 log.dirs=data
-listeners=CLIENT://%[1]s,CONTROLLER://%[2]s
-advertised.listeners=CLIENT://%[1]s
+listeners=%[1]s,CONTROLLER://%[2]s
+advertised.listeners=%[1]s
 controller.quorum.voters=1@%[2]s
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=CLIENT
-listener.security.protocol.map=CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT
+listener.security.protocol.map=%[3]s,CONTROLLER:PLAINTEXT
 num.partitions=3
 offsets.topic.num.partitions=1
 offsets.topic.replication.factor=1
@@ -70,6 +70,11 @@ type Broker struct {
 // further lines of server.properties.
 func Start(t testing.TB, settings ...string) *Broker {
 	t.Helper()
+	return start(t, nil, nil, settings)
+}
+
+func start(t testing.TB, listeners []listener, formatArgs, settings []string) *Broker {
+	t.Helper()
 	b := &Broker{dir: t.TempDir()}
 	b.java, b.jars = jars.Find(t, "kafka")
 	t.Cleanup(func() {
@@ -81,14 +86,23 @@ func Start(t testing.TB, settings ...string) *Broker {
 
 	client, controller := reservePort(t), reservePort(t)
 	b.Address = client.Addr().String()
-	b.write(t, "server.properties", fmt.Sprintf(serverProperties, b.Address, controller.Addr())+
+	listeners = append(listeners, listener{"CLIENT", "PLAINTEXT", client})
+	var addresses, protocols []string
+	for _, l := range listeners {
+		addresses, protocols = append(addresses, l.name+"://"+l.port.Addr().String()), append(protocols, l.name+":"+l.protocol)
+	}
+	b.write(t, "server.properties", fmt.Sprintf(serverProperties, strings.Join(addresses, ","), controller.Addr(), strings.Join(protocols, ","))+
 		strings.Join(settings, "\n"))
 	id := base64.RawURLEncoding.EncodeToString([]byte(rand.Text()[:16]))
-	format := b.launch(t, "format", "kafka.tools.StorageTool", "format", "--cluster-id="+id, "--config=server.properties")
+	format := b.launch(t, "format",
+		append([]string{"kafka.tools.StorageTool", "format", "--cluster-id=" + id, "--config=server.properties"}, formatArgs...)...)
 	if <-format.ended; format.err != nil {
 		t.Fatalf("format Kafka's storage: %v\n%s", format.err, format.log())
 	}
-	_, _ = client.Close(), controller.Close()
+	_ = controller.Close()
+	for _, l := range listeners {
+		_ = l.port.Close()
+	}
 	b.Restart(t)
 	return b
 }
