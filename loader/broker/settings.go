@@ -25,13 +25,15 @@ type Settings struct {
 	Compressed               bool
 
 	loader     string
+	registry   Registry
 	common     kafka.ConfigMap
 	properties []grammar.Property
 }
 
 // New checks the properties. Each mistake is Misconfigured, and shows no value.
-func New(loader string, brokers []string, properties []grammar.Property) (*Settings, error) {
-	s := &Settings{loader: loader, properties: properties, common: kafka.ConfigMap{
+func New(loader string, output grammar.Output) (*Settings, error) {
+	brokers, properties := output.Kafka.Brokers, output.Kafka.Properties
+	s := &Settings{loader: loader, properties: properties, registry: newRegistry(output.Kafka.Registry), common: kafka.ConfigMap{
 		"bootstrap.servers":        strings.Join(brokers, ","),
 		"client.id":                "redoload",
 		"allow.auto.create.topics": false,

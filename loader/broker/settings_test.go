@@ -17,7 +17,7 @@ func settings(pairs ...string) (*Settings, error) {
 		at := grammar.Place{File: "a.ini", Line: i/2 + 1, Column: 16}
 		properties = append(properties, grammar.Property{Name: pairs[i], Value: pairs[i+1], At: at})
 	}
-	return New("a", nil, properties)
+	return New("a", grammar.Output{Kafka: grammar.Kafka{Properties: properties}})
 }
 
 func TestRefusedProperties(t *testing.T) {

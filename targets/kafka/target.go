@@ -59,7 +59,7 @@ type memory struct {
 // New returns the target of a plan, without connecting.
 func New(plan *grammar.Plan) (*Target, error) {
 	config := plan.Output.Kafka
-	settings, err := broker.New(plan.Name, config.Brokers, config.Properties)
+	settings, err := broker.New(plan.Name, plan.Output)
 	if err != nil {
 		return nil, err
 	}
