@@ -3,6 +3,7 @@ package grammar
 import (
 	"net/textproto"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 const (
 	apiHeader      = "api~header"
+	apiRequest     = "api~request"
 	apiCA          = "api~ca"
 	apiCertificate = "api~certificate"
 )
@@ -34,6 +36,10 @@ func apiDirectives() []directive {
 		set: func(d *draft, l *line) {
 			d.Output.API.Certificate, d.Output.API.Key = arg[string](l, 0), arg[string](l, 1)
 		},
+	}, {
+		keywords: apiRequest, with: apiOutput, fields: []field{size("SIZE", 1).or("512KiB")},
+		meaning: "Ends a request with the transaction that brings it to this size. With `1`, each transaction is a request.",
+		set:     func(d *draft, l *line) { d.Output.API.RequestSize = arg[int64](l, 0) },
 	}, {
 		keywords: "api~timeout", with: apiOutput, fields: []field{duration("WAIT", time.Millisecond).or("1m")},
 		meaning: "How long the service or program may stay silent, while it reads and before it answers.",
@@ -93,10 +99,15 @@ func program(v value) (any, *mistake) {
 		return nil, v.mistakef("exec: needs a program, as in exec:./receiver")
 	}
 	path, wrong := resolvePath(v, words[0])
-	if strings.ContainsAny(words[0], "/:") || !missing(path) {
+	if strings.ContainsAny(words[0], "/:") || isFile(path) {
 		words[0] = path
 	}
 	return API{Program: words}, wrong
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 func headerName() field {
@@ -106,7 +117,7 @@ func headerName() field {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
 			return nil, v.mistakef("this is not a header's name; write %s~NAME~VALUE", apiHeader)
-		case slices.Contains(ours, name) || strings.HasPrefix(name, "Redoload-"):
+		case slices.Contains(ours, name):
 			return nil, v.mistakef("the loader sets %s itself; remove this line", name)
 		}
 		return name, nil
@@ -133,8 +144,10 @@ func (d *draft) finishAPI() {
 	for _, l := range d.lines {
 		switch {
 		case l.directive == nil:
-		case l.directive.keywords == apiHeader && api.URL == "":
-			l.fail(mistakef(l.from, "%s is for a URL, but the target is a program; remove this line", apiHeader))
+		case slices.Contains([]string{apiHeader, apiRequest}, l.directive.keywords) && api.URL == "":
+			l.fail(mistakef(l.from, "%s is for a URL, but the target is a program; remove this line", l.directive.keywords))
+		case l.directive.keywords == validation && slices.ContainsFunc(api.Headers, func(h Property) bool { return h.Name == "Authorization" }):
+			l.fail(mistakef(l.from, "%s and %s~Authorization both give the login; keep one of the two lines", validation, apiHeader))
 		case slices.Contains([]string{apiCA, apiCertificate}, l.directive.keywords) && !strings.HasPrefix(strings.ToLower(api.URL), "https:"):
 			l.fail(mistakef(l.from, "%s is for an https:// URL; write one at %s, or remove this line", l.directive.keywords, d.Output.At))
 		}

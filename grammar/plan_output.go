@@ -105,6 +105,8 @@ type API struct {
 	CA, Certificate, Key string
 	// Timeout is how long the receiver may take to read or to answer.
 	Timeout time.Duration
+	// RequestSize is the size at which a request ends with its transaction.
+	RequestSize int64
 }
 
 // SQL is the settings of an SQL target.

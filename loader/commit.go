@@ -2,12 +2,8 @@ package loader
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"strings"
 	"time"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -51,23 +47,4 @@ func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Posit
 
 func (l *Loader) retry(ctx context.Context, step func() error) error {
 	return Retry(ctx, l.Plan.OutputFailure, step)
-}
-
-// Retry repeats a step while it fails with a passing error, as the policy allows.
-func Retry(ctx context.Context, policy grammar.Retry, step func() error) error {
-	const longestWait = time.Minute
-	for try, wait := 1, policy.Wait; ; try, wait = try+1, min(2*wait, max(longestWait, policy.Wait)) {
-		err := step()
-		if err == nil || change.KindOf(err) != change.Passing {
-			return err
-		}
-		if try >= policy.Tries {
-			return fmt.Errorf("giving up after try %d: %w", try, err)
-		}
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		slog.Warn(fmt.Sprintf("%s; try %d follows in %s", cause, try+1, wait))
-		if pause(ctx, wait) != nil {
-			return fmt.Errorf("stopped by a signal while waiting to try again: %w", err)
-		}
-	}
 }

@@ -14,6 +14,7 @@ import (
 func examples(t *testing.T) (f *program.Folder, files []string) {
 	f = program.NewFolder(t)
 	f.Must(os.CopyFS(f.Path("controlfiles/demo"), os.DirFS("../controlfiles/demo")))
+	f.Must(os.CopyFS(f.Path("controlfiles/receiver"), os.DirFS("../controlfiles/receiver")))
 	paths, _ := filepath.Glob("../controlfiles/*.ini")
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
@@ -77,7 +78,7 @@ func TestExamples(t *testing.T) {
 		switch plan := f.Succeed("check", file).Stdout; {
 		case strings.Contains(plan, "saved LogMiner rows"):
 			f.Run("run", file).Want(t, 0, "2 rows in 1 transaction")
-		case !strings.Contains(plan, "Kafka") && !strings.Contains(plan, "LogMiner"):
+		case !strings.Contains(plan, "Kafka") && !strings.Contains(plan, "LogMiner") && !strings.Contains(plan, "service"):
 			f.Run("run", file).Want(t, 0, "9 rows in 5 transactions")
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/redoload/redoload/loader/source/logminer/saved"
 	"github.com/redoload/redoload/loader/source/redo"
 	"github.com/redoload/redoload/loader/source/snapshot"
+	"github.com/redoload/redoload/targets/api"
 	"github.com/redoload/redoload/targets/file"
 	"github.com/redoload/redoload/targets/kafka"
 	"github.com/redoload/redoload/targets/sqldb"
@@ -63,7 +64,8 @@ func (s *setup) useDatabase() (err error) {
 	if s.database, err = session.New(plan.Input.Oracle); err != nil {
 		return err
 	}
-	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
+	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputAPI ||
+		plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
 	s.Source = preflighted{snapshot.New(plan, s.database, live.New(plan, s.database), repeats), s}
 	return nil
 }
@@ -130,7 +132,7 @@ func (a *app) newTarget(plan *grammar.Plan) (change.Target, error) {
 	case plan.Output.Kind == grammar.OutputSQL:
 		return sqldb.New(plan)
 	case plan.Output.Kind == grammar.OutputAPI:
-		return nil, change.Errorf(change.Misconfigured, "the API target is not supported by this version")
+		return api.New(plan, a.stderr)
 	case writesStdout(plan):
 		return file.NewStream(plan, a.stdout), nil
 	default:
@@ -148,6 +150,8 @@ func describeTarget(plan *grammar.Plan) (target, promise string) {
 	switch output := plan.Output; {
 	case output.Kind == grammar.OutputKafka:
 		return describeKafka(output.Kafka)
+	case output.Kind == grammar.OutputAPI:
+		return api.Describe(output), "after a crash the last checkpoint may repeat, whole or in part, with the same ids"
 	case output.Kind == grammar.OutputSQL:
 		return "SQLite database " + display(output.SQL.Address), exactlyOnce
 	case writesStdout(plan):

@@ -3,6 +3,7 @@ package change
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Kind says what can be done about an error.
@@ -31,6 +32,10 @@ type Error struct {
 	Kind  Kind
 	Cause error
 	Cure  string
+	// Wait is how long a server has asked to be left alone after a Passing error.
+	Wait time.Duration
+	// Progress says that the step got further than its last try, so the tries count anew.
+	Progress bool
 }
 
 func (e *Error) Error() string {
