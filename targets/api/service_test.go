@@ -188,7 +188,6 @@ func TestAnswerBeforeTheRequestWasReadIsNoReceipt(t *testing.T) {
 func TestTLS(t *testing.T) {
 	in := &inbox{}
 	in.Server = httptest.NewUnstartedServer(in)
-	// Under TLS 1.3 a reset may overtake the news that a certificate is missing.
 	in.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
 	in.Config.ErrorLog = log.New(io.Discard, "", 0)
 	in.StartTLS()
@@ -202,6 +201,7 @@ func TestTLS(t *testing.T) {
 		return newTarget(t, newPlan(t, settings)).Write(t.Context(), transactions(1, 1))
 	}
 	wantError(t, write(grammar.API{URL: in.URL}), change.Stop, "unknown authority", "api~ca")
+	// A reset may overtake the news that a certificate is missing.
 	if err := write(grammar.API{URL: in.URL, CA: both}); err == nil || change.KindOf(err) == change.Stop && !strings.Contains(err.Error(), "api~certificate") {
 		t.Errorf("without a certificate: %v", err)
 	}

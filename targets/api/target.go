@@ -52,11 +52,10 @@ func New(plan *grammar.Plan, stderr io.Writer) (*Target, error) {
 
 // Describe names the receiver and the format, without secrets.
 func Describe(output grammar.Output) string {
-	name := "program " + programName(output.API)
-	if output.API.URL != "" {
-		name = "service " + serviceName(output.API)
+	if output.API.URL == "" {
+		return "program " + programName(output.API) + format.Describe(output.Messages)
 	}
-	return name + format.Describe(output.Messages)
+	return "service " + serviceName(output.API) + format.Describe(output.Messages)
 }
 
 // Home implements change.Layout.
