@@ -197,11 +197,16 @@ func (e *jsonEncoder) closeBundle(dst []byte, last bool) []byte {
 
 // appendStatement adds a DDL's text, and the columns that the table has after it.
 func appendStatement(dst []byte, row *change.Row) []byte {
-	columns := make([]string, len(row.Map.Columns))
-	for i, column := range row.Map.Columns {
+	return append(dst, `,"sql":`+quote(row.SQL)+`,"columns":`+declaredColumns(row.Map)...)
+}
+
+// declaredColumns returns a JSON array with each column's name and type.
+func declaredColumns(m *change.Map) string {
+	columns := make([]string, len(m.Columns))
+	for i, column := range m.Columns {
 		columns[i] = `{"name":` + quote(column.Name) + `,"type":` + quote(column.Declared) + `}`
 	}
-	return append(dst, `,"sql":`+quote(row.SQL)+`,"columns":[`+strings.Join(columns, ",")+`]`...)
+	return "[" + strings.Join(columns, ",") + "]"
 }
 
 // image adds an image's members and the closing brace. A value that is shared
