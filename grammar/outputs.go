@@ -88,6 +88,26 @@ func formatDirectives() []directive {
 		meaning: "How decimals are written, as in Debezium's `decimal.handling.mode`.",
 		set:     func(d *draft, l *line) { d.Output.Messages.Debezium.DecimalStrings = arg[bool](l, 0) },
 	}, {
+		keywords: "debezium~times", formats: []Format{Debezium},
+		fields:  []field{choice("form", []string{"adaptive", "isostring"}, []bool{false, true}).or("adaptive")},
+		meaning: "How `DATE` and `TIMESTAMP` are written, as in Debezium's `time.precision.mode`.",
+		set:     func(d *draft, l *line) { d.Output.Messages.Debezium.TimeStrings = arg[bool](l, 0) },
+	}, {
+		keywords: "debezium~intervals", formats: []Format{Debezium},
+		fields:  []field{choice("form", []string{"numeric", "string"}, []bool{false, true}).or("numeric")},
+		meaning: "How intervals are written, as in Debezium's `interval.handling.mode`.",
+		set:     func(d *draft, l *line) { d.Output.Messages.Debezium.IntervalStrings = arg[bool](l, 0) },
+	}, {
+		keywords: "debezium~floats", formats: []Format{Debezium},
+		fields:  []field{choice("form", []string{"numeric", "string"}, []bool{false, true}).or("numeric")},
+		meaning: "How `BINARY_FLOAT` and `BINARY_DOUBLE` are written. Kafka Connect reads NaN and the infinities only as `string`.",
+		set:     func(d *draft, l *line) { d.Output.Messages.Debezium.FloatStrings = arg[bool](l, 0) },
+	}, {
+		keywords: "debezium~unavailable", formats: []Format{Debezium}, fields: []field{anyText("TEXT").orNothing()},
+		meaning:   "What stands for a LOB that the log does not hold, as in Debezium's `unavailable.value.placeholder`.",
+		otherwise: "`__debezium_unavailable_value`",
+		set:       func(d *draft, l *line) { d.Output.Messages.Debezium.Unavailable = arg[string](l, 0) },
+	}, {
 		keywords: "debezium~name", formats: []Format{Debezium}, fields: []field{anyText("NAME").orNothing()},
 		meaning:   "The `name` in each message's `source`, which is Debezium's `topic.prefix`.",
 		otherwise: "the loader's name",

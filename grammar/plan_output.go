@@ -81,6 +81,12 @@ type DebeziumOptions struct {
 	Bare bool
 	// DecimalStrings writes decimals as text, like decimal.handling.mode=string.
 	DecimalStrings bool
+	// TimeStrings and IntervalStrings are like time.precision.mode=isostring and interval.handling.mode=string.
+	TimeStrings, IntervalStrings bool
+	// FloatStrings writes BINARY_FLOAT and BINARY_DOUBLE as text, which can hold NaN.
+	FloatStrings bool
+	// Unavailable stands for a LOB that the log does not hold, or is "" for Debezium's placeholder.
+	Unavailable string
 	// Name is the source's name in each message, or "" for the loader's.
 	Name string
 }

@@ -1,7 +1,160 @@
 package format
 
-import "github.com/redoload/redoload/loader/change"
+import (
+	"bytes"
+	"cmp"
+	"errors"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+)
+
+// debeziumEncoder writes the messages of Debezium's Oracle connector, as Kafka
+// Connect's JsonConverter gives them.
+type debeziumEncoder struct {
+	options grammar.DebeziumOptions
+	topic   string
+	layouts map[*change.Map]*debeziumLayout
+	layout  *debeziumLayout
+	source  debeziumSource
+	// json writes the values that are as in the JSON format.
+	json    jsonEncoder
+	scratch []byte
+}
 
 func debeziumSyntax(spec Spec) (syntax, error) {
-	return syntax{}, change.Errorf(change.Misconfigured, "the format %s is not supported by this version", spec.Format)
+	options := spec.Debezium
+	options.Name = cmp.Or(options.Name, spec.Loader)
+	options.Unavailable = cmp.Or(options.Unavailable, "__debezium_unavailable_value")
+	return syntax{encoder: &debeziumEncoder{
+		options: options, topic: spec.Topic, layouts: map[*change.Map]*debeziumLayout{}, layout: &debeziumLayout{},
+	}}, nil
+}
+
+func (e *debeziumEncoder) use(m *change.Map) *debeziumLayout {
+	if m != e.layout.m {
+		if e.layout = e.layouts[m]; e.layout == nil {
+			e.layout = newDebeziumLayout(m, e.topic, e.options)
+			e.layouts[m] = e.layout
+		}
+	}
+	return e.layout
+}
+
+// Key gives a null key to a truncate, and to the rows of a table without a key.
+func (e *debeziumEncoder) Key(dst []byte, m *Message) ([]byte, error) {
+	row, layout := m.Row, e.use(m.Row.Map)
+	switch {
+	case m.AboutTable() || !row.Map.ByRowID && len(row.Map.Key) == 0:
+		return dst, nil
+	case row.Map.ByRowID && !row.RowID.Known():
+		return nil, RejectWithoutRowID(row)
+	case row.Map.ByRowID:
+		dst = row.RowID.Append(append(append(dst, layout.key.declared...), `{"ROWID":"`...))
+		return append(append(dst, `"}`...), layout.end...), nil
+	}
+	if err := RequireKey(row); err != nil {
+		return nil, err
+	}
+	out := Buffer{Bytes: append(dst, layout.key.start(m.keyImage(), nil)...)}
+	if err := e.image(&out, row, m.keyImage(), row.Map.Key); err != nil {
+		return nil, err
+	}
+	return append(out.Bytes, layout.end...), nil
+}
+
+// Encode adds nothing for a DDL, which shows in the schema of the next message.
+func (e *debeziumEncoder) Encode(out *Buffer, m *Message) error {
+	if m.Op == change.DDL {
+		return nil
+	}
+	row, layout := m.Row, e.use(m.Row.Map)
+	var before, after []change.Value
+	if m.Op.HasBefore() {
+		before = row.Before
+	}
+	if m.Op.HasAfter() {
+		after = row.After
+	}
+	out.Bytes = append(append(out.Bytes, layout.value.start(before, after)...), `{"before":`...)
+	if err := e.image(out, row, before, layout.all); err != nil {
+		return err
+	}
+	out.Bytes = append(out.Bytes, `,"after":`...)
+	if err := e.image(out, row, after, layout.all); err != nil {
+		return err
+	}
+	out.Bytes = append(e.source.append(out.Bytes, m, layout), layout.end...)
+	return nil
+}
+
+// image adds those columns of an image as an object, or null for no image.
+func (e *debeziumEncoder) image(out *Buffer, row *change.Row, image []change.Value, columns []int) error {
+	if image == nil {
+		out.Bytes = append(out.Bytes, "null"...)
+		return nil
+	}
+	dst, skip := append(out.Bytes, '{'), 1
+	for _, i := range columns {
+		field, value := &e.layout.fields[i], image[i]
+		dst, skip = append(dst, field.label[skip:]...), 0
+		var err error
+		switch {
+		case value.IsNull():
+			dst = append(dst, "null"...)
+		case field.unavailable != nil || value.IsSpilled():
+			out.Bytes = dst
+			err = e.large(out, row, i, value)
+			dst = out.Bytes
+		case value.IsAbsent():
+			err = Reject(row, "the log does not hold column %s, and a Debezium message has no way to leave it out", field.column.Name).
+				WithCure("%s", LoggingCure(row.Table, "ALL"))
+		default:
+			if dst, err = e.appendValue(dst, field, value.Data()); err != nil {
+				err = debeziumBadValue(row, i, field, err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	out.Bytes = append(dst, '}')
+	return nil
+}
+
+// large adds a value that is spilled, or of a column that no logging puts in every change.
+func (e *debeziumEncoder) large(out *Buffer, row *change.Row, i int, value change.Value) (err error) {
+	field, from := &e.layout.fields[i], len(out.Bytes)
+	switch {
+	case value.IsAbsent():
+		out.Bytes = append(out.Bytes, field.unavailable...)
+		return nil
+	case !value.IsSpilled():
+		if out.Bytes, err = e.json.appendValue(out.Bytes, field.column, value.Data()); err != nil {
+			return badValue(row, i, err)
+		}
+	case value.Handle().Size() > 2*int64(len(field.unavailable)): // too long to be the placeholder in any character set
+		return streamValue(out, row, i, value)
+	default:
+		undrained := Buffer{Bytes: out.Bytes}
+		if err := streamValue(&undrained, row, i, value); err != nil {
+			return err
+		}
+		out.Bytes = undrained.Bytes
+	}
+	if bytes.Equal(out.Bytes[from:], field.unavailable) {
+		return Reject(row, "column %s holds the very text that tells a consumer that it is unchanged", field.column.Name).
+			WithCure("choose another with debezium~unavailable~TEXT, and tell the consumers")
+	}
+	return nil
+}
+
+// debeziumBadValue tells a value that its form cannot hold from bytes that are no value.
+func debeziumBadValue(row *change.Row, i int, field *debeziumField, cause error) error {
+	if _, inexact := errors.AsType[inexactError](cause); !inexact {
+		return badValue(row, i, cause)
+	}
+	return Reject(row, "column %s %s does not fit its Debezium type %s: %w",
+		field.column.Name, field.column.Declared, cmp.Or(field.name, field.kind), cause).
+		WithCure("add %s, which holds every value; consumers then get text in all such columns, keys included", field.cure)
 }

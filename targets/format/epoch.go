@@ -22,8 +22,13 @@ const (
 // a zone is read as UTC. The fields are taken as they are into the Gregorian
 // calendar, even before 1582, so that a reader gets the same fields back.
 func sinceEpoch(column *change.Column, data []byte, unit timeUnit) (int64, error) {
-	var room [48]byte
-	text, err := decode.Append(room[:0], column, data)
+	var text []byte
+	var err error
+	if column.Type == change.Date || column.Type == change.Timestamp {
+		text, err = decode.AppendDateTime(make([]byte, 0, 32), data) // this room stays on the stack
+	} else {
+		text, err = decode.Append(make([]byte, 0, 48), column, data)
+	}
 	if err != nil {
 		return 0, err
 	}
