@@ -67,6 +67,9 @@ func namespace() field {
 }
 
 func (d *draft) finishAvro() {
+	if login, token := d.line("kafka~avro~login"), d.line("kafka~avro~token"); login != nil && token != nil {
+		token.fail(token.field(0).mistakef("the line at %s gives the registry another login; keep one of the two", login.place()))
+	}
 	// A Java properties file may name the registry.
 	if output := d.line("output"); d.Output.Messages.Format == Avro && d.lacks(schemaRegistry) && d.lacks("java~properties") {
 		output.fail(output.field(3).mistakef("Avro on Kafka needs a registry; add %s~http://HOST:8081", schemaRegistry))

@@ -18,7 +18,7 @@ func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 	if err := t.client.begin(); err != nil {
 		return err
 	}
-	t.written = append(t.written, rows)
+	t.written, t.memory.Keys.MayChange = append(t.written, rows), false
 	// In a transaction a failed delivery fails the commit, so reports would only cost time.
 	return t.blame(ctx, t.sender.send(ctx, t.client, rows, t.config.Model == grammar.Flush))
 }

@@ -16,7 +16,10 @@ type codec struct {
 }
 
 // newCodec is called by Prepare: before a topic's first message, and whenever one of its maps has changed.
-func (t *Target) newCodec(_ context.Context, spec format.Spec) (c codec, err error) {
+func (t *Target) newCodec(ctx context.Context, spec format.Spec) (c codec, err error) {
+	if spec.SchemaIDs, err = t.schemaIDs(ctx, spec); err != nil {
+		return c, err
+	}
 	if spec.PerTransaction {
 		c.bundler, err = format.NewBundler(spec)
 	} else {

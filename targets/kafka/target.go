@@ -15,6 +15,7 @@ import (
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/state"
 	"github.com/redoload/redoload/targets/format"
+	"github.com/redoload/redoload/targets/kafka/registry"
 )
 
 // Target is a change.Target for one Kafka cluster.
@@ -25,6 +26,7 @@ type Target struct {
 	messages grammar.Messages
 	spillDir string
 	settings *broker.Settings
+	registry *registry.Client
 	// patience is how long one try waits for a broker that gives no sign of progress.
 	patience time.Duration
 
@@ -54,6 +56,7 @@ type memory struct {
 	Cluster string `json:"cluster"`
 	// Partitions holds each topic's count, which decides where a key goes.
 	Partitions map[string]int `json:"partitions,omitempty"`
+	Keys       keySchemas     `json:"keys,omitzero"`
 }
 
 // New returns the target of a plan, without connecting.
@@ -74,6 +77,11 @@ func New(plan *grammar.Plan) (*Target, error) {
 			WithCure("name another with kafka~position_topic~NAME")
 	} else {
 		t.positions = newPositionTopic(config.PositionTopic, plan.Name)
+	}
+	if plan.Output.Messages.Format == grammar.Avro {
+		if t.registry, err = newRegistry(settings.Registry(), config.Registry); err != nil {
+			return nil, err
+		}
 	}
 	t.messages, t.spillDir = plan.Output.Messages, plan.State
 	t.sender = newSender(format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
@@ -139,6 +147,7 @@ func (t *Target) recall(position *change.Position, cluster string, mode change.O
 	switch {
 	case err == nil && before.Cluster == cluster && before.Partitions != nil:
 		t.memory = before
+		t.memory.Keys.MayChange = before.Keys.MayChange || mode != change.Resume && before.Keys.IDs != nil
 	case mode != change.Resume:
 	case err != nil:
 		return change.DamagedPosition(t.Home(), err)

@@ -1,0 +1,154 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/broker"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/targets/format"
+	"github.com/redoload/redoload/targets/kafka/registry"
+)
+
+// newRegistry adds the lines that only the control file can hold.
+func newRegistry(settings broker.Registry, lines grammar.Registry) (*registry.Client, error) {
+	if settings.LookupOnly = settings.LookupOnly || lines.LookupOnly; lines.CA.Path != "" {
+		settings.TLS = cmp.Or(settings.TLS.Clone(), &tls.Config{})
+		settings.TLS.RootCAs = x509.NewCertPool()
+		text, err := os.ReadFile(lines.CA.Path)
+		if err == nil && !settings.TLS.RootCAs.AppendCertsFromPEM(text) {
+			err = errors.New(lines.CA.Path + " holds no certificate in PEM form")
+		}
+		if err != nil {
+			return nil, change.Errorf(change.Misconfigured, "%s: %w", lines.CA.At, err).
+				WithCure("name the PEM file of the authority that signed the registry's certificate")
+		}
+	}
+	return registry.New(settings)
+}
+
+// keySchemas is Avro's share of the position. A key starts with its schema's id, so
+// another id sends the row to another partition, where compaction misses its past.
+type keySchemas struct {
+	// IDs goes by TOPIC/RECORD.
+	IDs map[string]uint32 `json:"ids,omitempty"`
+	// MayChange holds from an operator's word until the next rows are written.
+	MayChange bool `json:"may_change,omitempty"`
+}
+
+// check compares a key's id, which is nil while it has none, with the one that earlier messages have.
+func (k *keySchemas) check(topic string, schema format.AvroSchema, id *uint32) error {
+	before, known := k.IDs[topic+"/"+schema.Name]
+	switch {
+	case !known || id != nil && *id == before:
+		return nil
+	case k.MayChange:
+		slog.Warn("the key's schema gets another id: keys move, and compaction keeps each row's last message under its old key",
+			"topic", topic, "record", schema.Name, "before", before)
+		return nil
+	}
+	return change.Stopf("%s in topic %s have had schema id %d and would now get another, as the key's columns, a kafka~avro line or "+
+		"the registry changed; each key would move to another partition, out of order and out of compaction's reach",
+		describeSchema(schema), topic, before).
+		WithCure(`undo that change; or let the consumers catch up, and go on with "redoload position FILE --accept"; ` +
+			`a compacted topic then keeps its old rows too, until it is emptied and loaded again`)
+}
+
+func describeSchema(schema format.AvroSchema) string {
+	part := map[format.AvroRole]string{format.AvroKey: "the keys", format.AvroValue: "the values"}[schema.Role]
+	switch {
+	case schema.Role == format.AvroEventKey:
+		return "the keys of truncates and DDL"
+	case schema.Map == nil:
+		return part + " of transactions"
+	}
+	return part + " of " + schema.Map.Source.FullName()
+}
+
+// subject names a schema as Confluent's TopicNameStrategy or TopicRecordNameStrategy does.
+// Each starts with the topic's name, since rights are often given by prefix.
+func (t *Target) subject(spec format.Spec, schema format.AvroSchema) registry.Schema {
+	suffix := "value"
+	switch {
+	case schema.Role == format.AvroEventKey:
+		suffix = "event-key"
+	case t.config.Registry.RecordSubjects || len(spec.Maps) > 1 && !spec.PerTransaction:
+		suffix = schema.Namespace + "." + schema.Name
+	case schema.Role == format.AvroKey:
+		suffix = "key"
+	}
+	return registry.Schema{Subject: spec.Topic + "-" + suffix, Text: schema.Text, Of: describeSchema(schema)}
+}
+
+// schemaIDs registers what is new among a topic's schemas. It returns nil for other formats.
+func (t *Target) schemaIDs(ctx context.Context, spec format.Spec) (map[string]uint32, error) {
+	if t.registry == nil {
+		return nil, nil
+	}
+	schemas, err := format.AvroSchemas(spec)
+	if err != nil {
+		return nil, err
+	}
+	ids, keys := map[string]uint32{}, &t.memory.Keys
+	for _, schema := range schemas {
+		id, err := t.registry.ID(ctx, t.subject(spec, schema))
+		if err != nil {
+			return nil, err
+		}
+		if ids[schema.Name] = id; schema.Role != format.AvroKey {
+			continue
+		}
+		if err := keys.check(spec.Topic, schema, &id); err != nil {
+			return nil, err
+		}
+		if keys.IDs == nil {
+			keys.IDs = map[string]uint32{}
+		}
+		keys.IDs[spec.Topic+"/"+schema.Name] = id
+	}
+	return ids, nil
+}
+
+// probeRegistry makes the checks of schemaIDs and registers nothing.
+func (t *Target) probeRegistry(ctx context.Context, maps []*change.Map) error {
+	if t.registry == nil {
+		return nil
+	}
+	specs, err := t.specs(maps, nil)
+	if err != nil {
+		return err
+	}
+	if err := t.registry.Reach(ctx); err != nil {
+		return err
+	}
+	stored, err := t.Peek(ctx)
+	if err != nil {
+		return err
+	}
+	var before memory
+	if stored.Position != nil {
+		_ = json.Unmarshal(stored.Position.Target, &before) // Open reports damage
+	}
+	var problems []error
+	for _, spec := range specs {
+		schemas, err := format.AvroSchemas(spec)
+		problems = append(problems, err)
+		for _, schema := range schemas {
+			id, err := t.registry.Try(ctx, t.subject(spec, schema))
+			if err == nil {
+				err = before.Keys.check(spec.Topic, schema, id)
+			} else if change.KindOf(err) == change.Passing {
+				return err
+			}
+			problems = append(problems, err)
+		}
+	}
+	return errors.Join(problems...)
+}
