@@ -23,7 +23,7 @@ func TestAPIOutputs(t *testing.T) {
 		same(t, mustLoad(t, lines+toNowhere).Output, Output{Kind: OutputAPI, API: want, Messages: Messages{Format: XML}}, anyPlace())
 	}
 	same(t, mustLoad(t, "output~xml~synch~a{n}.xml~transaction\nfile~rotate~1M"+toNowhere).Output, Output{
-		Kind: OutputFile, File: File{Path: dir + "/a{n}.xml", RotateSize: 1 << 20}, Messages: Messages{Format: XML, PerTransaction: true},
+		Kind: OutputFile, File: File{Path: dir + "/a{n}.xml", Pattern: "a{n}.xml", RotateSize: 1 << 20}, Messages: Messages{Format: XML, PerTransaction: true},
 	}, anyPlace())
 }
 

@@ -28,6 +28,9 @@ func (d *draft) finish() {
 	if d.Output.Kind == OutputAPI {
 		d.finishAPI()
 	}
+	if d.Output.Kind == OutputFile {
+		d.finishFile()
+	}
 	d.finishLogin()
 	d.require("input", "input~redo~PATH")
 	d.require("output", "output~file~synch~PATH")

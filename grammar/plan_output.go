@@ -95,6 +95,9 @@ type DebeziumOptions struct {
 type File struct {
 	// Path is "-" for standard output. It may hold placeholders.
 	Path string
+	// Pattern is the end of Path, from the first name that has a placeholder, or "".
+	// Its placeholders are in lower case.
+	Pattern string
 	// RotateSize and RotateAge are 0 for no limit.
 	RotateSize int64
 	RotateAge  time.Duration

@@ -45,7 +45,12 @@ type Meter interface {
 // read and returns. The report is good beside an error too.
 func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) {
 	began, report := time.Now(), &monitor.Report{Loader: l.Plan.Name, Tables: []monitor.TableCounts{}}
-	err := l.locked(func() error {
+	err := l.locked(func() (err error) {
+		defer func() {
+			if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+				report.Interrupted, err = true, nil
+			}
+		}()
 		opened, mapper, err := l.start(ctx)
 		if err != nil {
 			return err
@@ -55,9 +60,6 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		meter.Start(opened.Bytes)
 		return l.stream(ctx, mapper, report, meter)
 	})
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		report.Interrupted, err = true, nil
-	}
 	report.End(time.Since(began))
 	return report, err
 }
@@ -106,6 +108,10 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 		for range checkpoints { // waits for the reader to end
 		}
 	}()
+	if err := l.finish(ctx, change.Busy); err != nil {
+		return err
+	}
+	var stopped error
 	for next := range checkpoints {
 		if err := l.deliver(ctx, next.Checkpoint, mapper, report); err != nil {
 			return err
@@ -113,13 +119,38 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 		l.Source.Done(next.Checkpoint)
 		meter.Advance(next.Bytes, report.Total.Rows())
 		if next.err != nil && !errors.Is(next.err, io.EOF) {
-			return next.err
+			stopped = next.err
+			break
+		}
+		moment := change.Busy
+		if next.err != nil {
+			moment = change.CaughtUp
+		}
+		if err := l.finish(ctx, moment); err != nil {
+			return err
 		}
 	}
-	if l.Follow {
-		return ctx.Err()
+	if stopped == nil && l.Follow {
+		stopped = ctx.Err()
 	}
-	return nil
+	if err := l.finish(ctx, change.Ending); err != nil && ctx.Err() != nil {
+		return err // beside the signal it would pass for a clean stop
+	} else if err != nil {
+		return errors.Join(err, stopped)
+	}
+	return stopped
+}
+
+// finish lets a target end the files that are due.
+func (l *Loader) finish(ctx context.Context, moment change.Moment) error {
+	finisher, ok := l.Target.(change.Finisher)
+	if !ok {
+		return nil
+	}
+	if due, err := finisher.Finish(moment); err != nil || !due {
+		return err
+	}
+	return l.commit(ctx, nil, l.position, nil)
 }
 
 func pause(ctx context.Context, wait time.Duration) error {

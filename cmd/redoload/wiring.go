@@ -155,9 +155,9 @@ func describeTarget(plan *grammar.Plan) (target, promise string) {
 	case output.Kind == grammar.OutputSQL:
 		return "SQLite database " + display(output.SQL.Address), exactlyOnce
 	case writesStdout(plan):
-		return "standard output, JSON Lines", "after a crash the last checkpoint may repeat, with the same ids"
+		return "standard output, " + file.Describe(output), "after a crash the last checkpoint may repeat, with the same ids"
 	default:
-		return "file " + display(output.File.Path) + ", JSON Lines", exactlyOnce
+		return "file " + display(output.File.Path) + ", " + file.Describe(output), exactlyOnce
 	}
 }
 

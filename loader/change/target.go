@@ -13,6 +13,25 @@ type Target interface {
 	Close() error
 }
 
+// Finisher is a Target that ends its files with time, or with the run.
+type Finisher interface {
+	// Finish is called between checkpoints, also while the source is idle. It reports
+	// whether the target needs a Commit now. After an error only Close may be called.
+	Finish(moment Moment) (commit bool, err error)
+}
+
+// Moment says what a run is about to do.
+type Moment uint8
+
+const (
+	// Busy is a run that may have more rows at once.
+	Busy Moment = iota
+	// CaughtUp is a run that waits for its source.
+	CaughtUp
+	// Ending is a run that delivers no more.
+	Ending
+)
+
 // Layout describes a target without touching it.
 type Layout interface {
 	// Home says where the position lives, such as "the state folder (Kafka,

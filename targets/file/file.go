@@ -1,191 +1,269 @@
+// Package file is the target that writes messages to files or to standard output.
+// The position is kept in the state folder.
+//
+// A checkpoint syncs the files, then their folder, then the position with each file's
+// length, and only then gives finished files their names. Open undoes what no position
+// covers, and repeats the last step.
 package file
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/state"
+	"github.com/redoload/redoload/targets/format"
 )
 
-// Target appends to one file, across runs. The position holds the file's length,
-// and whatever lies beyond that is cut off at start, so nothing repeats.
+// Target writes each change to a file exactly once.
 type Target struct {
-	lines
-	path string
-	// name is the path from the control file's folder, if it lies below that, so
-	// that the folder can be moved.
-	name string
+	plan  *grammar.Plan
+	store *state.Store
+	lock  *flock.Flock
+	// wanted is the plan's layout. The ledger has it too, except while recovery deals with an earlier one.
+	wanted layout
+	// ledger includes what was written since the last Commit.
+	ledger
+	packer packer
+	// end is the document's tail as the files hold it.
+	end []byte
 
-	lock *flock.Flock
-	file *os.File
-	// committed is the file as of the position, and length includes what was written since.
-	committed mark
-	length    int64
-	// settled says that committed is known to match the stored position.
-	settled bool
+	maps    roster
+	outputs map[string]*output
+	routes  map[*change.Map]*output
+	// only is the one output of a path that does not split the tables.
+	only *output
+	// strays are the working files of other state folders.
+	strays []string
+
+	// joined are the outputs that the transaction at hand has rows for.
+	joined []*output
+	// room is the size of all buffers.
+	room int
+	// dirty says that the files or the ledger are ahead of the position; created, that Root has new names.
+	dirty, created bool
+
+	// step is told before each change to the disk, so that a test can crash there.
+	step func(verb, path string)
 }
 
-// New returns the target for the plan's file.
+// output is a series with all that it takes to write it.
+type output struct {
+	*series
+	part
+	key      string
+	maps     []*change.Map
+	document format.Document
+	buffer   format.Buffer
+	room     int
+	// fits says that the file begins with this document's head.
+	fits bool
+	// unsealed says that the file has messages that are not synced, and lacks its tail.
+	joined, unsealed bool
+}
+
+// New returns the target for the plan's files.
 func New(plan *grammar.Plan) *Target {
-	path := plan.Output.File.Path
-	name, err := filepath.Rel(plan.Dir, path)
-	if err != nil || !filepath.IsLocal(name) {
-		name = path
-	}
-	return &Target{lines: newLines(plan, "file "+name), path: path, name: name}
+	return &Target{plan: plan, store: state.NewStore(plan.State), wanted: newLayout(plan), maps: roster{}, step: func(string, string) {}}
 }
 
 // Home implements change.Layout.
 func (t *Target) Home() string { return "the state folder (file)" }
 
-// Open implements change.Keeper.
-func (t *Target) Open(_ context.Context, mode change.OpenMode) (change.Stored, error) {
-	t.settled = false
-	stored, err := t.store.Open(mode)
+// Destinations implements change.Layout.
+func (t *Target) Destinations(all []*change.Map) ([]string, error) {
+	groups, err := t.wanted.group(all)
 	if err != nil {
-		return stored, err
+		return nil, err
 	}
-	if t.file == nil {
-		if err := t.openFile(); err != nil {
-			return stored, err
-		}
+	var problems []error
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		_, err := newDocument(t.plan, groups[key], t.wanted.share(groups[key][0]))
+		problems = append(problems, err)
 	}
-	if err := t.recover(stored.Position, mode); err != nil {
-		return stored, err
+	names := make([]string, len(all))
+	for i, m := range all {
+		names[i] = t.wanted.describe(t.wanted.key(m)) + t.wanted.Format
 	}
-	t.length, t.settled = t.committed.Length, true
-	return stored, nil
+	return names, errors.Join(problems...)
 }
 
-func (t *Target) openFile() error {
-	if info, err := os.Stat(t.path); err == nil && !info.Mode().IsRegular() {
-		return change.Errorf(change.Misconfigured, "the output %s is not a regular file", t.path).
+// Peek implements change.Keeper.
+func (t *Target) Peek(context.Context) (change.Stored, error) { return t.store.Peek() }
+
+// Open implements change.Keeper.
+func (t *Target) Open(_ context.Context, mode change.OpenMode) (change.Stored, error) {
+	if t.lock == nil {
+		if err := t.takeLock(); err != nil {
+			return change.Stored{}, err
+		}
+	}
+	return t.recover(mode, warn)
+}
+
+// takeLock locks the one file, or else a hidden file that is named after the pattern.
+func (t *Target) takeLock() error {
+	t.layout = t.wanted
+	root := t.path(t.Root)
+	path := filepath.Join(root, ".redoload-"+digest(fold(t.Pattern))+".lock")
+	if t.single() {
+		path = filepath.Join(root, t.Pattern)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return change.Errorf(change.Misconfigured, "the output %s is not a regular file", path).
 			WithCure("name a file, or write to standard output with output~file~synch~-")
 	}
-	err := state.MakeDir(filepath.Dir(t.path), 0o777)
-	if err == nil {
-		t.file, err = os.OpenFile(t.path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
-	}
-	if err == nil {
-		err = state.SyncDir(filepath.Dir(t.path))
-	}
-	if err != nil {
+	if err := state.MakeDir(root, 0o777); err != nil {
 		return t.failed(err)
 	}
-	t.lock = flock.New(t.path)
-	if locked, err := t.lock.TryLock(); err != nil {
+	lock := flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE), flock.SetPermissions(0o666))
+	if locked, err := lock.TryLock(); err != nil {
 		return t.failed(err)
 	} else if !locked {
-		return change.Errorf(change.Fenced, "another loader is writing %s", t.path).WithCure("give each loader a file of its own")
+		return change.Errorf(change.Fenced, "another loader is writing %s", t.plan.Output.File.Path).WithCure("give each loader a path of its own")
+	}
+	t.lock = lock
+	return t.failed(t.syncDir(root))
+}
+
+// Holds implements change.Keeper.
+func (t *Target) Holds(_ context.Context, maps []*change.Map) (string, error) {
+	root := t.path(t.wanted.Root)
+	paths := []string{filepath.Join(root, t.wanted.Pattern)}
+	if !t.wanted.single() {
+		keys := map[string]bool{}
+		for _, m := range maps {
+			keys[t.wanted.key(m)] = true
+		}
+		matches, err := t.wanted.matches(root)
+		working, listErr := workingFiles(root)
+		if err = errors.Join(err, listErr); err != nil {
+			return "", err
+		}
+		paths = nil
+		for _, m := range matches {
+			if keys[m.key] {
+				paths = append(paths, m.path)
+			}
+		}
+		for key := range keys {
+			paths = append(paths, ofSeries(working, key)...)
+		}
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+			return "file " + path, nil
+		} else if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func ofSeries(working []string, key string) []string {
+	tag := workingTag(key)
+	return slices.DeleteFunc(slices.Clone(working), func(path string) bool { return !strings.Contains(filepath.Base(path), tag) })
+}
+
+// Prepare implements change.Writer. A file is made when its first row comes.
+func (t *Target) Prepare(_ context.Context, fresh []*change.Map) error {
+	groups, err := t.group(t.maps.with(fresh))
+	if err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		o, group := t.output(key), groups[key]
+		if slices.Equal(o.maps, group) {
+			continue
+		}
+		if o.maps == nil {
+			for _, path := range ofSeries(t.strays, key) {
+				warn("%s is the unfinished file of a lost position or of another loader, and this one leaves it alone; "+
+					"its end may be torn or uncommitted: take from it what you need, and remove it", path)
+			}
+		}
+		if o.document, err = newDocument(t.plan, group, t.share(group[0])); err != nil {
+			return err
+		}
+		if o.File != nil && o.File.Found {
+			if err := t.claim(o); err != nil {
+				return err
+			}
+		}
+		o.maps, o.fits = group, false
+		for _, m := range group {
+			t.routes[m] = o
+		}
+		if !t.splits() {
+			t.only = o
+		}
 	}
 	return nil
 }
 
-func (t *Target) failed(err error) error {
-	return change.Stopf("write the output file: %w", err).
-		WithCure("give %s free space and write access, and run again", filepath.Dir(t.path))
-}
-
-// Holds implements change.Keeper.
-func (t *Target) Holds(context.Context, []*change.Map) (string, error) {
-	info, err := os.Stat(t.path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return "", nil
-	}
-	return "file " + t.path, err
-}
-
-// Write implements change.Writer.
-func (t *Target) Write(_ context.Context, rows change.Rows) error {
-	first, tail := t.length == 0, t.document.Tail()
-	if !first && len(tail) > 0 {
-		t.length -= int64(len(tail))
-		if err := t.file.Truncate(t.length); err != nil {
-			return t.failed(err)
+// output returns the output of a key, which it makes if need be.
+func (t *Target) output(key string) *output {
+	o := t.outputs[key]
+	if o == nil {
+		if t.Series[key] == nil {
+			t.Series[key] = new(t.Base)
 		}
+		o = &output{series: t.Series[key], key: key}
+		o.buffer.Drain = func(*format.Buffer) error { return t.drainIfFull(o) }
+		t.outputs[key] = o
 	}
-	if err := t.write(appender{t}, rows, first); err != nil {
-		return err
-	}
-	_, err := appender{t}.Write(tail)
-	return err
-}
-
-type appender struct{ *Target }
-
-func (a appender) Write(p []byte) (int, error) {
-	n, err := a.file.Write(p)
-	if a.length += int64(n); err != nil {
-		return n, a.failed(err)
-	}
-	return n, nil
+	return o
 }
 
 // Commit implements change.Writer.
 func (t *Target) Commit(_ context.Context, position change.Position, records []change.Record) error {
-	now := t.committed
-	if t.length != now.Length {
-		err := t.file.Sync()
-		if err == nil {
-			now, err = t.markAt(t.length)
-		}
-		if err = errors.Join(err, t.checkUntouched()); err != nil {
+	t.dirty = true
+	for _, o := range t.outputs {
+		if err := t.seal(o); err != nil {
 			return err
 		}
 	}
-	position.Target, _ = json.Marshal(now) // a string and numbers
-	t.settled = false
+	if t.created {
+		if err := t.syncDir(t.path(t.Root)); err != nil {
+			return t.failed(err)
+		}
+	}
+	position.Target = t.encode()
+	t.step("save", t.plan.State)
 	if err := t.store.Save(position, records); err != nil {
 		return err
 	}
-	t.committed, t.settled = now, true
-	return nil
-}
-
-// checkUntouched notices a file that was rotated, cut or added to during the run.
-func (t *Target) checkUntouched() error {
-	ours, err := t.file.Stat()
-	if err != nil {
-		return t.failed(err)
-	}
-	if named, err := os.Stat(t.path); err == nil && os.SameFile(ours, named) && ours.Size() == t.length {
-		return nil
-	}
-	t.settled = false // its length no longer says where our last checkpoint ends
-	return change.Stopf("another program has moved or changed %s during the run", t.path).
-		WithCure("move or empty the file only between runs; then run again, which repeats the last checkpoint")
+	t.dirty, t.created = false, false
+	return t.publish(func(move) (bool, error) { return true, nil })
 }
 
 // Abort implements change.Writer.
 func (t *Target) Abort(ctx context.Context) (uint64, error) {
 	_, err := t.Open(ctx, change.Resume)
+	if err == nil {
+		err = t.Prepare(ctx, nil)
+	}
 	return t.store.Serial(), err
 }
 
-// Close implements change.Target. After a Commit with an unknown outcome it leaves
-// the file as it is, for the next Open to cut by the position that it finds.
+// Close implements change.Target.
 func (t *Target) Close() error {
-	if t.file == nil {
+	if t.lock == nil {
 		return nil
 	}
-	var err error
-	if t.settled && t.length != t.committed.Length {
-		if err = t.file.Truncate(t.committed.Length); err != nil {
-			err = fmt.Errorf("cut uncommitted lines from the output: %w", err)
-		}
+	if t.dirty {
+		// The run has failed and said why. What cannot be undone now is left to the next Open.
+		_, _ = t.recover(change.Resume, func(string, ...any) {})
 	}
-	err = errors.Join(err, t.file.Close())
-	if t.file = nil; t.lock != nil {
-		err = errors.Join(err, t.lock.Close())
-	}
-	return err
+	lock := t.lock
+	t.lock = nil
+	return lock.Close()
 }
