@@ -32,7 +32,7 @@ func TestSavedRowsAndKeys(t *testing.T) {
 		"Primary Key~hr.emp~a, \"b\"\nprimary_key~*~rowid"+anyOutput)
 	saved := SavedRows{Path: Path{Path: filepath.Join(dir, "rows.csv")}, Committed: true, DateFormat: "DD.MM.RR HH24:MI"}
 	same(t, plan.Input, Input{Kind: InputSavedRows, Saved: saved}, anyPlace())
-	same(t, plan.Keys, []Key{{Pattern{Owner: "HR", Table: "EMP"}, []string{"A", "b"}}, {Tables: Pattern{Table: "*"}}}, anyPlace())
+	same(t, plan.Keys, []Key{{Tables: Pattern{Owner: "HR", Table: "EMP"}, Columns: []string{"A", "b"}}, {Tables: Pattern{Table: "*"}}}, anyPlace())
 	same(t, plan.Start.Kind, StartEarliest)
 }
 

@@ -130,6 +130,12 @@ func (d *draft) finishKafka() {
 	if d.line(tombstones) == nil {
 		k.Tombstones = d.Output.Messages.Format == Debezium
 	}
+	if l := d.line(tombstones); l != nil && k.Tombstones && d.Output.Messages.PerTransaction {
+		d.note(l, l.from, "%s has no effect on the unit transaction, whose messages do not have a row's key", tombstones)
+	}
+	if k.ByDBKey {
+		d.keyByDBKey()
+	}
 	d.finishAvro()
 
 	k.TransactionalID = cmp.Or(k.TransactionalID, "redoload."+d.Name)
@@ -143,6 +149,21 @@ func (d *draft) finishKafka() {
 		return
 	}
 	d.line(kafkaTopic).fail(d.checkTopic(d.line(kafkaTopic).field(0)))
+}
+
+// keyByDBKey puts a ROWID key for each Table line in place of the Primary Key lines.
+func (d *draft) keyByDBKey() {
+	partition := d.line("kafka~Partition")
+	for _, l := range d.lines {
+		if l.directive != nil && l.directive.keywords == "Primary Key" && len(l.mistakes) == 0 && len(arg[[]string](l, 1)) > 0 {
+			d.note(l, l.from, "Primary Key has no effect: kafka~Partition~DBKey at %s keys every table by its ROWID", partition.place())
+		}
+	}
+	d.Keys = nil
+	for _, tables := range d.Selection.Tables {
+		tables.At = partition.field(0).place()
+		d.Keys = append(d.Keys, Key{Tables: tables, Implied: true})
+	}
 }
 
 // checkTopic checks as much of the topic's name as is known without the tables.

@@ -121,6 +121,8 @@ type SavedRows struct {
 type Key struct {
 	Tables  Pattern
 	Columns []string
+	// Implied says that it stands for kafka~Partition~DBKey, and so need not match any table.
+	Implied bool
 }
 
 // Input is the source.

@@ -70,6 +70,7 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		}
 		difference := mapper.Compare(stored.Records, opened.Loading)
 		moved.To.Progress, moved.To.Maps, moved.Accepted = opened.Progress, difference.Digest, difference.Unsafe
+		moved.To.Split = stored.Position.Split
 		if was, now := stored.Position.Progress, opened.Progress; was.Source.Resetlogs != 0 && was.Source.Resetlogs != now.Source.Resetlogs {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
 				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))

@@ -11,6 +11,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/monitor"
 )
 
 func (a *app) positionCommand() *cobra.Command {
@@ -76,6 +77,9 @@ func (a *app) explainMove(moved loader.Moved, live bool) {
 	for _, difference := range moved.Accepted {
 		fmt.Fprintf(a.stderr, "Accepted: %s.\n", difference)
 	}
+	if from := moved.From; from != nil && from.Split != nil && moved.To.Split == nil {
+		fmt.Fprintf(a.stderr, "What was sent ahead of the position, up to commit SCN %d, is no longer left out.\n", from.Split.SCN)
+	}
 	switch from, to := moved.From, moved.To; {
 	case !to.Started():
 		fmt.Fprintln(a.stderr, "The position is reset. What the target holds stays there, and the next run may send it again.")
@@ -104,6 +108,10 @@ func (s *setup) describePosition(position *change.Position) *sheet {
 	out.line("complete through", "SCN "+strconv.FormatUint(position.SCN, 10))
 	if len(position.Delivered) > 0 {
 		out.line("", fmt.Sprintf("of the commits at that SCN, only %v so far", position.Delivered))
+	}
+	if split := position.Split; split != nil {
+		out.line("sent ahead", fmt.Sprintf("all or part of %s, up to commit SCN %d; the next run leaves that out",
+			monitor.Count(split.Transactions(), "later transaction"), split.SCN))
 	}
 	if position.LastCommit != 0 {
 		last := fmt.Sprintf("SCN %d", position.LastCommit)

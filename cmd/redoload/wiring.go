@@ -149,7 +149,7 @@ func describeTarget(plan *grammar.Plan) (target, promise string) {
 	const exactlyOnce = "nothing repeats after a crash"
 	switch output := plan.Output; {
 	case output.Kind == grammar.OutputKafka:
-		return describeKafka(output.Kafka)
+		return describeKafka(output.Kafka, output.Messages)
 	case output.Kind == grammar.OutputAPI:
 		return api.Describe(output), "after a crash the last checkpoint may repeat, whole or in part, with the same ids"
 	case output.Kind == grammar.OutputSQL:

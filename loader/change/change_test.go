@@ -82,8 +82,8 @@ func TestDamagedPositionIsRefused(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	newer := bytes.Replace([]byte(storedV1), []byte(`"version":1`), []byte(`"version":2`), 1)
-	if _, err := DecodePosition(newer, "here"); err == nil || KindOf(err) != Stop || !strings.Contains(err.Error(), "format 2") {
+	newer := bytes.Replace([]byte(storedV1), []byte(`"version":1`), []byte(`"version":99`), 1)
+	if _, err := DecodePosition(newer, "here"); err == nil || KindOf(err) != Stop || !strings.Contains(err.Error(), "format 99") {
 		t.Errorf("a newer format: got %v", err)
 	}
 }

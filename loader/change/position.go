@@ -9,9 +9,13 @@ import (
 	"time"
 )
 
-// positionVersion is the stored format. Raise it whenever an older program
-// would go wrong by ignoring something that a newer one stores.
-const positionVersion = 1
+// The stored formats. Add one whenever an older program would go wrong by ignoring
+// something that a newer one stores. A position has the lowest that can hold it.
+const (
+	plainVersion = iota + 1
+	splitVersion
+	positionVersion = splitVersion
+)
 
 // Position says how far a loader has come. It is stored with the rows it covers.
 type Position struct {
@@ -30,6 +34,8 @@ type Position struct {
 	Maps string `json:"maps,omitempty"`
 	// Target is the target's own state, such as a file's length.
 	Target json.RawMessage `json:"target,omitempty"`
+	// Split is set by a target that has committed rows beyond the Progress.
+	Split *Split `json:"split,omitempty"`
 }
 
 // Progress is the part of a Position that the source keeps. The zero value has
@@ -49,8 +55,6 @@ type Progress struct {
 	LastCommitTime time.Time `json:"last_commit_time,omitzero"`
 	// Loads holds the progress of each unfinished initial load, by table.
 	Loads map[string]json.RawMessage `json:"loads,omitempty"`
-	// Split is set while a transaction has been delivered only in part.
-	Split *Split `json:"split,omitempty"`
 }
 
 // ReadCursor decodes the cursor for a source of this kind, and refuses another kind's.
@@ -79,12 +83,6 @@ type Identity struct {
 type Lane struct {
 	Number int `json:"number"`
 	Of     int `json:"of"`
-}
-
-// Split is an offset within a transaction.
-type Split struct {
-	XID  XID    `json:"xid"`
-	Rows uint64 `json:"rows"`
 }
 
 // Started reports whether a start point has been chosen.
@@ -129,7 +127,11 @@ func (p *Position) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the position: %w", err)
 	}
-	return json.Marshal(envelope{Version: positionVersion, CRC32: crc32.ChecksumIEEE(body), Position: body})
+	version := plainVersion
+	if p.Split != nil {
+		version = splitVersion
+	}
+	return json.Marshal(envelope{Version: version, CRC32: crc32.ChecksumIEEE(body), Position: body})
 }
 
 // DecodePosition reads what Encode wrote; place says where it was found. Damage

@@ -72,7 +72,7 @@ const (
 	// Accept takes the target as it is found, on the operator's word.
 	Accept
 	// Replace is Accept, and also treats a Damaged position as none. Its records
-	// must not come back after the next Commit.
+	// must not come back after the next Commit. It drops the Split of any position.
 	Replace
 )
 
@@ -85,7 +85,8 @@ type Writer interface {
 	// Write sends a checkpoint's rows. It is not called for a checkpoint without any.
 	Write(ctx context.Context, rows Rows) error
 	// Commit makes the written rows, the position and the changed records durable.
-	// The target fills in position.Target. After an error the outcome is unknown.
+	// The target fills in position.Target and position.Split.
+	// After an error the outcome is unknown.
 	Commit(ctx context.Context, position Position, records []Record) error
 	// Abort drops what is not committed, connects again if it must, and returns
 	// the Serial of the position that is then stored, or 0 for none. It never

@@ -50,7 +50,7 @@ func Open(plan *grammar.Plan, opened change.Opened, layout change.Layout) (*Mapp
 	tables := opened.Tables
 	_, err := m.Follow(tables)
 	for _, key := range plan.Keys {
-		if !slices.ContainsFunc(tables, func(t *change.Table) bool { return key.Tables.Matches(t.Owner, t.Name) }) {
+		if !key.Implied && !slices.ContainsFunc(tables, func(t *change.Table) bool { return key.Tables.Matches(t.Owner, t.Name) }) {
 			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s: Primary Key %s matches no selected table", key.Tables.At, key.Tables).
 				WithCure("correct the name, or remove the line"))
 		}

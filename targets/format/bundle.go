@@ -62,6 +62,9 @@ func (b *Bundler) End(out *Buffer, last bool) {
 	b.open, b.continued = false, !last
 }
 
+// Continue says that the next message follows a part that an earlier run has sent.
+func (b *Bundler) Continue() { b.continued = true }
+
 // Reset forgets the open message.
 func (b *Bundler) Reset() { b.open, b.continued = false, false }
 

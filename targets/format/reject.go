@@ -55,7 +55,7 @@ func RequireKey(row *change.Row) error {
 // RejectWithoutRowID rejects a row that only its ROWID could identify.
 func RejectWithoutRowID(row *change.Row) error {
 	return Reject(row, "the ROWID is its key, but the source gives none, as LogMiner does for some changes to LOBs").
-		WithCure("name the columns that identify a row with Primary Key~%s~COLUMN,...", row.Table.FullName())
+		WithCure("name the columns that identify a row with Primary Key~%s~COLUMN,... (kafka~Partition~DBKey overrules that line)", row.Table.FullName())
 }
 
 // LoggingCure says how to make the log hold a table's PRIMARY KEY or ALL columns.

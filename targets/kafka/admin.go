@@ -83,6 +83,18 @@ func (c *client) partitions(ctx context.Context, names []string, all bool) (map[
 	})
 }
 
+// learn makes a topic's partitions known to the producer. Left alone, it takes up to a
+// second to look for a new topic, and minutes to see a new partition.
+func (c *client) learn(ctx context.Context, name string, partitions int) error {
+	return c.ask(ctx, "look up topic "+name, func(context.Context) error {
+		found, err := c.producer.GetMetadata(&name, false, int(c.patience.Milliseconds()))
+		if err == nil && len(found.Topics[name].Partitions) < partitions {
+			err = rdkafka.NewError(rdkafka.ErrLeaderNotAvailable, "a broker does not know all its partitions yet", false)
+		}
+		return err
+	})
+}
+
 // create makes topics like the model. One that exists by now is left as it is.
 func (c *client) create(ctx context.Context, names []string, model rdkafka.TopicSpecification) error {
 	var topics []rdkafka.TopicSpecification

@@ -10,35 +10,52 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
+// checkpoint is what one commit stores.
+type checkpoint struct {
+	position change.Position
+	records  []change.Record
+	// midway says that Write has more to send.
+	midway bool
+}
+
 // Write implements change.Writer.
 func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 	if t.client == nil {
 		return errNotOpen()
 	}
-	if err := t.client.begin(); err != nil {
-		return err
+	if t.client.ended != nil {
+		return t.client.ended
+	}
+	if len(t.written) == 0 {
+		t.recount(ctx)
 	}
 	t.written, t.memory.Keys.MayChange = append(t.written, rows), false
 	// In a transaction a failed delivery fails the commit, so reports would only cost time.
-	return t.blame(ctx, t.sender.send(ctx, t.client, rows, t.config.Model == grammar.Flush))
+	out := outlet{client: t.client, report: t.config.Model == grammar.Flush, pause: t.pause}
+	return t.excuse(t.blame(ctx, t.sender.send(ctx, out, rows)))
 }
 
 // Commit implements change.Writer.
-func (t *Target) Commit(ctx context.Context, position change.Position, records []change.Record) (err error) {
+func (t *Target) Commit(ctx context.Context, position change.Position, records []change.Record) error {
 	if t.client == nil {
 		return errNotOpen()
 	}
-	if position.Target, err = json.Marshal(t.memory); err != nil {
+	position.Progress, position.Split = position.Snapshot(), t.sender.ledger.beyond(&position)
+	return t.excuse(t.blame(ctx, t.commit(ctx, checkpoint{position: position, records: records})))
+}
+
+func (t *Target) commit(ctx context.Context, next checkpoint) (err error) {
+	if next.position.Target, err = json.Marshal(t.memory); err != nil {
 		return err
 	}
 	if t.positions != nil {
-		if err := t.positions.send(ctx, t.client, position, records); err != nil {
-			return t.blame(ctx, err)
+		if err := t.positions.send(ctx, t.client, next.position, next.records); err != nil {
+			return err
 		}
+		t.doubted = &next
 	}
-	position.Progress = position.Snapshot()
-	t.pending, t.attempted = &checkpoint{position, records}, position.Serial
-	return t.blame(ctx, t.finish(ctx))
+	t.pending = &next
+	return t.finish(ctx)
 }
 
 // finish takes the pending checkpoint to its end. While the broker has not
@@ -54,26 +71,37 @@ func (t *Target) finish(ctx context.Context) error {
 	if t.pending = nil; err != nil {
 		return err
 	}
-	t.forget()
-	if t.positions != nil {
-		t.positions.leftovers = nil
-	} else if err := t.store.Save(done.position, done.records); err != nil {
-		// Either position may be on disk now, and Abort must tell which.
-		_, again := t.store.Open(t.mode)
-		t.serial = t.store.Serial()
-		return errors.Join(err, again)
+	if t.positions == nil {
+		if err := t.store.Save(done.position, done.records); err != nil {
+			// Either position may be on disk now, and Abort must tell which.
+			stored, again := t.store.Open(t.mode)
+			if again == nil {
+				t.stored = t.trusted(stored.Position)
+			}
+			return errors.Join(err, again)
+		}
 	}
-	t.serial = done.position.Serial
+	t.committed(done)
 	return nil
+}
+
+func (t *Target) committed(done *checkpoint) {
+	t.stored, t.doubted, t.revived = &done.position, nil, false
+	if p := t.positions; p != nil {
+		p.leftovers, p.known = nil, p.sent
+	}
+	if !done.midway {
+		t.forget()
+	}
 }
 
 func (t *Target) forget() {
 	t.written = nil
-	t.sender.count = 0
+	t.sender.restart(t.stored)
 }
 
-// Abort implements change.Writer. A transactional producer is never replaced,
-// so the broker refuses it once there is a successor.
+// Abort implements change.Writer. A transactional producer is replaced only by
+// revive, so the broker refuses it once there is a successor.
 func (t *Target) Abort(ctx context.Context) (uint64, error) {
 	if t.client == nil {
 		return 0, errNotOpen()
@@ -84,10 +112,13 @@ func (t *Target) Abort(ctx context.Context) (uint64, error) {
 			return 0, err
 		}
 	}
-	if err := t.client.abort(ctx); err != nil {
+	err := t.client.abort(ctx)
+	if t.mayRevive() {
+		err = t.revive(ctx)
+	}
+	if err != nil {
 		return 0, err
 	}
-	t.forget()
 	if t.client.spoiled {
 		t.client.close()
 		t.client = nil
@@ -95,25 +126,29 @@ func (t *Target) Abort(ctx context.Context) (uint64, error) {
 			return 0, err
 		}
 	}
-	if t.positions != nil && t.attempted != t.serial {
-		if err := t.verify(ctx); err != nil {
-			return 0, err
-		}
+	if err := t.verify(ctx); err != nil {
+		return 0, err
 	}
-	return t.serial, nil
+	if t.forget(); t.stored == nil {
+		return 0, nil
+	}
+	return t.stored.Serial, nil
 }
 
 // verify reads the position after a commit that failed. The client repeats a
 // request by itself, and the failure may be only that of the repeat.
 func (t *Target) verify(ctx context.Context) error {
-	found := contents{}
-	if err := t.client.read(ctx, map[string]int{t.positions.name: 1}, t.patience, t.positions.collect(found)); err != nil {
+	if t.doubted == nil {
+		return nil
+	}
+	found, err := t.positions.read(ctx, t.client)
+	if err != nil {
 		return err
 	}
 	if bytes.Equal(found[positionKey], t.positions.sent) {
-		t.serial, t.positions.leftovers = t.attempted, nil
+		t.committed(t.doubted)
 	}
-	t.attempted = t.serial
+	t.doubted = nil
 	return nil
 }
 
@@ -142,12 +177,10 @@ func (t *Target) rehearse(ctx context.Context) error {
 	if err := t.client.abort(ctx); err != nil {
 		return err
 	}
-	if err := t.client.begin(); err != nil {
-		return err
-	}
-	t.sender.count = 0
+	t.sender.restart(t.stored)
+	out := outlet{client: t.client, report: true, pause: func(context.Context, bool) error { return nil }}
 	for _, rows := range t.written {
-		err := t.sender.send(ctx, t.client, rows, true)
+		err := t.sender.send(ctx, out, rows)
 		if _, refused := errors.AsType[refusal](err); refused {
 			break
 		} else if err != nil {

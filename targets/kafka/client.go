@@ -29,6 +29,10 @@ type client struct {
 	began time.Time
 	// ended is the error after which a transactional producer is of no more use.
 	ended error
+	// expired says that it ended with a transaction that was open for too long, for which timeoutCure is the cure.
+	expired     bool
+	timeoutCure func() string
+	backlog     backlog
 	// spoiled says that a producer without transactions has failed, and must be replaced.
 	spoiled bool
 }
@@ -46,7 +50,7 @@ func (t *Target) dial(transactionalID string) (*client, error) {
 	}
 	return &client{
 		producer: producer, admin: admin, settings: t.settings, brokers: strings.Join(t.config.Brokers, ","),
-		transactionalID: transactionalID, patience: t.patience, reports: watch(producer.Events()),
+		transactionalID: transactionalID, patience: t.patience, reports: watch(producer.Events()), timeoutCure: t.timeoutCure,
 	}, nil
 }
 
@@ -68,7 +72,7 @@ func (c *client) fence(ctx context.Context) error {
 }
 
 func (c *client) begin() error {
-	if c.transactionalID == "" || !c.began.IsZero() {
+	if c.ended != nil {
 		return c.ended
 	}
 	if err := c.producer.BeginTransaction(); err != nil {
@@ -96,6 +100,7 @@ func (c *client) abort(ctx context.Context) error {
 	}
 	c.spoiled = c.spoiled || c.transactionalID == "" && (c.reports.failure() != nil || c.producer.GetFatalError() != nil)
 	c.reports.clear()
+	c.backlog = backlog{}
 	return nil
 }
 

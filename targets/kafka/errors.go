@@ -74,6 +74,11 @@ func isPassing(code rdkafka.ErrorCode) bool {
 	return isBystander(code)
 }
 
+func takenOver(transactionalID string, sign error) error {
+	return change.Errorf(change.Fenced, "another loader has taken over transactional id %s: %w", transactionalID, sign).
+		WithCure("run one loader of this name at a time, or give each its own LoaderName")
+}
+
 // explain gives an error of the client its kind and its cure.
 func (c *client) explain(step string, err error) error {
 	cause, _ := errors.AsType[rdkafka.Error](err)
@@ -83,12 +88,10 @@ func (c *client) explain(step string, err error) error {
 	switch {
 	case (isShutOut(code) || code == rdkafka.ErrInvalidTxnState) && !c.began.IsZero() && age >= c.settings.TransactionTimeout:
 		err, final = change.Stopf("%w; the transaction was open for %v, and transaction.timeout.ms allows %v",
-			err, age.Round(time.Millisecond), c.settings.TransactionTimeout).WithCure(
-			"after an outage, run again; for a large source transaction, raise kafka~property~transaction.timeout.ms, "+
-				"and the broker's transaction.max.timeout.ms if that is lower"), true
+			err, age.Round(time.Millisecond), c.settings.TransactionTimeout).WithCure("%s", c.timeoutCure()), true
+		c.expired = true
 	case isShutOut(code) && final:
-		err = change.Errorf(change.Fenced, "another loader has taken over transactional id %s: %w", c.transactionalID, err).
-			WithCure("run one loader of this name at a time, or give each its own LoaderName")
+		err = takenOver(c.transactionalID, err)
 	case code == rdkafka.ErrInvalidTransactionTimeout:
 		err = change.Stopf("%w", err).WithCure("lower kafka~property~transaction.timeout.ms, or raise the broker's transaction.max.timeout.ms")
 	case isDenial(code):

@@ -19,6 +19,7 @@ import (
 // The keys in the position topic, after the loader's name.
 const (
 	positionKey  = "position"
+	ownerKey     = "owner"
 	recordPrefix = "record/"
 )
 
@@ -30,8 +31,10 @@ type positionTopic struct {
 	topic  *topic
 	// leftovers are the records of a position that is gone. The next commit removes them.
 	leftovers []string
-	// sent is the last position that went into a transaction.
-	sent []byte
+	// sent is the last position that went into a transaction, and known the last one known to be there.
+	sent, known []byte
+	// owner is the name under which this run has claimed the topic.
+	owner string
 }
 
 func newPositionTopic(name, loader string) *positionTopic {
@@ -60,10 +63,14 @@ func (t *Target) openPositionTopic(ctx context.Context, mode change.OpenMode) (c
 	if err := t.client.fence(ctx); err != nil {
 		return change.Stored{}, err
 	}
-	found := contents{}
-	if err := t.client.read(ctx, map[string]int{p.name: 1}, t.patience, p.collect(found)); err != nil {
+	if err := t.claim(ctx); err != nil {
 		return change.Stored{}, err
 	}
+	found, err := p.read(ctx, t.client)
+	if err != nil {
+		return change.Stored{}, err
+	}
+	p.known, p.sent = found[positionKey], found[positionKey]
 	stored, err := found.decode(p.name)
 	if err != nil && (mode != change.Replace || change.KindOf(err) != change.Damaged) {
 		return change.Stored{}, err
@@ -72,6 +79,11 @@ func (t *Target) openPositionTopic(ctx context.Context, mode change.OpenMode) (c
 		p.leftovers = slices.Sorted(maps.Keys(found.records()))
 	}
 	return stored, nil
+}
+
+func (p *positionTopic) read(ctx context.Context, c *client) (contents, error) {
+	found := contents{}
+	return found, c.read(ctx, map[string]int{p.name: 1}, c.patience, p.collect(found))
 }
 
 // peek gives a commit that is under way a moment to show, and then goes by the one before.
@@ -138,8 +150,9 @@ func (p *positionTopic) send(ctx context.Context, c *client, position change.Pos
 	if err != nil {
 		return err
 	}
-	if err := c.begin(); err != nil {
-		return err
+	if size := len(p.prefix+positionKey) + len(encoded) + framing; size > p.topic.limit && position.Split != nil {
+		return change.Stopf("a checkpoint is too slow for one Kafka transaction, and the %d bytes that name its %d transactions so far do not fit topic %s",
+			size, position.Split.Transactions(), p.name).WithCure("lower the number in the Checkpoint line; or " + sizeCure)
 	}
 	for _, key := range p.leftovers {
 		if err := p.put(ctx, c, recordPrefix+key, nil); err != nil {
@@ -157,7 +170,7 @@ func (p *positionTopic) send(ctx context.Context, c *client, position change.Pos
 
 func (p *positionTopic) put(ctx context.Context, c *client, key string, value []byte) error {
 	message := &rdkafka.Message{Key: []byte(p.prefix + key), Value: value}
-	if size := len(message.Key) + len(value) + framing; size > p.topic.limit {
+	if size := sizeOf(message); size > p.topic.limit {
 		return change.Stopf("%s has %d bytes, and only %d can be sent to topic %s", message.Key, size, p.topic.limit, p.name).WithCure(sizeCure)
 	}
 	return p.topic.put(ctx, c, message, 0, false)

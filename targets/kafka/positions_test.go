@@ -124,7 +124,8 @@ func TestAbortBelievesThePositionTopic(t *testing.T) {
 	r := fakeRig(t, grammar.ExactlyOnce)
 	target := r.open()
 	must(t, r.commit(target, 2, r.inserts("nut")))
-	target.serial = 1 // as if the client had reported this commit as failed
+	// As if the client had reported this commit as failed.
+	target.doubted, target.stored = &checkpoint{position: *target.stored}, &change.Position{Serial: 1}
 	r.wantAbort(target, 2)
 }
 

@@ -7,77 +7,52 @@ import (
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/targets/format"
 )
 
-// framing is the most that Kafka adds to a key and a value that travel alone.
-const framing = 96
+// tooLarge ends the encoding of a message that has outgrown its limit.
+type tooLarge struct{}
 
-const sizeCure = "raise the topic's max.message.bytes; above 16 MiB also kafka~property~message.max.bytes and " +
-	"kafka~property~queue.buffering.max.kbytes"
+func (tooLarge) Error() string { return "the message is too large" }
 
-// topic is a topic that is ready for messages.
-type topic struct {
-	name       string
-	partitions int
-	// maps are the newest ones that go there, for which the codec was made.
-	maps []*change.Map
-	codec
-	// tableKey takes the place of a null key in a message about a whole table, where the topic refuses that.
-	tableKey []byte
-	// limit is the size of the largest message that can be sent.
-	limit int
-	// room is the broker's limit for a batch, where the client would pack larger
-	// ones, and otherwise 0. The client's batch size cannot change once it has
-	// fenced, so no more than room bytes are let under way to a partition.
-	room     int
-	underWay []int
-	drains   uint64
-}
-
-// put sends a message to the topic. number is that of its ticket.
-func (t *topic) put(ctx context.Context, c *client, message *rdkafka.Message, number int, report bool) error {
-	message.TopicPartition.Topic = &t.name
-	if !report && t.room == 0 {
-		return c.produce(ctx, message, nil)
-	}
-	size, partition := len(message.Key)+len(message.Value)+framing, message.TopicPartition.Partition
-	if t.room > 0 {
-		if t.underWay[partition]+size > t.room && t.drains == c.drains {
-			if err := c.await(ctx); err != nil {
-				return err
-			}
-		}
-		if t.drains != c.drains {
-			t.drains = c.drains
-			clear(t.underWay)
-		}
-		t.underWay[partition] += size
-	}
-	return c.produce(ctx, message, &ticket{number: number, size: size})
+// route is a map's way to its topic.
+type route struct {
+	topic *topic
+	place
+	// bundled says that the topic's open message holds changes of the map, through the one at added.
+	bundled bool
+	added   change.Address
 }
 
 // sender turns rows into messages.
 type sender struct {
-	keyed  *format.Keyed
-	name   func(*change.Map) string
-	topics map[string]*topic
-	// count is the number of messages in this checkpoint so far.
+	config   grammar.Kafka
+	messages grammar.Messages
+	keyed    *format.Keyed
+	name     func(*change.Map) string
+	topics   map[string]*topic
+	ledger   ledger
+	bundles  bundles
+	// count is the number of changes in this checkpoint so far.
 	count int
 
-	routes map[*change.Map]*topic
-	// current is the last message's map, and topic is its topic.
+	routes map[*change.Map]*route
+	// current is the last change's map, and route is its route.
 	current *change.Map
-	topic   *topic
+	route   *route
 	// The client copies a message, so these are used again.
-	key     []byte
-	value   format.Buffer
-	message rdkafka.Message
+	key, otherKey []byte
+	value         format.Buffer
+	message       rdkafka.Message
 }
 
-func newSender(keyed *format.Keyed, name func(*change.Map) string) sender {
-	return sender{keyed: keyed, name: name, topics: map[string]*topic{}, routes: map[*change.Map]*topic{}}
+func newSender(plan *grammar.Plan, name func(*change.Map) string) sender {
+	return sender{
+		config: plan.Output.Kafka, messages: plan.Output.Messages, keyed: format.NewKeyed(plan.State), name: name,
+		topics: map[string]*topic{}, routes: map[*change.Map]*route{}, bundles: bundles{dir: plan.State, memory: bundleMemory},
+	}
 }
 
 func (s *sender) add(t *topic) {
@@ -85,86 +60,162 @@ func (s *sender) add(t *topic) {
 	clear(s.routes)
 }
 
-func (s *sender) route(m *change.Map) error {
-	t := s.routes[m]
-	if t == nil {
-		if t = s.topics[s.name(m)]; t == nil {
+// restart begins a try at the checkpoint that follows the stored position.
+func (s *sender) restart(stored *change.Position) {
+	s.count = 0
+	s.ledger.restart(stored)
+	s.bundles.clear()
+}
+
+func (s *sender) close() error {
+	s.bundles.clear()
+	return s.keyed.Close()
+}
+
+func (s *sender) follow(m *change.Map) error {
+	r := s.routes[m]
+	if r == nil {
+		r = &route{topic: s.topics[s.name(m)], place: place{table: tableOf(m)}}
+		if r.topic == nil {
 			return fmt.Errorf("topic %s for %s was not prepared", s.name(m), m.Source.FullName())
 		}
-		s.routes[m] = t
+		s.routes[m] = r
 	}
-	s.current, s.topic = m, t
+	s.current, s.route = m, r
 	return nil
 }
 
-// send queues the rows' messages. With report, each gets a delivery report.
-func (s *sender) send(ctx context.Context, c *client, rows change.Rows, report bool) error {
-	tooLarge := errors.New("too large")
+func (s *sender) scan(rows change.Rows, visit func(*format.Message) error) error {
+	if s.messages.PerTransaction {
+		return format.Scan(rows, visit)
+	}
+	return s.keyed.Scan(rows, visit)
+}
+
+// outlet is where one pass over the rows sends them.
+type outlet struct {
+	client *client
+	// report asks for a delivery report of each message.
+	report bool
+	// pause is called wherever the ledger tells all that was sent, which allows a
+	// commit. between says that this is between two transactions.
+	pause func(ctx context.Context, between bool) error
+}
+
+// send queues the rows' messages, but for those that the ledger leaves out.
+func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
 	s.value.Drain = func(value *format.Buffer) error {
-		if len(s.message.Key)+len(value.Bytes)+framing > s.topic.limit {
-			return tooLarge
+		if s.message.Value = value.Bytes; sizeOf(&s.message) > s.route.topic.limit {
+			return tooLarge{}
 		}
 		return nil
 	}
-	return s.keyed.Scan(rows, func(m *format.Message) error {
+	halfway := false
+	return s.scan(rows, func(m *format.Message) (err error) {
 		if s.count++; s.count%4096 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err := s.encode(m); errors.Is(err, tooLarge) {
-			return format.Reject(m.Row, "its message is larger than the %d bytes that can be sent to topic %s", s.topic.limit, s.topic.name).
+		if !halfway {
+			if err := out.pause(ctx, m.Seq == 1); err != nil {
+				return err
+			}
+		}
+		if halfway = leavesKey(m); m.Row.Map != s.current {
+			if err := s.follow(m.Row.Map); err != nil {
+				return err
+			}
+		}
+		if s.messages.PerTransaction {
+			err = s.bundle(ctx, out, m)
+		} else if !s.ledger.leaveOut(&s.route.place, m) {
+			err = s.record(ctx, out, m)
+		}
+		switch {
+		case errors.Is(err, tooLarge{}):
+			return format.Reject(m.Row, "its message is larger than the %d bytes that can be sent to topic %s", s.route.topic.limit, s.route.topic.name).
 				WithCure(sizeCure)
-		} else if err != nil || len(s.value.Bytes) == 0 {
+		case err != nil || !m.Last:
 			return err
 		}
-		if m.AboutTable() {
-			return s.broadcast(ctx, c, report)
+		if err := s.endBundles(ctx, out, m.Row.Commit); err != nil {
+			return err
 		}
-		return s.topic.put(ctx, c, &s.message, s.count, report)
+		return s.ledger.endTransaction(m.Row.Commit)
 	})
 }
 
-// broadcast sends the message to every partition, since it bears on the rows of each.
-func (s *sender) broadcast(ctx context.Context, c *client, report bool) error {
-	for partition := range s.topic.partitions {
-		s.message.TopicPartition.Partition = int32(partition)
-		if err := s.topic.put(ctx, c, &s.message, s.count, report); err != nil {
-			return err
-		}
+// record sends one change as a message of its own.
+func (s *sender) record(ctx context.Context, out outlet, m *format.Message) error {
+	t := s.route.topic
+	s.ledger.note(&s.route.place, m.Row.Commit, m.Row.Address)
+	if err := s.encode(t, m); err != nil || len(s.message.Value) == 0 {
+		return err
 	}
-	return nil
+	if m.AboutTable() { // it bears on the rows of each partition
+		for partition := range t.partitions {
+			s.message.TopicPartition.Partition = int32(partition)
+			if err := t.put(ctx, out.client, &s.message, s.count, out.report); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := t.put(ctx, out.client, &s.message, s.count, out.report)
+	if err == nil && m.Op == change.Delete && s.config.Tombstones && s.message.Key != nil {
+		s.message.Value = nil
+		err = t.put(ctx, out.client, &s.message, s.count, out.report)
+	}
+	return err
 }
 
-func (s *sender) encode(m *format.Message) (err error) {
-	if m.Row.Map != s.current {
-		if err := s.route(m.Row.Map); err != nil {
-			return err
-		}
-	}
-	if s.key, err = s.topic.encoder.Key(s.key[:0], m); err != nil {
+func (s *sender) encode(t *topic, m *format.Message) (err error) {
+	if s.key, err = t.encoder.Key(s.key[:0], m); err != nil {
 		return err
 	}
 	switch {
 	case len(s.key) > 0:
 		s.message.Key = s.key
 	case m.AboutTable():
-		s.message.Key = s.topic.tableKey
+		s.message.Key = t.tableKey
 	default:
 		// Java would spread null keys at random. The ROWID keeps a row's changes in order.
 		s.message.Key, s.key = nil, m.Row.RowID.Append(s.key)
 	}
-	s.value.Bytes = s.value.Bytes[:0]
-	if err := s.topic.encoder.Encode(&s.value, m); err != nil {
+	if s.message.Headers = s.message.Headers[:0]; m.Op != m.Row.Op && s.messages.Format == grammar.Debezium {
+		if err := s.nameOtherKey(t, *m); err != nil {
+			return err
+		}
+	}
+	s.value.Bytes, s.message.TopicPartition.Partition = s.value.Bytes[:0], partitionOf(s.key, t.partitions)
+	if err := t.encoder.Encode(&s.value, m); err != nil {
 		return err
 	}
-	s.message.Value, s.message.TopicPartition.Partition = s.value.Bytes, partitionOf(s.key, s.topic.partitions)
 	return s.value.Drain(&s.value)
+}
+
+// nameOtherKey gives one half of a key change Debezium's header, which holds the key of the other half.
+func (s *sender) nameOtherKey(t *topic, half format.Message) (err error) {
+	name := "__debezium.oldkey"
+	if half.Op == change.Delete {
+		name, half.Op = "__debezium.newkey", change.Insert
+	} else {
+		half.Op = change.Delete
+	}
+	s.otherKey, err = t.encoder.Key(s.otherKey[:0], &half)
+	s.message.Headers = append(s.message.Headers, rdkafka.Header{Key: name, Value: s.otherKey})
+	return err
 }
 
 // reject finds the culprit's row again, and returns the error that names it.
 func (s *sender) reject(written []change.Rows, culprit culprit) error {
-	cure := sizeCure
+	what, cure := "its message", sizeCure
+	if s.messages.PerTransaction {
+		what = "its transaction's message"
+	}
 	if codeOf(culprit.cause) == rdkafka.ErrInvalidRecord {
 		cure = "look for the broker's reason in its log, and check the topic's settings"
+	} else if s.messages.PerTransaction && !s.config.Split {
+		cure = partsCure
 	}
 	others := ""
 	if culprit.among > 1 {
@@ -172,12 +223,12 @@ func (s *sender) reject(written []change.Rows, culprit culprit) error {
 	}
 	number := 0
 	for _, rows := range written {
-		err := s.keyed.Scan(rows, func(m *format.Message) error {
+		err := s.scan(rows, func(m *format.Message) error {
 			if number++; number < culprit.number {
 				return nil
 			}
-			return format.Reject(m.Row, "topic %s refused its message of about %d bytes%s: %w",
-				s.name(m.Row.Map), culprit.size, others, culprit.cause).WithCure("%s", cure)
+			return format.Reject(m.Row, "topic %s refused %s of about %d bytes%s: %w",
+				s.name(m.Row.Map), what, culprit.size, others, culprit.cause).WithCure("%s", cure)
 		})
 		if err != nil {
 			return err

@@ -14,7 +14,6 @@ import (
 	"github.com/redoload/redoload/loader/broker"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/state"
-	"github.com/redoload/redoload/targets/format"
 	"github.com/redoload/redoload/targets/kafka/registry"
 )
 
@@ -29,6 +28,9 @@ type Target struct {
 	registry *registry.Client
 	// patience is how long one try waits for a broker that gives no sign of progress.
 	patience time.Duration
+	// longest is the age at which a Kafka transaction is committed within a source transaction.
+	longest      time.Duration
+	recountEvery time.Duration
 
 	client *client
 	sender sender
@@ -37,18 +39,19 @@ type Target struct {
 	positions *positionTopic
 	mode      change.OpenMode
 	memory    memory
-	// serial is that of the stored position, and attempted that of the last commit that began.
-	serial, attempted uint64
+	// stored is the position as last committed, or nil.
+	stored *change.Position
+	// counted is when the topics' partitions were last counted.
+	counted time.Time
+	// revived says that a producer has timed out since the last commit.
+	revived bool
 
 	// written is what Write has sent for this checkpoint.
 	written []change.Rows
 	// pending is a checkpoint whose commit has begun, until its outcome is known.
 	pending *checkpoint
-}
-
-type checkpoint struct {
-	position change.Position
-	records  []change.Record
+	// doubted is the last one sent to the position topic, until it is known whether it is there.
+	doubted *checkpoint
 }
 
 // memory is the target's share of the position.
@@ -84,7 +87,8 @@ func New(plan *grammar.Plan) (*Target, error) {
 		}
 	}
 	t.messages, t.spillDir = plan.Output.Messages, plan.State
-	t.sender = newSender(format.NewKeyed(plan.State), func(m *change.Map) string { return clean(t.spell(m)) })
+	t.longest, t.recountEvery, t.counted = settings.TransactionTimeout/2, time.Minute, time.Now()
+	t.sender = newSender(plan, func(m *change.Map) string { return clean(t.spell(m)) })
 	return t, nil
 }
 
@@ -125,7 +129,8 @@ func (t *Target) Open(ctx context.Context, mode change.OpenMode) (change.Stored,
 	if err := t.recall(stored.Position, cluster, mode); err != nil {
 		return change.Stored{}, err
 	}
-	t.attempted = t.serial
+	t.stored = t.trusted(stored.Position)
+	t.forget()
 	// With a local position this comes last, so that nobody on a wrong cluster is fenced.
 	if err := t.client.fence(ctx); err != nil {
 		return change.Stored{}, err
@@ -133,13 +138,21 @@ func (t *Target) Open(ctx context.Context, mode change.OpenMode) (change.Stored,
 	return stored, nil
 }
 
-// recall takes up what an earlier run noted in the position.
-func (t *Target) recall(position *change.Position, cluster string, mode change.OpenMode) error {
-	t.mode, t.serial, t.memory = mode, 0, memory{Cluster: cluster, Partitions: map[string]int{}}
+// trusted returns a copy of the position, without its marks if the operator is replacing it.
+func (t *Target) trusted(position *change.Position) *change.Position {
 	if position == nil {
 		return nil
 	}
-	if t.serial = position.Serial; len(position.Target) == 0 {
+	if position = new(*position); t.mode == change.Replace {
+		position.Split = nil
+	}
+	return position
+}
+
+// recall takes up what an earlier run noted in the position.
+func (t *Target) recall(position *change.Position, cluster string, mode change.OpenMode) error {
+	t.mode, t.memory = mode, memory{Cluster: cluster, Partitions: map[string]int{}}
+	if position == nil || len(position.Target) == 0 {
 		return nil
 	}
 	before := memory{Partitions: map[string]int{}}
@@ -185,7 +198,7 @@ func (t *Target) Close() error {
 		t.client.close()
 		t.client = nil
 	}
-	return t.sender.keyed.Close()
+	return t.sender.close()
 }
 
 // errNotOpen is a mistake of the caller.

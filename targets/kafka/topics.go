@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,11 +58,7 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) error {
 				return err
 			}
 		}
-		if before := t.memory.Partitions[name]; before != 0 && before != topic.partitions {
-			slog.Warn("the number of partitions has changed: keys move, so a consumer may see a row's new changes before its old ones",
-				"topic", name, "before", before, "now", topic.partitions)
-		}
-		t.memory.Partitions[name] = topic.partitions
+		t.notePartitions(topic)
 		t.sender.add(topic)
 	}
 	return nil
@@ -93,21 +88,17 @@ func (t *Target) provide(ctx context.Context, names []string, model rdkafka.Topi
 
 // ready works out a topic's limits, and makes it known to the producer.
 func (t *Target) ready(ctx context.Context, name string, partitions int, config map[string]rdkafka.ConfigEntryResult) (*topic, error) {
-	topic := &topic{name: name, partitions: partitions, limit: t.settings.MessageBytes}
+	topic := &topic{name: name, partitions: partitions, limit: t.settings.MessageBytes, sure: t.settings.MessageBytes}
 	// Where the broker does not tell its limit, it still enforces it.
 	if limit, err := strconv.Atoi(config["max.message.bytes"].Value); err == nil {
-		if !t.settings.Compressed { // the limit holds after compression
-			topic.limit = min(topic.limit, limit)
+		if topic.sure = min(topic.sure, limit); !t.settings.Compressed { // the limit holds after compression
+			topic.limit = topic.sure
 		}
 		if limit < t.settings.BatchBytes+framing {
-			topic.room, topic.underWay = limit, make([]int, partitions)
+			topic.room, topic.underWay = limit, map[int32]int{}
 		}
 	}
-	// Left alone, the producer takes up to a second to look for a new topic.
-	return topic, t.client.ask(ctx, "look up topic "+name, func(context.Context) error {
-		_, err := t.client.producer.GetMetadata(&name, false, int(t.patience.Milliseconds()))
-		return err
-	})
+	return topic, t.client.learn(ctx, name, partitions)
 }
 
 // Holds implements change.Keeper. Aborted messages are not data, but messages

@@ -109,8 +109,11 @@ func (c *checker) checkLogging(t *catalog.Definition, has logging) {
 		})
 		if len(line.Columns) == 0 {
 			if needs = logsNothing; t.IndexOrganized {
-				c.fail(fmt.Sprintf("%s is index-organized, but %s keys it by ROWID", t.FullName(), line.Tables.At),
-					"its rows have no ROWID that stays", "-- take it out of that line, so that its own key is used")
+				cure := "-- take it out of that line, so that its own key is used"
+				if line.Implied {
+					cure = "-- put Primary Key~TABLE~ROWID lines for the other tables in place of that line"
+				}
+				c.fail(fmt.Sprintf("%s is index-organized, but %s keys it by ROWID", t.FullName(), line.Tables.At), "its rows have no ROWID that stays", cure)
 			}
 		} else if outside {
 			needs, what = logsAll, fmt.Sprintf("%s does not log all columns, but %s names a key that is not its own", t.FullName(), line.Tables.At)
