@@ -54,7 +54,11 @@ func runCase(t *testing.T, dir string) {
 	}
 
 	first, second := f.Run("run", "--quiet", "load.ini"), f.Run("run", "--quiet", "load.ini")
-	want("expected.jsonl", first.Stdout+second.Stdout+f.Read("changes.jsonl"))
+	messages := "expected.jsonl"
+	if format := regexp.MustCompile(`(?m)~(XML|CSV|SQL)$`).FindStringSubmatch(f.Read("load.ini")); format != nil {
+		messages = "expected." + strings.ToLower(format[1])
+	}
+	want(messages, first.Stdout+second.Stdout+f.Read("changes.jsonl"))
 	want("expected.err", complaint(first))
 	if _, err := os.Stat(f.Path("copy.db")); err == nil {
 		want("expected.db", tables(t, f.Path("copy.db")))

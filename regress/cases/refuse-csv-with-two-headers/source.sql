@@ -1,0 +1,4 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+CREATE TABLE shop.bin (code VARCHAR2(5));
+INSERT INTO shop.bin VALUES ('a');
+COMMIT;

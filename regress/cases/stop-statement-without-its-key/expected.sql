@@ -1,0 +1,2 @@
+/*!50503 SET NAMES utf8mb4, sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES' */;
+INSERT INTO "PART" ("ID", "NAME", "QTY") VALUES (1, 'before', 1); -- {"id":"1000002-1.1.2.16.0-PART","database":"ORCL","schema":"SHOP","table":"PART","map":"PART","op":"insert","scn":1000001,"commit_scn":1000002,"commit_time":"2026-01-01T00:00:00Z","xid":"1.0.100","seq":1,"last":true,"rowid":"AAARFxAAEAAAACAAAA"}
