@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -19,6 +22,7 @@ type debeziumEncoder struct {
 	source  debeziumSource
 	// json writes the values that are as in the JSON format.
 	json    jsonEncoder
+	key     Buffer
 	scratch []byte
 }
 
@@ -56,11 +60,36 @@ func (e *debeziumEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	if err := RequireKey(row); err != nil {
 		return nil, err
 	}
-	out := Buffer{Bytes: append(dst, layout.key.start(m.keyImage(), nil)...)}
-	if err := e.image(&out, row, m.keyImage(), row.Map.Key); err != nil {
+	e.key.Bytes = e.key.Bytes[:0]
+	if err := e.image(&e.key, row, m.keyImage(), row.Map.Key); err != nil {
 		return nil, err
 	}
-	return append(out.Bytes, layout.end...), nil
+	dst = append(dst, layout.key.start(m.keyImage(), nil)...)
+	return append(appendAsConnectEscapes(dst, e.key.Bytes), layout.end...), nil
+}
+
+// appendAsConnectEscapes appends our JSON with the escapes that JsonConverter
+// writes. They mean the same, but a key's bytes choose its partition.
+func appendAsConnectEscapes(dst, text []byte) []byte {
+	for i := 0; i < len(text); i++ {
+		switch b := text[i]; {
+		case b >= 0xf0:
+			r, _ := utf8.DecodeRune(text[i:])
+			high, low := utf16.EncodeRune(r)
+			dst, i = fmt.Appendf(dst, `\u%X\u%X`, high, low), i+3
+		case b != '\\':
+			dst = append(dst, b)
+		case text[i+1] != 'u':
+			dst, i = append(dst, b, text[i+1]), i+1
+		case string(text[i+2:i+6]) == "0008":
+			dst, i = append(dst, `\b`...), i+5
+		case string(text[i+2:i+6]) == "000c":
+			dst, i = append(dst, `\f`...), i+5
+		default:
+			dst, i = append(append(dst, `\u`...), bytes.ToUpper(text[i+2:i+6])...), i+5
+		}
+	}
+	return dst
 }
 
 // Encode adds nothing for a DDL, which shows in the schema of the next message.
@@ -151,7 +180,7 @@ func (e *debeziumEncoder) large(out *Buffer, row *change.Row, i int, value chang
 
 // debeziumBadValue tells a value that its form cannot hold from bytes that are no value.
 func debeziumBadValue(row *change.Row, i int, field *debeziumField, cause error) error {
-	if _, inexact := errors.AsType[inexactError](cause); !inexact {
+	if _, inexact := errors.AsType[inexactError](cause); !inexact || field.cure == "" {
 		return badValue(row, i, cause)
 	}
 	return Reject(row, "column %s %s does not fit its Debezium type %s: %w",

@@ -123,7 +123,7 @@ type connectType struct {
 	more string
 
 	form debeziumForm
-	// cure is the directive under which every value of the column fits.
+	// cure is the directive under which every value of the column fits, if there is one.
 	cure string
 }
 

@@ -83,8 +83,11 @@ func debeziumNumberType(c *change.Column, asText bool) connectType {
 	precision := cmp.Or(c.Precision, 38)
 	whole, digits := c.Scale <= 0 && c.Scale != change.NoScale, precision-c.Scale
 	t := connectType{cure: "debezium~decimals~string"}
+	if whole && c.Scale < 0 && digits < 19 { // Debezium gives these as integers in every mode
+		asText, t.cure = false, ""
+	}
 	switch {
-	case asText: // Debezium keeps integers for a negative scale, but these have to hold every value
+	case asText:
 		t.kind, t.form = "string", debeziumNumberText
 	case c.Scale == change.NoScale:
 		t.kind, t.form, t.name, t.version = "struct", debeziumVariableDecimal, "io.debezium.data.VariableScaleDecimal", 1

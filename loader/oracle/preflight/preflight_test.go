@@ -20,7 +20,10 @@ import (
 func plan(t *testing.T, lines ...string) *grammar.Plan {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "load.ini")
-	if err := os.WriteFile(path, []byte(strings.Join(append(lines, "output~file~synch~-"), "\n")), 0o600); err != nil {
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "output~") }) {
+		lines = append(lines, "output~file~synch~-")
+	}
+	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	p, err := grammar.Load(path)
@@ -94,6 +97,9 @@ func TestCheck(t *testing.T) {
 		{name: "PDB logs all", options: cdb, edit: noGroups + "INSERT INTO DBA_SUPPLEMENTAL_LOGGING (ALL_COLUMN) VALUES ('YES')"},
 		{name: "key logging", edit: keyGroups, lines: []string{"Exclude~APP.KEYLESS"}},
 		{name: "key logging without a key", edit: keyGroups, failures: []string{logAll}},
+		{name: "key logging for Debezium", edit: keyGroups, lines: []string{"output~file~synch~-~record~Debezium"},
+			failures: []string{"a Debezium message", "APP.T ADD SUPPLEMENTAL LOG DATA (ALL)"}},
+		{name: "all logging for Debezium", lines: []string{"output~file~synch~-~record~Debezium"}},
 		{name: "another key", edit: keyGroups, lines: []string{"Primary Key~APP.T~NOTE"}, failures: []string{"APP.T ADD SUPPLEMENTAL LOG DATA (ALL)"}},
 		{name: "ROWID key", edit: noGroups, lines: []string{"Primary Key~APP.*~ROWID"}},
 		{name: "load grants", edit: noAny, failures: []string{"GRANT SELECT, FLASHBACK ON APP.T TO LOADER;"}},

@@ -43,8 +43,11 @@ func Script(plan *grammar.Plan) string {
 	}
 	section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
 	section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges))
-	section("Updates log whole rows. (PRIMARY KEY) will do for a table with a key, where the changed columns are enough.",
-		s.inPDB(tableLogging(plan.Selection)...)...)
+	wholeRows := "Updates log whole rows. (PRIMARY KEY) will do for a table with a key, where the changed columns are enough."
+	if plan.Output.Messages.Format == grammar.Debezium {
+		wholeRows = "Updates log whole rows, which Debezium messages need."
+	}
+	section(wholeRows, s.inPDB(tableLogging(plan.Selection)...)...)
 	return text.String()
 }
 

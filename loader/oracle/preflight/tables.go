@@ -119,9 +119,12 @@ func (c *checker) checkLogging(t *catalog.Definition, has logging) {
 			needs, what = logsAll, fmt.Sprintf("%s does not log all columns, but %s names a key that is not its own", t.FullName(), line.Tables.At)
 		}
 	}
+	why := "the target could not tell which row is meant"
+	if c.plan.Output.Messages.Format == grammar.Debezium {
+		needs, what, why = logsAll, t.FullName()+" does not log all columns", "a Debezium message could not hold the whole row"
+	}
 	if has < needs {
-		c.fail(what, "redo for an UPDATE omits unchanged columns, so the target could not tell which row is meant",
-			c.site.inPDB(addLogging(tableName(t.Owner, t.Name), needs)+";")...)
+		c.fail(what, "redo for an UPDATE omits unchanged columns, so "+why, c.site.inPDB(addLogging(tableName(t.Owner, t.Name), needs)+";")...)
 	}
 }
 
