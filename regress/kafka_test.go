@@ -9,7 +9,6 @@ import (
 	"github.com/redoload/redoload/regress/kafkarig"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/redolog"
-	"github.com/redoload/redoload/regress/require"
 )
 
 func TestRealKafka(t *testing.T) {
@@ -17,11 +16,7 @@ func TestRealKafka(t *testing.T) {
 	sameKeys := model.Awkward(5, 3000)
 	sameKeys.KeyChanges = 0
 
-	t.Run("kills leave each change once and each key in order", func(t *testing.T) {
-		l := killLoad(t, false, toKafka(broker, "kills", "ExactlyOnce")...)
-		l.runWithKills(require.Size(8, 20))
-		l.wantTopics(broker, "kills")
-	})
+	t.Run("kills", func(t *testing.T) { testKills(t, broker) })
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
 		t.Run(name+" with the state folder gone", func(t *testing.T) {
 			l := newLoad(t, sameKeys, redolog.Awkward(5), toKafka(broker, name, name)...)

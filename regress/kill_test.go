@@ -104,6 +104,12 @@ func toKafka(broker *kafkarig.Broker, name, model string) []string {
 
 func (l *load) wantTopics(broker *kafkarig.Broker, name string) {
 	l.t.Helper()
+	l.wantTopicsBut(broker, name, func([]byte) bool { return false })
+}
+
+// wantTopicsBut checks that the topics hold each change once, and besides only what repeat owns up to.
+func (l *load) wantTopicsBut(broker *kafkarig.Broker, name string, repeat func(value []byte) bool) {
+	l.t.Helper()
 	var topics []string
 	for _, table := range l.workload.Tables {
 		topics = append(topics, name+"."+table.Name)
@@ -115,7 +121,7 @@ func (l *load) wantTopics(broker *kafkarig.Broker, name string) {
 		case err != nil:
 		case m.Partition != m.JavaPartition || !strings.Contains(string(m.Value), `"key":`+string(m.Key)+`,`):
 			err = errors.New("wrong key, or not on Java's partition: " + string(m.Key))
-		default:
+		case !repeat(m.Value):
 			err = checker.Next(m.Value)
 		}
 	}, topics...)

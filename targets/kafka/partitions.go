@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+const recountEvery = time.Minute
+
 // notePartitions remembers a topic's count, and warns where it has changed.
 func (t *Target) notePartitions(topic *topic) {
 	if before := t.memory.Partitions[topic.name]; before != 0 && before != topic.partitions {
@@ -20,7 +22,7 @@ func (t *Target) notePartitions(topic *topic) {
 // recount takes up, between checkpoints, the partitions that were added during a long run.
 // The old counts do no harm until the next time, so a failure is left for the sending to report.
 func (t *Target) recount(ctx context.Context) {
-	if time.Since(t.counted) < t.recountEvery {
+	if time.Since(t.counted) < recountEvery {
 		return
 	}
 	counts, _ := t.client.partitions(ctx, slices.Collect(maps.Keys(t.sender.topics)), false)

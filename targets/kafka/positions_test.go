@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 
@@ -163,19 +164,45 @@ func TestHoldsGoesByCommittedMessages(t *testing.T) {
 
 // It replaces the default logger, so it does not run beside the others.
 func TestAddedPartitionsAreReportedOnce(t *testing.T) {
-	var log bytes.Buffer
-	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
-
-	r := fakeRig(t, grammar.Flush)
+	log, r := captureLog(t), fakeRig(t, grammar.Flush)
 	must(t, r.open().Close())
-	grow := kmsg.NewPtrCreatePartitionsRequest()
-	grow.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: partTopic, Count: 5}}
-	_, err := grow.RequestWith(t.Context(), other(t, r.fake.ListenAddrs()[0]))
-	must(t, err)
+	r.grow(5)
 	must(t, r.commit(r.open(), 2, nil))
 	r.open()
 	if strings.Count(log.String(), "topic="+partTopic+" before=3 now=5") != 1 {
 		t.Fatalf("the log is %q", log.String())
 	}
+}
+
+func TestPartitionsAddedDuringARun(t *testing.T) {
+	log, r := captureLog(t), fakeRig(t, grammar.ExactlyOnce)
+	target := r.open()
+	must(t, r.commit(target, 2, r.inserts("nut")))
+	r.grow(7)
+	target.counted = target.counted.Add(-recountEvery)
+	must(t, r.commit(target, 3, r.inserts(slices.Repeat([]string{"bolt"}, 50)...)))
+	r.open()
+	if strings.Count(log.String(), "before=3 now=7") != 1 {
+		t.Fatalf("the log is %q", log.String())
+	}
+	for _, record := range readRecords(t, r.fake, partTopic) {
+		if bytes.Contains(record.Value, []byte("bolt")) && record.Partition != partitionOf(record.Key, 7) {
+			t.Fatalf("key %s is in partition %d", record.Key, record.Partition)
+		}
+	}
+}
+
+func (r *rig) grow(partitions int32) {
+	grow := kmsg.NewPtrCreatePartitionsRequest()
+	grow.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: partTopic, Count: partitions}}
+	_, err := grow.RequestWith(r.t.Context(), other(r.t, r.fake.ListenAddrs()[0]))
+	must(r.t, err)
+}
+
+// captureLog is not for parallel tests.
+func captureLog(t *testing.T) *bytes.Buffer {
+	log, before := new(bytes.Buffer), slog.Default()
+	t.Cleanup(func() { slog.SetDefault(before) })
+	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
+	return log
 }

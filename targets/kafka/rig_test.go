@@ -82,7 +82,9 @@ type rig struct {
 	fake  *kfake.Cluster
 	plan  *grammar.Plan
 	parts *change.Map
-	rows  uint32
+	// more are the maps of other tables.
+	more []*change.Map
+	rows uint32
 }
 
 func newRig(t testing.TB, name, address string, model grammar.Model) *rig {
@@ -109,7 +111,7 @@ func (r *rig) set(pairs ...string) {
 	}
 }
 
-func (r *rig) maps() []*change.Map { return []*change.Map{r.parts} }
+func (r *rig) maps() []*change.Map { return append([]*change.Map{r.parts}, r.more...) }
 
 func (r *rig) target() *Target {
 	r.t.Helper()
@@ -147,6 +149,39 @@ func (r *rig) inserts(names ...string) change.List {
 			After: []change.Value{change.Bytes([]byte(strconv.Itoa(int(r.rows)))), change.Bytes([]byte(name))},
 		})
 	}
+	return rows
+}
+
+// transaction makes one of changes to a map, written as "+ID NAME", "-ID NAME" or "ID>ID NAME".
+// NAME also gives the ROWID. "TABLE:" before a change picks one of the other maps.
+func (r *rig) transaction(changes ...string) change.List {
+	commit := &change.Commit{SCN: uint64(r.rows) + 1000, XID: change.XID{Segment: 1, Sequence: r.rows}}
+	var rows change.List
+	for _, text := range changes {
+		r.rows++
+		m := r.parts
+		if table, rest, found := strings.Cut(text, ":"); found {
+			m, text = r.more[slices.IndexFunc(r.more, func(m *change.Map) bool { return m.Name == table })], rest
+		}
+		ids, name, _ := strings.Cut(text, " ")
+		image := func(id string) []change.Value {
+			return []change.Value{change.Bytes([]byte(id)), change.Bytes([]byte(name))}
+		}
+		row := change.Row{
+			Table: m.Source, Map: m, Commit: commit, SCN: uint64(r.rows), Address: change.Address{Block: r.rows},
+			RowID: change.RowID{Object: 1, Block: murmur2([]byte(name))},
+		}
+		switch old, now, _ := strings.Cut(ids, ">"); ids[0] {
+		case '+':
+			row.Op, row.After = change.Insert, image(ids[1:])
+		case '-':
+			row.Op, row.Before = change.Delete, image(ids[1:])
+		default:
+			row.Op, row.Before, row.After = change.Update, image(old), image(now)
+		}
+		rows = append(rows, row)
+	}
+	rows[len(rows)-1].Last = true
 	return rows
 }
 
@@ -200,6 +235,13 @@ func other(t testing.TB, address string, options ...kgo.Opt) *kgo.Client {
 
 // readFake returns the committed values of a topic.
 func readFake(t testing.TB, fake *kfake.Cluster, topic string) (values [][]byte) {
+	for _, record := range readRecords(t, fake, topic) {
+		values = append(values, record.Value)
+	}
+	return values
+}
+
+func readRecords(t testing.TB, fake *kfake.Cluster, topic string) (records []*kgo.Record) {
 	ends := map[int32]int64{}
 	for _, info := range fake.PartitionInfos(topic) {
 		if info.LastStableOffset > 0 {
@@ -215,14 +257,14 @@ func readFake(t testing.TB, fake *kfake.Cluster, topic string) (values [][]byte)
 		must(t, fetches.Err())
 		for _, record := range fetches.Records() {
 			if !record.Attrs.IsControl() {
-				values = append(values, record.Value)
+				records = append(records, record)
 			}
 			if record.Offset+1 >= ends[record.Partition] {
 				delete(ends, record.Partition)
 			}
 		}
 	}
-	return values
+	return records
 }
 
 // hold keeps the next request of a kind, and those behind it, waiting until release is called.

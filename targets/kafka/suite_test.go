@@ -126,7 +126,16 @@ func TestRealBroker(t *testing.T) {
 		target := r.open()
 		must(t, target.Write(t.Context(), r.inserts("nut")))
 		awaitAbort(t, broker.Address, r.plan.Output.Kafka.TransactionalID)
-		wantError(t, r.commit(target, 2, nil), change.Stop, "kafka~property~transaction.timeout.ms", "transaction.max.timeout.ms")
+		wantError(t, r.commit(target, 2, nil), change.Stop, "kafka~large_transaction~split", "kafka~property~transaction.timeout.ms", "transaction.max.timeout.ms")
+	})
+
+	t.Run("ExactlyOnce outlives a timeout, unless it has a successor", func(t *testing.T) {
+		t.Parallel()
+		r := realRig(t, grammar.ExactlyOnce)
+		testRevival(t, r)
+		if got := len(read(t, r.plan.Name+".SHOP.PART")); got != 2 {
+			t.Fatalf("%d messages came back, want 2", got)
+		}
 	})
 
 	t.Run("a timeout above the broker's", func(t *testing.T) {

@@ -29,8 +29,7 @@ type Target struct {
 	// patience is how long one try waits for a broker that gives no sign of progress.
 	patience time.Duration
 	// longest is the age at which a Kafka transaction is committed within a source transaction.
-	longest      time.Duration
-	recountEvery time.Duration
+	longest time.Duration
 
 	client *client
 	sender sender
@@ -87,7 +86,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		}
 	}
 	t.messages, t.spillDir = plan.Output.Messages, plan.State
-	t.longest, t.recountEvery, t.counted = settings.TransactionTimeout/2, time.Minute, time.Now()
+	t.longest, t.counted = settings.TransactionTimeout/2, time.Now()
 	t.sender = newSender(plan, func(m *change.Map) string { return clean(t.spell(m)) })
 	return t, nil
 }
