@@ -41,7 +41,7 @@ type Target struct {
 	routes  map[*change.Map]*output
 	// only is the one output of a path that does not split the tables.
 	only *output
-	// strays are the working files of other state folders.
+	// strays are the working files that the position does not account for.
 	strays []string
 
 	// joined are the outputs that the transaction at hand has rows for.
@@ -66,8 +66,10 @@ type output struct {
 	room     int
 	// fits says that the file begins with this document's head.
 	fits bool
+	// joined says that the output is in the Target's list of that name.
+	joined bool
 	// unsealed says that the file has messages that are not synced, and lacks its tail.
-	joined, unsealed bool
+	unsealed bool
 }
 
 // New returns the target for the plan's files.
@@ -186,8 +188,8 @@ func (t *Target) Prepare(_ context.Context, fresh []*change.Map) error {
 		}
 		if o.maps == nil {
 			for _, path := range ofSeries(t.strays, key) {
-				warn("%s is the unfinished file of a lost position or of another loader, and this one leaves it alone; "+
-					"its end may be torn or uncommitted: take from it what you need, and remove it", path)
+				warn("%s is a working file that the position does not know, so it is left alone; it may hold committed rows "+
+					"that are in no finished file, and its end may be torn: take from it what you need, and remove it", path)
 			}
 		}
 		if o.document, err = newDocument(t.plan, group, t.share(group[0])); err != nil {

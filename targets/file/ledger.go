@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strconv"
+	"strings"
 )
 
 // ledger is the file target's state in the position.
@@ -83,6 +85,14 @@ const workingEnd = ".part"
 func (l *ledger) working(key string, s *series) string {
 	shown := shorten(filepath.Base(l.name(key, s)), 160)
 	return filepath.Join(l.Root, fmt.Sprintf(".%s%s%d-%s%s", shown, workingTag(key), s.N, l.Owner, workingEnd))
+}
+
+// parseWorking reads the name of a working file, if it is one of this ledger's.
+func (l *ledger) parseWorking(path string) (tag string, n uint64, ours bool) {
+	rest, ours := strings.CutSuffix(path, "-"+l.Owner+workingEnd)
+	number := strings.LastIndex(rest, "-") + 1
+	n, err := strconv.ParseUint(rest[number:], 10, 64)
+	return filepath.Ext(rest[:number]), n, ours && err == nil
 }
 
 // workingTag is in the name of each working file of a series, whoever owns it.

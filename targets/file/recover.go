@@ -198,16 +198,21 @@ func (r recovery) removeLeftovers() error {
 	if r.single() {
 		return nil
 	}
-	inUse := map[string]bool{}
-	for _, o := range r.outputs {
-		inUse[o.path] = true
+	inUse, next := map[string]bool{}, map[string]uint64{}
+	for key, o := range r.outputs {
+		if inUse[o.path] = o.File != nil; r.Rolls {
+			next[workingTag(key)] = o.N + 1
+		}
 	}
 	paths, err := workingFiles(r.path(r.Root))
 	r.strays = nil
 	for _, path := range paths {
-		if !strings.HasSuffix(path, "-"+r.Owner+workingEnd) {
+		switch tag, n, ours := r.parseWorking(path); {
+		case inUse[path]:
+		case !ours || n < next[tag]:
+			// One of ours with a committed number missed its move, as when the folder was not mounted.
 			r.strays = append(r.strays, path)
-		} else if !inUse[path] && err == nil {
+		case err == nil:
 			r.step("remove", path)
 			err = os.Remove(path)
 		}
