@@ -30,6 +30,7 @@ func TestRealKafka(t *testing.T) {
 			l.wantTopics(broker, name)
 		})
 	}
+	t.Run("Debezium", func(t *testing.T) { testDebezium(t, broker) })
 	t.Run("the example", func(t *testing.T) {
 		f, _ := examples(t)
 		t.Setenv("KAFKA_BROKERS", broker.Address)

@@ -70,6 +70,11 @@ public class Reader {
         out.writeLong(record.offset());
         write(record.key(), out);
         write(record.value(), out);
+        for (var header : record.headers()) {
+            write(header.key().getBytes(), out);
+            write(header.value(), out);
+        }
+        out.writeInt(-1);
     }
 
     static void write(byte[] bytes, DataOutputStream out) throws IOException {

@@ -22,6 +22,7 @@ type Message struct {
 	Offset        int64
 	// Key and Value are nil where they are null.
 	Key, Value []byte
+	Headers    map[string][]byte
 }
 
 // Consume returns all that Scan visits.
@@ -56,6 +57,12 @@ func (b *Broker) Scan(t testing.TB, visit func(Message), topics ...string) {
 		m := Message{
 			Topic: string(topic), Partition: answer.int32(), JavaPartition: answer.int32(),
 			Offset: answer.int64(), Key: answer.bytes(), Value: answer.bytes(),
+		}
+		for name := answer.bytes(); name != nil; name = answer.bytes() {
+			if m.Headers == nil {
+				m.Headers = map[string][]byte{}
+			}
+			m.Headers[string(name)] = answer.bytes()
 		}
 		if answer.err == nil {
 			visit(m)
