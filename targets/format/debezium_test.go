@@ -129,6 +129,14 @@ func TestDebeziumRejects(t *testing.T) {
 	}
 }
 
+func TestDebeziumDestinationsDifferByTheWrapper(t *testing.T) {
+	for want, options := range map[string]grammar.DebeziumOptions{" as Debezium": debeziumAsText(), " as Debezium without schemas": {Bare: true}} {
+		if got := Describe(debeziumSpec(options).Messages); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestDebeziumLocalTimesAreInUTC(t *testing.T) {
 	for data, want := range map[string]string{
 		"787e0307020101075bca00": "2026-03-07T06:00:00.123456Z",

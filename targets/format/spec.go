@@ -61,6 +61,8 @@ func Describe(messages grammar.Messages) string {
 	switch {
 	case messages.PerTransaction:
 		return text + " transactions"
+	case messages.Debezium.Bare:
+		return text + " without schemas"
 	case messages.Format == grammar.JSON:
 		return ""
 	}
