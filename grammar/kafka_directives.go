@@ -59,9 +59,9 @@ func kafkaDirectives() []directive {
 	}, {
 		keywords: "kafka~property", with: kafkaOutput, repeats: oncePerName,
 		fields:  []field{propertyName(), secretText("VALUE")},
-		meaning: "A setting of the Kafka client, by librdkafka's name. `''` is an empty value.",
+		meaning: "A setting of the Kafka client, by Java's or librdkafka's name. `''` is an empty value.",
 		set: func(d *draft, l *line) {
-			property := Property{Name: arg[string](l, 0), Value: arg[string](l, 1), At: l.field(0).place()}
+			property := Property{Name: arg[string](l, 0), Value: arg[string](l, 1), At: l.field(0).place(), Dir: l.file.dir}
 			d.Output.Kafka.Properties = append(d.Output.Kafka.Properties, property)
 		},
 	}, {

@@ -199,4 +199,6 @@ type Property struct {
 	Name  string
 	Value string
 	At    Place
+	// Dir is the folder of the file that holds the line.
+	Dir string
 }

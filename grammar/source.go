@@ -51,23 +51,37 @@ func openSource(name string) (*source, error) {
 	return s, nil
 }
 
-// readText leaves the path out of its errors, as a replacement may have given it.
-func readText(path string) (string, fs.FileInfo, error) {
+// ReadFile reads a file of settings or keys, up to a control file's size. Its errors leave out the path.
+func ReadFile(path string) ([]byte, error) {
+	data, _, err := readBytes(path)
+	return data, err
+}
+
+// readBytes leaves the path out of its errors, as a replacement may have given it.
+func readBytes(path string) ([]byte, fs.FileInfo, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return "", nil, withoutPath(err)
+		return nil, nil, withoutPath(err)
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return "", nil, withoutPath(err)
+		return nil, nil, withoutPath(err)
 	}
 	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
 	if err != nil {
-		return "", nil, withoutPath(err)
+		return nil, nil, withoutPath(err)
 	}
 	if len(data) > maxFileSize {
-		return "", nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+		return nil, nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	}
+	return data, info, nil
+}
+
+func readText(path string) (string, fs.FileInfo, error) {
+	data, info, err := readBytes(path)
+	if err != nil {
+		return "", nil, err
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil {

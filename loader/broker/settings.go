@@ -1,10 +1,13 @@
-// Package broker turns a control file's Kafka lines into settings for
-// librdkafka's producers and consumers. It opens no connection.
+// Package broker turns a control file's Kafka lines and Java properties files into
+// settings for librdkafka's producers and consumers, and for the Schema Registry.
 package broker
 
 import (
+	"cmp"
+	"crypto/x509"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,17 +27,20 @@ type Settings struct {
 	MessageBytes, BatchBytes int
 	Compressed               bool
 
-	loader     string
-	registry   Registry
-	common     kafka.ConfigMap
-	properties []grammar.Property
+	loader   string
+	registry Registry
+	common   kafka.ConfigMap
+	// given holds who gave each setting, under its usual name.
+	given map[string]property
+	notes []grammar.Note
+	// certificate is the client's, where it came from one of Java's stores.
+	certificate *x509.Certificate
 }
 
-// New checks the properties. Each mistake is Misconfigured, and shows no value.
+// New reads the properties and the stores that they name. Each mistake is Misconfigured, and shows no value.
 func New(loader string, output grammar.Output) (*Settings, error) {
-	brokers, properties := output.Kafka.Brokers, output.Kafka.Properties
-	s := &Settings{loader: loader, properties: properties, registry: newRegistry(output.Kafka.Registry), common: kafka.ConfigMap{
-		"bootstrap.servers":        strings.Join(brokers, ","),
+	s := &Settings{loader: loader, given: map[string]property{}, common: kafka.ConfigMap{
+		"bootstrap.servers":        strings.Join(output.Kafka.Brokers, ","),
 		"client.id":                "redoload",
 		"allow.auto.create.topics": false,
 		"enable.metrics.push":      false,
@@ -50,19 +56,59 @@ func New(loader string, output grammar.Output) (*Settings, error) {
 		batchBytes:         512 << 10,
 		transactionTimeout: 60_000,
 	}}
-	var mistakes []error
-	for _, property := range properties {
-		if err := s.set(property); err != nil {
-			mistakes = append(mistakes, err)
-		}
+	if err := s.takeAll(output.Kafka); err != nil {
+		return nil, err
 	}
-	if len(mistakes) > 0 {
-		return nil, errors.Join(mistakes...)
+	if err := errors.Join(s.setLogin(output), s.setStores(), s.setRegistry(output)); err != nil {
+		return nil, err
 	}
+	s.fitTimes(output.Kafka.Model)
 	s.TransactionTimeout = time.Duration(s.common[transactionTimeout].(int)) * time.Millisecond
 	s.MessageBytes = min(s.common[messageBytes].(int), s.common[queueKBytes].(int)<<10)
 	s.BatchBytes = s.common[batchBytes].(int)
 	return s, nil
+}
+
+func (s *Settings) takeAll(config grammar.Kafka) error {
+	var mistakes []error
+	for _, file := range config.JavaProperties {
+		lines, err := grammar.ReadJava(file)
+		if err != nil {
+			mistakes = append(mistakes, change.Errorf(change.Misconfigured, "%w", err))
+		}
+		for _, line := range lines {
+			mistakes = append(mistakes, s.take(property{line, true}))
+		}
+	}
+	for _, line := range config.Properties {
+		mistakes = append(mistakes, s.take(property{line, false}))
+	}
+	return errors.Join(mistakes...)
+}
+
+// fitTimes settles what Java allows and librdkafka would refuse.
+func (s *Settings) fitTimes(model grammar.Model) {
+	if p := s.given[deliveryTimeout]; p.inJavaFile && model != grammar.Flush && s.outlivesTransaction(p) {
+		s.ignore(p, "is above "+transactionTimeout+", which holds in its place")
+		delete(s.common, deliveryTimeout)
+		delete(s.given, deliveryTimeout)
+	}
+	const longest = "reconnect.backoff.max.ms"
+	if wait, _ := strconv.Atoi(s.given["reconnect.backoff.ms"].Value); !s.given[longest].given() {
+		s.common[longest] = max(wait, s.common[longest].(int))
+	}
+}
+
+func (s *Settings) outlivesTransaction(timeout property) bool {
+	wait, _ := strconv.Atoi(timeout.Value)
+	return wait > s.common[transactionTimeout].(int)
+}
+
+// Notes names the properties that have no effect, in the order of their lines.
+func (s *Settings) Notes() []grammar.Note {
+	return slices.SortedStableFunc(slices.Values(s.notes), func(a, b grammar.Note) int {
+		return cmp.Or(cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Line, b.At.Line))
+	})
 }
 
 // Producer returns the settings of a producer that keeps its messages in order.
@@ -105,13 +151,14 @@ func (s *Settings) Consumer() kafka.ConfigMap {
 // Refused returns the error for a client that librdkafka would not make.
 func (s *Settings) Refused(cause error) error {
 	text := cause.Error()
-	for _, property := range s.properties {
-		if len(property.Value) > 3 { // a shorter one would match by chance
-			text = strings.ReplaceAll(text, property.Value, "(the value of "+property.Name+")")
+	// The longest first, since one value may hold another.
+	for _, p := range slices.SortedFunc(maps.Values(s.given), func(a, b property) int { return len(b.Value) - len(a.Value) }) {
+		if len(p.Value) > 3 { // a shorter one would match by chance
+			text = strings.ReplaceAll(text, p.Value, "(the value of "+p.Name+")")
 		}
 	}
 	return change.Errorf(change.Misconfigured, "the Kafka client refuses its settings: %s", text).
-		WithCure("correct the kafka~property lines")
+		WithCure("correct the kafka~property lines, or the Java properties file")
 }
 
 // Check reports settings of a producer that cannot go together.
@@ -119,13 +166,9 @@ func (s *Settings) Check(transactionalID string) error {
 	if err := try(s.Producer(transactionalID)); err != nil {
 		return s.Refused(err)
 	}
-	for _, property := range s.properties { // librdkafka finds this one too late for try
-		name := strings.TrimPrefix(property.Name, "topic.")
-		wait, _ := strconv.Atoi(property.Value)
-		if transactionalID != "" && (name == "message.timeout.ms" || name == "delivery.timeout.ms") && wait > s.common[transactionTimeout].(int) {
-			return change.Errorf(change.Misconfigured, "Kafka property %s is above %s", name, transactionTimeout).
-				WithCure("remove the line at %s, or raise kafka~property~%s", property.At, transactionTimeout)
-		}
+	if p := s.given[deliveryTimeout]; transactionalID != "" && s.outlivesTransaction(p) { // librdkafka finds this one too late for try
+		return change.Errorf(change.Misconfigured, "Kafka property %s is above %s", p.Name, transactionTimeout).
+			WithCure("remove the line at %s, or raise kafka~property~%s", p.At, transactionTimeout)
 	}
 	return nil
 }
