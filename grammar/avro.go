@@ -1,6 +1,9 @@
 package grammar
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 const schemaRegistry = "kafka~avro~SchemaRegistry"
 
@@ -70,8 +73,9 @@ func (d *draft) finishAvro() {
 	if login, token := d.line("kafka~avro~login"), d.line("kafka~avro~token"); login != nil && token != nil {
 		token.fail(token.field(0).mistakef("the line at %s gives the registry another login; keep one of the two", login.place()))
 	}
-	// A Java properties file may name the registry.
-	if output := d.line("output"); d.Output.Messages.Format == Avro && d.lacks(schemaRegistry) && d.lacks("java~properties") {
+	// A property may name the registry.
+	named := slices.ContainsFunc(d.Output.Kafka.Properties, func(p Property) bool { return p.Name == "schema.registry.url" })
+	if output := d.line("output"); d.Output.Messages.Format == Avro && !named && d.lacks(schemaRegistry) && d.lacks("java~properties") {
 		output.fail(output.field(3).mistakef("Avro on Kafka needs a registry; add %s~http://HOST:8081", schemaRegistry))
 	}
 }

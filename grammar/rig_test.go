@@ -95,4 +95,6 @@ func same(t *testing.T, got, want any, options ...cmp.Option) {
 	}
 }
 
-func anyPlace() cmp.Option { return cmpopts.IgnoreTypes(Place{}) }
+func anyPlace() cmp.Option {
+	return cmp.Options{cmpopts.IgnoreTypes(Place{}), cmpopts.IgnoreFields(Property{}, "Dir")}
+}

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,8 +63,13 @@ func (s *setup) checkConnected(ctx context.Context, stdout io.Writer) error {
 	if err == nil && s.tables == nil {
 		err = s.describeMaps(&out, opened.Tables)
 	}
+	if target, ok := s.Target.(interface{ Untested() []string }); ok {
+		for _, what := range target.Untested() {
+			out.line("not tested: " + what)
+		}
+	}
 	if err != nil {
-		return err
+		return errors.Join(err, out.print(stdout))
 	}
 	out.line()
 	out.line(fmt.Sprintf("Source and target are ready. A run would deliver the commits after SCN %d.", opened.Progress.SCN))
@@ -170,7 +177,11 @@ func (s *setup) describeMaps(out *sheet, tables []*change.Table) error {
 
 func (s *setup) describeNotes(out *sheet) {
 	var notes []string
-	for _, note := range s.Plan.Notes {
+	onLines := s.Plan.Notes
+	if target, ok := s.Target.(interface{ Notes() []grammar.Note }); ok {
+		onLines = slices.Concat(onLines, target.Notes())
+	}
+	for _, note := range onLines {
 		notes = append(notes, fmt.Sprintf("%s: %s", note.At, note.Text))
 	}
 	notes = append(notes, s.assumed...)

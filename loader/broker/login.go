@@ -41,6 +41,10 @@ func (s *Settings) derive(from property, name, value string) error {
 // setLogin takes the SASL login from Validation and sasl.jaas.config.
 func (s *Settings) setLogin(output grammar.Output) error {
 	config := s.given[jaasConfig]
+	login, err := parseJAAS(config.Value)
+	if config.given() && err != nil {
+		return config.mistake(err.Error(), `write CLASS required username="USER" password="PASSWORD"; and end each line but its last with \`)
+	}
 	if !s.usesSASL() {
 		if output.Login != (grammar.Login{}) {
 			return change.Errorf(change.Misconfigured, "%s: Validation gives a SASL login, but %s is %s", output.At, protocol, s.protocol()).
@@ -52,7 +56,7 @@ func (s *Settings) setLogin(output grammar.Output) error {
 		return nil
 	}
 	if config.given() {
-		if err := s.setJAAS(config); err != nil {
+		if err := s.setJAAS(config, login); err != nil {
 			return err
 		}
 	}
@@ -87,11 +91,7 @@ func (s *Settings) checkLogin() error {
 	return nil
 }
 
-func (s *Settings) setJAAS(p property) error {
-	login, err := parseJAAS(p.Value)
-	if err != nil {
-		return p.mistake(err.Error(), `write CLASS required username="USER" password="PASSWORD"; and end each line but its last with \`)
-	}
+func (s *Settings) setJAAS(p property, login jaas) error {
 	names, fits := map[string]string{"username": username, "password": password}, ""
 	switch login.module {
 	case "PlainLoginModule":

@@ -24,7 +24,7 @@ func TestRefusedProperties(t *testing.T) {
 	for _, test := range []struct{ name, value, want string }{
 		{"sasl.pasword", "hunter2", "is unknown"},
 		{"security.protocol", "hunter2", "cannot have this value"},
-		{"sasl.jaas.config", "hunter2", "not supported"},
+		{"sasl.jaas.config", "hunter2", "semicolon"},
 		{"acks", "0", "lost"},
 		{"topic.request.required.acks", "0", "lost"},
 		{"enable.idempotence", "false", "lost"},

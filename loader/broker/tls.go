@@ -221,5 +221,9 @@ func isCurrent(c *x509.Certificate) bool {
 }
 
 func validity(c *x509.Certificate) string {
-	return fmt.Sprintf("the client certificate of %s is valid only from %s to %s", c.Subject, c.NotBefore.Format(time.RFC3339), c.NotAfter.Format(time.RFC3339))
+	return fmt.Sprintf("the client certificate of %s is valid only from %s", c.Subject, period(c))
+}
+
+func period(c *x509.Certificate) string {
+	return c.NotBefore.Format(time.RFC3339) + " to " + c.NotAfter.Format(time.RFC3339)
 }

@@ -16,6 +16,7 @@ import (
 func (c *client) ask(ctx context.Context, step string, request func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, c.patience)
 	defer cancel()
+	go c.giveUpEarly(limited, cancel)
 	var last error
 	for {
 		err := request(limited)
@@ -96,13 +97,13 @@ func (c *client) learn(ctx context.Context, name string, partitions int) error {
 }
 
 // create makes topics like the model. One that exists by now is left as it is.
-func (c *client) create(ctx context.Context, names []string, model rdkafka.TopicSpecification) error {
+func (c *client) create(ctx context.Context, names []string, model rdkafka.TopicSpecification, options ...rdkafka.CreateTopicsAdminOption) error {
 	var topics []rdkafka.TopicSpecification
 	for _, model.Topic = range names {
 		topics = append(topics, model)
 	}
 	err := c.ask(ctx, "create topics", func(ctx context.Context) error {
-		results, err := c.admin.CreateTopics(ctx, topics)
+		results, err := c.admin.CreateTopics(ctx, topics, options...)
 		for _, result := range results {
 			if err == nil && result.Error.Code() != rdkafka.ErrTopicAlreadyExists {
 				err = failed(result.Topic, result.Error)

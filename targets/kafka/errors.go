@@ -119,10 +119,37 @@ func (c *client) silence(ctx context.Context, step string) error {
 	err := change.Errorf(change.Passing, "%s at Kafka %s: no answer within %v", step, c.brokers, c.patience).
 		WithCure("check that the brokers run, and that kafka~connect and their advertised addresses can be reached")
 	if notice := c.reports.lastNotice(); notice != nil {
-		err.Cause = fmt.Errorf("%w: %w", err.Cause, notice)
-		if codeOf(notice) == rdkafka.ErrAuthentication {
-			err.Kind, err.Cure = change.Stop, "correct the kafka~property lines for sasl.mechanism, sasl.username and sasl.password"
+		if hopeless := c.diagnose(ctx); hopeless != nil {
+			return unanswered{fmt.Errorf("%s at Kafka %s: %w", step, c.brokers, hopeless)}
 		}
+		err.Cause = fmt.Errorf("%w: %s", err.Cause, c.settings.WithoutSecrets(notice.Error()))
 	}
 	return unanswered{err}
+}
+
+// diagnose says why waiting cannot help, or returns nil.
+func (c *client) diagnose(ctx context.Context) *change.Error {
+	if known := c.reports.hopeless.Load(); known != nil {
+		return known
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.patience/3)
+	defer cancel()
+	return c.settings.Diagnose(ctx, c.reports.lastNotice())
+}
+
+// giveUpEarly ends the wait for a first answer, once all brokers have failed and waiting cannot help.
+func (c *client) giveUpEarly(ctx context.Context, giveUp func()) {
+	for wait := time.Second; !c.reports.reached.Load(); wait *= 2 {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if c.reports.allDown.Load() {
+			if hopeless := c.diagnose(ctx); hopeless != nil {
+				c.reports.hopeless.Store(hopeless)
+				giveUp()
+			}
+		}
+	}
 }

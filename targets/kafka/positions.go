@@ -41,20 +41,32 @@ func newPositionTopic(name, loader string) *positionTopic {
 	return &positionTopic{name: name, prefix: url.PathEscape(loader) + "/"}
 }
 
+const positionShape = " with one partition and cleanup.policy=compact"
+
+func positionModel() rdkafka.TopicSpecification {
+	// The open segment is never compacted, and every start reads it, so keep it small.
+	return rdkafka.TopicSpecification{NumPartitions: 1, Config: map[string]string{"cleanup.policy": "compact", "segment.bytes": "8388608"}}
+}
+
+func (c *client) checkPolicy(name string, config map[string]rdkafka.ConfigEntryResult) error {
+	if policy := config["cleanup.policy"].Value; policy != "compact" {
+		return change.Stopf("the position topic %s has cleanup.policy=%s, which would erase the position of an idle loader", name, policy).
+			WithCure("kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config cleanup.policy=compact", c.brokers, name)
+	}
+	return nil
+}
+
 func (t *Target) openPositionTopic(ctx context.Context, mode change.OpenMode) (change.Stored, error) {
 	p, names := t.positions, []string{t.positions.name}
-	// The open segment is never compacted, and every start reads it, so keep it small.
-	model := rdkafka.TopicSpecification{NumPartitions: 1, Config: map[string]string{"cleanup.policy": "compact", "segment.bytes": "8388608"}}
-	if _, err := t.provide(ctx, names, model, " with one partition and cleanup.policy=compact"); err != nil {
+	if _, err := t.provide(ctx, names, positionModel(), positionShape); err != nil {
 		return change.Stored{}, err
 	}
 	configs, err := t.client.configs(ctx, names)
 	if err != nil {
 		return change.Stored{}, err
 	}
-	if policy := configs[p.name]["cleanup.policy"].Value; policy != "compact" {
-		return change.Stored{}, change.Stopf("the position topic %s has cleanup.policy=%s, which would erase the position of an idle loader", p.name, policy).
-			WithCure("kafka-configs.sh --bootstrap-server %s --alter --topic %s --add-config cleanup.policy=compact", t.client.brokers, p.name)
+	if err := t.client.checkPolicy(p.name, configs[p.name]); err != nil {
+		return change.Stored{}, err
 	}
 	if p.topic, err = t.ready(ctx, p.name, 1, configs[p.name]); err != nil {
 		return change.Stored{}, err

@@ -5,6 +5,9 @@ import (
 	"sync/atomic"
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"github.com/redoload/redoload/loader/broker"
+	"github.com/redoload/redoload/loader/change"
 )
 
 // ticket goes with a message, and comes back in its delivery report.
@@ -29,6 +32,10 @@ type reports struct {
 	due  atomic.Int64
 	idle chan struct{}
 	done chan struct{}
+	// reached is set once a broker has answered, and allDown once all have failed.
+	// hopeless is why none will answer.
+	reached, allDown atomic.Bool
+	hopeless         atomic.Pointer[change.Error]
 
 	mu      sync.Mutex
 	failed  error
@@ -82,7 +89,12 @@ func (r *reports) fail(t *ticket, err error) {
 func (r *reports) note(err rdkafka.Error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err.Code() != rdkafka.ErrAllBrokersDown || r.notice == nil {
+	allDown := err.Code() == rdkafka.ErrAllBrokersDown
+	if allDown {
+		r.allDown.Store(true)
+	}
+	// At the start, one broker's refusal says more than another's absence.
+	if r.notice == nil || !allDown && (r.reached.Load() || !broker.IsRefusal(r.notice)) {
 		r.notice = err
 	}
 }
@@ -92,6 +104,8 @@ func (r *reports) connected() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.notice = nil
+	r.reached.Store(true)
+	r.hopeless.Store(nil)
 }
 
 func (r *reports) clear() {

@@ -26,6 +26,8 @@ type Target struct {
 	spillDir string
 	settings *broker.Settings
 	registry *registry.Client
+	// untested is what Probe could not see.
+	untested []string
 	// patience is how long one try waits for a broker that gives no sign of progress.
 	patience time.Duration
 	// longest is the age at which a Kafka transaction is committed within a source transaction.

@@ -76,14 +76,18 @@ func (t *Target) provide(ctx context.Context, names []string, model rdkafka.Topi
 		return counts, nil
 	}
 	if !t.config.Create {
-		return nil, change.Stopf("Kafka %s has no topic %s, and kafka~create is no", t.client.brokers, strings.Join(missing, ", ")).
-			WithCure("create it%s, or set kafka~create~yes", needs)
+		return nil, t.client.missing(missing, needs)
 	}
 	model.ReplicationFactor = cmp.Or(t.config.Replicas, brokersDefault)
 	if err := t.client.create(ctx, missing, model); err != nil {
 		return nil, err
 	}
 	return t.client.partitions(ctx, names, true)
+}
+
+func (c *client) missing(names []string, needs string) error {
+	return change.Stopf("Kafka %s has no topic %s, and kafka~create is no", c.brokers, strings.Join(names, ", ")).
+		WithCure("create it%s, or set kafka~create~yes", needs)
 }
 
 // ready works out a topic's limits, and makes it known to the producer.
