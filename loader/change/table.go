@@ -102,6 +102,9 @@ func (t Type) IsBinary() bool { return t == Raw || t == LongRaw || t == BLOB }
 // IsLOB reports whether Oracle stores values behind a locator.
 func (t Type) IsLOB() bool { return t == CLOB || t == BLOB || t == XML }
 
+// IsLong reports whether supplemental logging leaves the type out, so that only a change that sets a value holds it.
+func (t Type) IsLong() bool { return t.IsLOB() || t == Long || t == LongRaw }
+
 // Map is one version of a table as the target sees it. Like a Table, it is
 // never modified once a Row points to it.
 type Map struct {

@@ -87,7 +87,7 @@ func isNeverLoggedUnchanged(c *change.Column) bool {
 	case change.Raw:
 		return c.Length > 2000
 	}
-	return c.Type.IsLOB() || c.Type == change.Long || c.Type == change.LongRaw
+	return c.Type.IsLong()
 }
 
 // debeziumTopic replaces what a topic's name cannot hold, as Debezium does.

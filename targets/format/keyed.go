@@ -71,14 +71,22 @@ func (k *Keyed) row(row *change.Row) error {
 	}
 	for i, value := range row.After {
 		if value.IsAbsent() {
-			return Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s",
-				row.Map.Columns[i].Name).WithCure("%s", LoggingCure(row.Table, "ALL"))
+			return rejectPartialMove(row, &row.Map.Columns[i])
 		}
 	}
 	if err := k.leave(row); err != nil {
 		return err
 	}
 	return k.arrive(row)
+}
+
+func rejectPartialMove(row *change.Row, absent *change.Column) error {
+	err := Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s", absent.Name)
+	if !absent.Type.IsLong() {
+		return err.WithCure("%s", LoggingCure(row.Table, "ALL"))
+	}
+	return err.WithCure(`no logging holds an unchanged %s, so load the table again from a live database, with "redoload resync FILE %s"; `+
+		"if its keys change often, first key it by columns that do not, with Primary Key~%[2]s~COLUMN,...", absent.Declared, row.Table.FullName())
 }
 
 func (k *Keyed) arrive(row *change.Row) error {

@@ -101,7 +101,10 @@ func TestKeyedHalvesHaveTheirOwnIDs(t *testing.T) {
 func TestKeyedRejects(t *testing.T) {
 	noKey, partial := moves([3]int{1, 7, 7}), moves([3]int{1, 7, 8})
 	noKey[0].Before[0], partial[0].After[1] = change.Value{}, change.Value{}
+	withLOB := []change.Row{partial[0]}
+	withLOB[0].Map = testMap([]int{0}, partial[0].Map.Columns[0], change.Column{Name: "DOC", Type: change.CLOB, Declared: "CLOB"})
 	for want, rows := range map[string][]change.Row{
+		`"redoload resync FILE HR.EMPLOYEES"`:                                          withLOB,
 		`ALTER TABLE "HR"."EMPLOYEES" ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS`: noKey,
 		`ALTER TABLE "HR"."EMPLOYEES" ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS`:         partial,
 		"deferred constraint": moves([3]int{1, 0, 5}, [3]int{2, 0, 5}, [3]int{2, 5, 0}),

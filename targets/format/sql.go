@@ -49,7 +49,7 @@ func newSQLLayout(m *change.Map) *sqlLayout {
 		`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"op":"`
 	for i, column := range m.Columns {
 		layout.names = append(layout.names, sqlName(column.Name))
-		if t := column.Type; len(m.Key) == 0 && !t.IsLOB() && t != change.Long && t != change.LongRaw {
+		if len(m.Key) == 0 && !column.Type.IsLong() {
 			layout.match = append(layout.match, i)
 		}
 	}

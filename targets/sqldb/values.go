@@ -35,9 +35,6 @@ func isTime(t change.Type) bool {
 	return false
 }
 
-// isLong reports whether supplemental logging leaves a type out, so that it cannot identify a row.
-func isLong(t change.Type) bool { return t.IsLOB() || t == change.Long || t == change.LongRaw }
-
 func toBytes(data []byte) (any, error) { return data, nil }
 
 func toText(source *change.Column) converter {
