@@ -173,16 +173,18 @@ func kill(target *Target) {
 
 // files lists what is below out, but for the lock.
 func (r *rig) files() (visible, hidden []string) {
-	_ = fs.WalkDir(os.DirFS(r.path("")), ".", func(name string, entry fs.DirEntry, err error) error {
+	must(r.t, fs.WalkDir(os.DirFS(r.path("")), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || entry.IsDir() || strings.HasSuffix(name, ".lock"):
+		case err != nil:
+			return err
+		case entry.IsDir() || strings.HasSuffix(name, ".lock"):
 		case strings.HasPrefix(entry.Name(), "."):
 			hidden = append(hidden, name)
 		default:
 			visible = append(visible, name)
 		}
 		return nil
-	})
+	}))
 	return visible, hidden
 }
 
