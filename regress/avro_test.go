@@ -1,0 +1,355 @@
+package regress
+
+import (
+	"context"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redoload/redoload/regress/avrocheck"
+	"github.com/redoload/redoload/regress/kafkarig"
+	"github.com/redoload/redoload/regress/program"
+	"github.com/redoload/redoload/regress/registryrig"
+)
+
+// avroLoad is a growing export of LogMiner rows of the schema HR, and a registry.
+type avroLoad struct {
+	*program.Folder
+	t        *testing.T
+	java     *avrocheck.Java
+	registry *registryrig.Registry
+	fake     *kfake.Cluster
+	rows     []string
+}
+
+func newAvroLoad(t *testing.T, java *avrocheck.Java, tables ...string) *avroLoad {
+	l := &avroLoad{Folder: program.NewFolder(t), t: t, java: java, registry: registryrig.Start(t, java)}
+	l.Write("tables.sql", tables...)
+	return l
+}
+
+// commit adds a transaction.
+func (l *avroLoad) commit(statements ...string) {
+	xid := len(l.rows) + 1
+	for _, sql := range slices.Concat([]string{"set transaction read write"}, statements, []string{"commit"}) {
+		l.rows = append(l.rows, fmt.Sprintf(`{"SCN":%d,"TIMESTAMP":"2026-03-07 01:44:40","XIDUSN":1,"XIDSLT":2,"XIDSQN":%d,"SQL_REDO":%q}`,
+			100+len(l.rows), xid, sql+";"))
+	}
+	l.Write("rows.jsonl", l.rows...)
+}
+
+func (l *avroLoad) control(lines ...string) {
+	l.Write("load.ini", append([]string{"input~logminer~rows.jsonl", "Dictionary~tables.sql", "Table~HR.*"}, lines...)...)
+}
+
+// toFake sends to a stand-in broker, where topics have one partition.
+func (l *avroLoad) toFake(unit string, lines ...string) {
+	if l.fake == nil {
+		var err error
+		l.fake, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.DefaultNumPartitions(1))
+		l.Must(err)
+		l.t.Cleanup(l.fake.Close)
+	}
+	l.control(append(lines, "output~kafka~synch~"+l.fake.ListenAddrs()[0]+"~"+unit+"~Avro", "kafka~Model~Flush",
+		"kafka~avro~SchemaRegistry~"+l.registry.URL)...)
+}
+
+func (l *avroLoad) run(exit int, facts ...string) {
+	l.t.Helper()
+	l.Run("run", "load.ini").Want(l.t, exit, facts...)
+}
+
+func (l *avroLoad) consume(topic string) (records []*kgo.Record) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(l.fake.ListenAddrs()...), kgo.ConsumeTopics(topic))
+	l.Must(err)
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(l.t.Context(), time.Minute)
+	defer cancel()
+	for int64(len(records)) < l.fake.PartitionInfos(topic)[0].HighWatermark {
+		fetches := client.PollFetches(ctx)
+		l.Must(fetches.Err())
+		records = append(records, fetches.Records()...)
+	}
+	return records
+}
+
+// decode reads a key or a value with the schema of its id, which the subject must hold.
+func (l *avroLoad) decode(subject string, message []byte) avrocheck.Record {
+	l.t.Helper()
+	schema, datum := l.registry.Open(l.t, subject, message)
+	return l.java.Datum(l.t, schema, schema, datum)
+}
+
+// summary gives a change's op, table and newest image, and a transaction's changes.
+func summary(record avrocheck.Record) string {
+	if changes, ok := record["changes"].([]any); ok {
+		var all []string
+		for _, change := range changes {
+			all = append(all, summary(change.(avrocheck.Record)))
+		}
+		return strings.Join(all, "; ")
+	}
+	image := record["after"]
+	if image == nil {
+		image = record["before"]
+	}
+	return strings.TrimSuffix(fmt.Sprint(record["op"], " ", record["table"], " ", image), " <nil>")
+}
+
+func (l *avroLoad) want(got []string, want ...string) {
+	l.t.Helper()
+	if !slices.Equal(got, want) {
+		l.t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func (l *avroLoad) wantValues(topic string, want ...string) {
+	l.t.Helper()
+	var got []string
+	for _, message := range l.consume(topic) {
+		got = append(got, summary(l.decode(topic+"-value", message.Value)))
+	}
+	l.want(got, want...)
+}
+
+func (l *avroLoad) wantSubjects(want ...string) {
+	l.t.Helper()
+	l.want(slices.Sorted(maps.Keys(l.registry.Subjects())), want...)
+}
+
+const (
+	payTable  = `CREATE TABLE HR.PAY (ID NUMBER(9) PRIMARY KEY, AMOUNT NUMBER(8,2));`
+	daysTable = `CREATE TABLE HR.DAYS (DAY DATE);`
+)
+
+func insertPay(id, amount string) string {
+	return `insert into "HR"."PAY"("ID","AMOUNT") values ('` + id + `','` + amount + `')`
+}
+
+func TestAvro(t *testing.T) {
+	java := avrocheck.Start(t)
+	for name, test := range map[string]func(*testing.T, *avrocheck.Java){
+		"a changed scale stops until the subject's check is off": avroChangedScale,
+		"a key's new schema stops until it is accepted":          avroChangedKey,
+		"tables that share a topic":                              avroSharedTopic,
+		"transactions as tables come and go":                     avroTransactions,
+		"check tries the registry and registers nothing":         avroCheck,
+		"container files":                                        avroFiles,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, java) })
+	}
+}
+
+func avroChangedScale(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable)
+	l.toFake("record")
+	l.commit(insertPay("1", "1.25"))
+	l.commit(`ALTER TABLE HR.PAY MODIFY (AMOUNT NUMBER(10,4))`)
+	l.commit(insertPay("2", "1.2345"))
+	l.run(1, "HR.PAY-value", "PAY_Row.AMOUNT was a decimal of scale 2 and is now a decimal of scale 4", l.registry.URL+"/config/HR.PAY-value")
+	l.wantValues("HR.PAY", "insert PAY map[AMOUNT:1.25 ID:1]")
+	l.registry.SetLevel("HR.PAY-value", "NONE")
+	l.run(0, "wrong values")
+	l.registry.SetLevel("HR.PAY-value", "BACKWARD")
+	l.commit(insertPay("3", "3"))
+	l.run(0)
+	l.wantValues("HR.PAY", "insert PAY map[AMOUNT:1.25 ID:1]", "ddl PAY", "insert PAY map[AMOUNT:1.2345 ID:2]", "insert PAY map[AMOUNT:3 ID:3]")
+}
+
+func avroChangedKey(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable)
+	l.toFake("record")
+	l.commit(insertPay("1", "1"))
+	l.commit(`ALTER TABLE HR.PAY MODIFY (ID NUMBER(18))`)
+	l.commit(`delete from "HR"."PAY" where "ID" = '1' and "AMOUNT" = '1'`)
+	l.run(0)
+	if got := l.consume("HR.PAY"); string(got[0].Key) != string(got[2].Key) || string(got[0].Value[:5]) == string(got[2].Value[:5]) {
+		t.Fatalf("a wider key must change the value's schema and not the key: %v", got)
+	}
+
+	l.commit(`ALTER TABLE HR.PAY MODIFY (ID NUMBER(19))`)
+	l.run(1, "refuses the new schema for the keys of HR.PAY", "MISSING_UNION_BRANCH", "NONE")
+	l.registry.SetLevel("HR.PAY-key", "NONE")
+	l.registry.SetLevel("HR.PAY-value", "NONE")
+	l.run(1, "schema id 1", "another partition", "position load.ini --accept")
+	l.Succeed("position", "load.ini", "--accept")
+	l.commit(insertPay("9999999999999999999", "2"))
+	l.run(0, "keys move")
+	l.wantValues("HR.PAY", "insert PAY map[AMOUNT:1 ID:1]", "ddl PAY", "delete PAY map[AMOUNT:1 ID:1]", "ddl PAY",
+		"insert PAY map[AMOUNT:2 ID:9999999999999999999]")
+
+	l.registry = registryrig.Start(t, java) // it starts again at id 1
+	l.toFake("record")
+	l.run(1, "the registry changed", "--accept")
+}
+
+func avroSharedTopic(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable, strings.Replace(payTable, "PAY", "BONUS", 1))
+	l.toFake("record", "kafka~Topic~'hr'", "kafka~avro~namespace~hr.avro", "kafka~tombstones~yes")
+	l.commit(insertPay("1", "2"), `delete from "HR"."BONUS" where "ID" = '1' and "AMOUNT" = '3'`)
+	l.run(0)
+	l.wantSubjects("hr-event-key", "hr-hr.avro.BONUS", "hr-hr.avro.BONUS_Key", "hr-hr.avro.PAY", "hr-hr.avro.PAY_Key")
+	got := l.consume("hr")
+	l.want([]string{summary(l.decode("hr-hr.avro.PAY", got[0].Value)), summary(l.decode("hr-hr.avro.BONUS", got[1].Value)),
+		fmt.Sprint(l.decode("hr-hr.avro.BONUS_Key", got[2].Key), got[2].Value == nil)},
+		"insert PAY map[AMOUNT:2 ID:1]", "delete BONUS map[AMOUNT:3 ID:1]", "map[ID:1] true")
+}
+
+func avroTransactions(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable)
+	l.toFake("transaction", "kafka~Topic~'hr'")
+	l.commit(insertPay("1", "2"), insertPay("2", "3"))
+	l.commit(`CREATE TABLE HR.BONUS (ID NUMBER(9) PRIMARY KEY)`)
+	l.commit(`insert into "HR"."BONUS"("ID") values ('7')`, insertPay("3", "4"))
+	l.run(0)
+	l.toFake("transaction", "kafka~Topic~'hr'", "Exclude~HR.BONUS")
+	l.commit(insertPay("4", "5"))
+	l.run(0)
+	l.wantSubjects("hr-key", "hr-value")
+	l.wantValues("hr", "insert PAY map[AMOUNT:2 ID:1]; insert PAY map[AMOUNT:3 ID:2]", "ddl BONUS",
+		"insert BONUS map[ID:7]; insert PAY map[AMOUNT:4 ID:3]", "insert PAY map[AMOUNT:5 ID:4]")
+	l.want([]string{fmt.Sprint(l.decode("hr-key", l.consume("hr")[0].Key))}, "map[loader:load]")
+
+	l.toFake("transaction", "kafka~Topic~'hr'", "Exclude~HR.BONUS", "kafka~avro~numbers~string")
+	l.run(1, "the values of transactions", "MISSING_UNION_BRANCH")
+}
+
+func avroCheck(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != "scott" || password != "tiger" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		l.registry.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	l.registry.URL = server.URL
+	l.Write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	l.commit(insertPay("1", "2"))
+	const ca, login = "kafka~avro~ca~ca.pem", "kafka~avro~login~scott~tiger"
+	check := func(lines ...string) program.Result {
+		l.toFake("record", lines...)
+		return l.Run("check", "--connect", "load.ini")
+	}
+	check("kafka~avro~ca~tables.sql").Want(t, 2, "load.ini:4", "holds no certificate")
+	check(ca).Want(t, 1, "HTTP 401", "kafka~avro~login")
+	check(ca, login, "kafka~avro~register~no").Want(t, 1, "HR.PAY-key", "HR.PAY-value", "HR.PAY-event-key", `"name":"PAY_Row"`)
+	check(ca, login).Want(t, 0)
+	l.wantSubjects()
+	l.run(0)
+	check(ca, login, "kafka~avro~register~no").Want(t, 0)
+	check(ca, login, "kafka~avro~numbers~string").Want(t, 1, "HR.PAY-key", "HR.PAY-value", "MISSING_UNION_BRANCH")
+	check(ca, login, "kafka~avro~namespace~other").Want(t, 1, "another partition")
+
+	l.Write("tables.sql", `CREATE TABLE HR.PAY (A$ DATE, A# DATE);`)
+	l.Run("check", "load.ini").Want(t, 2, `"A$" and "A#"`, "kafka~avro~names~escaped")
+}
+
+func avroFiles(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable, daysTable)
+	const output = "output~file~synch~{table}-{n}.avro~record~Avro"
+	l.control(output)
+	l.commit(insertPay("1", "2"))
+	l.commit(`ALTER TABLE HR.PAY ADD (NOTE VARCHAR2(9))`)
+	l.commit(`insert into "HR"."PAY"("ID","AMOUNT","NOTE") values ('2','3','new')`)
+	l.run(0)
+	l.commit(`insert into "HR"."DAYS"("DAY") values (TO_DATE('1500-02-29 00:00:00', 'YYYY-MM-DD HH24:MI:SS'))`)
+	l.run(1, "Julian", "kafka~avro~times~string")
+	l.control(output, "kafka~avro~times~string")
+	l.run(0)
+	paths, err := filepath.Glob(l.Path("*.avro"))
+	l.Must(err)
+	var got []string
+	for _, path := range paths {
+		for _, record := range java.File(t, []byte(l.Read(filepath.Base(path)))) {
+			got = append(got, summary(record))
+		}
+	}
+	l.want(got, "insert DAYS map[DAY:1500-02-29T00:00:00]", "insert PAY map[AMOUNT:2 ID:1]", "ddl PAY", "insert PAY map[AMOUNT:3 ID:2 NOTE:new]")
+}
+
+// publishedKafkaLines runs the JCC loader's Kafka lines against a listener that demands a client certificate.
+func publishedKafkaLines(t *testing.T, broker *kafkarig.Secured) {
+	l := newAvroLoad(t, avrocheck.Start(t),
+		`CREATE TABLE HR.EMPLOYEES (ID NUMBER(20) PRIMARY KEY, PAY NUMBER(15,5), RATE NUMBER, HIRED DATE, "Last name " VARCHAR2(20));`)
+	const topic = "Personnel.EMPLOYEES"
+	broker.Allow(t, "topic", "Personnel.*", "All")
+	broker.Allow(t, "topic", "redoload.personnel", "All")
+	broker.Allow(t, "transactional-id", "redoload.personnel", "Write")
+	t.Setenv("JCC_TOOL_SSL", broker.Dir)
+	t.Setenv("JCC_TOOL_LOCAL", l.Dir)
+	l.Write("kafka.properties", "security.protocol=SSL",
+		"ssl.truststore.location=/jcc_tool_ssl/trust.jks", "ssl.truststore.password="+kafkarig.StorePassword,
+		"ssl.keystore.location=/jcc_tool_ssl/client.jks", "ssl.keystore.password="+kafkarig.StorePassword, "ssl.key.password="+kafkarig.KeyPassword)
+	l.control("LoaderName~personnel",
+		"output~kafka~synch~connect~record~Avro",
+		"kafka~connect~"+broker.TLS,
+		"kafka~avro~SchemaRegistry~"+l.registry.URL,
+		"kafka~avro~namespace~personnel.avro",
+		"kafka~classpath~/jcc_tool_java_lib/kafka-clients-2.1.0.jar",
+		"kafka~classpath~jcc_tool_java_lib:avro-1^.8^.2.jar",
+		"kafka~classpath~DISK$TOOLS:[JCC.JAVA.LIB]SLF4J-API.JAR;1",
+		"kafka~Topic~'Personnel.',Table_Name",
+		"kafka~Model~ExactlyOnce",
+		"java~properties~/jcc_tool_local/kafka.properties")
+
+	var want []string
+	rate := "0." + strings.Repeat("0", 49) + "25"
+	for i := range 9 {
+		id := fmt.Sprint("9007199254740993", i)
+		l.commit(`insert into "HR"."EMPLOYEES"("ID","PAY","RATE","HIRED","Last name ") values ('` + id +
+			`','75','2.5E-50',TO_DATE('2026-03-07 01:44:39', 'YYYY-MM-DD HH24:MI:SS'),'Sørli')`)
+		want = append(want, "map[ID:"+id+"] insert EMPLOYEES map[HIRED:2026-03-07T01:44:39 ID:"+id+" Last_name_:Sørli PAY:75 RATE:"+rate+"] []")
+	}
+	l.Succeed("check", "--connect", "load.ini")
+	l.run(0)
+	l.commit(`ALTER TABLE HR.EMPLOYEES ADD (BONUS NUMBER(24,4))`)
+	want = append(want, slices.Repeat([]string{"map[map:EMPLOYEES op:ddl] ddl EMPLOYEES []"}, 3)...)
+	for i := range 9 {
+		id := fmt.Sprint("9007199254740993", i)
+		l.commit(`update "HR"."EMPLOYEES" set "BONUS" = '12345678901234567.8901' where "ID" = '` + id + `' and "PAY" = '75' and "BONUS" IS NULL`)
+		want = append(want, "map[ID:"+id+"] update EMPLOYEES map[BONUS:12345678901234567.8901 HIRED:<nil> ID:"+id+
+			" Last_name_:<nil> PAY:75 RATE:<nil>] [RATE HIRED Last_name_]")
+	}
+	l.run(0)
+
+	l.wantSubjects(topic+"-event-key", topic+"-key", topic+"-value")
+	schemas := l.registry.Subjects()[topic+"-value"]
+	if len(schemas) != 2 || len(l.registry.Subjects()[topic+"-key"]) != 1 || !strings.Contains(schemas[1], `"namespace":"personnel.avro"`) {
+		t.Fatalf("the registry holds %v", l.registry.Subjects())
+	}
+	got, partitions := map[string][]string{}, map[int32]bool{}
+	for _, m := range broker.Consume(t, topic) {
+		value, keys := l.decode(topic+"-value", m.Value), topic+"-key"
+		if value["op"] == "ddl" {
+			keys = topic + "-event-key"
+		} else if partitions[m.Partition] = true; m.Partition != m.JavaPartition {
+			t.Errorf("%s is on partition %d, and Java picks %d", summary(value), m.Partition, m.JavaPartition)
+		}
+		scn := value["commit_scn"].(string)
+		got[scn] = append(got[scn], fmt.Sprint(l.decode(keys, m.Key), " ", summary(value), " ", value["absent"]))
+		// A consumer that has moved to the newest schema reads the older messages too.
+		writer, datum := l.registry.Open(t, topic+"-value", m.Value)
+		if after, ok := l.java.Datum(t, schemas[1], writer, datum)["after"].(avrocheck.Record); ok && after["PAY"] != "75" {
+			t.Errorf("the newest schema reads %v", after)
+		}
+	}
+	var ordered []string
+	for _, scn := range slices.Sorted(maps.Keys(got)) {
+		ordered = append(ordered, got[scn]...)
+	}
+	if l.want(ordered, want...); len(partitions) < 2 {
+		t.Error("all keys are on one partition, which shows nothing")
+	}
+}
