@@ -200,6 +200,9 @@ func avroSharedTopic(t *testing.T, java *avrocheck.Java) {
 	l.run(0)
 	l.wantSubjects("hr-event-key", "hr-hr.avro.BONUS", "hr-hr.avro.BONUS_Key", "hr-hr.avro.PAY", "hr-hr.avro.PAY_Key")
 	got := l.consume("hr")
+	if len(got) != 3 {
+		t.Fatalf("got %d messages", len(got))
+	}
 	l.want([]string{summary(l.decode("hr-hr.avro.PAY", got[0].Value)), summary(l.decode("hr-hr.avro.BONUS", got[1].Value)),
 		fmt.Sprint(l.decode("hr-hr.avro.BONUS_Key", got[2].Key), got[2].Value == nil)},
 		"insert PAY map[AMOUNT:2 ID:1]", "delete BONUS map[AMOUNT:3 ID:1]", "map[ID:1] true")
