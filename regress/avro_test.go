@@ -122,6 +122,19 @@ func (l *avroLoad) wantValues(topic string, want ...string) {
 	l.want(got, want...)
 }
 
+func (l *avroLoad) wantFiles(want ...string) {
+	l.t.Helper()
+	paths, err := filepath.Glob(l.Path("*.avro"))
+	l.Must(err)
+	var got []string
+	for _, path := range paths {
+		for _, record := range l.java.File(l.t, []byte(l.Read(filepath.Base(path)))) {
+			got = append(got, summary(record))
+		}
+	}
+	l.want(got, want...)
+}
+
 func (l *avroLoad) wantSubjects(want ...string) {
 	l.t.Helper()
 	l.want(slices.Sorted(maps.Keys(l.registry.Subjects())), want...)
@@ -144,6 +157,7 @@ func TestAvro(t *testing.T) {
 		"tables that share a topic":                              avroSharedTopic,
 		"transactions as tables come and go":                     avroTransactions,
 		"check tries the registry and registers nothing":         avroCheck,
+		"each kind of DDL":                                       avroDDL,
 		"container files":                                        avroFiles,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, java) })
@@ -193,6 +207,26 @@ func avroChangedKey(t *testing.T, java *avrocheck.Java) {
 	l.run(1, "the registry changed", "--accept")
 }
 
+func avroDDL(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable, daysTable)
+	l.toFake("record")
+	l.commit(insertPay("1", "1"))
+	for _, ddl := range []string{
+		"ALTER TABLE HR.PAY ADD (A DATE, B DATE)", "ALTER TABLE HR.PAY RENAME COLUMN A TO C#", "ALTER TABLE HR.PAY DROP COLUMN B", "TRUNCATE TABLE HR.PAY",
+	} {
+		l.commit(ddl)
+	}
+	l.commit(`insert into "HR"."PAY"("ID","AMOUNT","C#") values ('2','2',NULL)`)
+	l.commit("DROP TABLE HR.PAY")
+	want := []string{"insert PAY map[AMOUNT:1 ID:1]", "ddl PAY", "ddl PAY", "ddl PAY", "truncate PAY", "insert PAY map[AMOUNT:2 C_:<nil> ID:2]", "ddl PAY"}
+	l.run(0)
+	l.wantValues("HR.PAY", want...)
+
+	l.control("LoaderName~files", "output~file~synch~all-{n}.avro~transaction~Avro")
+	l.run(0)
+	l.wantFiles(want...)
+}
+
 func avroSharedTopic(t *testing.T, java *avrocheck.Java) {
 	l := newAvroLoad(t, java, payTable, strings.Replace(payTable, "PAY", "BONUS", 1))
 	l.toFake("record", "kafka~Topic~'hr'", "kafka~avro~namespace~hr.avro", "kafka~tombstones~yes")
@@ -212,6 +246,7 @@ func avroTransactions(t *testing.T, java *avrocheck.Java) {
 	l := newAvroLoad(t, java, payTable)
 	l.toFake("transaction", "kafka~Topic~'hr'")
 	l.commit(insertPay("1", "2"), insertPay("2", "3"))
+	l.run(0)
 	l.commit(`CREATE TABLE HR.BONUS (ID NUMBER(9) PRIMARY KEY)`)
 	l.commit(`insert into "HR"."BONUS"("ID") values ('7')`, insertPay("3", "4"))
 	l.run(0)
@@ -219,7 +254,7 @@ func avroTransactions(t *testing.T, java *avrocheck.Java) {
 	l.commit(insertPay("4", "5"))
 	l.run(0)
 	l.wantSubjects("hr-key", "hr-value")
-	l.wantValues("hr", "insert PAY map[AMOUNT:2 ID:1]; insert PAY map[AMOUNT:3 ID:2]", "ddl BONUS",
+	l.wantValues("hr", "insert PAY map[AMOUNT:2 ID:1]; insert PAY map[AMOUNT:3 ID:2]",
 		"insert BONUS map[ID:7]; insert PAY map[AMOUNT:4 ID:3]", "insert PAY map[AMOUNT:5 ID:4]")
 	l.want([]string{fmt.Sprint(l.decode("hr-key", l.consume("hr")[0].Key))}, "map[loader:load]")
 
@@ -271,15 +306,7 @@ func avroFiles(t *testing.T, java *avrocheck.Java) {
 	l.run(1, "Julian", "kafka~avro~times~string")
 	l.control(output, "kafka~avro~times~string")
 	l.run(0)
-	paths, err := filepath.Glob(l.Path("*.avro"))
-	l.Must(err)
-	var got []string
-	for _, path := range paths {
-		for _, record := range java.File(t, []byte(l.Read(filepath.Base(path)))) {
-			got = append(got, summary(record))
-		}
-	}
-	l.want(got, "insert DAYS map[DAY:1500-02-29T00:00:00]", "insert PAY map[AMOUNT:2 ID:1]", "ddl PAY", "insert PAY map[AMOUNT:3 ID:2 NOTE:new]")
+	l.wantFiles("insert DAYS map[DAY:1500-02-29T00:00:00]", "insert PAY map[AMOUNT:2 ID:1]", "ddl PAY", "insert PAY map[AMOUNT:3 ID:2 NOTE:new]")
 }
 
 // publishedKafkaLines runs the JCC loader's Kafka lines against a listener that demands a client certificate.

@@ -147,7 +147,7 @@ func avroClash(what, name string) error {
 
 // avroTables compiles the maps that get rows, in the order of their records' names.
 func avroTables(spec Spec) (tables []*avroTable, err error) {
-	taken := map[string]string{}
+	named, taken := map[string]*change.Map{}, map[string]string{}
 	for _, name := range []string{avroTransaction, avroTransactionKey, avroEventKey} {
 		taken[name] = "the loader's own record"
 	}
@@ -155,6 +155,11 @@ func avroTables(spec Spec) (tables []*avroTable, err error) {
 		if m.Waits {
 			continue
 		}
+		if twin := named[m.Name]; twin != nil {
+			return nil, change.Errorf(change.Misconfigured, "%s and %s would both have the Avro record %s", twin.Source.FullName(), m.Source.FullName(), m.Name).
+				WithCure("keep them apart, with Schema_Name in kafka~Topic or {schema} in the file's path; or Exclude one of them")
+		}
+		named[m.Name] = m
 		table, err := newAvroTable(spec.Messages, m)
 		if err != nil {
 			return nil, err

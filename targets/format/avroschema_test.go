@@ -96,6 +96,12 @@ func TestAvroNamesThatCollide(t *testing.T) {
 			t.Errorf("a map that gets no rows has to fit: %v", err)
 		}
 	}
+	twin := sample.Row("T").Map
+	twin.Source.Owner = "HR"
+	if _, err := New(avroSpec(t, grammar.AvroOptions{}, sample.Row("T").Map, twin)); change.KindOf(err) != change.Misconfigured ||
+		!strings.Contains(err.Error(), "SHOP.T and HR.T") || !strings.Contains(err.Error(), "Schema_Name") {
+		t.Errorf("got %v", err)
+	}
 }
 
 // Any change to this text would give each key another id, and so another partition.

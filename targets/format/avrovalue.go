@@ -199,6 +199,6 @@ func avroBadValue(row *change.Row, i int, t *avroType, cause error) error {
 		setting = "numbers"
 	}
 	return Reject(row, "column %s %s does not fit its Avro type %s: %w", column.Name, column.Declared, t.schema(), cause).WithCure(
-		"add kafka~avro~%s~string, which holds every value; the schemas then change, so consumers must take text there, "+
-			"and files or a registry's subjects that have the old schemas need the step that the next run names", setting)
+		"add kafka~avro~%s~string, which holds every value, and let the consumers expect text in all such columns; "+
+			"where a file or a subject has the old schema, the next run names a further step", setting)
 }

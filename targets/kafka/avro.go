@@ -20,7 +20,7 @@ import (
 // newRegistry adds the lines that only the control file can hold.
 func newRegistry(settings broker.Registry, lines grammar.Registry) (*registry.Client, error) {
 	if settings.LookupOnly = settings.LookupOnly || lines.LookupOnly; lines.CA.Path != "" {
-		settings.TLS = cmp.Or(settings.TLS.Clone(), &tls.Config{})
+		settings.TLS = cmp.Or(settings.TLS, &tls.Config{}) // not a copy: a check without the host's name reads this one
 		settings.TLS.RootCAs = x509.NewCertPool()
 		text, err := os.ReadFile(lines.CA.Path)
 		if err == nil && !settings.TLS.RootCAs.AppendCertsFromPEM(text) {
