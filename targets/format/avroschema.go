@@ -67,11 +67,11 @@ func avroName(name string, escape bool) string {
 	return cleaned.String()
 }
 
-func avroRealName(real, cleaned string) string {
-	if real == cleaned {
+func avroRealName(name, cleaned string) string {
+	if name == cleaned {
 		return ""
 	}
-	return real
+	return name
 }
 
 func avroTopRecord(messages grammar.Messages, name string, fields ...avroField) avroRecord {
