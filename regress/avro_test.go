@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"bytes"
 	"context"
 	"encoding/pem"
 	"fmt"
@@ -52,16 +53,19 @@ func (l *avroLoad) control(lines ...string) {
 	l.Write("load.ini", append([]string{"input~logminer~rows.jsonl", "Dictionary~tables.sql", "Table~HR.*"}, lines...)...)
 }
 
-// toFake sends to a stand-in broker, where topics have one partition.
 func (l *avroLoad) toFake(unit string, lines ...string) {
+	l.control(append(lines, l.fakeLines(unit)...)...)
+}
+
+// fakeLines send to a stand-in broker, where topics have one partition.
+func (l *avroLoad) fakeLines(unit string) []string {
 	if l.fake == nil {
 		var err error
 		l.fake, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.DefaultNumPartitions(1))
 		l.Must(err)
 		l.t.Cleanup(l.fake.Close)
 	}
-	l.control(append(lines, "output~kafka~synch~"+l.fake.ListenAddrs()[0]+"~"+unit+"~Avro", "kafka~Model~Flush",
-		"kafka~avro~SchemaRegistry~"+l.registry.URL)...)
+	return []string{"output~kafka~synch~" + l.fake.ListenAddrs()[0] + "~" + unit + "~Avro", "kafka~Model~Flush", "kafka~avro~SchemaRegistry~" + l.registry.URL}
 }
 
 func (l *avroLoad) run(exit int, facts ...string) {
@@ -158,6 +162,7 @@ func TestAvro(t *testing.T) {
 		"transactions as tables come and go":                     avroTransactions,
 		"check tries the registry and registers nothing":         avroCheck,
 		"each kind of DDL":                                       avroDDL,
+		"an initial load, a rename and a resync":                 avroLive,
 		"container files":                                        avroFiles,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, java) })
@@ -225,6 +230,35 @@ func avroDDL(t *testing.T, java *avrocheck.Java) {
 	l.control("LoaderName~files", "output~file~synch~all-{n}.avro~transaction~Avro")
 	l.run(0)
 	l.wantFiles(want...)
+}
+
+func avroLive(t *testing.T, java *avrocheck.Java) {
+	m := toLoad(t, `CREATE TABLE shop.a (id NUMBER(10) PRIMARY KEY); INSERT INTO shop.a VALUES (1); COMMIT;
+		ALTER TABLE shop.a RENAME TO b; INSERT INTO shop.b VALUES (2); COMMIT;`)
+	l := newAvroLoad(t, java)
+	m.control(append(l.fakeLines("record"), "Table~SHOP.*", "kafka~Topic~'shop'")...)
+	m.run().Want(t, 0)
+	m.playAll()
+	m.run().Want(t, 1, "resync")
+	m.Succeed("resync", "load.ini", "SHOP.B")
+	m.run().Want(t, 0)
+	var got []string
+	for _, message := range l.consume("shop") {
+		subject := "shop-value"
+		if bytes.Contains(message.Value, []byte("SHOP\x02B")) {
+			subject = "shop-redoload.B"
+		}
+		got = append(got, summary(l.decode(subject, message.Value)))
+	}
+	l.want(got, "read A map[ID:1]", "ddl B", "truncate B", "read B map[ID:1]", "read B map[ID:2]")
+
+	// Another loader does not know the topic's past.
+	other := append(l.fakeLines("record"), "Table~SHOP.*", "kafka~Topic~'shop'", "LoaderName~other")
+	m.control(other...)
+	m.Succeed("position", "load.ini", "--reset")
+	m.run().Want(t, 1, "NAME_MISMATCH", "kafka~avro~subjects~TopicRecord")
+	m.control(append(other, "kafka~avro~subjects~TopicRecord")...)
+	m.run().Want(t, 0)
 }
 
 func avroSharedTopic(t *testing.T, java *avrocheck.Java) {

@@ -37,17 +37,47 @@ func newRegistry(settings broker.Registry, lines grammar.Registry) (*registry.Cl
 // keySchemas is Avro's share of the position. A key starts with its schema's id, so
 // another id sends the row to another partition, where compaction misses its past.
 type keySchemas struct {
-	// IDs goes by TOPIC/RECORD.
-	IDs map[string]uint32 `json:"ids,omitempty"`
+	// IDs goes by the topic, and then by the map's name, or "" for transactions.
+	IDs map[string]map[string]uint32 `json:"ids,omitempty"`
 	// MayChange holds from an operator's word until the next rows are written.
 	MayChange bool `json:"may_change,omitempty"`
 }
 
+func mapName(schema format.AvroSchema) string {
+	if schema.Map == nil {
+		return ""
+	}
+	return schema.Map.Name
+}
+
+func (k *keySchemas) note(topic string, schema format.AvroSchema, id uint32) {
+	if k.IDs == nil {
+		k.IDs = map[string]map[string]uint32{}
+	}
+	if k.IDs[topic] == nil {
+		k.IDs[topic] = map[string]uint32{}
+	}
+	k.IDs[topic][mapName(schema)] = id
+}
+
+// shared reports whether a topic has, or has had, rows of several tables. A renamed table counts as two.
+func (k *keySchemas) shared(spec format.Spec) bool {
+	if len(spec.Maps) > 1 {
+		return true
+	}
+	for name := range k.IDs[spec.Topic] {
+		if name != "" && name != spec.Maps[0].Name {
+			return true
+		}
+	}
+	return false
+}
+
 // check compares a key's id, which is nil while it has none, with the one that earlier messages have.
 func (k *keySchemas) check(topic string, schema format.AvroSchema, id *uint32) error {
-	before, known := k.IDs[topic+"/"+schema.Name]
+	before, known := k.IDs[topic][mapName(schema)]
 	switch {
-	case !known || id != nil && *id == before:
+	case schema.Role != format.AvroKey || !known || id != nil && *id == before:
 		return nil
 	case k.MayChange:
 		slog.Warn("the key's schema gets another id: keys move, and compaction keeps each row's last message under its old key",
@@ -74,12 +104,12 @@ func describeSchema(schema format.AvroSchema) string {
 
 // subject names a schema as Confluent's TopicNameStrategy or TopicRecordNameStrategy does.
 // Each starts with the topic's name, since rights are often given by prefix.
-func (t *Target) subject(spec format.Spec, schema format.AvroSchema) registry.Schema {
+func (t *Target) subject(keys *keySchemas, spec format.Spec, schema format.AvroSchema) registry.Schema {
 	suffix := "value"
 	switch {
 	case schema.Role == format.AvroEventKey:
 		suffix = "event-key"
-	case t.config.Registry.RecordSubjects || len(spec.Maps) > 1 && !spec.PerTransaction:
+	case t.config.Registry.RecordSubjects || !spec.PerTransaction && keys.shared(spec):
 		suffix = schema.Namespace + "." + schema.Name
 	case schema.Role == format.AvroKey:
 		suffix = "key"
@@ -98,20 +128,16 @@ func (t *Target) schemaIDs(ctx context.Context, spec format.Spec) (map[string]ui
 	}
 	ids, keys := map[string]uint32{}, &t.memory.Keys
 	for _, schema := range schemas {
-		id, err := t.registry.ID(ctx, t.subject(spec, schema))
+		id, err := t.registry.ID(ctx, t.subject(keys, spec, schema))
 		if err != nil {
 			return nil, err
-		}
-		if ids[schema.Name] = id; schema.Role != format.AvroKey {
-			continue
 		}
 		if err := keys.check(spec.Topic, schema, &id); err != nil {
 			return nil, err
 		}
-		if keys.IDs == nil {
-			keys.IDs = map[string]uint32{}
+		if ids[schema.Name] = id; schema.Role == format.AvroKey {
+			keys.note(spec.Topic, schema, id)
 		}
-		keys.IDs[spec.Topic+"/"+schema.Name] = id
 	}
 	return ids, nil
 }
@@ -141,7 +167,7 @@ func (t *Target) probeRegistry(ctx context.Context, maps []*change.Map) error {
 		schemas, err := format.AvroSchemas(spec)
 		problems = append(problems, err)
 		for _, schema := range schemas {
-			id, err := t.registry.Try(ctx, t.subject(spec, schema))
+			id, err := t.registry.Try(ctx, t.subject(&before.Keys, spec, schema))
 			if err == nil {
 				err = before.Keys.check(spec.Topic, schema, id)
 			} else if change.KindOf(err) == change.Passing {

@@ -98,7 +98,7 @@ func (c *Client) fits(ctx context.Context, s Schema, latest version) error {
 func (c *Client) incompatible(s Schema, latest version, reason string) error {
 	cure := c.forceCure(s)
 	if recordName(latest.Schema) != recordName(s.Text) {
-		cure = "the subject is for another record, as after RENAME: add kafka~avro~subjects~TopicRecord; or " + cure
+		cure = "the subject is for another record: add kafka~avro~subjects~TopicRecord; or " + cure
 	}
 	return change.Stopf("Schema Registry %s refuses the new schema for %s under subject %s: %s", c.servers[c.current].base, s.Of, s.Subject, reason).
 		WithCure("%s", cure)
