@@ -2,147 +2,17 @@ package regress
 
 import (
 	"bytes"
-	"context"
 	"encoding/pem"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redoload/redoload/regress/avrocheck"
-	"github.com/redoload/redoload/regress/kafkarig"
 	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/registryrig"
 )
-
-// avroLoad is a growing export of LogMiner rows of the schema HR, and a registry.
-type avroLoad struct {
-	*program.Folder
-	t        *testing.T
-	java     *avrocheck.Java
-	registry *registryrig.Registry
-	fake     *kfake.Cluster
-	rows     []string
-}
-
-func newAvroLoad(t *testing.T, java *avrocheck.Java, tables ...string) *avroLoad {
-	l := &avroLoad{Folder: program.NewFolder(t), t: t, java: java, registry: registryrig.Start(t, java)}
-	l.Write("tables.sql", tables...)
-	return l
-}
-
-// commit adds a transaction.
-func (l *avroLoad) commit(statements ...string) {
-	xid := len(l.rows) + 1
-	for _, sql := range slices.Concat([]string{"set transaction read write"}, statements, []string{"commit"}) {
-		l.rows = append(l.rows, fmt.Sprintf(`{"SCN":%d,"TIMESTAMP":"2026-03-07 01:44:40","XIDUSN":1,"XIDSLT":2,"XIDSQN":%d,"SQL_REDO":%q}`,
-			100+len(l.rows), xid, sql+";"))
-	}
-	l.Write("rows.jsonl", l.rows...)
-}
-
-func (l *avroLoad) control(lines ...string) {
-	l.Write("load.ini", append([]string{"input~logminer~rows.jsonl", "Dictionary~tables.sql", "Table~HR.*"}, lines...)...)
-}
-
-func (l *avroLoad) toFake(unit string, lines ...string) {
-	l.control(append(lines, l.fakeLines(unit)...)...)
-}
-
-// fakeLines send to a stand-in broker, where topics have one partition.
-func (l *avroLoad) fakeLines(unit string) []string {
-	if l.fake == nil {
-		var err error
-		l.fake, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.DefaultNumPartitions(1))
-		l.Must(err)
-		l.t.Cleanup(l.fake.Close)
-	}
-	return []string{"output~kafka~synch~" + l.fake.ListenAddrs()[0] + "~" + unit + "~Avro", "kafka~Model~Flush", "kafka~avro~SchemaRegistry~" + l.registry.URL}
-}
-
-func (l *avroLoad) run(exit int, facts ...string) {
-	l.t.Helper()
-	l.Run("run", "load.ini").Want(l.t, exit, facts...)
-}
-
-func (l *avroLoad) consume(topic string) (records []*kgo.Record) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(l.fake.ListenAddrs()...), kgo.ConsumeTopics(topic))
-	l.Must(err)
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(l.t.Context(), time.Minute)
-	defer cancel()
-	for int64(len(records)) < l.fake.PartitionInfos(topic)[0].HighWatermark {
-		fetches := client.PollFetches(ctx)
-		l.Must(fetches.Err())
-		records = append(records, fetches.Records()...)
-	}
-	return records
-}
-
-// decode reads a key or a value with the schema of its id, which the subject must hold.
-func (l *avroLoad) decode(subject string, message []byte) avrocheck.Record {
-	l.t.Helper()
-	schema, datum := l.registry.Open(l.t, subject, message)
-	return l.java.Datum(l.t, schema, schema, datum)
-}
-
-// summary gives a change's op, table and newest image, and a transaction's changes.
-func summary(record avrocheck.Record) string {
-	if changes, ok := record["changes"].([]any); ok {
-		var all []string
-		for _, change := range changes {
-			all = append(all, summary(change.(avrocheck.Record)))
-		}
-		return strings.Join(all, "; ")
-	}
-	image := record["after"]
-	if image == nil {
-		image = record["before"]
-	}
-	return strings.TrimSuffix(fmt.Sprint(record["op"], " ", record["table"], " ", image), " <nil>")
-}
-
-func (l *avroLoad) want(got []string, want ...string) {
-	l.t.Helper()
-	if !slices.Equal(got, want) {
-		l.t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
-	}
-}
-
-func (l *avroLoad) wantValues(topic string, want ...string) {
-	l.t.Helper()
-	var got []string
-	for _, message := range l.consume(topic) {
-		got = append(got, summary(l.decode(topic+"-value", message.Value)))
-	}
-	l.want(got, want...)
-}
-
-func (l *avroLoad) wantFiles(want ...string) {
-	l.t.Helper()
-	paths, err := filepath.Glob(l.Path("*.avro"))
-	l.Must(err)
-	var got []string
-	for _, path := range paths {
-		for _, record := range l.java.File(l.t, []byte(l.Read(filepath.Base(path)))) {
-			got = append(got, summary(record))
-		}
-	}
-	l.want(got, want...)
-}
-
-func (l *avroLoad) wantSubjects(want ...string) {
-	l.t.Helper()
-	l.want(slices.Sorted(maps.Keys(l.registry.Subjects())), want...)
-}
 
 const (
 	payTable  = `CREATE TABLE HR.PAY (ID NUMBER(9) PRIMARY KEY, AMOUNT NUMBER(8,2));`
@@ -341,79 +211,4 @@ func avroFiles(t *testing.T, java *avrocheck.Java) {
 	l.control(output, "kafka~avro~times~string")
 	l.run(0)
 	l.wantFiles("insert DAYS map[DAY:1500-02-29T00:00:00]", "insert PAY map[AMOUNT:2 ID:1]", "ddl PAY", "insert PAY map[AMOUNT:3 ID:2 NOTE:new]")
-}
-
-// publishedKafkaLines runs the JCC loader's Kafka lines against a listener that demands a client certificate.
-func publishedKafkaLines(t *testing.T, broker *kafkarig.Secured) {
-	l := newAvroLoad(t, avrocheck.Start(t),
-		`CREATE TABLE HR.EMPLOYEES (ID NUMBER(20) PRIMARY KEY, PAY NUMBER(15,5), RATE NUMBER, HIRED DATE, "Last name " VARCHAR2(20));`)
-	const topic = "Personnel.EMPLOYEES"
-	broker.Allow(t, "topic", "Personnel.*", "All")
-	broker.Allow(t, "topic", "redoload.personnel", "All")
-	broker.Allow(t, "transactional-id", "redoload.personnel", "Write")
-	t.Setenv("JCC_TOOL_SSL", broker.Dir)
-	t.Setenv("JCC_TOOL_LOCAL", l.Dir)
-	l.Write("kafka.properties", "security.protocol=SSL",
-		"ssl.truststore.location=/jcc_tool_ssl/trust.jks", "ssl.truststore.password="+kafkarig.StorePassword,
-		"ssl.keystore.location=/jcc_tool_ssl/client.jks", "ssl.keystore.password="+kafkarig.StorePassword, "ssl.key.password="+kafkarig.KeyPassword)
-	l.control("LoaderName~personnel",
-		"output~kafka~synch~connect~record~Avro",
-		"kafka~connect~"+broker.TLS,
-		"kafka~avro~SchemaRegistry~"+l.registry.URL,
-		"kafka~avro~namespace~personnel.avro",
-		"kafka~classpath~/jcc_tool_java_lib/kafka-clients-2.1.0.jar",
-		"kafka~classpath~jcc_tool_java_lib:avro-1^.8^.2.jar",
-		"kafka~classpath~DISK$TOOLS:[JCC.JAVA.LIB]SLF4J-API.JAR;1",
-		"kafka~Topic~'Personnel.',Table_Name",
-		"kafka~Model~ExactlyOnce",
-		"java~properties~/jcc_tool_local/kafka.properties")
-
-	var want []string
-	rate := "0." + strings.Repeat("0", 49) + "25"
-	for i := range 9 {
-		id := fmt.Sprint("9007199254740993", i)
-		l.commit(`insert into "HR"."EMPLOYEES"("ID","PAY","RATE","HIRED","Last name ") values ('` + id +
-			`','75','2.5E-50',TO_DATE('2026-03-07 01:44:39', 'YYYY-MM-DD HH24:MI:SS'),'Sørli')`)
-		want = append(want, "map[ID:"+id+"] insert EMPLOYEES map[HIRED:2026-03-07T01:44:39 ID:"+id+" Last_name_:Sørli PAY:75 RATE:"+rate+"] []")
-	}
-	l.Succeed("check", "--connect", "load.ini")
-	l.run(0)
-	l.commit(`ALTER TABLE HR.EMPLOYEES ADD (BONUS NUMBER(24,4))`)
-	want = append(want, slices.Repeat([]string{"map[map:EMPLOYEES op:ddl] ddl EMPLOYEES []"}, 3)...)
-	for i := range 9 {
-		id := fmt.Sprint("9007199254740993", i)
-		l.commit(`update "HR"."EMPLOYEES" set "BONUS" = '12345678901234567.8901' where "ID" = '` + id + `' and "PAY" = '75' and "BONUS" IS NULL`)
-		want = append(want, "map[ID:"+id+"] update EMPLOYEES map[BONUS:12345678901234567.8901 HIRED:<nil> ID:"+id+
-			" Last_name_:<nil> PAY:75 RATE:<nil>] [RATE HIRED Last_name_]")
-	}
-	l.run(0)
-
-	l.wantSubjects(topic+"-event-key", topic+"-key", topic+"-value")
-	schemas := l.registry.Subjects()[topic+"-value"]
-	if len(schemas) != 2 || len(l.registry.Subjects()[topic+"-key"]) != 1 || !strings.Contains(schemas[1], `"namespace":"personnel.avro"`) {
-		t.Fatalf("the registry holds %v", l.registry.Subjects())
-	}
-	got, partitions := map[string][]string{}, map[int32]bool{}
-	for _, m := range broker.Consume(t, topic) {
-		value, keys := l.decode(topic+"-value", m.Value), topic+"-key"
-		if value["op"] == "ddl" {
-			keys = topic + "-event-key"
-		} else if partitions[m.Partition] = true; m.Partition != m.JavaPartition {
-			t.Errorf("%s is on partition %d, and Java picks %d", summary(value), m.Partition, m.JavaPartition)
-		}
-		scn := value["commit_scn"].(string)
-		got[scn] = append(got[scn], fmt.Sprint(l.decode(keys, m.Key), " ", summary(value), " ", value["absent"]))
-		// A consumer that has moved to the newest schema reads the older messages too.
-		writer, datum := l.registry.Open(t, topic+"-value", m.Value)
-		if after, ok := l.java.Datum(t, schemas[1], writer, datum)["after"].(avrocheck.Record); ok && after["PAY"] != "75" {
-			t.Errorf("the newest schema reads %v", after)
-		}
-	}
-	var ordered []string
-	for _, scn := range slices.Sorted(maps.Keys(got)) {
-		ordered = append(ordered, got[scn]...)
-	}
-	if l.want(ordered, want...); len(partitions) < 2 {
-		t.Error("all keys are on one partition, which shows nothing")
-	}
 }

@@ -59,6 +59,8 @@ func TestSecuredKafka(t *testing.T) {
 	broker.Allow(t, "topic", "redoload.in*", "All")
 	broker.Allow(t, "transactional-id", "redoload.in*", "All")
 	t.Run("logins", func(t *testing.T) { testLogins(t, broker) })
+	t.Run("the published lines deliver Avro", func(t *testing.T) { publishedKafkaLines(t, broker) })
+	t.Run("a registry that demands a certificate", func(t *testing.T) { securedRegistry(t, broker) })
 	t.Run("failures", func(t *testing.T) { testFailedConnections(t, broker) })
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
 		t.Run("rights under "+name, func(t *testing.T) { testRights(t, broker, name) })

@@ -154,10 +154,7 @@ func (t *Target) probeRegistry(ctx context.Context, maps []*change.Map) error {
 	if err := t.registry.Reach(ctx); err != nil {
 		return err
 	}
-	stored, err := t.Peek(ctx)
-	if err != nil {
-		return err
-	}
+	stored, _ := t.Peek(ctx) // the caller reports its failure
 	var before memory
 	if stored.Position != nil {
 		_ = json.Unmarshal(stored.Position.Target, &before) // Open reports damage

@@ -20,7 +20,10 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) error {
 	if err != nil {
 		return err
 	}
-	return t.probeBrokers(ctx, names)
+	if err = t.probeBrokers(ctx, names); change.KindOf(err) == change.Passing {
+		return err
+	}
+	return errors.Join(err, t.probeRegistry(ctx, maps))
 }
 
 // Untested says what the last Probe could not see without writing.
