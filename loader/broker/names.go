@@ -91,13 +91,14 @@ func rules() []rule {
 		{does: refused, why: needsJava, cure: loginCure,
 			names:    "sasl.client.callback.handler.class sasl.login.callback.handler.class sasl.login.class sasl.oauthbearer.jwt.*",
 			harmless: []string{"OAuthBearerLoginCallbackHandler", "DefaultJwtRetriever", "ClientCredentialsJwtRetriever", "DefaultJwtValidator"}},
-		{does: refused, names: "sasl.oauthbearer.assertion.*", why: "is not translated", cure: "give a client id and secret, or use librdkafka's names in kafka~property lines"},
+		{does: refused, names: "sasl.oauthbearer.assertion.file sasl.oauthbearer.assertion.private.key.file",
+			why: "is not translated", cure: "give a client id and secret, or use librdkafka's names in kafka~property lines"},
 
 		{does: noted, why: noEquivalent, names: "max.block.ms metric.reporters metrics.* enable.metrics.push auto.include.jmx.reporter " +
 			"metadata.max.idle.ms metadata.cluster.check.enable bootstrap.resolve.timeout.ms buffer.memory.allocation.strategy " +
 			"socket.connection.setup.timeout.max.ms partitioner.* compression.gzip.level compression.lz4.level compression.zstd.level internal.* " +
 			"sasl.login.* sasl.oauthbearer.allow.* sasl.oauthbearer.clock.skew.seconds sasl.oauthbearer.expected.* sasl.oauthbearer.jwks.* " +
-			"sasl.oauthbearer.header.urlencode sasl.oauthbearer.scope.claim.name normalize.schemas " +
+			"sasl.oauthbearer.assertion.* sasl.oauthbearer.header.urlencode sasl.oauthbearer.scope.claim.name normalize.schemas " +
 			"block.on.buffer.full metadata.fetch.timeout.ms timeout.ms producer.type"},
 	}
 }
