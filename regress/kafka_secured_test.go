@@ -1,6 +1,9 @@
 package regress
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -147,6 +150,12 @@ func testLogins(t *testing.T, broker *kafkarig.Secured) {
 
 func testFailedConnections(t *testing.T, broker *kafkarig.Secured) {
 	wrong, scram := "wrong-"+kafkarig.Marker, "scram.ScramLoginModule"
+	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		client, secret, _ := r.BasicAuth()
+		w.WriteHeader(http.StatusUnauthorized)
+		_, _ = fmt.Fprintf(w, `{"error":"invalid_client","error_description":"%s is not %s"}`, client, secret)
+	}))
+	t.Cleanup(tokens.Close)
 	for _, c := range []struct{ name, address, properties, cause, cure string }{
 		{"unknown authority", broker.TLS, "security.protocol=SSL\nssl.truststore.location=/stores/stranger-ca.pem", "authority that is not trusted, CN=ca", "ssl.truststore.location"},
 		{"no trust store", broker.TLS, "security.protocol=SSL", "authority that is not trusted", "ssl.truststore.location"},
@@ -161,6 +170,8 @@ func testFailedConnections(t *testing.T, broker *kafkarig.Secured) {
 		{"needless login", broker.TLS, overSASL + jksKeys + saslLogin("SCRAM-SHA-256", scram, wrong), "takes no SASL login", "set security.protocol to SSL"},
 		{"wrong PLAIN password", broker.SASL, overSASL + saslLogin("PLAIN", "plain.PlainLoginModule", wrong), "Invalid username or password", "sasl.jaas.config"},
 		{"wrong SCRAM password", broker.SASL, overSASL + saslLogin("SCRAM-SHA-512", scram, wrong), "invalid credentials", "sasl.jaas.config"},
+		{"wrong client secret", broker.SASL, overSASL + "sasl.oauthbearer.token.endpoint.url=" + tokens.URL +
+			"\nsasl.jaas.config=a.OAuthBearerLoginModule required clientId=app clientSecret=" + wrong + ";", "app is not ***", "client id, secret"},
 		{"wrong mechanism", broker.SASL, overSASL + "sasl.mechanism=OAUTHBEARER\nenable.sasl.oauthbearer.unsecure.jwt=true\nsasl.oauthbearer.config=principal=a",
 			"SCRAM-SHA-512", "set sasl.mechanism"},
 	} {

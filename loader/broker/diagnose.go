@@ -33,12 +33,15 @@ const (
 func IsRefusal(notice error) bool {
 	event, _ := errors.AsType[kafka.Error](notice)
 	text := event.String()
-	if event.Code() == kafka.ErrAuthentication && strings.Contains(text, "Failed to acquire") { // a token
-		return regexp.MustCompile(`\b40[013]\b`).MatchString(text)
+	if event.Code() == kafka.ErrAuthentication && LacksToken(notice) { // it quotes the server's answer, without its status
+		return regexp.MustCompile(`invalid_(client|grant|scope|request)|unauthorized_client|access_denied|\b40[013]\b`).MatchString(text)
 	}
 	return event.Code() == kafka.ErrAuthentication && !strings.Contains(text, "Local: ") ||
 		strings.Contains(text, unverified) || regexp.MustCompile(clientAlert).MatchString(text)
 }
+
+// LacksToken reports whether an event says that the client got no OAuth token. It then tries no broker.
+func LacksToken(notice error) bool { return strings.Contains(notice.Error(), "Failed to acquire") }
 
 // Diagnose returns the cause and the cure for a client that gets no answer, or nil if
 // waiting may help. notice is the client's last trouble with a connection. Where that
@@ -49,7 +52,7 @@ func (s *Settings) Diagnose(ctx context.Context, notice error) *change.Error {
 	}
 	text := s.WithoutSecrets(notice.Error())
 	switch {
-	case strings.Contains(text, "Failed to acquire"):
+	case LacksToken(notice):
 		return change.Stopf("the token server refuses the client: %s", text).WithCure("correct the client id, secret and scope, or %s", oauthURL)
 	case strings.Contains(text, unverified):
 		return s.distrusted(ctx, text)

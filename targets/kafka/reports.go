@@ -90,7 +90,7 @@ func (r *reports) note(err rdkafka.Error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	allDown := err.Code() == rdkafka.ErrAllBrokersDown
-	if allDown {
+	if allDown || broker.LacksToken(err) {
 		r.allDown.Store(true)
 	}
 	// At the start, one broker's refusal says more than another's absence.
