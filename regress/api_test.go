@@ -70,7 +70,7 @@ func TestKillsAndFaultsLeaveEachChangeWithTheService(t *testing.T) {
 	service := &flakyService{t: t, messages: map[string]string{}, bodies: map[string]string{}}
 	server := httptest.NewServer(service)
 	defer server.Close()
-	l := killLoad(t, true, "output~api~synch~"+server.URL+"~record~JSON", "api~request~128KiB", "Output_Failure~1ms")
+	l := killLoad(t, "output~api~synch~"+server.URL+"~record~JSON", "api~request~128KiB", "Output_Failure~1ms")
 	l.runWithKills(require.Size(8, 20))
 	server.Close()
 	l.Must(expect.Lines(&service.lines, l.workload.Changes()))

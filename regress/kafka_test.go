@@ -17,6 +17,8 @@ func TestRealKafka(t *testing.T) {
 	sameKeys.KeyChanges = 0
 
 	t.Run("kills", func(t *testing.T) { testKills(t, broker) })
+	t.Run("DBKey", func(t *testing.T) { testDBKey(t, broker) })
+	t.Run("the unit transaction", func(t *testing.T) { testTransactionUnit(t, broker) })
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
 		t.Run(name+" with the state folder gone", func(t *testing.T) {
 			l := newLoad(t, sameKeys, redolog.Awkward(5), toKafka(broker, name, name)...)

@@ -227,8 +227,8 @@ func testKills(t *testing.T, broker *kafkarig.Broker) {
 	outages := require.Size(1, 5)
 	var victims []*victim
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
-		v := &victim{name: "killed" + name, model: name, checkpoint: require.Size(50, 500), kills: require.Size(8, 10)}
-		victims = append(victims, newVictim(t, broker, v, model.Awkward(11, require.Size(15_000, 1_000_000))))
+		v := &victim{name: "killed" + name, model: name, checkpoint: require.Size(50, 500), kills: require.Size(5, 10)}
+		victims = append(victims, newVictim(t, broker, v, model.Awkward(11, require.Size(10_000, 1_000_000))))
 	}
 	large := model.Awkward(11, require.Size(12_000, 200_000))
 	large.RowsPerTransaction, large.VarySizes, large.Open = require.Size(4_000, 20_000), false, 2

@@ -16,12 +16,9 @@ import (
 )
 
 // killLoad is a million changes at full size, with rollbacks and every scalar type.
-func killLoad(t *testing.T, keyChanges bool, output ...string) *load {
+func killLoad(t *testing.T, output ...string) *load {
 	rows := require.Size(40_000, 1_000_000)
 	work, options := model.Awkward(11, rows), redolog.Awkward(11)
-	if !keyChanges {
-		work.KeyChanges = 0
-	}
 	options.LogSize = int64(rows) * 8
 	return newLoad(t, work, options, append(output, "Checkpoint~200", "Memory~2MiB")...)
 }
@@ -84,13 +81,13 @@ func (l *load) positionAfterKill(before position) position {
 }
 
 func TestKillsLeaveSQLiteEqualToTheModel(t *testing.T) {
-	l := killLoad(t, true, toSQLite)
+	l := killLoad(t, toSQLite)
 	l.runWithKills(20)
 	l.wantSQLite()
 }
 
 func TestKillsLeaveEachChangeOnceInTheFile(t *testing.T) {
-	l := killLoad(t, true, toFile)
+	l := killLoad(t, toFile)
 	l.runWithKills(20)
 	l.wantFile(all)
 }

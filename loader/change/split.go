@@ -11,7 +11,7 @@ import (
 // transaction, table and row, since the next run may have other checkpoints, other tables
 // and another order of commits.
 type Split struct {
-	// SCN is the highest commit SCN that it has held.
+	// SCN is the highest commit SCN that had been sent when the last mark was made.
 	SCN uint64 `json:"scn"`
 	// Marks are listed by map, as OWNER.TABLE/MAP.
 	Marks map[string]Marks `json:"marks"`

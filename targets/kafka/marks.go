@@ -49,7 +49,7 @@ type ledger struct {
 	sent []mark
 	// transaction counts them, and seeking counts the places that are.
 	transaction, seeking int
-	// unmarked says that rows without a transaction id were sent, such as those of an initial load.
+	// unmarked says that rows without a transaction id or commit SCN were sent, such as those of an initial load.
 	unmarked bool
 }
 
@@ -111,7 +111,7 @@ func (l *ledger) note(p *place, commit *change.Commit, through change.Address) {
 	switch {
 	case p.entry >= 0:
 		l.sent[p.entry].through = through
-	case commit.XID == change.XID{}:
+	case commit.XID == change.XID{} || commit.SCN == 0:
 		l.unmarked = true
 	default:
 		p.entry, l.sent = len(l.sent), append(l.sent, mark{shareOf(p.table, commit), through})
@@ -138,14 +138,19 @@ func (l *ledger) midway() *change.Split {
 	for _, m := range l.sent {
 		marks[m.share] = m.through
 	}
-	return l.split(marks)
+	split := l.split(marks)
+	if split != nil {
+		split.SCN = max(split.SCN, l.position.LastCommit)
+	}
+	return split
 }
 
 // beyond returns the marks to store with the position that ends the checkpoint: those
-// that a later one may still meet.
+// that a later one may still meet. The redo may hold a commit after higher SCNs, so
+// only the delivery of a commit beyond all the marked ones shows that they will not come.
 func (l *ledger) beyond(next *change.Position) *change.Split {
 	split := l.split(l.due)
-	if split == nil || next.SCN < split.SCN || next.SCN == split.SCN && len(next.Delivered) > 0 {
+	if split == nil || min(next.SCN, next.LastCommit) <= split.SCN {
 		return split
 	}
 	slog.Warn(fmt.Sprintf("an earlier run sent changes, up to commit SCN %d, that the source has not given again; Kafka keeps them", split.SCN),

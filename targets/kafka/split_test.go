@@ -56,10 +56,12 @@ func (r *rig) marks() *change.Split {
 
 func (r *rig) commitAt(target *Target, serial, scn uint64, rows change.List) {
 	r.t.Helper()
+	progress := change.Progress{SCN: scn}
 	if rows != nil {
+		progress.LastCommit = rows[0].Commit.SCN
 		must(r.t, target.Write(r.t.Context(), rows))
 	}
-	must(r.t, target.Commit(r.t.Context(), change.Position{Loader: r.plan.Name, Serial: serial, Progress: change.Progress{SCN: scn}}, nil))
+	must(r.t, target.Commit(r.t.Context(), change.Position{Loader: r.plan.Name, Serial: serial, Progress: progress}, nil))
 }
 
 func TestSplitOfShiftedKeysComesOnce(t *testing.T) {
@@ -98,7 +100,7 @@ func TestMarksSurviveOtherCheckpointsTablesAndOrder(t *testing.T) {
 
 		// Now there is a second table, the commits of one SCN come backwards, and each is a run of its own.
 		for i, rows := range []change.List{nil, third, nil, second, first} {
-			r.commitAt(r.hasty(true), uint64(2+i), 999, rows)
+			r.commitAt(r.hasty(true), uint64(2+i), 1001, rows)
 		}
 		r.wantNames("a", "b", "c", "d", "e", "f", "g", "h", "i")
 		if r.marks() != nil {
