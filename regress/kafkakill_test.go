@@ -36,7 +36,7 @@ type aim struct {
 	key kmsg.Key
 	nth int
 	moment
-	// outage is called at the first rows, if it is set, while they wait.
+	// outage, if it is set, comes before all that, at the first such request. It returns when the broker is dead.
 	outage func()
 }
 
@@ -49,31 +49,45 @@ type attempt struct {
 	struck  atomic.Bool
 }
 
-func (a *attempt) judge(request kafkarig.Request) (pass bool, answered func()) {
+func (a *attempt) judge(request kafkarig.Request) (pass bool, answered func() bool) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if !a.loading && request.Key == kmsg.Produce && bytes.Contains(request.Bytes, []byte(`"commit_scn"`)) {
-		if a.loading = true; a.outage != nil {
-			a.outage()
-		}
-	}
+	a.loading = a.loading || request.Key == kmsg.Produce && bytes.Contains(request.Bytes, []byte(`"commit_scn"`))
 	if !a.loading || request.Key != a.key {
 		return true, nil
 	}
-	kill := func() {
-		a.struck.Store(true)
-		_ = a.process.Kill()
+	if a.outage != nil {
+		return true, a.loseAnswer
 	}
 	switch a.nth--; {
 	case a.nth > 0:
 		return true, nil
 	case a.nth < 0 || a.moment == beforeTheBrokerHasIt:
-		kill()
-		return false, nil
+		return a.kill(), nil
 	case a.moment == beforeTheAnswer:
-		return true, kill
+		return true, a.kill
 	}
-	return true, func() { time.AfterFunc(rand.N(3*time.Millisecond), kill) }
+	return true, func() bool {
+		time.AfterFunc(rand.N(3*time.Millisecond), func() { a.kill() })
+		return true
+	}
+}
+
+func (a *attempt) kill() (pass bool) {
+	a.struck.Store(true)
+	_ = a.process.Kill()
+	return false
+}
+
+// loseAnswer holds up the loader until the broker has died with an answer on its way.
+func (a *attempt) loseAnswer() (pass bool) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.outage != nil {
+		a.outage()
+		a.outage = nil
+	}
+	return false
 }
 
 // victim is a load that reaches the broker through a relay, which kills it.
@@ -92,7 +106,7 @@ type victim struct {
 }
 
 func newVictim(t *testing.T, broker *kafkarig.Broker, v *victim, work model.Options) *victim {
-	address := kafkarig.Relay(t, broker.Address, func(request kafkarig.Request) (bool, func()) {
+	address := kafkarig.Relay(t, broker.Address, func(request kafkarig.Request) (bool, func() bool) {
 		a := v.current.Load()
 		if a == nil {
 			return true, nil
@@ -163,7 +177,11 @@ func (v *victim) sufferRound(round int, outage func()) error {
 	for i := range v.kills {
 		at := v.aim(round*v.kills + i)
 		if i == v.kills-1 {
-			at.outage = outage
+			if at.outage = outage; v.model != "Flush" && round%2 == 1 {
+				at.key, at.nth = kmsg.EndTxn, 2 // the first is the repeat of the lost one
+			} else {
+				at.key, at.nth = kmsg.Produce, 15+rand.N(15)
+			}
 		}
 		if err := v.suffer(at); err != nil {
 			return err

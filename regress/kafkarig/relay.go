@@ -19,8 +19,9 @@ type Request struct {
 
 // Judge sees each request before the broker does, and may take its time. Without
 // pass, the connection is cut. answered may be nil; it is called when the broker has
-// answered, before the client hears of it. Connections call a Judge side by side.
-type Judge func(Request) (pass bool, answered func())
+// answered, and can cut the connection before the client hears of it. Connections call
+// a Judge side by side.
+type Judge func(Request) (pass bool, answered func() (pass bool))
 
 // Relay stands between clients and a plain one-node broker until the test ends, and returns its own address.
 func Relay(t testing.TB, broker string, judge Judge) string {
@@ -49,11 +50,8 @@ func relay(client net.Conn, broker, own string, judge Judge) {
 		}
 		_, _ = server.Write(request) // after a failure there is no answer
 		answer := readFrame(server)
-		if answer == nil {
+		if answer == nil || answered != nil && !answered() {
 			return
-		}
-		if answered != nil {
-			answered()
 		}
 		// The client would go straight to the address that the broker gives.
 		_, _ = client.Write(bytes.ReplaceAll(answer, onWire(broker), onWire(own)))

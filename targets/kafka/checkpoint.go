@@ -100,8 +100,8 @@ func (t *Target) forget() {
 	t.sender.restart(t.stored)
 }
 
-// Abort implements change.Writer. A transactional producer is replaced only by
-// revive, so the broker refuses it once there is a successor.
+// Abort implements change.Writer. A transactional producer is replaced only where the
+// position topic, or the abort that the broker has just taken, shows that it has no successor.
 func (t *Target) Abort(ctx context.Context) (uint64, error) {
 	if t.client == nil {
 		return 0, errNotOpen()
@@ -114,17 +114,13 @@ func (t *Target) Abort(ctx context.Context) (uint64, error) {
 	}
 	err := t.client.abort(ctx)
 	if t.mayRevive() {
-		err = t.revive(ctx)
+		err = t.replace(ctx)
+		t.revived = err == nil
+	} else if err == nil && t.client.spoiled {
+		err = t.replace(ctx)
 	}
 	if err != nil {
 		return 0, err
-	}
-	if t.client.spoiled {
-		t.client.close()
-		t.client = nil
-		if err := t.connect(); err != nil {
-			return 0, err
-		}
 	}
 	if err := t.verify(ctx); err != nil {
 		return 0, err

@@ -33,7 +33,7 @@ type client struct {
 	expired     bool
 	timeoutCure func() string
 	backlog     backlog
-	// spoiled says that a producer without transactions has failed, and must be replaced.
+	// spoiled says that the producer has dropped messages after a failure, and must be replaced.
 	spoiled bool
 }
 
@@ -90,7 +90,17 @@ func (c *client) commit(ctx context.Context) error {
 	return c.end(ctx, "commit the transaction", c.producer.CommitTransaction)
 }
 
+// abort lets the queue run empty first. The client gives the sequence numbers of the
+// messages that it drops to later ones. If the broker has taken a batch and its answer was
+// lost, it would take the next batch for a repeat: it would acknowledge it, and not store it.
 func (c *client) abort(ctx context.Context) error {
+	if c.ended == nil && !c.began.IsZero() {
+		if err, silent := errors.AsType[unanswered](c.settle(ctx)); silent {
+			return err
+		}
+		// A transaction that fails drops its messages at once.
+		c.spoiled = c.spoiled || c.rootCause(nil) != nil
+	}
 	if err := c.end(ctx, "abort the transaction", c.producer.AbortTransaction); err != nil {
 		return err
 	}

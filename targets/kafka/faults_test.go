@@ -6,7 +6,9 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/regress/kafkarig"
 )
 
 // lastStep is the request that makes a model's messages count.
@@ -80,6 +83,46 @@ func TestFailedDeliveryIsSentAgain(t *testing.T) {
 		must(t, r.commit(target, 2, rows))
 		r.wantNames("nut", "bolt")
 	})
+}
+
+// testLostAnswer aborts while a batch that the broker has taken waits for its repeat, and sends its row again.
+// Before the abort it calls meanwhile.
+func testLostAnswer(t *testing.T, r *rig, meanwhile func(*Target)) {
+	var lose atomic.Bool
+	lost := make(chan struct{})
+	brokers := r.plan.Output.Kafka.Brokers
+	brokers[0] = kafkarig.Relay(t, brokers[0], func(request kafkarig.Request) (bool, func() bool) {
+		if request.Key != kmsg.Produce || !lose.Swap(false) {
+			return true, nil
+		}
+		return true, func() bool { close(lost); return false }
+	})
+	r.set("retry.backoff.ms", "1000", "retry.backoff.max.ms", "1000")
+	target, rows := r.open(), r.inserts("nut")
+	lose.Store(true)
+	must(t, target.Write(t.Context(), rows))
+	<-lost
+	time.Sleep(shortly / 2) // for the client to queue the batch again
+	meanwhile(target)
+	r.wantAbort(target, 1)
+	must(t, r.commit(target, 2, rows))
+}
+
+func TestLostAnswerBeforeAnAbort(t *testing.T) {
+	each(t, func(t *testing.T, model grammar.Model) {
+		r := fakeRig(t, model)
+		testLostAnswer(t, r, func(*Target) {})
+		r.wantNames("nut")
+
+		// Now a failure in another topic makes the client drop the batch.
+		r = fakeRig(t, model)
+		r.more = []*change.Map{newMap("SHOP", "BIN")}
+		testLostAnswer(t, r, func(target *Target) {
+			r.fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: binTopic, Err: kerr.UnknownServerError, Count: -1})
+			wantError(t, r.commit(target, 2, r.transaction("BIN:+2 box")), change.Passing)
+		})
+		r.wantNames("nut")
+	}, transactional...)
 }
 
 func TestFullQueue(t *testing.T) {

@@ -38,22 +38,37 @@ func (t *Target) mayRevive() bool {
 	return t.positions != nil && t.client != nil && t.client.expired && !t.revived
 }
 
-// revive replaces a producer whose transaction has timed out, unless there is a successor.
-func (t *Target) revive(ctx context.Context) error {
+// replace puts a new producer in the place of one that has failed.
+func (t *Target) replace(ctx context.Context) error {
 	c, err := t.dial(t.transactionalID())
 	if err != nil {
 		return err
 	}
-	// A loader that starts between the first look and the fence is found by the second look.
-	for _, step := range []func(context.Context, *client) error{t.checkOwner, func(ctx context.Context, c *client) error { return c.fence(ctx) }, t.checkOwner} {
-		if err := step(ctx, c); err != nil {
-			c.close()
-			return err
-		}
+	if err := t.takeBack(ctx, c); err != nil {
+		c.close()
+		return err
 	}
 	t.client.close()
-	t.client, t.revived = c, true
+	t.client = c
 	return nil
+}
+
+func (t *Target) takeBack(ctx context.Context, c *client) error {
+	if t.positions == nil {
+		if err := c.fence(ctx); err != nil {
+			// By the next try there might be a successor.
+			return change.Stopf("replace the producer after a failed transaction: %w", err)
+		}
+		return nil
+	}
+	if err := t.checkOwner(ctx, c); err != nil {
+		return err
+	}
+	if err := c.fence(ctx); err != nil {
+		return err
+	}
+	// This finds a loader that has started since the first look.
+	return t.checkOwner(ctx, c)
 }
 
 func (t *Target) checkOwner(ctx context.Context, c *client) error {

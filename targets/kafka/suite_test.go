@@ -138,6 +138,15 @@ func TestRealBroker(t *testing.T) {
 		}
 	})
 
+	t.Run("a batch whose answer is lost before an abort", func(t *testing.T) {
+		t.Parallel()
+		r := realRig(t, grammar.ExactlyOnce)
+		testLostAnswer(t, r, func(*Target) {})
+		if got := len(read(t, r.plan.Name+".SHOP.PART")); got != 1 {
+			t.Fatalf("%d messages came back, want 1", got)
+		}
+	})
+
 	t.Run("a timeout above the broker's", func(t *testing.T) {
 		t.Parallel()
 		r := realRig(t, grammar.Transaction)

@@ -193,7 +193,7 @@ func (t *Target) Close() error {
 			// Consumers wait behind an open transaction. If this fails, the
 			// broker or the next run aborts it.
 			ctx, cancel := context.WithTimeout(context.Background(), t.patience/5)
-			_ = t.client.abort(ctx)
+			_ = t.client.end(ctx, "abort the transaction", t.client.producer.AbortTransaction)
 			cancel()
 		}
 		t.client.close()
