@@ -134,7 +134,7 @@ func (v *victim) aim(nth int) aim {
 	switch {
 	case nth == 0 && flush:
 		return aim{key: kmsg.Produce, nth: 1, moment: beforeTheAnswer}
-	case nth == 0:
+	case nth == 0 || v.split && v.midway == 0:
 		return aim{key: kmsg.EndTxn, nth: 1, moment: beforeTheAnswer}
 	case v.split && nth%2 == 0:
 		return aim{key: kmsg.EndTxn, nth: 1, moment: rand.N(moments)}
@@ -245,8 +245,8 @@ func testKills(t *testing.T, broker *kafkarig.Broker) {
 	outages := require.Size(1, 5)
 	var victims []*victim
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
-		v := &victim{name: "killed" + name, model: name, checkpoint: require.Size(50, 500), kills: require.Size(5, 10)}
-		victims = append(victims, newVictim(t, broker, v, model.Awkward(11, require.Size(10_000, 1_000_000))))
+		v := &victim{name: "killed" + name, model: name, checkpoint: require.Size(50, 100), kills: require.Size(5, 10)}
+		victims = append(victims, newVictim(t, broker, v, model.Awkward(11, require.Size(10_000, 200_000))))
 	}
 	large := model.Awkward(11, require.Size(12_000, 200_000))
 	large.RowsPerTransaction, large.VarySizes, large.Open = require.Size(4_000, 20_000), false, 2

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kfake"
-
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
@@ -29,8 +27,8 @@ func (p part) String() string {
 	return fmt.Sprint(p.ID, " ", ids, " ", p.Last)
 }
 
-func bundleRig(t *testing.T, model grammar.Model, options ...kfake.Opt) *rig {
-	r := fakeRig(t, model, options...)
+func bundleRig(t *testing.T, model grammar.Model) *rig {
+	r := fakeRig(t, model)
 	r.plan.Output.Messages.PerTransaction, r.more = true, []*change.Map{newMap("SHOP", "BIN")}
 	return r
 }

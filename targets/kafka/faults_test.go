@@ -122,7 +122,7 @@ func TestLostAnswerBeforeAnAbort(t *testing.T) {
 			wantError(t, r.commit(target, 2, r.transaction("BIN:+2 box")), change.Passing)
 		})
 		r.wantNames("nut")
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestFullQueue(t *testing.T) {

@@ -16,7 +16,9 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-var bareDebezium = grammar.Messages{Format: grammar.Debezium, Debezium: grammar.DebeziumOptions{Bare: true}}
+func bareDebezium() grammar.Messages {
+	return grammar.Messages{Format: grammar.Debezium, Debezium: grammar.DebeziumOptions{Bare: true}}
+}
 
 // wantCompacted checks what compaction would leave: the last value of each key in its partition, unless that is null.
 func (r *rig) wantCompacted(want ...string) {
@@ -39,7 +41,7 @@ func (r *rig) wantCompacted(want ...string) {
 
 func TestShiftedKeysWithTombstones(t *testing.T) {
 	each(t, func(t *testing.T, model grammar.Model) {
-		for _, messages := range []grammar.Messages{{}, bareDebezium} {
+		for _, messages := range []grammar.Messages{{}, bareDebezium()} {
 			r := fakeRig(t, model)
 			r.plan.Output.Messages, r.plan.Output.Kafka.Tombstones = messages, true
 			target := r.open()
@@ -83,7 +85,7 @@ func TestHalvesOfAKeyChange(t *testing.T) {
 		want       []string
 	}{
 		{want: []string{`{"ID":"7"} delete []`, `{"ID":"8"} insert []`, `{"ID":"8"} delete []`}},
-		{bareDebezium, true, []string{
+		{bareDebezium(), true, []string{
 			`{"ID":"7"} d` + newKey, `{"ID":"7"} null` + newKey, `{"ID":"8"} c` + oldKey, `{"ID":"8"} d []`, `{"ID":"8"} null []`,
 		}},
 	} {
@@ -107,7 +109,7 @@ func TestHalvesOfAKeyChange(t *testing.T) {
 func TestNullKeysKeepARowInOnePartition(t *testing.T) {
 	t.Parallel()
 	r := fakeRig(t, grammar.Transaction)
-	r.plan.Output.Messages, r.plan.Output.Kafka.Tombstones, r.parts.Key = bareDebezium, true, nil
+	r.plan.Output.Messages, r.plan.Output.Kafka.Tombstones, r.parts.Key = bareDebezium(), true, nil
 	var changes []string
 	for i := range 20 {
 		changes = append(changes, fmt.Sprint("+1 row", i), fmt.Sprint("1>2 row", i), fmt.Sprint("-2 row", i))
@@ -146,9 +148,9 @@ func TestCompactedTopic(t *testing.T) {
 	keyless, byRowID := newMap("SHOP", "PART"), newMap("SHOP", "PART")
 	keyless.Key, byRowID.Key, byRowID.ByRowID = nil, nil, true
 	wantError(t, prepare(grammar.Messages{PerTransaction: true}, r.parts), change.Stop, partTopic, "compacted", "cleanup.policy=delete")
-	wantError(t, prepare(bareDebezium, keyless), change.Stop, partTopic, "null key", "Primary Key~SHOP.PART~")
+	wantError(t, prepare(bareDebezium(), keyless), change.Stop, partTopic, "null key", "Primary Key~SHOP.PART~")
 	must(t, prepare(grammar.Messages{}, keyless))
-	must(t, prepare(bareDebezium, byRowID))
+	must(t, prepare(bareDebezium(), byRowID))
 
 	rows := r.transaction("+1 nut", "+2 nut")
 	rows[0].Op, rows[0].After, rows[1].Op, rows[1].After = change.Truncate, nil, change.DDL, nil

@@ -16,8 +16,6 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-var transactional = []grammar.Model{grammar.Transaction, grammar.ExactlyOnce}
-
 // hasty opens a target for which every Kafka transaction is old, so that it commits wherever it may.
 func (r *rig) hasty(split bool) *Target {
 	r.t.Helper()
@@ -85,7 +83,7 @@ func TestSplitOfShiftedKeysComesOnce(t *testing.T) {
 				t.Fatalf("cut before row %d: %d messages, and the marks %v", at, got, r.marks())
 			}
 		}
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestMarksSurviveOtherCheckpointsTablesAndOrder(t *testing.T) {
@@ -106,7 +104,7 @@ func TestMarksSurviveOtherCheckpointsTablesAndOrder(t *testing.T) {
 		if r.marks() != nil {
 			t.Fatalf("marks are left: %v", r.marks())
 		}
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestSlowCheckpointEndsBetweenTransactions(t *testing.T) {
@@ -119,7 +117,7 @@ func TestSlowCheckpointEndsBetweenTransactions(t *testing.T) {
 		r.wantNames("a", "b", "c")
 		must(t, r.commit(r.open(), 2, rows))
 		r.wantNames("a", "b", "c", "d", "e", "f", "g")
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestMarksOfALargeCheckpointFitOneMessage(t *testing.T) {
@@ -151,7 +149,7 @@ func TestChunkOfALoadHasNoMark(t *testing.T) {
 		} else {
 			r.wantNames("a", "z", "a", "b")
 		}
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestMarkThatIsNeverMet(t *testing.T) {
@@ -182,7 +180,7 @@ func TestOnlyAReplacedPositionLosesItsMarks(t *testing.T) {
 				t.Fatalf("after mode %d the marks are %v", mode, r.marks())
 			}
 		}
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestUnknownOutcomeInTheMiddleOfASplit(t *testing.T) {
@@ -196,7 +194,7 @@ func TestUnknownOutcomeInTheMiddleOfASplit(t *testing.T) {
 		r.wantAbort(target, 1)
 		must(t, r.commit(target, 2, rows))
 		r.wantNames("a", "b", "c")
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 func TestRefusalInTheMiddleOfASplit(t *testing.T) {
@@ -209,7 +207,7 @@ func TestRefusalInTheMiddleOfASplit(t *testing.T) {
 		wantError(t, r.commit(target, 2, r.transaction("+1 a", "+2 b", "+3 bad", "+4 d")), change.Rejected, `ID="3"`)
 		r.wantAbort(target, 1)
 		r.wantNames("a", "b")
-	}, transactional...)
+	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
 // The queue could take all these rows at once, and leave the commit to wait for them.
