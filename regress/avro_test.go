@@ -187,7 +187,10 @@ func avroCheck(t *testing.T, java *avrocheck.Java) {
 	check("kafka~avro~ca~tables.sql").Want(t, 2, "load.ini:4", "holds no certificate")
 	check(ca).Want(t, 1, "HTTP 401", "kafka~avro~login")
 	check(ca, login, "kafka~avro~register~no").Want(t, 1, "HR.PAY-key", "HR.PAY-value", "HR.PAY-event-key", `"name":"PAY_Row"`)
-	check(ca, login).Want(t, 0)
+	result := check(ca, login)
+	if result.Want(t, 0); !strings.Contains(result.Stdout, "Write, which only a run can test") {
+		t.Errorf("the registry's rights are not in:\n%s", result.Stdout)
+	}
 	l.wantSubjects()
 	l.run(0)
 	check(ca, login, "kafka~avro~register~no").Want(t, 0)

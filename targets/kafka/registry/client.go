@@ -45,6 +45,14 @@ func New(settings broker.Registry) (*Client, error) {
 	return c, nil
 }
 
+// Rights names what the login needs on a subject.
+func (c *Client) Rights() string {
+	if c.lookupOnly {
+		return "Read"
+	}
+	return "Read, and Write, which only a run can test"
+}
+
 // Reach checks that the URL is a registry's and that it takes the login.
 func (c *Client) Reach(ctx context.Context) error {
 	var subjects []string

@@ -83,7 +83,7 @@ func (c *Client) checkMeaning(ctx context.Context, s Schema, latest version, hel
 				"the registry's check does not see this", s.Of, s.Subject, changed).WithCure("%s", c.forceCure(s))
 		}
 	}
-	slog.Warn("a consumer that reads with a fixed schema will get wrong values: "+changed, "subject", s.Subject)
+	slog.Warn("a consumer that reads with a fixed schema will get wrong values; against the subject's latest schema, "+changed, "subject", s.Subject)
 	return nil
 }
 
