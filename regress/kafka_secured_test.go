@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -55,20 +56,38 @@ func (l securedLoad) do(args ...string) program.Result {
 	return result
 }
 
+// starter starts a subtest.
+type starter func(name string, test func(*testing.T))
+
+// sideBySide runs subtests several at a time. They mostly wait, and t.Parallel
+// would allow only one for each core, and none that sets the environment.
+func sideBySide(t *testing.T) (run starter, wait func()) {
+	var group sync.WaitGroup
+	turns := make(chan struct{}, 6)
+	return func(name string, test func(*testing.T)) {
+		turns <- struct{}{}
+		group.Go(func() {
+			defer func() { <-turns }()
+			t.Run(name, test)
+		})
+	}, group.Wait
+}
+
 func TestSecuredKafka(t *testing.T) {
 	broker := kafkarig.StartSecured(t)
 	t.Setenv("STORES", broker.Stores.Dir)
 	broker.Allow(t, "topic", "in*", "All")
 	broker.Allow(t, "topic", "redoload.in*", "All")
 	broker.Allow(t, "transactional-id", "redoload.in*", "All")
-	t.Run("logins", func(t *testing.T) { testLogins(t, broker) })
-	t.Run("the published lines deliver Avro", func(t *testing.T) { publishedKafkaLines(t, broker) })
-	t.Run("a registry that demands a certificate", func(t *testing.T) { securedRegistry(t, broker) })
-	t.Run("failures", func(t *testing.T) { testFailedConnections(t, broker) })
+	run, wait := sideBySide(t)
+	defer wait()
+	run("the published lines deliver Avro", func(t *testing.T) { publishedKafkaLines(t, broker) })
+	testLogins(t, run, broker)
+	run("a registry that demands a certificate", func(t *testing.T) { securedRegistry(t, broker) })
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
-		t.Run("rights under "+name, func(t *testing.T) { testRights(t, broker, name) })
+		run("rights under "+name, func(t *testing.T) { testRights(t, broker, name) })
 	}
-	t.Run("all failures in one check", func(t *testing.T) {
+	run("all failures in one check", func(t *testing.T) {
 		createTopic(t, broker, "redoload.inept")
 		l := newSecuredLoad(t, "inept", "ExactlyOnce", broker.TLS, overTLS+jksKeys, "kafka~create~no")
 		result := l.do("check", "--connect")
@@ -79,7 +98,7 @@ func TestSecuredKafka(t *testing.T) {
 		l = newSecuredLoad(t, "inflated", "Flush", broker.TLS, overTLS+jksKeys, "kafka~create~yes~1~3")
 		l.do("check", "--connect").Want(t, 1, "replication factor", "kafka~create~yes~PARTITIONS~REPLICAS")
 	})
-	t.Run("a check fences nobody", func(t *testing.T) {
+	run("a check fences nobody", func(t *testing.T) {
 		running, err := kgo.NewClient(kgo.SeedBrokers(broker.Address), kgo.TransactionalID("redoload.inuse"))
 		l := newSecuredLoad(t, "inuse", "ExactlyOnce", broker.TLS, overTLS+jksKeys)
 		l.Must(err)
@@ -97,6 +116,8 @@ func TestSecuredKafka(t *testing.T) {
 			}
 		}
 	})
+	// These come last, when no JVM is starting: a diagnosis gives the broker only seconds to answer.
+	testFailedConnections(t, run, broker)
 }
 
 func createTopic(t *testing.T, broker *kafkarig.Secured, name string) {
@@ -112,7 +133,7 @@ func createTopic(t *testing.T, broker *kafkarig.Secured, name string) {
 	}
 }
 
-func testLogins(t *testing.T, broker *kafkarig.Secured) {
+func testLogins(t *testing.T, run starter, broker *kafkarig.Secured) {
 	inline := func(name string) string {
 		text, err := os.ReadFile(broker.Path(name))
 		if err != nil {
@@ -127,12 +148,13 @@ func testLogins(t *testing.T, broker *kafkarig.Secured) {
 		{"PEM", broker.TLS, "security.protocol=ssl\nssl.truststore.location=/stores/ca.pem\nssl.keystore.type=PEM\nssl.keystore.location=/stores/client.pem", ""},
 		{"inline", broker.TLS, "security.protocol=SSL\nssl.truststore.certificates=" + inline("ca.pem") +
 			"ssl.keystore.key=" + inline("client.pem") + "ssl.keystore.certificate.chain=" + inline("client.pem"), ""},
+		{"Intermediate", broker.TLS, overTLS + "ssl.keystore.location=/stores/branch-client.pem", ""},
 		{"PLAIN", broker.SASL, overSASL + saslLogin("PLAIN", "plain.PlainLoginModule", kafkarig.Password), ""},
 		{"SCRAM256", broker.SASL, overSASL + saslLogin("SCRAM-SHA-256", "scram.ScramLoginModule", kafkarig.Password), ""},
 		{"SCRAM512", broker.SASL, overSASL + saslLogin("SCRAM-SHA-512", "scram.ScramLoginModule", kafkarig.Password), ""},
 		{"Validation", broker.SASL, overSASL + "sasl.mechanism=PLAIN", "Validation~" + kafkarig.User + "~" + kafkarig.Password},
 	} {
-		t.Run(c.name, func(t *testing.T) {
+		run("login "+c.name, func(t *testing.T) {
 			l := newSecuredLoad(t, "in"+c.name, "ExactlyOnce", c.address, c.properties, c.line)
 			if c.name == "JKS" {
 				notes := l.do("check").Stdout
@@ -148,7 +170,7 @@ func testLogins(t *testing.T, broker *kafkarig.Secured) {
 	}
 }
 
-func testFailedConnections(t *testing.T, broker *kafkarig.Secured) {
+func testFailedConnections(t *testing.T, run starter, broker *kafkarig.Secured) {
 	wrong, scram := "wrong-"+kafkarig.Marker, "scram.ScramLoginModule"
 	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		client, secret, _ := r.BasicAuth()
@@ -159,6 +181,7 @@ func testFailedConnections(t *testing.T, broker *kafkarig.Secured) {
 	for _, c := range []struct{ name, address, properties, cause, cure string }{
 		{"unknown authority", broker.TLS, "security.protocol=SSL\nssl.truststore.location=/stores/stranger-ca.pem", "authority that is not trusted, CN=ca", "ssl.truststore.location"},
 		{"no trust store", broker.TLS, "security.protocol=SSL", "authority that is not trusted", "ssl.truststore.location"},
+		{"no root", broker.Branch, "security.protocol=SSL\nssl.truststore.location=/stores/branch-ca.pem", "CN=branch-ca in the trust store, which is not a root", "give the root"},
 		{"wrong host name", broker.Elsewhere, overTLS, "is for another host", "ssl.endpoint.identification.algorithm"},
 		{"expired broker", broker.Expired, overTLS, "has expired", "renewed"},
 		{"no client certificate", broker.TLS, overTLS, "demands a client certificate", "ssl.keystore.location"},
@@ -175,16 +198,16 @@ func testFailedConnections(t *testing.T, broker *kafkarig.Secured) {
 		{"wrong mechanism", broker.SASL, overSASL + "sasl.mechanism=OAUTHBEARER\nenable.sasl.oauthbearer.unsecure.jwt=true\nsasl.oauthbearer.config=principal=a",
 			"SCRAM-SHA-512", "set sasl.mechanism"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel() // it mostly waits
+		run(c.name, func(t *testing.T) {
 			l := newSecuredLoad(t, "out", "Transaction", c.address, c.properties)
 			l.do("run").Want(t, 1, c.cause, c.cure)
 			l.do("check", "--connect").Want(t, 1, c.cause, c.cure)
 		})
 	}
-	// Without the check of its name, that broker is reached.
-	l := newSecuredLoad(t, "out", "Flush", broker.Elsewhere, overTLS+"ssl.endpoint.identification.algorithm=")
-	l.do("check", "--connect").Want(t, 0)
+	run("the cures for a host name and a root work", func(t *testing.T) {
+		newSecuredLoad(t, "out", "Flush", broker.Elsewhere, overTLS+"ssl.endpoint.identification.algorithm=").do("check", "--connect").Want(t, 0)
+		newSecuredLoad(t, "out", "Flush", broker.Branch, overTLS).do("check", "--connect").Want(t, 0)
+	})
 }
 
 // testRights starts without any right, and gives just those that the check asks for.

@@ -34,8 +34,8 @@ type Secured struct {
 	TLS string
 	// SASL is SASL_SSL with PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512, for User and Password.
 	SASL string
-	// Expired and Elsewhere are TLS with expired.pem and elsewhere.pem.
-	Expired, Elsewhere string
+	// Expired, Elsewhere and Branch are TLS with expired.pem, elsewhere.pem and branch.pem.
+	Expired, Elsewhere, Branch string
 }
 
 // StartSecured is Start for a secured broker.
@@ -58,6 +58,7 @@ func StartSecured(t testing.TB, settings ...string) *Secured {
 	}
 	s.TLS, s.SASL = add("TLS", "SSL", "server.pem"), add("SASL", "SASL_SSL", "server.pem")
 	s.Expired, s.Elsewhere = add("EXPIRED", "SSL", "expired.pem"), add("ELSEWHERE", "SSL", "elsewhere.pem")
+	s.Branch = add("BRANCH", "SSL", "branch.pem")
 	login := "=[name=" + User + ",password=" + Password + "]"
 	s.Broker = start(t, listeners, []string{"--add-scram", "SCRAM-SHA-256" + login, "--add-scram", "SCRAM-SHA-512" + login}, settings)
 	return s

@@ -1,6 +1,7 @@
 package kafkarig
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -37,6 +39,7 @@ const (
 //	client.jks, client.p12        the same; only in client.jks is the key under KeyPassword
 //	stranger.pem                  a key and chain of another authority, whose certificate is stranger-ca.pem
 //	server.pem                    for 127.0.0.1; also expired.pem, and elsewhere.pem for another host
+//	branch.pem, branch-client.pem for 127.0.0.1 and for User, from the intermediate authority in branch-ca.pem
 //
 // keytool writes the JKS and PKCS12 files, under StorePassword.
 type Stores struct {
@@ -58,6 +61,9 @@ func NewStores(t testing.TB) *Stores {
 	s.issue(t, "stranger", other, day, "")
 	s.issue(t, "expired", ca, -day, "127.0.0.1")
 	s.issue(t, "elsewhere", ca, day, "192.0.2.1")
+	branch := s.issue(t, "branch-ca", ca, day, "")
+	s.issue(t, "branch", branch, day, "127.0.0.1")
+	s.issue(t, "branch-client", branch, day, "")
 	s.Server = &tls.Config{Certificates: []tls.Certificate{*s.issue(t, "server", ca, day, "127.0.0.1")}, ClientCAs: x509.NewCertPool()}
 	s.Server.ClientCAs.AddCert(ca.Leaf)
 
@@ -99,19 +105,19 @@ func (s *Stores) Keytool(t testing.TB, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// issue writes NAME.pem. Without a signer it makes an authority, and without an address a certificate of User.
+// issue writes NAME.pem. A name that ends in "ca" makes an authority, and otherwise no address makes a certificate of User.
 func (s *Stores) issue(t testing.TB, name string, signer *tls.Certificate, life time.Duration, address string) *tls.Certificate {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, NotBefore: time.Now().AddDate(0, 0, -7), NotAfter: time.Now().Add(life),
-		IsCA: signer == nil, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature,
+		IsCA: strings.HasSuffix(name, "ca"), BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature,
 	}
 	switch {
-	case signer == nil:
+	case template.IsCA:
 		template.KeyUsage = x509.KeyUsageCertSign
-		signer = &tls.Certificate{Leaf: template, PrivateKey: key}
+		signer = cmp.Or(signer, &tls.Certificate{Leaf: template, PrivateKey: key})
 	case address == "":
 		template.Subject.CommonName = User
 	default:
@@ -129,7 +135,9 @@ func (s *Stores) issue(t testing.TB, name string, signer *tls.Certificate, life 
 		text = pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 	}
 	for _, der := range made.Certificate {
-		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
+		if text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...); template.IsCA {
+			break
+		}
 	}
 	must(t, os.WriteFile(s.Path(name+".pem"), text, 0o600))
 	return made
