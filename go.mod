@@ -2,6 +2,9 @@ module github.com/redoload/redoload
 
 go 1.26.0
 
+// Older trust stores hold authorities with such serial numbers, which Java and OpenSSL take.
+godebug x509negativeserial=1
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/alecthomas/participle/v2 v2.1.4

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -82,7 +83,7 @@ func (s *Settings) distrusted(ctx context.Context, notice string) *change.Error 
 	}
 	of, leaf := "the certificate of broker "+address, chain[0]
 	host, _, _ := net.SplitHostPort(address)
-	_, err := leaf.Verify(x509.VerifyOptions{Roots: s.roots(), Intermediates: poolOf(chain[1:])})
+	trusted, err := leaf.Verify(x509.VerifyOptions{Roots: s.roots(), Intermediates: poolOf(chain[1:])})
 	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
 	switch wrongHost := leaf.VerifyHostname(host); {
 	case !isCurrent(leaf):
@@ -92,9 +93,14 @@ func (s *Settings) distrusted(ctx context.Context, notice string) *change.Error 
 	case wrongHost != nil && !strings.EqualFold(s.given[hostCheck].Value, "none"):
 		return change.Stopf("%s is for another host: %w", of, wrongHost).WithCure(
 			"connect by a name that it has, or have it made for this one; an empty %s turns the check off", hostCheck)
+	case err == nil && !isRoot(trusted[0][len(trusted[0])-1]):
+		return change.Stopf("%s leads to %s in the trust store, which is not a root: Java takes that, but OpenSSL does not",
+			of, trusted[0][len(trusted[0])-1].Subject).WithCure(trustCure)
 	}
 	return change.Stopf("%s cannot be verified: %w", of, cmp.Or(err, errors.New(notice))).WithCure(trustCure)
 }
+
+func isRoot(c *x509.Certificate) bool { return bytes.Equal(c.RawSubject, c.RawIssuer) }
 
 // roots returns the authorities that librdkafka was given, or nil for the system's.
 func (s *Settings) roots() *x509.CertPool {

@@ -114,6 +114,13 @@ func TestRefusedJavaProperties(t *testing.T) {
 		{plain + `username=u password="s3cr3t" tokenauth=true;`, "", "option with no equivalent"},
 		{plain + `username=u password="s3cr3t";`, "Validation~u~other", "another login than Validation"},
 		{"", "Validation~u~s3cr3t", "security.protocol is PLAINTEXT"},
+		{"securty.protocol=SASL_SSL", "", "securty.protocol is for a secured cluster, but no line sets security.protocol"},
+		{"producer.security.protocol=ssl", "", "in the clear"},
+		{"security.protocol=\nssl.truststore.location=trust.jks", "", "in the clear"},
+		{`sasl.jaas.config=a.PlainLoginModule required username=u password="s3cr3t";`, "", "in the clear"},
+		{"", "kafka~property~ssl.truststore.location~trust.jks", "in the clear"},
+		{"security.protocol=SSL\nssl.truststore.location=/nowhere/trust.jks", "", "/nowhere/trust.jks: no such file"},
+		{"security.protocol=SSL\nssl.truststore.location=certs\\\nssl.key.password=s3cr3t.pem", "", "no such file"},
 	} {
 		_, err := load(t, t.TempDir(), c.properties, c.line)
 		wantMistake(t, err, c.want)
@@ -130,6 +137,25 @@ func TestIgnoredPropertiesAreNamed(t *testing.T) {
 	for i, note := range s.Notes() {
 		if note.At.Line != i+1 || !strings.Contains(note.Text, names[i]+" is ignored") || strings.Contains(note.Text, "s3cr3t") {
 			t.Errorf("got %v for %s", note, names[i])
+		}
+	}
+}
+
+func TestWeakSecurityIsNamed(t *testing.T) {
+	for _, c := range []struct{ properties, line, want string }{
+		{"security.protocol=PLAINTEXT\nssl.truststore.location=trust.jks", "", "ssl.truststore.location is ignored"},
+		{"", "kafka~property~ssl.ca.location~ca.pem", "ssl.ca.location is ignored"},
+		{"", "kafka~property~ssl.keystore.location~client.p12", "ssl.keystore.location is ignored"},
+		{"security.protocol=SSL", "kafka~property~sasl.username~u", "sasl.username is ignored"},
+		{"security.protocol=SSL\nproducer.security.protocol=SSL", "", "producer.security.protocol is ignored"},
+		{"security.protocol=SSL", "kafka~property~enable.ssl.certificate.verification~False", "could pose as the broker"},
+		{"security.protocol=SSL\nssl.endpoint.identification.algorithm=", "", "could pose as the broker"},
+	} {
+		s, err := load(t, t.TempDir(), c.properties, c.line)
+		if err != nil {
+			t.Errorf("%+v: %v", c, err)
+		} else if notes := s.Notes(); len(notes) != 1 || !strings.Contains(notes[0].Text, c.want) {
+			t.Errorf("%+v gave %v", c, notes)
 		}
 	}
 }

@@ -25,13 +25,6 @@ const (
 	noKerberos = "Kerberos (GSSAPI), which the built-in Kafka client lacks"
 )
 
-func (s *Settings) protocol() string {
-	return strings.ToUpper(cmp.Or(s.given[protocol].Value, "PLAINTEXT"))
-}
-
-func (s *Settings) usesSASL() bool { return strings.HasPrefix(s.protocol(), "SASL") }
-func (s *Settings) usesTLS() bool  { return strings.HasSuffix(s.protocol(), "SSL") }
-
 // derive sets one of librdkafka's properties from what another line holds.
 func (s *Settings) derive(from property, name, value string) error {
 	from.Value, s.common[name] = value, value
@@ -49,9 +42,6 @@ func (s *Settings) setLogin(output grammar.Output) error {
 		if output.Login != (grammar.Login{}) {
 			return change.Errorf(change.Misconfigured, "%s: Validation gives a SASL login, but %s is %s", output.At, protocol, s.protocol()).
 				WithCure("set the properties %s to SASL_SSL or SASL_PLAINTEXT and %s; or remove Validation", protocol, mechanism)
-		}
-		if config.given() {
-			s.ignore(config, "has no effect while "+protocol+" is "+s.protocol())
 		}
 		return nil
 	}

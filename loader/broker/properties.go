@@ -58,6 +58,9 @@ func (s *Settings) ignore(p property, why string) {
 // take translates one property.
 func (s *Settings) take(p property) error {
 	r := ruleFor(p.Name)
+	if p.expectsSecurity() {
+		s.secured = cmp.Or(s.secured, p)
+	}
 	switch {
 	case p.inJavaFile && r.does == 0 && !isLibrdkafkas(p.Name):
 		return s.takeUnknown(p)

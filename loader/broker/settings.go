@@ -33,6 +33,8 @@ type Settings struct {
 	// given holds who gave each setting, under its usual name.
 	given map[string]property
 	notes []grammar.Note
+	// secured is the first line that makes sense only with TLS or a login.
+	secured property
 	// certificate is the client's, where it came from one of Java's stores.
 	certificate *x509.Certificate
 }
@@ -59,7 +61,7 @@ func New(loader string, output grammar.Output) (*Settings, error) {
 	if err := s.takeAll(output.Kafka); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.setLogin(output), s.setStores(), s.setRegistry(output)); err != nil {
+	if err := errors.Join(s.checkProtocol(), s.setLogin(output), s.setStores(), s.setRegistry(output)); err != nil {
 		return nil, err
 	}
 	s.fitTimes(output.Kafka.Model)

@@ -35,6 +35,8 @@ func TestStores(t *testing.T) {
 	seal := []string{"pkcs8", "-topk8", "-in", "client.pem", "-passout", "pass:" + kafkarig.KeyPassword}
 	run(exec.Command(openssl, append(seal, "-out", "aes.key")...))
 	run(exec.Command(openssl, append(seal, "-out", "des.key", "-v1", "PBE-SHA1-3DES")...))
+	run(exec.Command(openssl, "req", "-x509", "-key", "client.pem", "-subj", "/CN=old", "-set_serial", "-5", "-out", "negative.pem"))
+	write(t, stores.Dir, "old.pem", read("negative.pem")+read("ca.pem"))
 	chain := read("client.pem")[strings.Index(read("client.pem"), "-----BEGIN CERT"):]
 	write(t, stores.Dir, "aes.pem", read("ca.pem")+chain+read("aes.key"))
 	write(t, stores.Dir, "des.pem", read("des.key")+chain)
@@ -62,6 +64,7 @@ func TestStores(t *testing.T) {
 		trust("ca.pem") + keys("aes.pem") + keyPassword,
 		trust("ca.pem") + keys("des.pem") + keyPassword,
 		trust("trust.jks") + keys("three.pem"),
+		trust("old.pem") + keys("client.pem"),
 	} {
 		s, err := load(t, stores.Dir, secure+properties)
 		if err != nil {

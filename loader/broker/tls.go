@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -39,11 +40,6 @@ type identity struct {
 // setStores gives librdkafka the stores as PEM, in memory.
 func (s *Settings) setStores() error {
 	if !s.usesTLS() {
-		for name := range strings.FieldsSeq(storeNames) {
-			if p := s.given[name]; p.given() {
-				s.ignore(p, "has no effect while "+protocol+" is "+s.protocol())
-			}
-		}
 		return nil
 	}
 	trusted, err := s.trusted("")
@@ -183,6 +179,10 @@ func content(file property) ([]byte, error) {
 	}
 	data, err := grammar.ReadFile(path)
 	if err != nil {
+		// Any other value may be a key, or may have swallowed the next line.
+		if regexp.MustCompile(`(?i)^[^=]*\.(jks|p12|pfx|pem|crt)$`).MatchString(file.Value) {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
 		return nil, file.mistake("names a file that cannot be read: "+err.Error(),
 			"correct the path: a relative one starts at the folder of the file that holds it, and a logical name must be in the environment")
 	}
