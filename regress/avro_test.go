@@ -31,6 +31,7 @@ func TestAvro(t *testing.T) {
 		"tables that share a topic":                              avroSharedTopic,
 		"transactions as tables come and go":                     avroTransactions,
 		"check tries the registry and registers nothing":         avroCheck,
+		"Java properties name the subjects":                      avroStrategy,
 		"each kind of DDL":                                       avroDDL,
 		"an initial load, a rename and a resync":                 avroLive,
 		"container files":                                        avroFiles,
@@ -136,7 +137,7 @@ func avroSharedTopic(t *testing.T, java *avrocheck.Java) {
 	l.toFake("record", "kafka~Topic~'hr'", "kafka~avro~namespace~hr.avro", "kafka~tombstones~yes")
 	l.commit(insertPay("1", "2"), `delete from "HR"."BONUS" where "ID" = '1' and "AMOUNT" = '3'`)
 	l.run(0)
-	l.wantSubjects("hr-event-key", "hr-hr.avro.BONUS", "hr-hr.avro.BONUS_Key", "hr-hr.avro.PAY", "hr-hr.avro.PAY_Key")
+	l.wantSubjects("hr-hr.avro.BONUS", "hr-hr.avro.BONUS_Key", "hr-hr.avro.EventKey", "hr-hr.avro.PAY", "hr-hr.avro.PAY_Key")
 	got := l.consume("hr")
 	if len(got) != 3 {
 		t.Fatalf("got %d messages", len(got))
@@ -144,6 +145,15 @@ func avroSharedTopic(t *testing.T, java *avrocheck.Java) {
 	l.want([]string{summary(l.decode("hr-hr.avro.PAY", got[0].Value)), summary(l.decode("hr-hr.avro.BONUS", got[1].Value)),
 		fmt.Sprint(l.decode("hr-hr.avro.BONUS_Key", got[2].Key), got[2].Value == nil)},
 		"insert PAY map[AMOUNT:2 ID:1]", "delete BONUS map[AMOUNT:3 ID:1]", "map[ID:1] true")
+}
+
+func avroStrategy(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable)
+	l.Write("client.properties", "value.subject.name.strategy=io.confluent.kafka.serializers.subject.TopicRecordNameStrategy")
+	l.toFake("record", "java~properties~client.properties")
+	l.commit(insertPay("1", "2"))
+	l.run(0)
+	l.wantSubjects("HR.PAY-event-key", "HR.PAY-key", "HR.PAY-redoload.PAY")
 }
 
 func avroTransactions(t *testing.T, java *avrocheck.Java) {

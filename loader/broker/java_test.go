@@ -179,9 +179,11 @@ func TestRegistrySettings(t *testing.T) {
 	const url = "schema.registry.url=http://a, https://b\n"
 	urls := []string{"http://a", "https://b"}
 	for properties, want := range map[string]Registry{
-		"basic.auth.credentials.source=USER_INFO\nbasic.auth.user.info=u:p:q":        {URLs: urls, User: "u", Password: "p:q"},
-		plain + "username=u password=p;\nbasic.auth.credentials.source=SASL_INHERIT": {URLs: urls, User: "u", Password: "p"},
-		"bearer.auth.token=t\nauto.register.schemas=false":                           {URLs: urls, Token: "t", LookupOnly: true},
+		"basic.auth.credentials.source=USER_INFO\nbasic.auth.user.info=u:p:q":                              {URLs: urls, User: "u", Password: "p:q"},
+		plain + "username=u password=p;\nbasic.auth.credentials.source=SASL_INHERIT":                       {URLs: urls, User: "u", Password: "p"},
+		"bearer.auth.token=t\nauto.register.schemas=false":                                                 {URLs: urls, Token: "t", LookupOnly: true},
+		"value.subject.name.strategy=io.confluent.kafka.serializers.subject.TopicRecordNameStrategy":       {URLs: urls, ValuesByRecord: true},
+		"key.subject.name.strategy=TopicRecordNameStrategy\nvalue.subject.name.strategy=TopicNameStrategy": {URLs: urls, KeysByRecord: true},
 	} {
 		if s, err := load(t, t.TempDir(), url+properties, avro); err != nil || !cmp.Equal(want, s.Registry()) {
 			t.Errorf("%q gave %+v, %v", properties, s, err)
@@ -194,6 +196,8 @@ func TestRegistrySettings(t *testing.T) {
 		{url + "basic.auth.user.info=u:s3cr3t", "kafka~avro~login~u~p", "other login"},
 		{url + "basic.auth.user.info=s3cr3t", "", "USER:PASSWORD"},
 		{url + "use.latest.version=true", "", "cannot be followed"},
+		{url + "value.subject.name.strategy=RecordNameStrategy", "", "or TopicRecordNameStrategy"},
+		{url + "value.subject.name.strategy=TopicNameStrategy", "kafka~avro~subjects~TopicRecord", "differs from kafka~avro~subjects"},
 	} {
 		_, err := load(t, t.TempDir(), c.properties, avro, c.line)
 		wantMistake(t, err, c.want)

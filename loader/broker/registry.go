@@ -25,6 +25,8 @@ type Registry struct {
 	TLS *tls.Config
 	// LookupOnly forbids registering a schema.
 	LookupOnly bool
+	// KeysByRecord and ValuesByRecord name the subjects TOPIC-RECORD.
+	KeysByRecord, ValuesByRecord bool
 }
 
 // Registry returns what the control file and its Java files say of the registry.
@@ -33,7 +35,8 @@ func (s *Settings) Registry() Registry { return s.registry }
 
 func (s *Settings) setRegistry(output grammar.Output) (err error) {
 	lines := output.Kafka.Registry
-	s.registry = Registry{URLs: lines.URLs, User: lines.Login.User, Password: lines.Login.Password, Token: lines.Token}
+	s.registry = Registry{URLs: lines.URLs, User: lines.Login.User, Password: lines.Login.Password, Token: lines.Token,
+		KeysByRecord: lines.RecordSubjects, ValuesByRecord: lines.RecordSubjects}
 	avro := output.Messages.Format == grammar.Avro
 	var mistakes []error
 	for _, name := range slices.Sorted(maps.Keys(s.given)) {
@@ -110,9 +113,13 @@ func (s *Settings) takeForRegistry(p property) error {
 		if r.LookupOnly = word == "FALSE"; !r.LookupOnly && word != "TRUE" {
 			return p.mistake("must be true or false", "write one of the two")
 		}
-	case "use.latest.version", "use.schema.id", "key.subject.name.strategy", "value.subject.name.strategy":
-		if !slices.Contains([]string{"FALSE", "-1", "TOPICNAMESTRATEGY"}, className(word)) {
-			return p.mistake("cannot be followed: the loader makes the schemas and names their subjects", removeLine)
+	case "key.subject.name.strategy":
+		return takeStrategy(p, &r.KeysByRecord)
+	case "value.subject.name.strategy":
+		return takeStrategy(p, &r.ValuesByRecord)
+	case "use.latest.version", "use.schema.id":
+		if word != "FALSE" && word != "-1" {
+			return p.mistake("cannot be followed: the loader makes the schemas", removeLine)
 		}
 	default:
 		if rule := ruleFor(name); rule.does == 0 && strings.HasPrefix(name, "ssl.") {
@@ -120,6 +127,18 @@ func (s *Settings) takeForRegistry(p property) error {
 		} else if rule.does != converted && name != hostCheck {
 			s.ignore(p, noEquivalent)
 		}
+	}
+	return nil
+}
+
+func takeStrategy(p property, byRecord *bool) error {
+	switch strategy := className(strings.ToUpper(p.Value)); {
+	case strategy == "TOPICRECORDNAMESTRATEGY":
+		*byRecord = true
+	case strategy != "TOPICNAMESTRATEGY":
+		return p.mistake("cannot be followed: the loader's subjects start with the topic's name", "name TopicNameStrategy or TopicRecordNameStrategy")
+	case *byRecord:
+		return p.mistake("differs from kafka~avro~subjects", "keep one of the two")
 	}
 	return nil
 }

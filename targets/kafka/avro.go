@@ -105,14 +105,14 @@ func describeSchema(schema format.AvroSchema) string {
 // subject names a schema as Confluent's TopicNameStrategy or TopicRecordNameStrategy does.
 // Each starts with the topic's name, since rights are often given by prefix.
 func (t *Target) subject(keys *keySchemas, spec format.Spec, schema format.AvroSchema) registry.Schema {
-	suffix := "value"
-	switch {
-	case schema.Role == format.AvroEventKey:
-		suffix = "event-key"
-	case t.config.Registry.RecordSubjects || !spec.PerTransaction && keys.shared(spec):
+	suffix, byRecord := "value", t.settings.Registry().ValuesByRecord
+	if schema.Role != format.AvroValue {
+		suffix, byRecord = "key", t.settings.Registry().KeysByRecord
+	}
+	if byRecord || !spec.PerTransaction && keys.shared(spec) {
 		suffix = schema.Namespace + "." + schema.Name
-	case schema.Role == format.AvroKey:
-		suffix = "key"
+	} else if schema.Role == format.AvroEventKey {
+		suffix = "event-key"
 	}
 	return registry.Schema{Subject: spec.Topic + "-" + suffix, Text: schema.Text, Of: describeSchema(schema)}
 }
