@@ -52,6 +52,14 @@ func webAddress(v value) (any, *mistake) {
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return nil, v.mistakef("%s is not a URL such as https://HOST:PORT/PATH", v)
 	}
+	switch {
+	case address.User == nil && strings.Contains(address.Host, ":") && strings.Contains(v.word(), "@"):
+		// In USER:12/3@HOST, the user would pass for the host, and the password for a path that output shows.
+		return nil, v.mistakef("this URL's host is unclear; in a password write / ? # as %%2F %%3F %%23, and after the host write @ as %%40")
+	case strings.HasSuffix(address.Host, ":"):
+		// An empty variable would send the rows to whatever has the default port.
+		return nil, v.mistakef("this URL's port is empty; write it, or remove the colon")
+	}
 	return v.word(), nil
 }
 
@@ -61,11 +69,11 @@ func receiver() field {
 		if hasScheme(v, "exec:") {
 			return program(v)
 		}
-		address, wrong := webAddress(v)
-		if wrong != nil {
+		if !hasScheme(v, "http:") && !hasScheme(v, "https:") {
 			return nil, v.mistakef("%s is neither a URL such as https://HOST/PATH nor exec:PROGRAM", v)
 		}
-		return API{URL: address.(string)}, nil
+		_, wrong := webAddress(v)
+		return API{URL: v.word()}, wrong
 	}}
 }
 

@@ -31,6 +31,8 @@ func TestAPIMistakes(t *testing.T) {
 	const toService, toProgram = "\noutput~api~~http://h/in" + toNowhere, "\noutput~api~~exec:in" + toNowhere
 	testRefusals(t, []refusal{
 		{"output~api~~ftp://h", toNowhere, `1:13: "ftp://h" is neither a URL such as https://HOST/PATH nor exec:PROGRAM`},
+		{"output~api~~http://h:/in", toNowhere, "1:13: this URL's port is empty; write it, or remove the colon"},
+		{"output~api~~http://u:1/2@h", toNowhere, "1:13: this URL's host is unclear; in a password write / ? # as %2F %3F %23, and after the host write @ as %40"},
 		{"output~api~~exec:", toNowhere, "1:13: exec: needs a program, as in exec:./receiver"},
 		{"output~api~~http://h~~Avro", toNowhere, `1:23: unknown format "Avro" (XML, JSON)`},
 		{"api~header~a b~c", toService, "1:12: this is not a header's name; write api~header~NAME~VALUE"},

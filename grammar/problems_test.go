@@ -190,6 +190,7 @@ func TestSecretsAreNotShown(t *testing.T) {
 		"output~odbc~synch~odbc:DSN=a;PWD=hunter2", "output~jdbc~synch~jdbc:sqlserver://host;password=a~hunter2",
 		"kafka~property~sasl.pw~a~hunter2", "kafka~property~sasl.pw=hunter2", "kafka~property~'sasl.password~hunter2",
 		"kafka~prprty~sasl.password~hunter2", "kafka~property~x~hunter2\nkafka~property~x~hunter3",
+		"output~api~synch~https://host/~me/in?sig=hunter2", "output~api~synch~https://scott:/hunter2@host/in",
 		"Memory~1G \\\nkafka~property~sasl.password~hunter2",
 		"Memory~${RL_HIDDEN}", "${RL_HIDDEN}~x", "Include~${RL_HIDDEN}", "Table~${file:secret}", "kafka~connect~${RL_HIDDEN}",
 		"kafka~Topic~${RL_HIDDEN}", "kafka~Model~${RL_HIDDEN}", "oracle~timezone~${RL_HIDDEN}", "LoaderName~${RL_HIDDEN}",

@@ -13,6 +13,8 @@ const hiddenText = "***"
 type secrets struct {
 	// inAddress matches what comes before a password in a URL or a connection string.
 	inAddress *regexp.Regexp
+	// inQuery matches what comes before the query of a web address, where a token may have any name.
+	inQuery *regexp.Regexp
 	// afterWord matches a word that announces a secret, and the separator after it.
 	afterWord *regexp.Regexp
 	// named matches the end of a line that only says where its secret is kept.
@@ -23,6 +25,7 @@ func newSecrets() secrets {
 	const words = `pas+w|pas+phrase|pwd|secret|token|credential|jaas|login|validation|mask[ _]*key|\.key|user\.info|header`
 	return secrets{
 		inAddress: regexp.MustCompile(`(?is)(\w(?:://|[:/])).*@|((?:password|pwd|secret|token)\s*=)`),
+		inQuery:   regexp.MustCompile(`(?i)(https?://[^?\s]*\?)`),
 		afterWord: regexp.MustCompile(`(?i)((?:` + words + `)[^~=:\s]*[~=:\s]+)`),
 		named:     regexp.MustCompile(`^\s*\$\{(?:\w+|file:[^}]*)\}\s*$`),
 	}
@@ -48,6 +51,7 @@ func (s secrets) hideFrom(l *line, offset int) {
 // that takes no secret is free to hold a word such as the table name LOGINS.
 func (s secrets) hide(l *line) {
 	s.hideAfter(l, s.inAddress)
+	s.hideAfter(l, s.inQuery)
 	trusted := l.directive != nil && len(l.mistakes) == 0 && len(l.extra()) == 0
 	if l.directive != nil {
 		for i, f := range l.directive.fields {
