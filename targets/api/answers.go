@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -53,7 +54,7 @@ func (s *service) excerpt(answer []byte) string {
 	_, password, _ := s.model.BasicAuth()
 	secrets := []string{password, s.model.URL.RawQuery}
 	for name, values := range s.model.Header {
-		if name != "Content-Type" && name != "User-Agent" {
+		if name != "Content-Type" && name != "User-Agent" && name != "Accept" {
 			_, token, _ := strings.Cut(values[0], " ")
 			secrets = append(secrets, values[0], token)
 		}
@@ -61,6 +62,9 @@ func (s *service) excerpt(answer []byte) string {
 	for _, values := range s.model.URL.Query() {
 		secrets = append(secrets, values...)
 	}
+	// An echo may escape the punctuation, as JSON and HTML do, or hold one cookie of several.
+	isPunctuation := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) }
+	secrets = append(secrets, strings.FieldsFunc(strings.Join(secrets, " "), isPunctuation)...)
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		if len(secret) > 3 { // a shorter one would match by chance

@@ -45,7 +45,7 @@ type batcher struct {
 	// receipts holds the keys of this checkpoint's batches that the receiver has stored.
 	receipts map[string]bool
 
-	document format.Document
+	document format.Text
 	buffer   format.Buffer
 	current  batch
 	// within says that the last change left its message open.
@@ -53,20 +53,24 @@ type batcher struct {
 }
 
 func (b *batcher) send(ctx context.Context, to receiver, rows change.Rows) (err error) {
-	if b.document, err = format.NewDocument(b.spec); err != nil {
+	if b.document, err = format.NewText(b.spec); err != nil {
 		return err
 	}
-	b.current, b.within = batch{}, false
+	b.current = batch{}
 	b.buffer = format.Buffer{Bytes: b.buffer.Bytes[:0], Drain: func(*format.Buffer) error { return b.drain(to) }}
 	err = format.Scan(rows, func(m *format.Message) error {
 		if err := b.add(m); err != nil {
 			return err
 		}
 		full := b.size > 0 && b.current.size+int64(len(b.buffer.Bytes)) >= b.size
-		if m.Last || full && m.Op == change.Read {
-			if b.within = false; full {
-				return b.finish(ctx, to)
-			}
+		switch {
+		case full && m.Last:
+			return b.finish(ctx, to)
+		case full && m.Op == change.Read:
+			b.document.Cut(&b.buffer)
+			return b.finish(ctx, to)
+		case m.Last:
+			b.within = false
 			if err := b.document.End(&b.buffer); err != nil {
 				return err
 			}

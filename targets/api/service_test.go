@@ -76,6 +76,25 @@ func TestRequestsHoldWholeTransactions(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFinalPartOfALoadIsLast(t *testing.T) {
+	in, plan := newInbox(t, nil)
+	plan.Output.API.RequestSize, plan.Output.Messages.PerTransaction = 1, true
+	rows := transactions(1, 3)
+	for i := range rows {
+		rows[i].Op, rows[i].Commit.XID, rows[i].RowID.Slot = change.Read, change.XID{}, uint16(i)
+	}
+	must(t, newTarget(t, plan).Write(t.Context(), rows))
+	var lasts []bool
+	for _, r := range in.received() {
+		var message struct{ Last bool }
+		must(t, json.Unmarshal(r.messages(t)[0], &message))
+		lasts = append(lasts, message.Last)
+	}
+	if !slices.Equal(lasts, []bool{false, false, true}) {
+		t.Errorf("got %v", lasts)
+	}
+}
+
 func TestRetryRepeatsOnlyTheFailedRequestUnderItsKey(t *testing.T) {
 	in, plan := newInbox(t, func(w http.ResponseWriter, number int) {
 		if number == 2 || number == 3 {
@@ -165,6 +184,17 @@ func TestLoginAndHeadersArriveAndAreNeverShown(t *testing.T) {
 	wantError(t, unreachable, change.Passing, "/changes")
 	if shown := fmt.Sprint(refused, probed, unreachable, Describe(plan.Output)); strings.Contains(shown, "hunter") || strings.Contains(shown, "c2NvdHQ") {
 		t.Error(shown)
+	}
+}
+
+func TestSecretThatComesBackEscapedIsNotShown(t *testing.T) {
+	_, plan := newInbox(t, func(w http.ResponseWriter, _ int) {
+		http.Error(w, `{"bad key":"hunter1\/hunter2\u003d","bad cookie":"hunter3"}`, http.StatusBadRequest)
+	})
+	plan.Output.API.Headers = []grammar.Property{{Name: "X-Key", Value: "hunter1/hunter2="}, {Name: "Cookie", Value: "a=hunter3; b=c"}}
+	err := newTarget(t, plan).Write(t.Context(), transactions(1, 1))
+	if wantError(t, err, change.Stop, "bad key"); strings.Contains(err.Error(), "hunter") {
+		t.Error(err)
 	}
 }
 

@@ -21,6 +21,18 @@ func NewDocument(spec Spec) (Document, error) {
 	if spec.Format == grammar.Avro {
 		return newContainer(spec)
 	}
+	return NewText(spec)
+}
+
+// Text is the Document of a text format.
+type Text interface {
+	Document
+	// Cut takes the place of End where the transaction goes on in another message.
+	Cut(out *Buffer)
+}
+
+// NewText is NewDocument for any format but Avro.
+func NewText(spec Spec) (Text, error) {
 	s, err := syntaxOf(spec)
 	if err != nil {
 		return nil, err
@@ -31,7 +43,7 @@ func NewDocument(spec Spec) (Document, error) {
 	return &lines{syntax: s}, nil
 }
 
-// lines is the Document of the text formats. Each message ends with a line break.
+// lines ends each message with a line break.
 type lines struct {
 	syntax
 	// bundler is nil where each row is a message.
@@ -54,11 +66,17 @@ func (l *lines) Add(out *Buffer, m *Message) error {
 }
 
 func (l *lines) End(out *Buffer) error {
+	l.end(out, true)
+	return nil
+}
+
+func (l *lines) Cut(out *Buffer) { l.end(out, false) }
+
+func (l *lines) end(out *Buffer, last bool) {
 	if l.bundler != nil && l.bundler.Open() {
-		l.bundler.End(out, true)
+		l.bundler.End(out, last)
 		out.Bytes = append(out.Bytes, '\n')
 	}
-	return nil
 }
 
 func (l *lines) Flush(*Buffer) error { return nil }
