@@ -116,6 +116,8 @@ type Commit struct {
 	XID  XID
 	SCN  uint64
 	Time time.Time
+	// Inferred says that the source has seen no commit, so that several may have the same XID and SCN.
+	Inferred bool
 }
 
 // Rows is the rows of one checkpoint: whole transactions, in commit order.

@@ -72,7 +72,7 @@ func (b *Bundler) Reset() { b.open, b.continued = false, false }
 // does not change. Where that is not unique, it takes the first change's id.
 func (b *Bundler) appendID(dst []byte, first *Message) []byte {
 	commit := first.Row.Commit
-	if b.continued || commit.XID == (change.XID{}) || commit.SCN == 0 {
+	if b.continued || commit.Inferred || commit.XID == (change.XID{}) || commit.SCN == 0 {
 		return first.appendID(append(dst, 't'))
 	}
 	if dst = commit.XID.Append(append(strconv.AppendUint(dst, commit.SCN, 10), '-')); b.share != "" {

@@ -63,6 +63,8 @@ func Describe(messages grammar.Messages) string {
 		return text + " transactions"
 	case messages.Debezium.Bare:
 		return text + " without schemas"
+	case messages.Formulas:
+		return text + " with formulas"
 	case messages.Format == grammar.JSON:
 		return ""
 	}

@@ -126,6 +126,7 @@ func TestSQLChangesOneRowOrFails(t *testing.T) {
 	columns := []change.Column{varchar("A"), varchar("B"), {Name: "C", Type: change.CLOB, Charset: change.AL32UTF8}}
 	keyed, keyless, byRowID := testMap([]int{0}, columns...), testMap(nil, columns...), testMap(nil, columns...)
 	byRowID.ByRowID = true
+	extended := testMap(nil, varchar("A"), varchar("B"), change.Column{Name: "C", Type: change.Varchar, Length: 32767})
 	waiting := *keyed
 	waiting.Waits = true
 	row := func(m *change.Map, op change.Op, slot uint16, before, after string) change.Row {
@@ -144,6 +145,7 @@ func TestSQLChangesOneRowOrFails(t *testing.T) {
 	}{
 		"NULL is matched":     {[]change.Row{row(keyless, change.Update, 0, "1 NULL ?", "1 n ?")}, "1|n|x 2|b|y 2|b|z"},
 		"a LOB is not":        {[]change.Row{row(keyless, change.Delete, 0, "1 NULL other", "")}, "2|b|y 2|b|z"},
+		"nor is a 32K string": {[]change.Row{row(extended, change.Delete, 0, "1 NULL ?", "")}, "2|b|y 2|b|z"},
 		"equal rows, deleted": {[]change.Row{row(keyless, change.Delete, 1, "2 b ?", "")}, failure},
 		"equal rows, updated": {[]change.Row{row(keyless, change.Update, 1, "2 b ?", "2 b n")}, failure},
 		"a free key":          {[]change.Row{row(keyed, change.Update, 0, "1 ? ?", "3 ? ?")}, "3|NULL|x 2|b|y 2|b|z"},

@@ -24,6 +24,8 @@ type Options struct {
 	SpillDir  string
 	// NoStarts says that the rows include no START, so that a missing one means nothing.
 	NoStarts bool
+	// Inferred says that the COMMIT rows are not LogMiner's own.
+	Inferred bool
 	// Database is nil where there is none to ask.
 	Database Database
 }

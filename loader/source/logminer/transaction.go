@@ -94,7 +94,7 @@ func (p *Pipeline) commit(ctx context.Context, row *contents.Row, due bool) (tak
 	case len(notesOf(t).ddl) > 0 && p.open.Full(1):
 		return false, nil
 	}
-	commit := change.Commit{XID: t.XID, SCN: row.SCN, Time: row.Time}
+	commit := change.Commit{XID: t.XID, SCN: row.SCN, Time: row.Time, Inferred: p.Inferred}
 	if err := p.finish(ctx, t, commit); err != nil {
 		return false, fmt.Errorf("transaction %s, committed at SCN %d: %w", t.XID, row.SCN, err)
 	}

@@ -109,7 +109,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, _ change.OpenMode
 	}
 	s.pipeline = logminer.New(logminer.Options{
 		Catalog: all.known, Converter: &sqlredo.Converter{DateFormat: s.plan.Input.Saved.DateFormat, Zone: s.plan.Input.Oracle.HostZone},
-		Memory: s.plan.Memory, SpillDir: s.plan.State, NoStarts: !found.starts,
+		Memory: s.plan.Memory, SpillDir: s.plan.State, NoStarts: !found.starts, Inferred: found.vouched(),
 	}, &s.progress)
 	s.seam = logminer.Seam{Given: start.After}
 	s.remark(found)
