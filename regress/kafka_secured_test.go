@@ -75,7 +75,7 @@ func sideBySide(t *testing.T) (run starter, wait func()) {
 
 func TestSecuredKafka(t *testing.T) {
 	broker := kafkarig.StartSecured(t)
-	t.Setenv("STORES", broker.Stores.Dir)
+	t.Setenv("STORES", broker.Dir)
 	broker.Allow(t, "topic", "in*", "All")
 	broker.Allow(t, "topic", "redoload.in*", "All")
 	broker.Allow(t, "transactional-id", "redoload.in*", "All")
