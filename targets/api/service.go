@@ -111,7 +111,7 @@ func (s *service) probe(ctx context.Context) error {
 var errSilent = errors.New("no answer in time")
 
 func (s *service) finish(ctx context.Context, b *batch) error {
-	defer s.body.drop() // a file without a name has nothing to lose
+	defer func() { _ = s.body.drop() }() // a file without a name has nothing to lose
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(s.timeout, func() { cancel(errSilent) })
