@@ -114,6 +114,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	var stopped error
 	for next := range checkpoints {
 		if err := l.deliver(ctx, next.Checkpoint, mapper, report); err != nil {
+			l.finishAfterFault(ctx)
 			return err
 		}
 		l.Source.Done(next.Checkpoint)
@@ -151,6 +152,17 @@ func (l *Loader) finish(ctx context.Context, moment change.Moment) error {
 		return err
 	}
 	return l.commit(ctx, nil, l.position, nil)
+}
+
+// finishAfterFault ends the files that hold earlier checkpoints, since the next run may meet
+// the same fault. That fault is the one to report; what fails here is left to the next run.
+func (l *Loader) finishAfterFault(ctx context.Context) {
+	if _, ok := l.Target.(change.Finisher); !ok {
+		return
+	}
+	if serial, err := l.Target.Abort(context.WithoutCancel(ctx)); err == nil && serial == l.position.Serial {
+		_ = l.finish(ctx, change.Ending)
+	}
 }
 
 func pause(ctx context.Context, wait time.Duration) error {

@@ -17,8 +17,10 @@ import (
 	"github.com/redoload/redoload/regress/avrocheck"
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/redolog"
 	"github.com/redoload/redoload/regress/require"
+	"github.com/redoload/redoload/regress/script"
 )
 
 // consume moves each file that appears in out to taken, until stop, which returns
@@ -186,8 +188,12 @@ func TestAFullDiskLosesAndRepeatsNothing(t *testing.T) {
 				free()
 				l.edit("output~file~synch~out/" + path + "~record~XML")
 				l.run().Want(t, 0)
-				name := strings.Replace(path, "{n}", "00000001", 1)
-				l.wantChanges(l.xmlChanges(l.unpack(name, []byte(l.Read("out/"+name)))), false)
+				names, _ := filepath.Glob(l.Path("out/[^.]*"))
+				var changes []string
+				for _, name := range names {
+					changes = append(changes, l.xmlChanges(l.unpack(name, []byte(l.Read("out/"+filepath.Base(name)))))...)
+				}
+				l.wantChanges(changes, false)
 			})
 		}
 	}
@@ -201,6 +207,20 @@ func TestARunThatMeetsAGapFinishesItsFile(t *testing.T) {
 	l.show(l.logs[3])
 	l.run().Want(t, 0)
 	l.Must(expect.Lines(strings.NewReader(first+l.Read("out/00000002.jsonl")), l.workload.Changes()))
+}
+
+func TestARunThatMeetsARowItCannotWriteFinishesItsFile(t *testing.T) {
+	f := program.NewFolder(t)
+	dictionary, err := script.Render(shopPart+`INSERT INTO shop.part VALUES (1, 'nut'); COMMIT;
+		SET logging = minimal; UPDATE shop.part SET name = 'bolt'; COMMIT;`, f.Path("logs"))
+	f.Must(err)
+	f.Write("dictionary.sql", dictionary)
+	f.Write("load.ini", "input~redo~logs\nDictionary~dictionary.sql\nObject~SHOP.PART~70001\nTable~SHOP.PART\n"+
+		"output~file~synch~{n}.sql~record~SQL\nCheckpoint~1\n")
+	f.Run("run", "load.ini").Want(t, 1, "does not hold its key")
+	if got := f.Read("00000001.sql"); strings.Count(got, "'nut'") != 1 || strings.Contains(got, "bolt") {
+		t.Fatal(got)
+	}
 }
 
 func TestFilesEndWhileTheSourceIsIdle(t *testing.T) {

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 
@@ -20,6 +21,11 @@ func (r recovery) adopt() error {
 		return nil
 	}
 	matches, err := r.matches(r.path(r.Root))
+	noted, noteErr := r.finished()
+	err = errors.Join(err, r.failed(noteErr))
+	for key, s := range noted {
+		matches = append(matches, match{key: key, date: s.Latest, n: s.N})
+	}
 	for _, m := range matches {
 		if o := r.output(m.key); !r.Rolls && err == nil {
 			err = r.measure(o, m.path)

@@ -109,6 +109,10 @@ func workingFiles(dir string) (paths []string, _ error) {
 // publish makes the Moves of a durable position, and syncs them before a later one forgets them.
 // It asks again whether to make each, since a run may have ended half way.
 func (t *Target) publish(due func(m move) (bool, error)) error {
+	// On a full disk the files must still get their names, or no consumer could make room.
+	if err := t.noteFinished(); err != nil {
+		warn("the finished files cannot be noted, so a loss of the state folder could go unnoticed: %v", err)
+	}
 	folders := map[string]bool{}
 	for _, m := range t.Moves {
 		from, to := t.path(m.From), t.path(m.To)

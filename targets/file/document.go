@@ -19,8 +19,21 @@ func newSpec(plan *grammar.Plan) format.Spec {
 
 func newDocument(plan *grammar.Plan, maps []*change.Map, share string) (format.Document, error) {
 	spec := newSpec(plan)
-	spec.Maps, spec.Share = maps, share
-	return format.NewDocument(spec)
+	spec.Maps, spec.Share = slices.Clone(maps), share
+	// A table that waits for its load stays in the head, which would otherwise change
+	// twice for each load. It is left out only where this version of it does not fit.
+	for i, m := range maps {
+		if m.Waits {
+			loaded := *m
+			loaded.Waits, spec.Maps[i] = false, &loaded
+		}
+	}
+	document, err := format.NewDocument(spec)
+	if err != nil && !slices.Equal(spec.Maps, maps) {
+		spec.Maps = maps
+		return format.NewDocument(spec)
+	}
+	return document, err
 }
 
 // roster holds the newest version of each map. After DDL, Prepare gets only those that have changed.

@@ -62,8 +62,10 @@ type output struct {
 	key      string
 	maps     []*change.Map
 	document format.Document
-	buffer   format.Buffer
-	room     int
+	// holder is the document, if it has a buffer of its own.
+	holder format.Holder
+	buffer format.Buffer
+	room   int
 	// fits says that the file begins with this document's head.
 	fits bool
 	// joined says that the output is in the Target's list of that name.
@@ -111,14 +113,9 @@ func (t *Target) Open(_ context.Context, mode change.OpenMode) (change.Stored, e
 	return t.recover(mode, warn)
 }
 
-// takeLock locks the one file, or else a hidden file that is named after the pattern.
 func (t *Target) takeLock() error {
 	t.layout = t.wanted
-	root := t.path(t.Root)
-	path := filepath.Join(root, ".redoload-"+digest(fold(t.Pattern))+".lock")
-	if t.single() {
-		path = filepath.Join(root, t.Pattern)
-	}
+	root, path := t.path(t.Root), t.lockPath()
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return change.Errorf(change.Misconfigured, "the output %s is not a regular file", path).
 			WithCure("name a file, or write to standard output with output~file~synch~-")
@@ -139,7 +136,7 @@ func (t *Target) takeLock() error {
 // Holds implements change.Keeper.
 func (t *Target) Holds(_ context.Context, maps []*change.Map) (string, error) {
 	root := t.path(t.wanted.Root)
-	paths := []string{filepath.Join(root, t.wanted.Pattern)}
+	paths := []string{t.lockPath()}
 	if !t.wanted.single() {
 		keys := map[string]bool{}
 		for _, m := range maps {
@@ -167,7 +164,13 @@ func (t *Target) Holds(_ context.Context, maps []*change.Map) (string, error) {
 			return "", err
 		}
 	}
-	return "", nil
+	noted, err := t.finished()
+	for _, m := range maps {
+		if key := t.wanted.key(m); noted[key].N > 0 {
+			return t.wanted.describe(key) + ", by the note of finished files in " + t.lockPath() + ",", nil
+		}
+	}
+	return "", err
 }
 
 func ofSeries(working []string, key string) []string {
@@ -195,6 +198,7 @@ func (t *Target) Prepare(_ context.Context, fresh []*change.Map) error {
 		if o.document, err = newDocument(t.plan, group, t.share(group[0])); err != nil {
 			return err
 		}
+		o.holder, _ = o.document.(format.Holder)
 		if o.File != nil && o.File.Found {
 			if err := t.claim(o); err != nil {
 				return err
@@ -249,7 +253,8 @@ func (t *Target) Commit(_ context.Context, position change.Position, records []c
 
 // Abort implements change.Writer.
 func (t *Target) Abort(ctx context.Context) (uint64, error) {
-	_, err := t.Open(ctx, change.Resume)
+	// What is undone is the caller's own checkpoint, which needs no warning.
+	_, err := t.recover(change.Resume, quiet)
 	if err == nil {
 		err = t.Prepare(ctx, nil)
 	}
@@ -263,8 +268,9 @@ func (t *Target) Close() error {
 	}
 	if t.dirty {
 		// The run has failed and said why. What cannot be undone now is left to the next Open.
-		_, _ = t.recover(change.Resume, func(string, ...any) {})
+		_, _ = t.recover(change.Resume, quiet)
 	}
+	t.noteEmpty()
 	lock := t.lock
 	t.lock = nil
 	return lock.Close()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -90,7 +91,7 @@ func TestOpenFindsTheFileChanged(t *testing.T) {
 }
 
 func (r *rig) put(name, content string) {
-	must(r.t, os.MkdirAll(r.path(""), 0o700))
+	must(r.t, os.MkdirAll(filepath.Dir(r.path(name)), 0o700))
 	must(r.t, os.WriteFile(r.path(name), []byte(content), 0o600))
 }
 

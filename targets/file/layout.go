@@ -170,11 +170,17 @@ type match struct {
 }
 
 // matches lists the files that fit the pattern. root is the path of Root.
+// Digits after a table's name may be its own or the file's number, so a file is listed for both readings.
 func (l layout) matches(root string) ([]match, error) {
-	name := `[^/.]+`
-	if l.has(laterNumber) {
-		name += "?" // or it would take the number
+	long, err := l.matchesOf(root, `[^/.]+`)
+	if err != nil || !l.Rolls {
+		return long, err
 	}
+	short, err := l.matchesOf(root, `[^/.]+?`)
+	return append(long, short...), err
+}
+
+func (l layout) matchesOf(root, name string) ([]match, error) {
 	forms := map[string]string{"{schema}": name, "{table}": name, "{date}": `\d{4}-\d\d-\d\d`, "{n}": `\d{8,}`, laterNumber: `(?:_\d{8,})?`}
 	placeholders := regexp.MustCompile(`\{(schema|table|date|_?n)\}`)
 	found, texts := placeholders.FindAllString(l.Pattern, -1), placeholders.Split(l.Pattern, -1)

@@ -25,6 +25,8 @@ type recovery struct {
 
 func warn(format string, args ...any) { slog.Warn(fmt.Sprintf(format, args...)) }
 
+func quiet(string, ...any) {}
+
 func (t *Target) recover(mode change.OpenMode, warn func(string, ...any)) (change.Stored, error) {
 	t.dirty = false
 	stored, err := t.store.Open(mode)
@@ -135,6 +137,8 @@ func (r recovery) restore(o *output) error {
 	var problem error
 	if o.size < o.File.Length {
 		problem = fmt.Errorf("%s has %d bytes, but %d were committed to it: it was cut, moved or deleted", o.path, o.size, o.File.Length)
+	} else if o.File.Length == 0 && o.size > 0 && r.leftEmpty() {
+		problem = fmt.Errorf("%s is not the file that the position was saved with: that one was empty", o.path)
 	} else if err := r.use(&o.part, func(file *os.File) error {
 		sum, err := sumAt(file, o.File.Length)
 		if err == nil && sum == o.File.Sum {

@@ -151,3 +151,55 @@ func TestAFileThatMissedItsMoveIsNotALeftover(t *testing.T) {
 		t.Fatal("the file is not reported")
 	}
 }
+
+func TestALostPositionIsSeenAfterTheFilesAreTaken(t *testing.T) {
+	for path, next := range map[string]string{"{n}": "00000002 2", "{date}/{table}": "2020-03-01/A_00000002 2"} {
+		r := newRig(t, path)
+		must(t, r.run(transaction(1, 1, r.maps[0])))
+		visible, _ := r.files()
+		must(t, os.Remove(r.path(visible[0])))
+		must(t, os.RemoveAll(r.plan.State))
+		if holds, err := r.target().Holds(t.Context(), r.maps); err != nil || !strings.Contains(holds, ".lock") {
+			t.Fatalf("%s: got %q, %v", path, holds, err)
+		}
+		must(t, r.move(change.Replace))
+		must(t, r.run(transaction(2, 1, r.maps[0])))
+		r.want(0, next)
+	}
+}
+
+func TestAFileThatIsPutBackIsNotCutOff(t *testing.T) {
+	r := newRig(t, "all.jsonl")
+	must(t, r.run(transaction(1, 1, r.maps[0])))
+	taken := string(r.read("all.jsonl"))
+	must(t, os.Remove(r.path("all.jsonl")))
+	must(t, r.move(change.Accept))
+
+	// The loader's own first rows are cut off after a crash.
+	target := r.started()
+	must(t, target.Write(t.Context(), transaction(9, 1, r.maps[0])))
+	must(t, target.drain(target.only))
+	kill(target)
+	must(t, r.run())
+	r.want(0, "all.jsonl")
+
+	r.put("all.jsonl", taken)
+	for range 2 {
+		wantError(t, r.run(), "that one was empty", "--accept")
+	}
+	must(t, r.move(change.Accept))
+	must(t, r.run(transaction(2, 1, r.maps[0])))
+	r.want(0, "all.jsonl 1 2")
+}
+
+func TestATableNameThatEndsLikeANumber(t *testing.T) {
+	r := newRig(t, "{date}/{table}.jsonl")
+	r.maps = []*change.Map{table("HR", "SALES_20240101")}
+	r.put("2020-03-01/SALES_20240101.jsonl", "row1x")
+	if holds, err := r.target().Holds(t.Context(), r.maps); holds == "" || err != nil {
+		t.Fatalf("got %q, %v", holds, err)
+	}
+	must(t, r.move(change.Replace))
+	must(t, r.run(transaction(2, 1, r.maps...)))
+	r.want(0, "2020-03-01/SALES_20240101.jsonl 1", "2020-03-01/SALES_20240101_00000001.jsonl 2")
+}

@@ -167,8 +167,10 @@ func (r *rig) move(mode change.OpenMode) error {
 
 // kill lets go of the files and undoes nothing.
 func kill(target *Target) {
-	target.dirty = false
-	_ = target.Close()
+	if target.lock != nil {
+		_ = target.lock.Close()
+	}
+	target.lock = nil
 }
 
 // files lists what is below out, but for the lock.

@@ -18,7 +18,9 @@ func (t *Target) Finish(moment change.Moment) (bool, error) {
 		if !t.Rolls || o.File == nil {
 			continue
 		}
-		if settings.RotateSize > 0 && o.size >= settings.RotateSize ||
+		// A table that is no longer selected would never fill its file.
+		if o.maps == nil ||
+			settings.RotateSize > 0 && o.size >= settings.RotateSize ||
 			settings.RotateAge > 0 && now.Sub(time.UnixMilli(o.File.Begun)) >= settings.RotateAge ||
 			moment != change.Busy && o.Date != "" && o.Date < today ||
 			moment == change.Ending && !settings.Rotates() {

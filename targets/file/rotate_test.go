@@ -2,11 +2,16 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/twmb/avro/ocf"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -188,4 +193,61 @@ func TestAThousandTables(t *testing.T) {
 	if size := len(target.encode()); size > 150<<10 || len(hidden) != 1000 || bytes.Count(r.read(hidden[500]), []byte("\n")) != 4 {
 		t.Fatalf("%d bytes of position for %d files", size, len(hidden))
 	}
+}
+
+func TestTheFileOfATableThatIsLeftOutIsFinished(t *testing.T) {
+	r := newRig(t, "{table}-{n}", "file~rotate~1G")
+	must(t, r.run(transaction(1, 1, r.maps...)))
+	r.maps = r.maps[:1]
+	must(t, r.run())
+	r.want(1, "B-00000001 1")
+}
+
+func TestAvroBlocksShareTheBuffers(t *testing.T) {
+	const tables, each = 150, 30
+	for _, unit := range []string{"record", "transaction"} {
+		r := newRig(t, "{table}~"+unit+"~Avro")
+		r.maps = nil
+		for i := range tables {
+			r.maps = append(r.maps, table("HR", fmt.Sprint("T", i)))
+		}
+		target, value := r.started(), bytes.Repeat([]byte("v"), 2000)
+		rows := transaction(1, 1, slices.Repeat(r.maps, each)...)
+		for i := range rows {
+			rows[i].After[0] = change.Bytes(value)
+		}
+		must(t, target.Write(t.Context(), rows))
+		room := 0
+		for _, o := range target.outputs {
+			room += cap(o.buffer.Bytes) + o.holder.Held()
+		}
+		if room > bufferRoom {
+			t.Fatalf("%s: %d bytes of buffers", unit, room)
+		}
+		must(t, r.commit(target))
+		for _, m := range r.maps {
+			reader, err := ocf.NewReader(bytes.NewReader(r.read(m.Name)))
+			must(t, err)
+			values := 0
+			for err == nil {
+				var message any
+				err = reader.Decode(&message)
+				values += strings.Count(fmt.Sprint(message), string(value))
+			}
+			// Each change has the value in its key and in its row.
+			if !errors.Is(err, io.EOF) || values != 2*each {
+				t.Fatalf("%s: %s has %d values, and then %v", unit, m.Name, values, err)
+			}
+		}
+	}
+}
+
+func TestALoadDoesNotChangeTheAvroHead(t *testing.T) {
+	r := newRig(t, "all~record~Avro")
+	must(t, r.run(transaction(1, 1, r.maps...)))
+	r.maps[1].Waits = true
+	must(t, r.run(transaction(2, 1, r.maps[0])))
+	r.maps[1].Waits = false
+	must(t, r.run(transaction(3, 1, r.maps...)))
+	r.want(0, "all 1 2 3")
 }

@@ -43,7 +43,7 @@ func (t *Target) add(m *format.Message) error {
 	}
 	err := o.document.Add(&o.buffer, m)
 	if err == nil {
-		err = t.drainIfFull(o)
+		err = t.makeRoom(o)
 	}
 	if err == nil && m.Last {
 		err = t.endTransaction()
@@ -56,7 +56,7 @@ func (t *Target) endTransaction() error {
 		o.joined = false
 		err := o.document.End(&o.buffer)
 		if err == nil {
-			err = t.drainIfFull(o)
+			err = t.makeRoom(o)
 		}
 		if err == nil && t.plan.Output.File.RotateSize > 0 {
 			err = t.rotateIfLarge(o)
@@ -95,6 +95,9 @@ func (t *Target) ready(o *output, committed time.Time) error {
 		}
 	}
 	if o.File.Length == 0 && !o.unsealed {
+		if err := t.dropEmptyNote(); err != nil {
+			return err
+		}
 		o.buffer.Bytes = append(o.buffer.Bytes, o.document.Head()...)
 	}
 	o.fits, o.unsealed = true, true
@@ -133,14 +136,29 @@ func (t *Target) create(o *output, date string) error {
 
 func (t *Target) drainIfFull(o *output) error {
 	if size := len(o.buffer.Bytes); size >= writeSize && (t.packer.kind == "" || size >= packSize) {
-		if err := t.drain(o); err != nil {
-			return err
-		}
+		return t.drain(o)
 	}
-	if t.room, o.room = t.room+cap(o.buffer.Bytes)-o.room, cap(o.buffer.Bytes); t.room <= bufferRoom {
+	return nil
+}
+
+// makeRoom keeps all buffers within bufferRoom. It is called between changes.
+func (t *Target) makeRoom(o *output) error {
+	if err := t.drainIfFull(o); err != nil {
+		return err
+	}
+	room := cap(o.buffer.Bytes)
+	if o.holder != nil {
+		room += o.holder.Held()
+	}
+	if t.room, o.room = t.room+room-o.room, room; t.room <= bufferRoom {
 		return nil
 	}
 	for _, each := range t.outputs {
+		if each.holder != nil {
+			if err := each.holder.Release(&each.buffer); err != nil {
+				return err
+			}
+		}
 		if err := t.drain(each); err != nil {
 			return err
 		}
@@ -197,5 +215,5 @@ func (t *Target) seal(o *output) error {
 			t.Moves, o.path = append(t.Moves, move{t.working(o.key, o.series), name, o.size}), t.path(name)
 		}
 	}
-	return t.drainIfFull(o) // Flush may have grown the buffer
+	return t.makeRoom(o) // Flush may have grown the buffer
 }

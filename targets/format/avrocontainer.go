@@ -16,6 +16,14 @@ const (
 	avroBlockMemory = 4 * avroBlockSize
 )
 
+// Holder is a Document that holds messages back in memory.
+type Holder interface {
+	// Held is the size of that memory.
+	Held() int
+	// Release gives it up. It may be called between any two changes.
+	Release(out *Buffer) error
+}
+
 // avroContainer is an object container file. A block starts with its size, so it is held back until it ends.
 type avroContainer struct {
 	encoder *avroEncoder
@@ -35,7 +43,7 @@ func newContainer(spec Spec) (Document, error) {
 		return nil, err
 	}
 	c := &avroContainer{encoder: e}
-	c.block.Drain = c.spillBlock
+	c.block.Drain = c.spillIfFull
 	var schema any = avroUnion(e.tables)
 	if spec.PerTransaction {
 		schema = avroTransactionRecord(spec.Messages, avroUnion(e.tables))
@@ -98,10 +106,28 @@ func (c *avroContainer) Flush(out *Buffer) error {
 	return nil
 }
 
-func (c *avroContainer) spillBlock(block *Buffer) (err error) {
+func (c *avroContainer) Held() int { return cap(c.block.Bytes) }
+
+// Release ends the block early, or spills it where a message is open.
+func (c *avroContainer) Release(out *Buffer) (err error) {
+	if c.bundler != nil && c.bundler.Open() {
+		c.block.drained += int64(len(c.block.Bytes))
+		err = c.spillBlock(&c.block)
+	} else {
+		err = c.Flush(out)
+	}
+	c.block.Bytes = nil
+	return err
+}
+
+func (c *avroContainer) spillIfFull(block *Buffer) error {
 	if len(block.Bytes) < avroBlockMemory {
 		return nil
 	}
+	return c.spillBlock(block)
+}
+
+func (c *avroContainer) spillBlock(block *Buffer) (err error) {
 	if c.spill == nil {
 		if c.spill, err = state.SpillFile(c.encoder.spec.SpillDir); err != nil {
 			return err
