@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 )
@@ -28,9 +29,9 @@ func (t *Target) finished() (map[string]series, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if json.NewDecoder(bytes.NewReader(data)).Decode(&noted) != nil || noted == nil {
-		return map[string]series{}, nil // new, or torn by a crash
-	}
+	var found map[string]series
+	_ = json.NewDecoder(bytes.NewReader(data)).Decode(&found) // one that is new, or torn by a crash, has nothing
+	maps.Copy(noted, found)
 	return noted, nil
 }
 
