@@ -32,6 +32,7 @@ func TestAvro(t *testing.T) {
 		"transactions as tables come and go":                     avroTransactions,
 		"check tries the registry and registers nothing":         avroCheck,
 		"Java properties name the subjects":                      avroStrategy,
+		"a registry that has lost its schemas":                   avroLostSchemas,
 		"each kind of DDL":                                       avroDDL,
 		"an initial load, a rename and a resync":                 avroLive,
 		"container files":                                        avroFiles,
@@ -80,7 +81,25 @@ func avroChangedKey(t *testing.T, java *avrocheck.Java) {
 
 	l.registry = registryrig.Start(t, java) // it starts again at id 1
 	l.toFake("record")
-	l.run(1, "the registry changed", "--accept")
+	l.run(1, "does not have schema id", "--accept")
+}
+
+// An empty registry gives the key id 1 again, and the old values' id to the new schema.
+func avroLostSchemas(t *testing.T, java *avrocheck.Java) {
+	l := newAvroLoad(t, java, payTable)
+	l.toFake("record")
+	l.commit(insertPay("1", "1"))
+	l.commit(`ALTER TABLE HR.PAY ADD (NOTE VARCHAR2(9))`)
+	l.run(0)
+	l.registry = registryrig.Start(t, java)
+	l.toFake("record")
+	l.run(1, "does not have schema id 4", "--accept")
+	l.Run("check", "--connect", "load.ini").Want(t, 1, "does not have schema id 4")
+	l.wantSubjects()
+	l.Succeed("position", "load.ini", "--accept")
+	l.commit(`insert into "HR"."PAY"("ID","AMOUNT","NOTE") values ('2','2',NULL)`)
+	l.run(0, "earlier messages")
+	l.run(0)
 }
 
 func avroDDL(t *testing.T, java *avrocheck.Java) {

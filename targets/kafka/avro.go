@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 
@@ -39,6 +40,8 @@ func newRegistry(settings broker.Registry, lines grammar.Registry) (*registry.Cl
 type keySchemas struct {
 	// IDs goes by the topic, and then by the map's name, or "" for transactions.
 	IDs map[string]map[string]uint32 `json:"ids,omitempty"`
+	// Highest is the highest id of any schema, key or not, that messages may have.
+	Highest uint32 `json:"highest,omitempty"`
 	// MayChange holds from an operator's word until the next rows are written.
 	MayChange bool `json:"may_change,omitempty"`
 }
@@ -51,6 +54,9 @@ func mapName(schema format.AvroSchema) string {
 }
 
 func (k *keySchemas) note(topic string, schema format.AvroSchema, id uint32) {
+	if k.Highest = max(k.Highest, id); schema.Role != format.AvroKey {
+		return
+	}
 	if k.IDs == nil {
 		k.IDs = map[string]map[string]uint32{}
 	}
@@ -91,6 +97,26 @@ func (k *keySchemas) check(topic string, schema format.AvroSchema, id *uint32) e
 			`a compacted topic then keeps its old rows too, until it is emptied and loaded again`)
 }
 
+// checkRegistry notices a registry that is new, or back from an older backup. It would
+// give the ids of earlier messages to other schemas, and the keys may well get their own again.
+func (k *keySchemas) checkRegistry(ctx context.Context, client *registry.Client) error {
+	if k.Highest == 0 {
+		return nil
+	}
+	if lacks, err := client.Lacks(ctx, k.Highest); !lacks {
+		return err
+	}
+	loss := fmt.Sprintf("the Schema Registry does not have schema id %d, which an earlier run got: it is another registry, "+
+		"or has lost schemas; consumers would read earlier messages with the wrong schema, or not at all", k.Highest)
+	if !k.MayChange {
+		return change.Stopf("%s", loss).WithCure(`correct kafka~avro~SchemaRegistry, or restore the schemas with their ids; ` +
+			`or, once no consumer needs those messages, go on with "redoload position FILE --accept"`)
+	}
+	slog.Warn(loss)
+	k.Highest = 0
+	return nil
+}
+
 func describeSchema(schema format.AvroSchema) string {
 	part := map[format.AvroRole]string{format.AvroKey: "the keys", format.AvroValue: "the values"}[schema.Role]
 	switch {
@@ -127,6 +153,9 @@ func (t *Target) schemaIDs(ctx context.Context, spec format.Spec) (map[string]ui
 		return nil, err
 	}
 	ids, keys := map[string]uint32{}, &t.memory.Keys
+	if err := keys.checkRegistry(ctx, t.registry); err != nil {
+		return nil, err
+	}
 	for _, schema := range schemas {
 		id, err := t.registry.ID(ctx, t.subject(keys, spec, schema))
 		if err != nil {
@@ -135,9 +164,8 @@ func (t *Target) schemaIDs(ctx context.Context, spec format.Spec) (map[string]ui
 		if err := keys.check(spec.Topic, schema, &id); err != nil {
 			return nil, err
 		}
-		if ids[schema.Name] = id; schema.Role == format.AvroKey {
-			keys.note(spec.Topic, schema, id)
-		}
+		ids[schema.Name] = id
+		keys.note(spec.Topic, schema, id)
 	}
 	return ids, nil
 }
@@ -158,6 +186,9 @@ func (t *Target) probeRegistry(ctx context.Context, maps []*change.Map) error {
 	var before memory
 	if stored.Position != nil {
 		_ = json.Unmarshal(stored.Position.Target, &before) // Open reports damage
+	}
+	if err := before.Keys.checkRegistry(ctx, t.registry); err != nil {
+		return err
 	}
 	var problems []error
 	for _, spec := range specs {

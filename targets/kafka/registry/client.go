@@ -4,6 +4,7 @@ package registry
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -59,6 +60,20 @@ func (c *Client) Reach(ctx context.Context) error {
 	return c.call(ctx, "list the subjects", "/subjects", "", &subjects)
 }
 
+// Lacks reports whether the registry says that it has no schema with an id.
+func (c *Client) Lacks(ctx context.Context, id uint32) (bool, error) {
+	for _, given := range c.ids {
+		if given == id { // one of its servers may not have heard of a new schema yet
+			return false, nil
+		}
+	}
+	err := c.call(ctx, fmt.Sprint("read schema ", id), fmt.Sprint("/schemas/ids/", id), "", &version{})
+	if missing(err) || refused(err, http.StatusForbidden) { // the login may have lost the subject of a former table
+		return missing(err), nil
+	}
+	return false, err
+}
+
 // version is a schema that a subject holds. Its ID is nil where there is none.
 type version struct {
 	ID     *uint32
@@ -66,14 +81,14 @@ type version struct {
 }
 
 func (c *Client) version(ctx context.Context, what, path, schema string) (v version, err error) {
-	if err = c.call(ctx, what, path, schema, &v); err == nil && v.ID == nil {
-		return v, change.Stopf("%s in Schema Registry %s: %w", what, c.servers[c.current].base, errForeign{}).WithCure("%s", cureOf(errForeign{}))
+	if err = c.call(ctx, what, path, schema, &v); err == nil && (v.ID == nil || schema == "" && v.Schema == "") {
+		return v, c.stop(what, errForeign{})
 	}
 	return v, err
 }
 
 func unlessMissing(v version, err error) (version, error) {
-	if refused(err, http.StatusNotFound) {
+	if missing(err) {
 		return version{}, nil
 	}
 	return v, err

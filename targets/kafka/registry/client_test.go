@@ -79,7 +79,9 @@ func TestLogins(t *testing.T) {
 	} {
 		wantError(t, c, row(`"int"`), change.Stop, "HTTP 401", "kafka~avro~login")
 	}
-	for _, settings := range []broker.Registry{{URLs: []string{within("scott:" + secret + "/")}}, {URLs: []string{url}, Token: secret + "\n"}} {
+	for _, settings := range []broker.Registry{
+		{URLs: []string{within("scott:" + secret + "/")}}, {URLs: []string{within("scott:12/" + secret)}}, {URLs: []string{url}, Token: secret + "\n"},
+	} {
 		if _, err := New(settings); change.KindOf(err) != change.Misconfigured || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
@@ -132,5 +134,28 @@ func TestWhatIsNoRegistryStops(t *testing.T) {
 		if wantError(t, c, row(`"int"`), change.Stop, fact); c.Reach(t.Context()) == nil {
 			t.Errorf("%s: Reach is content", fact)
 		}
+	}
+}
+
+// Taken for an empty subject, these answers would let a changed scale through.
+func TestAnOddAnswerIsNoEmptySubject(t *testing.T) {
+	registry := registryrig.Start(t, nil)
+	wantID(t, client(t, broker.Registry{}, registry.URL), row(decimal(8, 2)), 1)
+	for body, status := range map[string]int{"<html>": 404, `{"error_code":404}`: 404, `{"id":1}`: 200} {
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet {
+				http.Error(w, body, status)
+			} else {
+				registry.ServeHTTP(w, r)
+			}
+		})
+		wantError(t, client(t, broker.Registry{}, url), row(decimal(10, 4)), change.Stop, "correct the URL")
+	}
+}
+
+func TestASchemaThatIsTooLarge(t *testing.T) {
+	for body, status := range map[string]int{"<html>": 413, `{"error_code":42209,"message":"too large"}`: 422} {
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) })
+		wantError(t, client(t, broker.Registry{}, url), row(`"int"`), change.Stop, "fewer tables")
 	}
 }

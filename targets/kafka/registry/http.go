@@ -20,7 +20,8 @@ import (
 const (
 	mediaType = "application/vnd.schemaregistry.v1+json"
 	// largestAnswer is far above what a registry can store as one schema.
-	largestAnswer = 64 << 20
+	largestAnswer  = 64 << 20
+	schemaTooLarge = 42209
 )
 
 // server is one URL of the registry, with its login taken out.
@@ -31,7 +32,8 @@ type server struct {
 
 func newServer(address, user, password string) (server, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || strings.ContainsAny(address, "?#") {
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || strings.ContainsAny(address, "?#") ||
+		strings.Contains(parsed.EscapedPath(), "@") {
 		// The URL may hold a password, so it is not shown.
 		return server{}, change.Errorf(change.Misconfigured, "a URL of the Schema Registry is not of the form https://HOST:PORT/PATH").
 			WithCure("correct it; in a password within a URL, write / ? # and %% as %%2F %%3F %%23 and %%25")
@@ -47,6 +49,8 @@ func newServer(address, user, password string) (server, error) {
 // refusal is an answer that is not a success.
 type refusal struct {
 	status int
+	// code is the registry's own, which starts with the status. A proxy gives none.
+	code   int
 	reason string
 }
 
@@ -59,6 +63,13 @@ func refused(err error, status int) bool {
 	return ok && r.status == status
 }
 
+// missing reports whether the registry itself says that it has no such thing.
+// Any other 404 says nothing of what it holds.
+func missing(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.code/100 == http.StatusNotFound
+}
+
 // call tries each server in turn, from the one that answered last. Every call can be repeated.
 func (c *Client) call(ctx context.Context, what, path, schema string, answer any) error {
 	var faults []string
@@ -68,13 +79,17 @@ func (c *Client) call(ctx context.Context, what, path, schema string, answer any
 		if err == nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		if cure := cureOf(err); cure != "" {
-			return change.Stopf("%s in Schema Registry %s: %w", what, server.base, err).WithCure("%s", cure)
+		if cureOf(err) != "" {
+			return c.stop(what, err)
 		}
 		faults, c.current = append(faults, server.base+": "+err.Error()), (c.current+1)%len(c.servers)
 	}
 	return change.Errorf(change.Passing, "%s in Schema Registry %s", what, strings.Join(faults, "; ")).
 		WithCure("check that the registry runs, and that kafka~avro~SchemaRegistry names it")
+}
+
+func (c *Client) stop(what string, err error) error {
+	return change.Stopf("%s in Schema Registry %s: %w", what, c.servers[c.current].base, err).WithCure("%s", cureOf(err))
 }
 
 // errForeign is a success that no registry would give.
@@ -100,6 +115,8 @@ func cureOf(err error) string {
 		return ""
 	case r.status == http.StatusUnauthorized:
 		return "give a login that it knows, with kafka~avro~login~USER~PASSWORD or kafka~avro~token~TOKEN"
+	case r.status == http.StatusRequestEntityTooLarge || r.code == schemaTooLarge:
+		return "raise the registry's limit on a schema's size; or give the topic fewer tables or columns"
 	case r.status == http.StatusForbidden || r.status == http.StatusUnprocessableEntity:
 		return "let this login read and write the subjects that start with the topic's name; " +
 			"or add kafka~avro~register~no, and have the schemas registered that the next run prints"
@@ -137,7 +154,7 @@ func (c *Client) ask(ctx context.Context, to server, path, schema string, answer
 	}
 	if response.StatusCode/100 != 2 {
 		_, credentials, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-		return &refusal{response.StatusCode, reasonIn(body, credentials, to.password)}
+		return newRefusal(response.StatusCode, body, credentials, to.password)
 	}
 	if json.Unmarshal(body, answer) != nil {
 		return errForeign{}
@@ -145,16 +162,19 @@ func (c *Client) ask(ctx context.Context, to server, path, schema string, answer
 	return nil
 }
 
-// reasonIn returns a registry's message, without any secret that it repeats. A proxy's page gives none.
-func reasonIn(body []byte, secrets ...string) string {
-	var problem struct{ Message string }
+// newRefusal keeps a registry's message, without any secret that it repeats. A proxy's page gives none.
+func newRefusal(status int, body []byte, secrets ...string) *refusal {
+	var problem struct {
+		Code    int `json:"error_code"`
+		Message string
+	}
 	_ = json.Unmarshal(body, &problem)
 	for _, secret := range secrets {
 		if secret != "" {
 			problem.Message = strings.ReplaceAll(problem.Message, secret, "***")
 		}
 	}
-	return brief(problem.Message)
+	return &refusal{status, problem.Code, brief(problem.Message)}
 }
 
 // brief cuts a reason short. Confluent's ends with the whole earlier schema.
