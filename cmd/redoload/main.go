@@ -1,5 +1,5 @@
 // Command redoload reads a control file, and replicates committed Oracle
-// transactions to Kafka, a file or an SQL database.
+// transactions to Kafka, files, an API or an SQL database.
 package main
 
 import (
@@ -49,7 +49,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	slog.SetDefault(slog.New(monitor.NewConsole(a.stderr, slog.LevelInfo, false)))
 	root := &cobra.Command{
 		Use:   "redoload",
-		Short: "Replicate committed Oracle transactions to Kafka, a file or an SQL database",
+		Short: "Replicate committed Oracle transactions to Kafka, files, an API or an SQL database",
 		Long: "redoload replicates committed Oracle transactions as a control file says.\n\n" +
 			"Exit codes: 0 done; 1 stopped, needs an operator; 2 wrong command line or\n" +
 			"control file; 75 try later (another loader runs, or a server is unreachable).",

@@ -128,7 +128,7 @@ func TestRefusedJavaProperties(t *testing.T) {
 }
 
 func TestIgnoredPropertiesAreNamed(t *testing.T) {
-	names := strings.Fields("key.serializer transactional.id max.block.ms block.on.buffer.full isolation.level my.application " +
+	names := strings.Fields("key.serializer transactional.id max.block.ms block.on.buffer.full isolation.level my.application log4j.rootLogger " +
 		"ssl.cipher.suites sasl.kerberos.service.name ssl.keystore.password basic.auth.user.info")
 	s, err := load(t, t.TempDir(), strings.Join(names, "=s3cr3t\n")+"=s3cr3t")
 	if err != nil || len(s.Notes()) != len(names) {

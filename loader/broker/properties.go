@@ -83,7 +83,7 @@ func (s *Settings) take(p property) error {
 // takeUnknown ignores a name as Java does, unless a slip in it would cost security.
 func (s *Settings) takeUnknown(p property) error {
 	switch {
-	case p.Value == "" || p.Name == "username" || p.Name == "password" || !regexp.MustCompile(`^[a-z]+([._-][A-Za-z0-9]+)*$`).MatchString(p.Name):
+	case p.Value == "" || p.Name == "username" || p.Name == "password" || !regexp.MustCompile(`^(log4j2?|[a-z]+)([._-][A-Za-z0-9]+)*$`).MatchString(p.Name):
 		// It may be a piece of a secret, so it is not shown.
 		return change.Errorf(change.Misconfigured, "%s: this line is not a Kafka property with a value", p.At).
 			WithCure(`if it continues the line before, end that one with \ and no space after it; otherwise remove it`)

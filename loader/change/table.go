@@ -50,6 +50,19 @@ type Column struct {
 	Zone *time.Location
 }
 
+// IsExtended reports whether text or RAW may be longer than a row holds in place, so that Oracle keeps it as a LOB.
+func (c *Column) IsExtended() bool {
+	if c.Type == Raw || c.Type == Varchar && c.Charset == AL16UTF16 {
+		return c.Length > 2000
+	}
+	return c.Type == Varchar && c.Length > 4000
+}
+
+// IsLong reports whether supplemental logging leaves the column out, so that only a change that sets it holds it.
+func (c *Column) IsLong() bool {
+	return c.Type.IsLOB() || c.Type == Long || c.Type == LongRaw || c.IsExtended()
+}
+
 // NoScale is the Scale of a NUMBER that was declared without one, and of FLOAT.
 const NoScale = -127
 
@@ -101,9 +114,6 @@ func (t Type) IsBinary() bool { return t == Raw || t == LongRaw || t == BLOB }
 
 // IsLOB reports whether Oracle stores values behind a locator.
 func (t Type) IsLOB() bool { return t == CLOB || t == BLOB || t == XML }
-
-// IsLong reports whether supplemental logging leaves the type out, so that only a change that sets a value holds it.
-func (t Type) IsLong() bool { return t.IsLOB() || t == Long || t == LongRaw }
 
 // Map is one version of a table as the target sees it. Like a Table, it is
 // never modified once a Row points to it.

@@ -175,3 +175,13 @@ func BenchmarkDebezium(b *testing.B) {
 		})
 	}
 }
+
+func TestDebeziumOptionsThatChangeAKeyAreNamed(t *testing.T) {
+	for options, want := range map[grammar.DebeziumOptions]string{
+		{}: "", {Name: "shop"}: "", {DecimalStrings: true}: ", keyed by ID as text",
+	} {
+		if got := DescribeKey(grammar.Messages{Format: grammar.Debezium, Debezium: options}, debeziumStaff()); got != want {
+			t.Errorf("%+v gives %q, want %q", options, got, want)
+		}
+	}
+}

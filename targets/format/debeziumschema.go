@@ -53,7 +53,7 @@ func newDebeziumLayout(m *change.Map, topic string, options grammar.DebeziumOpti
 	for i := range m.Columns {
 		column := &m.Columns[i]
 		field := debeziumField{connectType: debeziumType(column, options), column: column, label: "," + quote(column.Name) + ":"}
-		if isNeverLoggedUnchanged(column) {
+		if column.IsLong() {
 			if field.unavailable = []byte(quote(options.Unavailable)); column.Type.IsBinary() {
 				field.unavailable = []byte(quote(base64.StdEncoding.EncodeToString([]byte(options.Unavailable))))
 			}
@@ -76,18 +76,6 @@ func newDebeziumLayout(m *change.Map, topic string, options grammar.DebeziumOpti
 	})
 	l.value = l.wrapper(l.all, func(fields []string) string { return debeziumEnvelope(topic, fields) })
 	return l
-}
-
-// isNeverLoggedUnchanged reports whether even logging of all columns leaves the
-// column out. Oracle keeps text and RAW beyond their classic sizes as LOBs.
-func isNeverLoggedUnchanged(c *change.Column) bool {
-	switch c.Type {
-	case change.Varchar:
-		return c.Length > 4000 || c.Charset == change.AL16UTF16 && c.Length > 2000
-	case change.Raw:
-		return c.Length > 2000
-	}
-	return c.Type.IsLong()
 }
 
 // debeziumTopic replaces what a topic's name cannot hold, as Debezium does.

@@ -82,7 +82,7 @@ func (k *Keyed) row(row *change.Row) error {
 
 func rejectPartialMove(row *change.Row, absent *change.Column) error {
 	err := Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s", absent.Name)
-	if !absent.Type.IsLong() {
+	if !absent.IsLong() {
 		return err.WithCure("%s", LoggingCure(row.Table, "ALL"))
 	}
 	return err.WithCure(`no logging holds an unchanged %s, so load the table again from a live database, with "redoload resync FILE %s"; `+

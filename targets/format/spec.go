@@ -1,6 +1,8 @@
 package format
 
 import (
+	"strings"
+
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
@@ -61,12 +63,28 @@ func Describe(messages grammar.Messages) string {
 	switch {
 	case messages.PerTransaction:
 		return text + " transactions"
-	case messages.Debezium.Bare:
+	case messages.Format == grammar.Debezium && messages.Debezium.Bare:
 		return text + " without schemas"
-	case messages.Formulas:
+	case messages.Format == grammar.CSV && messages.Formulas:
 		return text + " with formulas"
 	case messages.Format == grammar.JSON:
 		return ""
 	}
 	return text
+}
+
+// DescribeKey returns what follows Describe for a topic, where the options bear on the bytes of a map's key.
+func DescribeKey(messages grammar.Messages, m *change.Map) string {
+	var names []string
+	for _, i := range m.Key {
+		column := &m.Columns[i]
+		if messages.Format == grammar.Debezium &&
+			debeziumType(column, messages.Debezium).form != debeziumType(column, grammar.DebeziumOptions{}).form {
+			names = append(names, column.Name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return ", keyed by " + strings.Join(names, " and ") + " as text"
 }

@@ -49,7 +49,7 @@ func newSQLLayout(m *change.Map) *sqlLayout {
 		`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"op":"`
 	for i, column := range m.Columns {
 		layout.names = append(layout.names, sqlName(column.Name))
-		if len(m.Key) == 0 && !isNeverLoggedUnchanged(&column) {
+		if len(m.Key) == 0 && !column.IsLong() {
 			layout.match = append(layout.match, i)
 		}
 	}

@@ -32,7 +32,7 @@ func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
 	}
 	names, err := t.topicNames(maps)
 	for i := range names {
-		names[i] = "topic " + names[i] + format.Describe(t.messages)
+		names[i] = "topic " + names[i] + format.Describe(t.messages) + format.DescribeKey(t.messages, maps[i])
 	}
 	return names, err
 }

@@ -197,7 +197,7 @@ func searchIndex(d dialect, m *change.Map) string {
 	const mostColumns = 8
 	var names []string
 	for _, column := range m.Columns {
-		if len(m.Key) == 0 && !column.Type.IsLong() && len(names) < mostColumns {
+		if len(m.Key) == 0 && !column.IsLong() && len(names) < mostColumns {
 			names = append(names, d.quote(column.Name))
 		}
 	}

@@ -171,7 +171,7 @@ func (t *table) matchByKey(d dialect, found *layout) error {
 func (t *table) matchByContent(d dialect, found *layout) error {
 	var long []int
 	for i := range t.m.Columns {
-		if t.m.Columns[i].Type.IsLong() {
+		if t.m.Columns[i].IsLong() {
 			long = append(long, i)
 		} else {
 			t.match = append(t.match, i)

@@ -79,7 +79,7 @@ func (d *definition) build(db *database, owner string) *Table {
 			t.Stored = append(t.Stored, len(t.Columns))
 		}
 		t.Columns = append(t.Columns, column)
-		if isExtended(column) {
+		if column.IsExtended() {
 			t.obstruct(storedAsLOB(column))
 		} else if column.Type == change.XML {
 			t.obstruct("has the XMLTYPE column " + column.Name + ", whose hidden columns CREATE TABLE does not list")
@@ -129,12 +129,4 @@ func obstacle(table *ddl.Table) string {
 		return "has hidden columns for " + table.Hidden + ", which CREATE TABLE does not list"
 	}
 	return ""
-}
-
-// isExtended reports whether a column is longer than a row can hold in place.
-func isExtended(column change.Column) bool {
-	if column.Type == change.Raw || column.Charset == change.AL16UTF16 {
-		return column.Length > 2000
-	}
-	return column.Length > 4000
 }

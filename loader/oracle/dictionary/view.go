@@ -94,7 +94,7 @@ func (t *Table) addViewColumn(db *database, c ViewColumn, all []ViewColumn) {
 		t.obstruct("does not store the column " + c.Name + " in its rows")
 	case column.Type == change.XML && holder.Type != "CLOB":
 		t.obstruct("does not store the XMLTYPE column " + c.Name + " as text")
-	case isExtended(column):
+	case column.IsExtended():
 		t.obstruct(storedAsLOB(column))
 	}
 	if holder.Segment != 0 {

@@ -48,16 +48,11 @@ func (im *images) of(version *catalog.Version) *layout {
 		im.recent = &layout{version: version, name: version.Table.FullName(), columns: map[string]int{}}
 		for i, column := range version.Table.Columns {
 			im.recent.columns[column.Name] = i
-			im.recent.hasLOBs = im.recent.hasLOBs || column.Type.IsLOB() || mayBeExtended(&column)
+			im.recent.hasLOBs = im.recent.hasLOBs || column.Type.IsLOB() || column.IsExtended()
 		}
 		im.layouts[version] = im.recent
 	}
 	return im.recent
-}
-
-// mayBeExtended reports whether a column may be over 4000 bytes, which Oracle logs as it does a LOB.
-func mayBeExtended(column *change.Column) bool {
-	return column.Type == change.Varchar && column.Length > 4000 || column.Type == change.Raw && column.Length > 2000
 }
 
 func emptyLOB() change.Value { return change.Spilled(io.NewSectionReader(bytes.NewReader(nil), 0, 0)) }

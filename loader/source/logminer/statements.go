@@ -105,7 +105,7 @@ func (s *statement) isClosedBy(row *change.Row) bool {
 	}
 	for i, value := range row.After {
 		column := &row.Table.Columns[i]
-		if !value.Equal(row.Before[i]) && (!column.Type.IsLOB() && !mayBeExtended(column) || s.values[i] != nil && s.values[i].touched) {
+		if !value.Equal(row.Before[i]) && (!column.Type.IsLOB() && !column.IsExtended() || s.values[i] != nil && s.values[i].touched) {
 			return false
 		}
 	}

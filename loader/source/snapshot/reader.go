@@ -48,7 +48,7 @@ func (r *reader) rows(table *change.Table, shrunk int) int {
 
 // suit sets the sessions up for a table. The driver holds each fetched LOB whole.
 func (r *reader) suit(table *change.Table) {
-	lobs := hasLOB(table) || slices.ContainsFunc(table.Columns, func(c change.Column) bool { return c.Type == change.Long || c.Type == change.LongRaw })
+	lobs := slices.ContainsFunc(table.Columns, func(c change.Column) bool { return c.IsLong() })
 	if lobs != r.lobs {
 		r.disconnect()
 		r.lobs = lobs
