@@ -88,12 +88,17 @@ func (s *Settings) takeAll(config grammar.Kafka) error {
 	return errors.Join(mistakes...)
 }
 
-// fitTimes settles what Java allows and librdkafka would refuse.
+// fitTimes settles what Java allows and librdkafka would refuse, or the target could not work with.
 func (s *Settings) fitTimes(model grammar.Model) {
 	if p := s.given[deliveryTimeout]; p.inJavaFile && model != grammar.Flush && s.outlivesTransaction(p) {
 		s.ignore(p, "is above "+transactionTimeout+", which holds in its place")
 		delete(s.common, deliveryTimeout)
 		delete(s.given, deliveryTimeout)
+	}
+	// In a transaction the target waits for its queue to run empty, and would wait out the linger each time.
+	const linger, mostLinger = "linger.ms", 100
+	if wait, _ := strconv.ParseFloat(s.given[linger].Value, 64); model != grammar.Flush && wait > mostLinger {
+		s.common[linger] = mostLinger
 	}
 	const longest = "reconnect.backoff.max.ms"
 	if wait, _ := strconv.Atoi(s.given["reconnect.backoff.ms"].Value); !s.given[longest].given() {

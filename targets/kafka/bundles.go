@@ -121,7 +121,7 @@ func (s *sender) bundle(ctx context.Context, out outlet, m *format.Message) erro
 			t.bundler.Continue()
 		}
 	}
-	if s.ledger.leaveOut(&r.place, m) {
+	if s.ledger.leaveOut(r.place, m) {
 		return nil
 	}
 	first, parts, length := !t.bundler.Open(), s.config.Split || m.Op == change.Read, len(open.out.Bytes)
@@ -170,7 +170,7 @@ func (s *sender) sendBundle(ctx context.Context, out outlet, t *topic, commit *c
 	}
 	t.bundler.End(&s.value, last)
 	for _, r := range open.routes {
-		s.ledger.note(&r.place, commit, r.added)
+		s.ledger.note(r.place, commit, r.added)
 	}
 	open.empty()
 	s.message = rdkafka.Message{Key: open.key, Value: s.value.Bytes}

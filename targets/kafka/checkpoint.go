@@ -49,7 +49,7 @@ func (t *Target) commit(ctx context.Context, next checkpoint) (err error) {
 		return err
 	}
 	if t.positions != nil {
-		if err := t.positions.send(ctx, t.client, next.position, next.records); err != nil {
+		if err := t.positions.send(ctx, t.client, next); err != nil {
 			return err
 		}
 		t.doubted = &next

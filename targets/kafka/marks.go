@@ -29,7 +29,7 @@ type mark struct {
 	through change.Address
 }
 
-// place is where a map stands in the current transaction.
+// place is where a map, in all its versions, stands in the current transaction.
 type place struct {
 	table       string
 	transaction int
@@ -49,8 +49,10 @@ type ledger struct {
 	sent []mark
 	// transaction counts them, and seeking counts the places that are.
 	transaction, seeking int
-	// unmarked says that rows without a transaction id or commit SCN were sent, such as those of an initial load.
+	// unmarked says that rows were sent that no mark can name, such as those of an initial load.
 	unmarked bool
+	// full says that the marks have outgrown the position's message.
+	full bool
 }
 
 func marksOf(split *change.Split) map[share]change.Address {
@@ -109,10 +111,10 @@ func leavesKey(m *format.Message) bool { return m.Op == change.Delete && m.Row.O
 // note records that a map's changes in the current transaction are sent, through the one at an address.
 func (l *ledger) note(p *place, commit *change.Commit, through change.Address) {
 	switch {
+	case commit.XID == change.XID{} || commit.SCN == 0 || commit.Inferred || through.Sequence == 0 && through.Block == 0:
+		l.unmarked = true // the mark would fit other changes too
 	case p.entry >= 0:
 		l.sent[p.entry].through = through
-	case commit.XID == change.XID{} || commit.SCN == 0:
-		l.unmarked = true
 	default:
 		p.entry, l.sent = len(l.sent), append(l.sent, mark{shareOf(p.table, commit), through})
 	}

@@ -156,22 +156,22 @@ func (c contents) decode(topic string) (change.Stored, error) {
 	return change.Stored{Position: position, Records: records}, nil
 }
 
-// send adds the position and the changed records to the transaction.
-func (p *positionTopic) send(ctx context.Context, c *client, position change.Position, records []change.Record) error {
-	encoded, err := position.Encode()
+// send adds the position and the changed records to the transaction. Where the marks
+// of a piece do not fit, it adds nothing and returns tooLarge.
+func (p *positionTopic) send(ctx context.Context, c *client, next checkpoint) error {
+	encoded, err := next.position.Encode()
 	if err != nil {
 		return err
 	}
-	if size := len(p.prefix+positionKey) + len(encoded) + framing; size > p.topic.limit && position.Split != nil {
-		return change.Stopf("a checkpoint is too slow for one Kafka transaction, and the %d bytes that name its %d transactions so far do not fit topic %s",
-			size, position.Split.Transactions(), p.name).WithCure("lower the number in the Checkpoint line; or " + sizeCure)
+	if next.midway && len(p.prefix+positionKey)+len(encoded)+framing > p.topic.sure {
+		return tooLarge{}
 	}
 	for _, key := range p.leftovers {
 		if err := p.put(ctx, c, recordPrefix+key, nil); err != nil {
 			return err
 		}
 	}
-	for _, record := range records {
+	for _, record := range next.records {
 		if err := p.put(ctx, c, recordPrefix+record.Key, record.Value); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func (tooLarge) Error() string { return "the message is too large" }
 // route is a map's way to its topic.
 type route struct {
 	topic *topic
-	place
+	place *place
 	// bundled says that the topic's open message holds changes of the map, through the one at added.
 	bundled bool
 	added   change.Address
@@ -39,6 +39,7 @@ type sender struct {
 	count int
 
 	routes map[*change.Map]*route
+	places map[string]*place
 	// current is the last change's map, and route is its route.
 	current *change.Map
 	route   *route
@@ -51,7 +52,8 @@ type sender struct {
 func newSender(plan *grammar.Plan, name func(*change.Map) string) sender {
 	return sender{
 		config: plan.Output.Kafka, messages: plan.Output.Messages, keyed: format.NewKeyed(plan.State), name: name,
-		topics: map[string]*topic{}, routes: map[*change.Map]*route{}, bundles: bundles{dir: plan.State, memory: bundleMemory},
+		topics: map[string]*topic{}, routes: map[*change.Map]*route{}, places: map[string]*place{},
+		bundles: bundles{dir: plan.State, memory: bundleMemory},
 	}
 }
 
@@ -75,7 +77,11 @@ func (s *sender) close() error {
 func (s *sender) follow(m *change.Map) error {
 	r := s.routes[m]
 	if r == nil {
-		r = &route{topic: s.topics[s.name(m)], place: place{table: tableOf(m)}}
+		table := tableOf(m)
+		if s.places[table] == nil {
+			s.places[table] = &place{table: table}
+		}
+		r = &route{topic: s.topics[s.name(m)], place: s.places[table]}
 		if r.topic == nil {
 			return fmt.Errorf("topic %s for %s was not prepared", s.name(m), m.Source.FullName())
 		}
@@ -127,7 +133,7 @@ func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
 		}
 		if s.messages.PerTransaction {
 			err = s.bundle(ctx, out, m)
-		} else if !s.ledger.leaveOut(&s.route.place, m) {
+		} else if !s.ledger.leaveOut(s.route.place, m) {
 			err = s.record(ctx, out, m)
 		}
 		switch {
@@ -147,7 +153,7 @@ func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
 // record sends one change as a message of its own.
 func (s *sender) record(ctx context.Context, out outlet, m *format.Message) error {
 	t := s.route.topic
-	s.ledger.note(&s.route.place, m.Row.Commit, m.Row.Address)
+	s.ledger.note(s.route.place, m.Row.Commit, m.Row.Address)
 	if err := s.encode(t, m); err != nil || len(s.message.Value) == 0 {
 		return err
 	}

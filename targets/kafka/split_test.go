@@ -255,3 +255,64 @@ func testRevival(t *testing.T, r *rig) {
 	wantError(t, err, change.Fenced, "another loader")
 	must(t, r.commit(successor, 3, rows))
 }
+
+// A mark must name one change. These rows have no name that no other has.
+func TestRowsThatAMarkCannotTellApartComeOnce(t *testing.T) {
+	t.Parallel()
+	for name, blur := range map[string]func(change.List){
+		"no RS_ID": func(rows change.List) { rows[1].Address, rows[3].Address = change.Address{}, change.Address{} },
+		"runs of one transaction": func(rows change.List) {
+			rows[0].Commit.Inferred, rows[1].Last = true, true
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := fakeRig(t, grammar.ExactlyOnce)
+			rows := r.transaction("+1 a", "+2 b", "+3 c", "+4 d", "+5 e", "+6 f", "+7 g")
+			blur(rows)
+			r.crash(true, rows, 6)
+			must(t, r.commit(r.hasty(true), 2, rows))
+			r.wantNames("a", "b", "c", "d", "e", "f", "g")
+		})
+	}
+}
+
+// Two DDL statements of one transaction give a table two versions.
+func TestMarkHoldsForAllVersionsOfATable(t *testing.T) {
+	t.Parallel()
+	r := fakeRig(t, grammar.ExactlyOnce)
+	rows := slices.Concat(r.transaction("+1 a", "+2 b"), r.transaction("+3 c", "+4 d", "+5 e"))
+	rows[1].Map = newMap("SHOP", "PART")
+	r.crash(false, rows, 4)
+	r.wantNames("a", "b")
+	must(t, r.commit(r.open(), 2, rows))
+	r.wantNames("a", "b", "c", "d", "e")
+}
+
+func TestCheckpointWithTooManyMarksGoesOnInOnePiece(t *testing.T) {
+	t.Parallel()
+	r := fakeRig(t, grammar.ExactlyOnce)
+	var rows change.List
+	for i := range 200 {
+		rows = append(rows, r.transaction(fmt.Sprint("+", i, " nut"))...)
+	}
+	target := r.open()
+	target.positions.topic.sure = 1000
+	must(t, target.Write(t.Context(), rows[:199]))
+	target.longest = 0
+	must(t, target.Write(t.Context(), rows[199:]))
+	if cure := target.timeoutCure(); !strings.Contains(cure, "Checkpoint") {
+		t.Errorf("the cure for a timeout is %q", cure)
+	}
+	must(t, r.commit(target, 2, nil))
+	r.wantNames(slices.Repeat([]string{"nut"}, len(rows))...)
+}
+
+func TestWaitForTheBacklogDoesNotLinger(t *testing.T) {
+	t.Parallel()
+	r := fakeRig(t, grammar.Transaction)
+	r.set("transaction.timeout.ms", "600000", "linger.ms", "200000")
+	names := slices.Repeat([]string{strings.Repeat("x", 1000)}, 200)
+	must(t, r.commit(r.open(), 2, r.inserts(names...)))
+	r.wantNames(names...)
+}

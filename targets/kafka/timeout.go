@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -11,7 +12,7 @@ import (
 // pause commits in the middle of a checkpoint, if its Kafka transaction is getting old.
 // The position stays as it is, Serial and all, and gains the marks of what has been sent.
 func (t *Target) pause(ctx context.Context, between bool) error {
-	if t.client.began.IsZero() || t.stored == nil || !between && !t.config.Split {
+	if t.client.began.IsZero() || t.stored == nil || t.sender.ledger.full || !between && !t.config.Split {
 		return nil
 	}
 	// A chunk of a load is read anew after a restart, so no mark can stand for its rows.
@@ -24,7 +25,11 @@ func (t *Target) pause(ctx context.Context, between bool) error {
 	}
 	position := *t.stored
 	position.Split, position.Saved = t.sender.ledger.midway(), time.Now().UTC().Truncate(time.Second)
-	return t.commit(ctx, checkpoint{position: position, midway: true})
+	err := t.commit(ctx, checkpoint{position: position, midway: true})
+	if errors.Is(err, tooLarge{}) { // the rest may still make it in time
+		t.sender.ledger.full, err = true, nil
+	}
+	return err
 }
 
 // timeoutCure is for a Kafka transaction that the broker has aborted for its age.
@@ -32,7 +37,11 @@ func (t *Target) timeoutCure() string {
 	const raise = "raise kafka~property~transaction.timeout.ms, and the broker's transaction.max.timeout.ms if that is lower"
 	switch {
 	case t.sender.ledger.unmarked && t.config.Model == grammar.ExactlyOnce:
-		return "after an outage, run again; a chunk of an initial load cannot be split under ExactlyOnce, so for a large one, " + raise
+		return "after an outage, run again; ExactlyOnce cannot split a chunk of an initial load, or saved rows that lack a commit or an address, " +
+			"so for large ones, " + raise
+	case t.sender.ledger.full:
+		return "after an outage, run again; this checkpoint has too many transactions to be committed in pieces, " +
+			"so lower the number in the Checkpoint line, or " + raise
 	case t.config.Split:
 		return "after an outage, run again; if the broker is often this slow, " + raise
 	}
