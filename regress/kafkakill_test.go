@@ -120,6 +120,9 @@ func newVictim(t *testing.T, broker *kafkarig.Broker, v *victim, work model.Opti
 		fmt.Sprintf("Checkpoint~%d~1h", v.checkpoint), "Memory~2MiB", "Output_Failure~200ms~100", "kafka~property~batch.size~65536")
 	if v.split {
 		lines = append(lines, "kafka~large_transaction~split", "kafka~property~transaction.timeout.ms~3000")
+	} else {
+		// However long an outage lasts on a busy machine, no checkpoint may time out or be committed in pieces.
+		lines = append(lines, "kafka~property~transaction.timeout.ms~900000")
 	}
 	options := redolog.Awkward(11)
 	work.KeyChanges, options.LogSize = 0, int64(work.Rows)*80
