@@ -14,6 +14,7 @@ func (d *draft) finish() {
 	d.applyDefaults()
 	d.Name = cmp.Or(d.Name, nameOfFile(d.File))
 	d.State = cmp.Or(d.State, filepath.Join(d.Dir, d.Name+".state"))
+	d.Discards.Path = cmp.Or(d.Discards.Path, filepath.Join(d.Dir, d.Name+".discards"))
 	for _, l := range d.lines {
 		if l.directive != nil {
 			d.checkUse(l)

@@ -101,6 +101,23 @@ func loaderDirectives() []directive {
 		meaning:   "After a passing fault of the target: the first wait, and the number of tries in all.",
 		otherwise: retryDefault,
 		set:       func(d *draft, l *line) { d.OutputFailure = retryArg(l) },
+	}, {
+		keywords: "On_Error",
+		fields: []field{
+			choice("answer", []string{"stop", "discard"}, []bool{false, true}).or("stop"), number("LIMIT", 1, math.MaxInt32).or("1000"),
+		},
+		meaning: "What becomes of a row that the target rejects. `LIMIT` counts unresolved discards, across runs.",
+		set:     func(d *draft, l *line) { d.Discards.On, d.Discards.Limit = arg[bool](l, 0), arg[int](l, 1) },
+	}, {
+		keywords: "Discard", fields: []field{filePath("PATH").orNothing()},
+		meaning:   "The file for discarded rows.",
+		otherwise: "`NAME.discards` beside the control file",
+		set:       func(d *draft, l *line) { d.Discards.Path = arg[string](l, 0) },
+	}, {
+		keywords: "On_DDL",
+		fields:   []field{choice("answer", []string{"follow", "stop", "ignore"}, []OnDDL{DDLFollow, DDLStop, DDLIgnore}).or("follow")},
+		meaning:  "What the target does when a selected table changes. `follow` drops no table or column.",
+		set:      func(d *draft, l *line) { d.OnDDL = arg[OnDDL](l, 0) },
 	}}
 }
 
@@ -112,23 +129,6 @@ func retryFields() []field {
 
 func retryArg(l *line) Retry {
 	return Retry{Wait: arg[time.Duration](l, 0), Tries: arg[int](l, 1), Limited: !l.field(1).empty()}
-}
-
-func sqlDirectives() []directive {
-	const builtIn = "the database driver is built in"
-	return []directive{{
-		keywords: "sql~create", with: sqlOutput, fields: []field{yesNo().or("yes")},
-		meaning: "Creates missing tables.",
-		set:     func(d *draft, l *line) { d.Output.SQL.Create = arg[bool](l, 0) },
-	}, {
-		keywords: "sql~highwater", with: sqlOutput, fields: []field{sqlName("TABLE").or("redoload_highwater")},
-		meaning: "The table that holds the position.",
-		set:     func(d *draft, l *line) { d.Output.SQL.Highwater = arg[string](l, 0) },
-	}, {
-		keywords: "jdbc~classpath", repeats: often, needless: builtIn,
-	}, {
-		keywords: "jdbc~driver", repeats: often, needless: builtIn,
-	}}
 }
 
 func tableDirectives() []directive {

@@ -21,6 +21,7 @@ func TestDefaults(t *testing.T) {
 		same(t, mustLoad(t, end), &Plan{
 			File: "load.ini", Dir: dir, Name: "load", State: dir + "/load.state",
 			Checkpoint: Checkpoint{10000, time.Second}, Memory: 32 << 20, OutputFailure: Retry{time.Second, 4, false},
+			Discards: Discards{Limit: 1000, Path: dir + "/load.discards"},
 			Input: Input{
 				Redo:         Redo{Paths: []Path{{dir + "/logs", Place{"load.ini", 3, 12}}}, Checksums: true},
 				Dictionaries: []Path{{dir + "/tables.sql", Place{"load.ini", 4, 12}}},
@@ -56,7 +57,7 @@ func TestDirectives(t *testing.T) {
 	}{
 		{"LoaderName~\nState\nStart\nCheckpoint~~\nMemory~${RL_EMPTY}\noracle~timezone~\nkafka~Topic~\nkafka~create", toKafka, nothing},
 		{"LoaderName~Hr-1.a", toKafka, func(p *Plan) {
-			p.Name, p.State = "Hr-1.a", dir+"/Hr-1.a.state"
+			p.Name, p.State, p.Discards.Path = "Hr-1.a", dir+"/Hr-1.a.state", dir+"/Hr-1.a.discards"
 			p.Output.Kafka.TransactionalID, p.Output.Kafka.PositionTopic = "redoload.Hr-1.a", "redoload.Hr-1.a"
 		}},
 		{"State~run\nState~./run/", toFile, func(p *Plan) { p.State = dir + "/run" }},

@@ -32,7 +32,7 @@ func outputDirectives() []directive {
 	}, {
 		keywords: sqlOutput, aliases: []string{"jdbc", "oci", "odbc"}, rivals: true,
 		fields:  []field{mode, databaseAddress(), unit, noFormat()},
-		meaning: "Applies the rows to an SQLite database. `jdbc:sqlite:PATH` works too.",
+		meaning: "Applies the rows to a database: `sqlite:PATH`, `mysql://`, `postgres://`, `sqlserver://`, `oracle://`, `odbc:DSN=NAME`, or a JDBC URL.",
 		set: func(d *draft, l *line) {
 			address := arg[SQL](l, 1)
 			d.Output.Kind, d.Output.At = OutputSQL, l.place()
@@ -40,7 +40,7 @@ func outputDirectives() []directive {
 		},
 	}, {
 		keywords: validation, fields: []field{anyText("USER"), secretText("PASSWORD")},
-		meaning: "The target's login: HTTP Basic for the API target, and SASL for Kafka.",
+		meaning: "The target's login: a database's user, HTTP Basic for the API target, and SASL for Kafka.",
 		set:     func(d *draft, l *line) { d.Output.Login = Login{arg[string](l, 0), arg[string](l, 1)} },
 	}}
 }
@@ -72,7 +72,7 @@ func (d *draft) setFile(l *line, format Format) {
 // finishLogin notes a login that the target has no use for.
 func (d *draft) finishLogin() {
 	o := d.Output
-	if l := d.line(validation); l != nil && o.Kind != OutputKafka && o.API.URL == "" {
+	if l := d.line(validation); l != nil && o.Kind != OutputKafka && o.API.URL == "" && (o.Kind != OutputSQL || o.SQL.Dialect == "sqlite") {
 		d.note(l, l.from, "%s has no effect: this target has no login", validation)
 	}
 }

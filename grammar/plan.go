@@ -23,6 +23,9 @@ type Plan struct {
 	Memory        int64
 	InputFailure  Retry
 	OutputFailure Retry
+	Discards      Discards
+	OnMissing     OnMissing
+	OnDDL         OnDDL
 
 	Input     Input
 	Output    Output
@@ -97,6 +100,35 @@ func (r Retry) Endless() Retry {
 	}
 	return r
 }
+
+// Discards says what becomes of a row that the target rejects.
+type Discards struct {
+	// On sets such a row aside in the file at Path. Otherwise the run stops.
+	On bool
+	// Limit is the most unresolved discards, across runs.
+	Limit int
+	Path  string
+}
+
+// OnMissing says what becomes of an update or delete that finds no row.
+type OnMissing uint8
+
+// The forms of On_Missing.
+const (
+	MissingError OnMissing = iota
+	MissingInsert
+	MissingIgnore
+)
+
+// OnDDL says what the target does when a selected table changes.
+type OnDDL uint8
+
+// The forms of On_DDL.
+const (
+	DDLFollow OnDDL = iota
+	DDLStop
+	DDLIgnore
+)
 
 // InputKind is a kind of source.
 type InputKind uint8

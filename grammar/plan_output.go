@@ -120,13 +120,30 @@ type API struct {
 
 // SQL is the settings of an SQL target.
 type SQL struct {
-	// Dialect is "sqlite".
+	// Dialect is sqlite, mysql, postgres, sqlserver, oracle or odbc.
 	Dialect string
-	// Address is the database file's path.
+	// Address is SQLite's file, or any other's URL as it was written. It may hold a password.
 	Address   string
 	Create    bool
 	Highwater string
+	// Schema is "" for the connection's.
+	Schema string
+	Case   Case
+	// DecimalNumbers creates a NUMBER without a precision as a decimal, even where none holds every value.
+	DecimalNumbers bool
+	// TextTimes creates dates and timestamps as text.
+	TextTimes bool
 }
+
+// Case says how the names of tables and columns are spelled in an SQL target.
+type Case uint8
+
+// The forms of sql~case.
+const (
+	CaseKeep Case = iota
+	CaseLower
+	CaseUpper
+)
 
 // Model is how a Kafka checkpoint is made.
 type Model uint8

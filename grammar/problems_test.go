@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, input, logminer, redo, oracle, " +
-	"Dictionary, Object, output, Validation, debezium, csv, kafka, java, file, api, sql, jdbc, Table, Exclude, Primary Key)"
+const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, input, logminer, redo, oracle, " +
+	"Dictionary, Object, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, Table, Exclude, Primary Key)"
 
 type refusal struct{ lines, end, want string }
 
@@ -51,8 +51,8 @@ func TestKeywordMistakes(t *testing.T) {
 		{"Topic~'x'", toKafka, `1:1: unknown keyword "Topic"; did you mean kafka~Topic? ` + firstKeywords},
 		{"~x", toFile, "1:1: the line has no keyword " + firstKeywords},
 		{"Memory = 1G", toFile, `1:1: unknown keyword "Memory = 1G"; a ~ separates the fields, as in Memory~...`},
-		{"sql~craete~no", toSQL, `1:5: unknown keyword "craete"; did you mean create? (create, highwater)`},
-		{"sql", toSQL, "1:4: sql needs another keyword after a ~ (create, highwater)"},
+		{"sql~craete~no", toSQL, `1:5: unknown keyword "craete"; did you mean create? (create, highwater, schema, case, numbers, times)`},
+		{"sql", toSQL, "1:4: sql needs another keyword after a ~ (create, highwater, schema, case, numbers, times)"},
 		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, snapshot, now, scn, time)`},
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
 		{"MapTabel~a~b", toFile, `1:1: unknown keyword "MapTabel"; the nearest, MapTable, is not supported by this version`},
@@ -117,9 +117,8 @@ func TestOutputMistakes(t *testing.T) {
 		{"output~file~synch~-~record~JSONL", toNowhere, `1:28: unknown format "JSONL"; did you mean JSON? (JSON, XML, Avro, Debezium, CSV, SQL)`},
 		{"output~file", toNowhere, "1:12: PATH|- is missing; write output~file~synch~PATH|-~record|transaction~JSON|XML|Avro|Debezium|CSV|SQL"},
 		{"output~file~~out/", toNowhere, `1:14: "out/" is a folder; name a file in it`},
-		{"output~sql~~mysql://h/db", toNowhere, "1:13: a target of the kind mysql is not supported by this version (sqlite:PATH)"},
-		{"output~jdbc~~jdbc:postgresql://h/db", toNowhere, "1:14: a target of the kind postgresql is not supported by this version (sqlite:PATH)"},
-		{"output~sql~~copy.db", toNowhere, `1:13: "copy.db" is not a database's address; write sqlite:PATH`},
+		{"output~sql~~copy.db", toNowhere, `1:13: "copy.db" is not a database's address; write sqlite:PATH, odbc:DSN=NAME, a JDBC URL, ` +
+			"or one that starts with mysql://, postgres://, sqlserver:// or oracle://"},
 		{"output~sql~~sqlite:", toNowhere, `1:13: "sqlite:" holds no path`},
 		{"output~sql~~sqlite::memory:", toNowhere, "1:13: a database in memory would lose its rows at the end of the run; name a file"},
 		{"output~sql~~sqlite://a.db", toNowhere, "1:13: " + plainPath},

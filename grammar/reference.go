@@ -17,7 +17,7 @@ func Reference() string {
 	}
 	b.WriteString("### Not supported by this version\n\n| what | words |\n| --- | --- |\n")
 	for _, row := range [][2]string{
-		{"keyword", "directives"}, {"format", "formats"}, {"database", "databases as targets"},
+		{"keyword", "directives"}, {"format", "formats"},
 	} {
 		fmt.Fprintf(&b, "| %s | %s |\n", row[1], codeList(unsupported(row[0])))
 	}

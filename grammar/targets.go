@@ -2,13 +2,57 @@ package grammar
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
+func sqlDirectives() []directive {
+	const builtIn = "the database driver is built in"
+	return []directive{{
+		keywords: "sql~create", with: sqlOutput, fields: []field{yesNo().or("yes")},
+		meaning: "Creates missing tables.",
+		set:     func(d *draft, l *line) { d.Output.SQL.Create = arg[bool](l, 0) },
+	}, {
+		keywords: "sql~highwater", with: sqlOutput, fields: []field{sqlName("TABLE").or("redoload_highwater")},
+		meaning: "The table that holds the position.",
+		set:     func(d *draft, l *line) { d.Output.SQL.Highwater = arg[string](l, 0) },
+	}, {
+		keywords: "sql~schema", with: sqlOutput, fields: []field{anyText("NAME").orNothing()},
+		meaning:   "The schema of the tables, the high-water table included.",
+		otherwise: "the connection's",
+		set:       func(d *draft, l *line) { d.Output.SQL.Schema = arg[string](l, 0) },
+	}, {
+		keywords: "sql~case", with: sqlOutput,
+		fields:  []field{choice("case", []string{"keep", "lower", "upper"}, []Case{CaseKeep, CaseLower, CaseUpper}).or("keep")},
+		meaning: "How the names of tables and columns are spelled in the target.",
+		set:     func(d *draft, l *line) { d.Output.SQL.Case = arg[Case](l, 0) },
+	}, {
+		keywords: "sql~numbers", with: sqlOutput, fields: []field{choice("form", []string{"exact", "decimal"}, []bool{false, true}).or("exact")},
+		meaning: "What a `NUMBER` without a precision is created as, where the target has no decimal that holds all its values: " +
+			"text, or the widest decimal, which rejects the rest.",
+		set: func(d *draft, l *line) { d.Output.SQL.DecimalNumbers = arg[bool](l, 0) },
+	}, {
+		keywords: "sql~times", with: sqlOutput, fields: []field{choice("form", []string{"native", "text"}, []bool{false, true}).or("native")},
+		meaning: "What dates and timestamps are created as: the target's own types, which reject a day outside their calendar, or text.",
+		set:     func(d *draft, l *line) { d.Output.SQL.TextTimes = arg[bool](l, 0) },
+	}, {
+		keywords: "On_Missing", with: sqlOutput,
+		fields:  []field{choice("answer", []string{"error", "insert", "ignore"}, []OnMissing{MissingError, MissingInsert, MissingIgnore}).or("error")},
+		meaning: "What becomes of an update or delete that finds no row. `insert` needs every column.",
+		set:     func(d *draft, l *line) { d.OnMissing = arg[OnMissing](l, 0) },
+	}, {
+		keywords: "jdbc~classpath", repeats: often, needless: builtIn,
+	}, {
+		keywords: "jdbc~driver", repeats: often, needless: builtIn,
+	}}
+}
+
 // databaseAddress gives an SQL with only its Dialect and Address.
 func databaseAddress() field {
-	return field{name: "sqlite:PATH", read: func(v value) (any, *mistake) {
+	dialects := map[string]string{
+		"mysql": "mysql", "mariadb": "mysql", "postgres": "postgres", "postgresql": "postgres",
+		"sqlserver": "sqlserver", "oracle": "oracle", "odbc": "odbc",
+	}
+	return field{name: "ADDRESS", read: func(v value) (any, *mistake) {
 		scheme, rest, found := strings.Cut(v.text(), ":")
 		if strings.EqualFold(scheme, "jdbc") {
 			scheme, rest, found = strings.Cut(rest, ":")
@@ -17,10 +61,11 @@ func databaseAddress() field {
 		case found && scheme == "sqlite":
 			path, wrong := sqlitePath(v, rest)
 			return SQL{Dialect: scheme, Address: path}, wrong
-		case found && slices.Contains(unsupported("database"), scheme):
-			return nil, v.mistakef("a target of the kind %s %s (sqlite:PATH)", scheme, notSupported)
+		case found && dialects[scheme] != "":
+			return SQL{Dialect: dialects[scheme], Address: v.verbatim()}, nil
 		}
-		return nil, v.mistakef("%s is not a database's address; write sqlite:PATH", v)
+		return nil, v.mistakef("%s is not a database's address; write sqlite:PATH, odbc:DSN=NAME, a JDBC URL, "+
+			"or one that starts with mysql://, postgres://, sqlserver:// or oracle://", v)
 	}}
 }
 

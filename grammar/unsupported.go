@@ -8,18 +8,14 @@ func unsupported(what string) []string {
 	switch what {
 	case "keyword":
 		return []string{
-			"On_Error", "Discard", "On_Missing", "On_Truncate", "On_DDL",
-			"Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
+			"On_Truncate", "Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
 			"input~xstream", "input~queue", "input~kafka", "downstream",
 			"output~queue", "queue",
-			"sql~schema", "sql~case",
 			"Filter", "Mask", "Mask_Key", "MapTable", "MapColumn", "MapExclude", "MapKey", "MapFilter",
 			"MapResult", "VirtualColumn",
 		}
 	case "format":
 		return []string{"Native"}
-	case "database":
-		return []string{"mysql", "mariadb", "postgres", "postgresql", "sqlserver", "oracle", "odbc"}
 	}
 	return nil
 }

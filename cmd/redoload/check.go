@@ -95,7 +95,7 @@ func (s *setup) describeSelection(out *sheet) {
 
 func (s *setup) describeSettings(out *sheet) {
 	plan := s.Plan
-	target, promise := describeTarget(plan)
+	target, promise := s.describeTarget()
 	out.line("loader", plan.Name)
 	for _, source := range s.describeSource() {
 		out.line("source", source)

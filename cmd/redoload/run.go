@@ -91,13 +91,14 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 		return errors.Join(err, json.NewEncoder(a.stdout).Encode(report))
 	case len(report.Tables) > 0 && (!flags.quiet || err != nil):
 		_ = report.Print(a.stderr) // there is nowhere else to say that it failed
-		a.pointToRows(s.Plan, report)
+		a.pointToRows(s, report)
 	}
 	return err
 }
 
 // pointToRows says where to look at what a run has loaded.
-func (a *app) pointToRows(plan *grammar.Plan, report *monitor.Report) {
+func (a *app) pointToRows(s *setup, report *monitor.Report) {
+	plan := s.Plan
 	if report.Error != "" {
 		fmt.Fprintln(a.stderr)
 		return
@@ -105,9 +106,9 @@ func (a *app) pointToRows(plan *grammar.Plan, report *monitor.Report) {
 	if report.Total.Rows() == 0 || writesStdout(plan) {
 		return
 	}
-	target, _ := describeTarget(plan)
+	target, _ := s.describeTarget()
 	fmt.Fprintf(a.stderr, "Written to %s.\n", target)
-	if plan.Output.Kind == grammar.OutputSQL {
+	if plan.Output.SQL.Dialect == "sqlite" {
 		fmt.Fprintf(a.stderr, "To look at it: sqlite3 %s .dump\n", shellWord(display(plan.Output.SQL.Address)))
 	}
 }

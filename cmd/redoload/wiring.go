@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
@@ -145,13 +147,16 @@ func writesStdout(plan *grammar.Plan) bool {
 }
 
 // describeTarget says where the rows go, and what a crash may repeat there.
-func describeTarget(plan *grammar.Plan) (target, promise string) {
+func (s *setup) describeTarget() (target, promise string) {
+	plan := s.Plan
 	const exactlyOnce = "nothing repeats after a crash"
 	switch output := plan.Output; {
 	case output.Kind == grammar.OutputKafka:
 		return describeKafka(output.Kafka, output.Messages)
 	case output.Kind == grammar.OutputAPI:
 		return api.Describe(output), "after a crash the last checkpoint may repeat, whole or in part, with the same ids"
+	case output.Kind == grammar.OutputSQL && output.SQL.Dialect != "sqlite":
+		return strings.TrimPrefix(fmt.Sprint(s.Target), "the "), exactlyOnce
 	case output.Kind == grammar.OutputSQL:
 		return "SQLite database " + display(output.SQL.Address), exactlyOnce
 	case writesStdout(plan):

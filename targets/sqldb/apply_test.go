@@ -240,7 +240,7 @@ func TestRowsWithoutAKeyAreFoundByAnIndex(t *testing.T) {
 	r, m := newRig(t), newMap("TICK", nil, numberColumn("N", 10, 0), typed("NOTE", change.CLOB))
 	statement := r.prepared(m).applier.tables[m].rows.delete.text
 	plan := fmt.Sprint(r.query("EXPLAIN QUERY PLAN " + strings.ReplaceAll(statement, "?", "1")))
-	if !strings.Contains(plan, "INDEX redoload_TICK_") || strings.Contains(plan, "SCAN") {
+	if !strings.Contains(plan, "INDEX redoload__") || strings.Contains(plan, "SCAN") {
 		t.Fatal(plan)
 	}
 }

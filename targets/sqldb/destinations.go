@@ -22,7 +22,7 @@ func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
 	names := make([]string, len(maps))
 	for i, m := range maps {
 		source, folded := m.Source.FullName(), d.fold(m.Target)
-		if err := d.checkTableName(m.Target); err != nil {
+		if err := d.checkName(m.Target, true); err != nil {
 			return nil, change.Errorf(change.Misconfigured, "%s cannot go to table %s: %w", source, m.Target, err).
 				WithCure("leave the table out with Exclude")
 		}
@@ -185,28 +185,12 @@ func (t *Target) createTable(ctx context.Context, m *change.Map) error {
 			WithCure("create it:\n%s;", statement)
 	}
 	_, err := t.session.conn.ExecContext(ctx, statement)
-	if index := searchIndex(t.dialect, m); err == nil && index != "" {
+	// Without an index, each update and delete would read the whole table to find its row. The
+	// random part keeps clear of the index of a table that was renamed out of the way.
+	if index := t.dialect.searchIndex("redoload_"+rand.Text()[:12], m); err == nil && len(m.Key) == 0 && index != "" {
 		_, err = t.session.conn.ExecContext(ctx, index)
 	}
 	return err
-}
-
-// searchIndex returns the index for a table without a key, or "". Without one,
-// each update and delete would read the whole table to find its row.
-func searchIndex(d dialect, m *change.Map) string {
-	const mostColumns = 8
-	var names []string
-	for _, column := range m.Columns {
-		if len(m.Key) == 0 && !column.IsLong() && len(names) < mostColumns {
-			names = append(names, d.quote(column.Name))
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	// The random part keeps clear of the index of a table that was renamed out of the way.
-	name := "redoload_" + m.Target + "_" + rand.Text()[:6]
-	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", d.quote(name), d.quote(m.Target), commas(names))
 }
 
 // forgetMissing lets the tables that are gone be created again.
@@ -231,7 +215,7 @@ func createStatement(d dialect, m *change.Map) string {
 	var names, lines []string
 	for i := range m.Columns {
 		names = append(names, d.quote(m.Columns[i].Name))
-		line := names[i] + " " + d.columnType(&m.Columns[i])
+		line := names[i] + " " + d.columnType(m, i)
 		if slices.Contains(m.Key, i) {
 			line += " NOT NULL"
 		}
@@ -240,5 +224,5 @@ func createStatement(d dialect, m *change.Map) string {
 	if len(m.Key) > 0 {
 		lines = append(lines, "PRIMARY KEY ("+commas(pick(names, m.Key))+")")
 	}
-	return "CREATE TABLE " + d.quote(m.Target) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
+	return d.createTable(m.Target, lines)
 }

@@ -9,19 +9,45 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// dialect is all that differs between databases. Each has a file of its own.
+// dialect is all that differs between databases. Each has a file of its own, and embeds standard.
 type dialect interface {
 	server
 	catalog
 	syntax
+	alterations
+	bulk
 }
 
-func newDialect(settings grammar.SQL) (dialect, error) {
-	if settings.Dialect == "sqlite" {
-		return newSQLite(settings.Address), nil
+// settings is what a control file says of the database.
+type settings struct {
+	grammar.SQL
+	// login is the Validation line, which overrules a login in the address.
+	login grammar.Login
+	// dir is where a relative path in the address starts.
+	dir string
+}
+
+// newDialect does no I/O. Its error never shows a password.
+func newDialect(plan *grammar.Plan) (d dialect, err error) {
+	s := settings{SQL: plan.Output.SQL, login: plan.Output.Login, dir: plan.Dir}
+	switch s.Dialect {
+	case "mysql":
+		d, err = newMySQL(s)
+	case "postgres":
+		d, err = newPostgres(s)
+	case "sqlserver":
+		d, err = newSQLServer(s)
+	case "oracle":
+		d, err = newOracle(s)
+	case "odbc":
+		d, err = newODBC(s)
+	default:
+		d = newSQLite(s.Address)
 	}
-	return nil, change.Errorf(change.Misconfigured, "the SQL dialect %q is not supported by this version", settings.Dialect).
-		WithCure("write the target as sqlite:PATH")
+	if err != nil {
+		return nil, change.Errorf(change.Misconfigured, "%s: %w", plan.Output.At, err)
+	}
+	return d, nil
 }
 
 // server reaches a database and understands its errors.
@@ -30,8 +56,22 @@ type server interface {
 	String() string
 	// open gives errNoDatabase if there is none, unless the access may create it.
 	open(access access) (*sql.DB, error)
+	// start sets up a new connection, and learns what the dialect must know of the server.
+	start(ctx context.Context, conn *sql.Conn) error
+	traits() traits
 	// diagnose sorts an error of the driver, and gives its cure if it knows one.
 	diagnose(err error) (f fault, cure string)
+}
+
+// traits is how a database behaves.
+type traits struct {
+	// ddlCommits says that CREATE, ALTER and DROP commit the open transaction.
+	ddlCommits bool
+	// savepoint sets one, undo rolls back to it and keeps it, and release frees it. The
+	// first two are "" where there are none, and release where that is not needed.
+	savepoint, undo, release string
+	// errorSpoils says that after a failed statement, the transaction takes nothing but undo.
+	errorSpoils bool
 }
 
 // access is what a connection may do.
@@ -49,8 +89,10 @@ type fault uint8
 const (
 	faultOther fault = iota
 	faultPassing
-	// faultDuplicate is a unique key that is taken. Only the statement was undone.
+	// faultDuplicate is a unique key that is taken. After it and the two below, the transaction is still open.
 	faultDuplicate
+	// faultReference is a foreign key that would be broken.
+	faultReference
 	// faultRow is any other objection to one row's values.
 	faultRow
 )
@@ -59,11 +101,12 @@ const (
 type catalog interface {
 	// fold gives the same result for names that the database takes for one.
 	fold(name string) string
-	checkTableName(name string) error
+	// checkName refuses a table's or a column's name that the database would refuse or cut.
+	checkName(name string, isTable bool) error
 	// describe returns nil for a table that does not exist.
 	describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error)
-	// columnType returns a type that holds every value of a source column.
-	columnType(source *change.Column) string
+	// columnType returns a type, with its collation, that holds every value of a map's column. It needs no connection.
+	columnType(m *change.Map, column int) string
 	// converter fails if the target column would alter the source's values as a
 	// rule. Where only some are at risk, the result refuses those.
 	converter(source *change.Column, target layoutColumn) (converter, error)
@@ -76,18 +119,28 @@ type syntax interface {
 	table(name string) string
 	// marker stands for a statement's nth argument, from 1.
 	marker(n int) string
+	// typed returns what stands for a column's converted value, given its marker.
+	typed(marker string, c *layoutColumn) string
+	// equal compares a quoted column exactly with a typed value that is not NULL, by an index if there is one.
+	equal(column, value string, c *layoutColumn) string
 	// verb returns INSERT or UPDATE in a form that fails on a duplicate key.
 	verb(word string) string
-	// same is an exact comparison in which NULL equals NULL.
-	same(column, marker string) string
-	// oneOf narrows a condition to one of the rows that meet it.
-	oneOf(table *layout, condition string) (string, error)
-	// ownTypes are the column types of the loader's own tables.
+	// oneOf narrows an UPDATE or DELETE to one of the rows that meet a condition. top goes after the verb.
+	oneOf(table *layout, condition string) (top, where string, err error)
+}
+
+// alterations writes DDL. Its names are as the database has them, unquoted.
+type alterations interface {
+	// createTable takes the lines of the columns and the key.
+	createTable(table string, lines []string) string
+	// searchIndex returns an index that finds a row by its content, in a table without a key; or "".
+	searchIndex(index string, m *change.Map) string
+	addColumn(table, column, declared string) string
+	// alterColumn gives a column another type and keeps the rest; or returns nil, if it cannot.
+	alterColumn(table *layout, column *layoutColumn, declared string) []string
+	renameColumn(table, from, to string) string
+	// ownTypes are the column types of the loader's own tables. A name has up to 400 characters, and is compared exactly.
 	ownTypes() (name, integer, text string)
-	// temporary returns the qualified name and the CREATE statement of a table that
-	// lasts as long as the connection. It has the columns source_rowid (its key),
-	// ordinal and moved, and then the given ones, which alter no value.
-	temporary(name string, columns []string) (qualified, create string)
 }
 
 // layout is a table as the database has it.
@@ -100,14 +153,24 @@ type layout struct {
 	address string
 	// customized says that it has triggers or indexes that are not the loader's.
 	customized bool
+	// indexed lists the columns of every unique index, also of one that is partial or merges distinct values.
+	// An expression is "".
+	indexed [][]string
+	// triggers says that it has any.
+	triggers bool
+	// references says that it has a foreign key, and referenced that one points to it.
+	references, referenced bool
+	// cascaded says that the database may delete or change its rows along with their parents.
+	cascaded bool
 }
 
 // layoutColumn is a column that can be written.
 type layoutColumn struct {
 	name     string
 	declared string
+	storage  storage
 	// required is NOT NULL with no default.
-	required bool
+	required, notNull bool
 	// numbered says that NULL turns into a new number.
 	numbered bool
 }

@@ -25,7 +25,7 @@ func (t *Target) followColumns(ctx context.Context, earlier, m *change.Map, foun
 		var statements []string
 		fill := "NULL" // a column of this name may be left from an earlier one that was dropped
 		if found.find(d, column.Name) < 0 {
-			statements, fill = []string{addColumn(d, m, column)}, ""
+			statements, fill = []string{addColumn(d, m, i)}, ""
 		}
 		// One statement cannot both drop and add, so another name in the same place is a rename.
 		if len(earlier.Columns) == len(m.Columns) && !has(m, earlier.Columns[i].Name) {
@@ -43,6 +43,6 @@ func (t *Target) followColumns(ctx context.Context, earlier, m *change.Map, foun
 	return nil
 }
 
-func addColumn(d dialect, m *change.Map, column *change.Column) string {
-	return fmt.Sprintf("ALTER TABLE %s ADD %s %s", d.table(m.Target), d.quote(column.Name), d.columnType(column))
+func addColumn(d dialect, m *change.Map, i int) string {
+	return d.addColumn(m.Target, m.Columns[i].Name, d.columnType(m, i))
 }

@@ -39,8 +39,7 @@ func (t *Target) renameKey(earlier *change.Map) reshaper {
 		case found.find(d, to) >= 0: // left from an earlier column, or the same name to the target
 			return t.fit(ctx, earlier, m)
 		default:
-			statement := fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", d.table(m.Target), d.quote(from), d.quote(to))
-			if _, err := t.session.conn.ExecContext(ctx, statement); err != nil {
+			if _, err := t.session.conn.ExecContext(ctx, d.renameColumn(m.Target, from, to)); err != nil {
 				return nil, err
 			}
 		}
@@ -78,7 +77,7 @@ func (t *Target) addMissing(ctx context.Context, m *change.Map, found *layout) (
 	d := t.dialect
 	for i := range m.Columns {
 		if column := &m.Columns[i]; found.find(d, column.Name) < 0 {
-			if _, err := t.session.conn.ExecContext(ctx, addColumn(d, m, column)); err != nil {
+			if _, err := t.session.conn.ExecContext(ctx, addColumn(d, m, i)); err != nil {
 				return nil, err
 			}
 		}

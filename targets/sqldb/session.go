@@ -23,6 +23,7 @@ type session struct {
 	// that they outlast it.
 	tx       *sql.Tx
 	prepared []*statement
+	byText   map[string]*statement
 }
 
 // statement is SQL that is prepared when it is first run.
@@ -40,7 +41,11 @@ func connect(ctx context.Context, d server, access access) (*session, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &session{db: db, conn: conn}, nil
+	if err := d.start(ctx, conn); err != nil {
+		_ = conn.Close() // it may be broken
+		return nil, errors.Join(err, db.Close())
+	}
+	return &session{db: db, conn: conn, byText: map[string]*statement{}}, nil
 }
 
 func (s *session) begin(ctx context.Context) (err error) {
@@ -92,6 +97,15 @@ func (s *session) unprepare() {
 		st.stmt = nil
 	}
 	s.prepared = nil
+	clear(s.byText)
+}
+
+// statement returns the session's one statement with this text.
+func (s *session) statement(text string) *statement {
+	if s.byText[text] == nil {
+		s.byText[text] = &statement{text: text}
+	}
+	return s.byText[text]
 }
 
 // exec runs a statement and returns how many rows it matched.

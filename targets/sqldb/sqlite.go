@@ -23,12 +23,17 @@ import (
 
 // sqlite is the dialect of one SQLite database file.
 type sqlite struct {
+	standard
 	path string
 	// patience is how long a statement waits for another writer.
 	patience time.Duration
 }
 
-func newSQLite(path string) *sqlite { return &sqlite{path: path, patience: 5 * time.Second} }
+func newSQLite(path string) *sqlite {
+	s := &sqlite{path: path, patience: 5 * time.Second}
+	s.standard = standard{self: s, mostArguments: 32766, mostRows: 64}
+	return s
+}
 
 func (s *sqlite) String() string { return "the SQLite database " + s.path }
 
@@ -98,8 +103,8 @@ func (*sqlite) fold(name string) string {
 	return string(folded)
 }
 
-func (s *sqlite) checkTableName(name string) error {
-	if strings.HasPrefix(s.fold(name), "sqlite_") {
+func (s *sqlite) checkName(name string, isTable bool) error {
+	if isTable && strings.HasPrefix(s.fold(name), "sqlite_") {
 		return errors.New("SQLite keeps names that start with sqlite_ for itself")
 	}
 	return nil
@@ -170,7 +175,9 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	})
 }
 
-func (*sqlite) columnType(source *change.Column) string {
+func (s *sqlite) columnType(m *change.Map, column int) string { return s.typeOf(&m.Columns[column]) }
+
+func (*sqlite) typeOf(source *change.Column) string {
 	switch {
 	case source.Type == change.Boolean || fitsInt64(source):
 		return "INTEGER"
@@ -203,7 +210,7 @@ func (s *sqlite) affinity(declared string) string {
 }
 
 func (s *sqlite) converter(source *change.Column, target layoutColumn) (converter, error) {
-	wanted, affinity := s.columnType(source), s.affinity(target.declared)
+	wanted, affinity := s.typeOf(source), s.affinity(target.declared)
 	switch {
 	case wanted == "BLOB":
 		return toBytes, nil
@@ -234,26 +241,34 @@ func toSQLiteReal(data []byte) (any, error) {
 	return f, err
 }
 
-func (*sqlite) quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // table names the schema, or a temporary table of the same name would hide this one.
 func (s *sqlite) table(name string) string { return "main." + s.quote(name) }
-
-func (*sqlite) marker(int) string { return "?" }
 
 // verb overrides a table's own ON CONFLICT clause, which could drop a row in silence.
 func (*sqlite) verb(word string) string { return word + " OR ABORT" }
 
-func (*sqlite) same(column, marker string) string {
-	return column + " IS " + marker + " COLLATE BINARY"
+func (*sqlite) equal(column, value string, _ *layoutColumn) string {
+	return column + " IS " + value + " COLLATE BINARY"
 }
 
-func (s *sqlite) oneOf(table *layout, condition string) (string, error) {
+func (s *sqlite) oneOf(table *layout, condition string) (top, where string, err error) {
 	if table.address == "" {
-		return "", errors.New("the source has no key, and the table has no rowid that tells equal rows apart")
+		return "", "", errors.New("the source has no key, and the table has no rowid that tells equal rows apart")
 	}
-	return fmt.Sprintf("%[1]s = (SELECT %[1]s FROM %s WHERE %s LIMIT 1)", table.address, s.table(table.name), condition), nil
+	return "", fmt.Sprintf("%[1]s = (SELECT %[1]s FROM %s WHERE %s LIMIT 1)", table.address, s.table(table.name), condition), nil
 }
+
+// searchIndex leaves the table's schema out, as SQLite demands.
+func (s *sqlite) searchIndex(index string, m *change.Map) string {
+	return strings.Replace(s.standard.searchIndex(index, m), " ON main.", " ON ", 1)
+}
+
+// createTable keeps the schema out of a statement that an operator may read.
+func (s *sqlite) createTable(table string, lines []string) string {
+	return strings.Replace(s.standard.createTable(table, lines), " main.", " ", 1)
+}
+
+func (*sqlite) alterColumn(*layout, *layoutColumn, string) []string { return nil }
 
 func (*sqlite) ownTypes() (name, integer, text string) { return "TEXT", "INTEGER", "TEXT" }
 

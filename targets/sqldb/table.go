@@ -133,6 +133,7 @@ func (t *table) fitColumns(d dialect, found *layout) (faults []string) {
 		}
 		used[at] = true
 		t.all, t.stored = append(t.all, i), append(t.stored, d.quote(source.Name))
+		t.columns[i].layoutColumn, t.columns[i].quoted = found.columns[at], d.quote(source.Name)
 		var err error
 		if t.columns[i].convert, err = d.converter(source, found.columns[at]); err != nil {
 			faults = append(faults, fmt.Sprintf("column %s: %v", source.Name, err))
@@ -177,12 +178,12 @@ func (t *table) matchByContent(d dialect, found *layout) error {
 			t.match = append(t.match, i)
 		}
 	}
-	if _, err := d.oneOf(found, ""); err != nil {
+	if _, _, err := d.oneOf(found, ""); err != nil {
 		return err
 	}
 	name, equal := d.table(t.m.Target), t.exactly(d)
 	t.rows = newWriter(d, name, t.stored[:len(t.all)], func(m *markers) string {
-		condition, _ := d.oneOf(found, equal(m))
+		_, condition, _ := d.oneOf(found, equal(m))
 		return condition
 	})
 	if len(long) > 0 {
@@ -196,8 +197,9 @@ func (t *table) matchByContent(d dialect, found *layout) error {
 func (t *table) exactly(s syntax) func(*markers) string {
 	return func(m *markers) string {
 		var conditions []string
-		for _, name := range pick(t.stored, t.match) {
-			conditions = append(conditions, s.same(name, m.next()))
+		for _, i := range t.match {
+			c := &t.columns[i]
+			conditions = append(conditions, s.equal(c.quoted, s.typed(m.next(), &c.layoutColumn), &c.layoutColumn))
 		}
 		return allOf(conditions)
 	}

@@ -33,11 +33,11 @@ type Target struct {
 // New returns the target of a plan. It does no I/O.
 func New(plan *grammar.Plan) (*Target, error) {
 	settings := plan.Output.SQL
-	d, err := newDialect(settings)
+	d, err := newDialect(plan)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkTableName(settings.Highwater); err != nil {
+	if err := d.checkName(settings.Highwater, true); err != nil {
 		return nil, change.Errorf(change.Misconfigured, "the high-water table cannot be named %s: %w", settings.Highwater, err).
 			WithCure("choose another name with sql~highwater~TABLE")
 	}
@@ -50,6 +50,9 @@ func New(plan *grammar.Plan) (*Target, error) {
 		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
 	}, nil
 }
+
+// String names the database, without its login.
+func (t *Target) String() string { return t.dialect.String() }
 
 // Home implements change.Layout.
 func (t *Target) Home() string { return "the high-water table " + t.highwater.name }

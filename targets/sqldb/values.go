@@ -38,17 +38,7 @@ func isTime(t change.Type) bool {
 func toBytes(data []byte) (any, error) { return data, nil }
 
 func toText(source *change.Column) converter {
-	var scratch []byte
-	return func(data []byte) (any, error) {
-		if len(data) == 0 {
-			return "", nil
-		}
-		text, err := decode.Append(scratch[:0], source, data)
-		if cap(text) <= maxScratch {
-			scratch = text
-		}
-		return string(text), err
-	}
+	return throughText(source, func(text []byte) (any, error) { return string(text), nil })
 }
 
 func toInteger(source *change.Column) converter {
@@ -76,6 +66,8 @@ func toBit(source *change.Column) converter {
 
 // column is a source column and the way into its target column.
 type column struct {
+	layoutColumn
+	quoted  string
 	convert converter
 	// noNull is why the column cannot take NULL, where the database would not object.
 	noNull error

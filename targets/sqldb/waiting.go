@@ -67,7 +67,7 @@ func newWaitingRoom(s syntax, t *table, name string) (room *waitingRoom, create 
 	for i := range columns {
 		columns[i] = "c" + strconv.Itoa(i+1)
 	}
-	name, create = s.temporary(name, columns)
+	name, create = s.(*sqlite).temporary(name, columns)
 	mapped := len(t.all)
 	out := func(n int) statement {
 		return statement{text: fmt.Sprintf("%s INTO %s (%s) SELECT %s FROM %s WHERE source_rowid = %s",

@@ -1,0 +1,7 @@
+package sqldb
+
+import "errors"
+
+func newPostgres(settings) (dialect, error) {
+	return nil, errors.New("this database is not supported by this version")
+}

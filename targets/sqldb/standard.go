@@ -1,0 +1,73 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// standard is what most databases share. A dialect embeds it, and overrides what differs.
+type standard struct {
+	// self is the dialect that embeds this.
+	self dialect
+	// schema is "" for the connection's.
+	schema string
+	// mostArguments and mostRows bound one statement.
+	mostArguments, mostRows int
+}
+
+func (*standard) start(context.Context, *sql.Conn) error { return nil }
+
+func (*standard) traits() traits {
+	return traits{savepoint: "SAVEPOINT redoload", undo: "ROLLBACK TO SAVEPOINT redoload", release: "RELEASE SAVEPOINT redoload"}
+}
+
+func (*standard) converter(source *change.Column, target layoutColumn) (converter, error) {
+	return target.storage.converter(source, target.declared)
+}
+
+func (*standard) quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func (s *standard) table(name string) string {
+	if s.schema == "" {
+		return s.self.quote(name)
+	}
+	return s.self.quote(s.schema) + "." + s.self.quote(name)
+}
+
+func (*standard) marker(int) string { return "?" }
+
+func (*standard) typed(marker string, _ *layoutColumn) string { return marker }
+
+func (*standard) equal(column, value string, _ *layoutColumn) string { return column + " = " + value }
+
+func (*standard) verb(word string) string { return word }
+
+func (s *standard) createTable(table string, lines []string) string {
+	return "CREATE TABLE " + s.self.table(table) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
+}
+
+func (s *standard) searchIndex(index string, m *change.Map) string {
+	const mostColumns = 8
+	var names []string
+	for _, column := range m.Columns {
+		if !column.IsLong() && len(names) < mostColumns {
+			names = append(names, s.self.quote(column.Name))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", s.self.quote(index), s.self.table(m.Target), commas(names))
+}
+
+func (s *standard) addColumn(table, column, declared string) string {
+	return fmt.Sprintf("ALTER TABLE %s ADD %s %s", s.self.table(table), s.self.quote(column), declared)
+}
+
+func (s *standard) renameColumn(table, from, to string) string {
+	return fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", s.self.table(table), s.self.quote(from), s.self.quote(to))
+}
