@@ -36,6 +36,8 @@ type Error struct {
 	Wait time.Duration
 	// Progress says that the step got further than its last try, so the tries count anew.
 	Progress bool
+	// Row is the Ordinal of a Rejected row that could be left out. It is 0 for a truncate or a DDL.
+	Row uint64
 }
 
 func (e *Error) Error() string {

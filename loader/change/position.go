@@ -14,7 +14,8 @@ import (
 const (
 	plainVersion = iota + 1
 	splitVersion
-	positionVersion = splitVersion
+	discardsVersion
+	positionVersion = discardsVersion
 )
 
 // Position says how far a loader has come. It is stored with the rows it covers.
@@ -36,6 +37,14 @@ type Position struct {
 	Target json.RawMessage `json:"target,omitempty"`
 	// Split is set by a target that has committed rows beyond the Progress.
 	Split *Split `json:"split,omitempty"`
+	// Discards are the changes that the position has passed, and that wait in the discard file.
+	Discards Discards `json:"discards,omitzero"`
+}
+
+// Discards sums up the unresolved changes of a discard file, so that a loss or an edit shows.
+type Discards struct {
+	Count  int    `json:"count"`
+	Digest string `json:"digest"`
 }
 
 // Progress is the part of a Position that the source keeps. The zero value has
@@ -128,7 +137,9 @@ func (p *Position) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("encode the position: %w", err)
 	}
 	version := plainVersion
-	if p.Split != nil {
+	if p.Discards.Count > 0 {
+		version = discardsVersion
+	} else if p.Split != nil {
 		version = splitVersion
 	}
 	return json.Marshal(envelope{Version: version, CRC32: crc32.ChecksumIEEE(body), Position: body})

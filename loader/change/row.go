@@ -2,7 +2,9 @@ package change
 
 import (
 	"bytes"
+	"encoding/hex"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -60,8 +62,10 @@ type Row struct {
 	// update's After is its Before with the changes laid over it.
 	Before, After []Value
 	// SQL is the statement of a DDL, whose Table is the new version.
-	SQL     string
-	SCN     uint64
+	SQL string
+	SCN uint64
+	// Ordinal numbers a checkpoint's mapped rows from 1. It stays the same when some are left out.
+	Ordinal uint64
 	Address Address
 	RowID   RowID
 	Op      Op
@@ -91,6 +95,31 @@ func (r *Row) ChangesKey() bool {
 		}
 	}
 	return false
+}
+
+// ID returns the id of a mapped row's message.
+func (r *Row) ID() string {
+	return string(r.AppendPlace(append(strconv.AppendUint(nil, r.Commit.SCN, 10), '-'))) + "-" + r.Map.Name
+}
+
+// AppendPlace appends the middle of an ID: the change's place in the redo. A row of an
+// initial load has none, and is named by its ROWID or key.
+func (r *Row) AppendPlace(dst []byte) []byte {
+	if r.Op == Read {
+		if dst = append(dst, 'r'); r.RowID.Known() {
+			return r.RowID.Append(dst)
+		}
+		for _, i := range r.Map.Key {
+			dst = hex.AppendEncode(append(dst, '.'), r.After[i].Data())
+		}
+		return dst
+	}
+	at := &r.Address
+	dst = append(strconv.AppendUint(dst, uint64(at.Thread), 10), '.')
+	dst = append(strconv.AppendUint(dst, uint64(at.Sequence), 10), '.')
+	dst = append(strconv.AppendUint(dst, uint64(at.Block), 10), '.')
+	dst = append(strconv.AppendUint(dst, uint64(at.Offset), 10), '.')
+	return strconv.AppendUint(dst, uint64(at.Index), 10)
 }
 
 // Clone returns a copy of the row that outlives its batch.

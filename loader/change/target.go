@@ -20,6 +20,16 @@ type Finisher interface {
 	Finish(moment Moment) (commit bool, err error)
 }
 
+// Screener is a Target that can find many rejected rows in one pass.
+type Screener interface {
+	// Screen tries the rows between checkpoints, delivers none, and tells rejected of each error
+	// that it can go on from. It ends when that returns false. It need not find every such row.
+	// After an error only Abort and Close may be called.
+	Screen(ctx context.Context, rows Rows, rejected func(error) bool) error
+	// TakesBack reports whether Abort undoes a Write, so that no reader sees its rows.
+	TakesBack() bool
+}
+
 // Moment says what a run is about to do.
 type Moment uint8
 

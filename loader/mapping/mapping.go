@@ -136,6 +136,7 @@ func (r *Rows) Scan(visit func([]change.Row) error) error {
 	counts := make([]Counts, len(r.mapper.Names))
 	var table *change.Table
 	var current version
+	var ordinal uint64
 	err := r.source.Scan(func(batch []change.Row) error {
 		for i := range batch {
 			row := &batch[i]
@@ -148,7 +149,8 @@ func (r *Rows) Scan(visit func([]change.Row) error) error {
 				return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", table.FullName(), row.SCN, row.SQL).
 					WithCure(`run "redoload resync FILE %s"`, table.FullName())
 			}
-			row.Map = current.m
+			ordinal++
+			row.Map, row.Ordinal = current.m, ordinal
 			counts[current.name][row.Op]++
 		}
 		return visit(batch)

@@ -3,7 +3,6 @@
 package format
 
 import (
-	"encoding/hex"
 	"strconv"
 
 	"github.com/redoload/redoload/loader/change"
@@ -88,28 +87,8 @@ func (m *Message) appendID(dst []byte) []byte {
 // redo and, for half of a key change, d or i. The commit SCN goes before it and
 // the map's name after it.
 func (m *Message) appendPlace(dst []byte) []byte {
-	if m.Op == change.Read {
-		return m.appendReadPlace(dst)
-	}
-	at := &m.Row.Address
-	dst = append(strconv.AppendUint(dst, uint64(at.Thread), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(at.Sequence), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(at.Block), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(at.Offset), 10), '.')
-	dst = strconv.AppendUint(dst, uint64(at.Index), 10)
-	if m.Op != m.Row.Op {
+	if dst = m.Row.AppendPlace(dst); m.Op != m.Row.Op {
 		dst = append(dst, m.Op.String()[0])
-	}
-	return dst
-}
-
-// appendReadPlace names a row of an initial load, which has no place in the redo.
-func (m *Message) appendReadPlace(dst []byte) []byte {
-	if dst = append(dst, 'r'); m.Row.RowID.Known() {
-		return m.Row.RowID.Append(dst)
-	}
-	for _, i := range m.Row.Map.Key {
-		dst = hex.AppendEncode(append(dst, '.'), m.Row.After[i].Data())
 	}
 	return dst
 }

@@ -11,9 +11,13 @@ import (
 // Reject returns the error for a row that a target cannot take. It names the
 // table, key and SCN before the reason. The format may use %w.
 func Reject(row *change.Row, format string, args ...any) *change.Error {
-	return change.Errorf(change.Rejected, "%s: %s of %s at SCN %d (transaction %s, commit SCN %d): %w",
+	err := change.Errorf(change.Rejected, "%s: %s of %s at SCN %d (transaction %s, commit SCN %d): %w",
 		row.Table.FullName(), row.Op, describeKey(row), row.SCN, row.Commit.XID, row.Commit.SCN,
 		fmt.Errorf(format, args...))
+	if row.Old() != nil {
+		err.Row = row.Ordinal
+	}
+	return err
 }
 
 // describeKey falls back on the ROWID where the key is missing or unreadable.
