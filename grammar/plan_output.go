@@ -1,6 +1,9 @@
 package grammar
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // OutputKind is a kind of target.
 type OutputKind uint8
@@ -144,6 +147,18 @@ const (
 	CaseLower
 	CaseUpper
 )
+
+// Spell returns a source's name as the target has it.
+func (c Case) Spell(name string) string {
+	switch c {
+	case CaseLower:
+		return strings.ToLower(name)
+	case CaseUpper:
+		return strings.ToUpper(name)
+	default:
+		return name
+	}
+}
 
 // Model is how a Kafka checkpoint is made.
 type Model uint8

@@ -132,6 +132,8 @@ type Map struct {
 	Waits bool
 	// Anew says that the first row may be one that empties the table.
 	Anew bool
+	// Outgoing says that an earlier run has met a DDL that ends this version, so the table may already have its next shape.
+	Outgoing bool
 }
 
 // Renamed returns the place of the column that one DDL has renamed between two

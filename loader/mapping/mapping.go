@@ -21,6 +21,7 @@ type Mapper struct {
 	Names [][2]string
 
 	keys     []grammar.Key
+	spelling grammar.Case
 	layout   change.Layout
 	versions map[*change.Table]version
 	byName   map[string]int
@@ -44,7 +45,7 @@ func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Map
 // Open is New for a run, in which tables may be waiting for their load.
 func Open(plan *grammar.Plan, opened change.Opened, layout change.Layout) (*Mapper, error) {
 	m := &Mapper{
-		keys: plan.Keys, layout: layout, versions: map[*change.Table]version{}, byName: map[string]int{},
+		keys: plan.Keys, spelling: plan.Output.SQL.Case, layout: layout, versions: map[*change.Table]version{}, byName: map[string]int{},
 		waiting: waitingIn(opened.Progress), live: plan.Input.Kind == grammar.InputLogMiner,
 	}
 	tables := opened.Tables
@@ -100,7 +101,7 @@ func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error)
 // compile makes the map that follows earlier, which is nil for a table that is new to the run.
 func (m *Mapper) compile(table *change.Table, earlier *change.Map) (*change.Map, error) {
 	compiled := &change.Map{
-		Name: table.Name, Source: table, Target: table.Name, Columns: table.Columns, Key: table.Key,
+		Name: table.Name, Source: table, Target: m.spelling.Spell(table.Name), Columns: table.Columns, Key: table.Key,
 		Waits: m.waiting[table.FullName()],
 		Anew:  earlier == nil && m.Maps != nil || earlier != nil && earlier.Waits,
 	}

@@ -61,11 +61,6 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 				continue
 			}
 			var err error
-			if t.reshape != nil {
-				if t, err = a.reshaped(steady, t, row); err != nil {
-					return err
-				}
-			}
 			if t.m != row.Map {
 				if row, err = a.withRowID(t, row); err != nil {
 					return err

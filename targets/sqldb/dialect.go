@@ -125,6 +125,8 @@ type syntax interface {
 	equal(column, value string, c *layoutColumn) string
 	// verb returns INSERT or UPDATE in a form that fails on a duplicate key.
 	verb(word string) string
+	// firstRow returns a query that gives the number 1 if a row of the table meets the condition, and stops there.
+	firstRow(table, condition string) string
 	// oneOf narrows an UPDATE or DELETE to one of the rows that meet a condition. top goes after the verb.
 	oneOf(table *layout, condition string) (top, where string, err error)
 }
@@ -138,6 +140,8 @@ type alterations interface {
 	addColumn(table, column, declared string) string
 	// alterColumn gives a column another type and keeps the rest; or returns nil, if it cannot.
 	alterColumn(table *layout, column *layoutColumn, declared string) []string
+	// allowNull takes NOT NULL from a column; or returns nil, if it cannot.
+	allowNull(table *layout, column *layoutColumn) []string
 	renameColumn(table, from, to string) string
 	// ownTypes are the column types of the loader's own tables. A name has up to 400 characters, and is compared exactly.
 	ownTypes() (name, integer, text string)

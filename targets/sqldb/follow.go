@@ -13,6 +13,11 @@ import (
 // is committed; doing all of it again then does no harm.
 func (t *Target) followColumns(ctx context.Context, earlier, m *change.Map, found *layout) error {
 	d := t.dialect
+	if i := change.Renamed(earlier.Columns, m.Columns); slices.Contains(earlier.Key, i) && found.find(d, m.Columns[i].Name) < 0 {
+		return t.alter(ctx, d.renameColumn(m.Target, earlier.Columns[i].Name, m.Columns[i].Name))
+	} else if i >= 0 && found.find(d, earlier.Columns[i].Name) < 0 {
+		return nil
+	}
 	has := func(m *change.Map, name string) bool {
 		return slices.ContainsFunc(m.Columns, func(c change.Column) bool { return c.Name == name })
 	}
@@ -34,10 +39,8 @@ func (t *Target) followColumns(ctx context.Context, earlier, m *change.Map, foun
 		if fill != "" {
 			statements = append(statements, fmt.Sprintf("UPDATE %s SET %s = %s", table, name, fill))
 		}
-		for _, statement := range statements {
-			if _, err := t.session.conn.ExecContext(ctx, statement); err != nil {
-				return err
-			}
+		if err := t.alter(ctx, statements...); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -28,7 +28,7 @@ type highwater struct {
 
 // memo is the target's own part of the position.
 type memo struct {
-	// Tables are the destinations that have been prepared, by folded name.
+	// Tables are the destinations that have been prepared.
 	Tables []string `json:"tables,omitempty"`
 	// Records is how many records go with the position, so that a loss shows.
 	Records int `json:"records,omitempty"`

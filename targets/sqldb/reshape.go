@@ -4,89 +4,92 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
-// reshaper changes a table so that it no longer fits its earlier map, and compiles m. So it runs in
-// the transaction that moves the position past that map. It can be repeated, as that may not commit.
-type reshaper func(ctx context.Context, m *change.Map, empties bool) (*table, error)
-
-// reshaped returns the table for a row, after any change of shape that goes with the row.
-func (a *applier) reshaped(ctx context.Context, t *table, row *change.Row) (*table, error) {
-	if t.rows != nil && row.Op != change.Truncate && row.Op != change.DDL {
-		return t, nil
-	}
-	next, err := t.reshape(ctx, t.m, row.Op == change.Truncate || row.Creates)
-	if err != nil {
-		return nil, err
-	}
-	next.source, next.reshape, a.tables[t.source] = t.source, t.reshape, next
-	return next, nil
+// reshape is a change after which a table no longer fits its earlier map. So it waits for the
+// new map's first row, and commits with it where the database allows. It can be repeated.
+type reshape struct {
+	m *change.Map
+	// run is told whether that row empties the table.
+	run func(ctx context.Context, empties bool) error
+	// done says that it has run since the last commit.
+	done bool
 }
 
-// renameKey follows the rename of a key column. A copy of the column, as others get, would not be the key.
-func (t *Target) renameKey(earlier *change.Map) reshaper {
-	return func(ctx context.Context, m *change.Map, _ bool) (*table, error) {
-		d, i := t.dialect, change.Renamed(earlier.Columns, m.Columns)
-		from, to := earlier.Columns[i].Name, m.Columns[i].Name
-		found, err := d.describe(ctx, t.session.conn, m.Target)
-		switch {
-		case err != nil:
-			return nil, err
-		case found == nil || found.find(d, from) < 0:
-		case found.find(d, to) >= 0: // left from an earlier column, or the same name to the target
-			return t.fit(ctx, earlier, m)
-		default:
-			if _, err := t.session.conn.ExecContext(ctx, d.renameColumn(m.Target, from, to)); err != nil {
-				return nil, err
+// reshapeFor runs what a checkpoint's rows wait for. It comes before all of them, as DDL may commit.
+func (t *Target) reshapeFor(ctx context.Context, rows change.Rows) error {
+	if len(t.pending) == 0 {
+		return nil
+	}
+	due := map[*change.Map]*reshape{}
+	for _, r := range t.pending {
+		due[r.m], r.done = r, false
+	}
+	return rows.Scan(func(batch []change.Row) error {
+		for i := range batch {
+			row := &batch[i]
+			if r := due[row.Map]; r != nil && !r.done {
+				if err := r.run(ctx, row.Op == change.Truncate || row.Creates); err != nil {
+					return err
+				}
+				if err := t.adopt(ctx, r.m); err != nil {
+					return err
+				}
+				r.done = true
 			}
 		}
-		return t.fit(ctx, nil, m)
-	}
+		return nil
+	})
+}
+
+// forgetReshaped follows a commit.
+func (t *Target) forgetReshaped() {
+	maps.DeleteFunc(t.pending, func(_ string, r *reshape) bool { return r.done })
 }
 
 // renew makes a table fit as it is emptied: with its rows goes the reason to keep its shape.
-func (t *Target) renew(ctx context.Context, m *change.Map, empties bool) (*table, error) {
-	if !empties {
-		return t.fit(ctx, nil, m)
-	}
-	found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
-	if err == nil && found != nil {
-		found, err = t.addMissing(ctx, m, found)
-	}
-	if err == nil && found != nil && t.mayReplace(found) {
-		if _, faults := compile(t.dialect, m, found); len(faults) > 0 || found.stricterKey(t.dialect, m) != nil {
-			slog.Info(fmt.Sprintf("%s no longer fits %s, and is created anew as it is emptied", destination(m), m.Source.FullName()))
-			found = nil
-			_, err = t.session.conn.ExecContext(ctx, "DROP TABLE "+t.dialect.table(m.Target))
-		}
-	}
-	if err == nil && found == nil {
-		err = t.createTable(ctx, m)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return t.fit(ctx, nil, m)
-}
-
-// addMissing adds the columns that DDL brought while the table waited for its load.
-func (t *Target) addMissing(ctx context.Context, m *change.Map, found *layout) (*layout, error) {
+// earlier is the last map that it had to fit, or nil.
+func (t *Target) renew(ctx context.Context, earlier, m *change.Map) error {
 	d := t.dialect
+	found, err := d.describe(ctx, t.session.conn, m.Target)
+	if err != nil {
+		return err
+	}
+	if found == nil {
+		return t.createTable(ctx, m)
+	}
+	if t.onDDL != grammar.DDLFollow {
+		return nil
+	}
 	for i := range m.Columns {
-		if column := &m.Columns[i]; found.find(d, column.Name) < 0 {
-			if _, err := t.session.conn.ExecContext(ctx, addColumn(d, m, i)); err != nil {
-				return nil, err
+		if found.find(d, m.Columns[i].Name) < 0 {
+			if err := t.alter(ctx, addColumn(d, m, i)); err != nil {
+				return err
 			}
 		}
 	}
-	return d.describe(ctx, t.session.conn, m.Target)
+	if found, err = d.describe(ctx, t.session.conn, m.Target); err != nil || !t.mayReplace(found) {
+		return err
+	}
+	if _, faults := compile(d, m, found); len(faults) == 0 && found.stricterKey(d, m) == nil {
+		return nil
+	}
+	slog.Info(fmt.Sprintf("%s no longer fits %s, and is created anew as it is emptied", destination(m), m.Source.FullName()))
+	if err := t.alter(ctx, "DROP TABLE "+d.table(m.Target)); err != nil {
+		return err
+	}
+	return t.createTable(ctx, m)
 }
 
 // mayReplace keeps clear of what the operator has built on a table.
-func (t *Target) mayReplace(found *layout) bool { return t.create && !found.customized }
+func (t *Target) mayReplace(found *layout) bool {
+	return t.settings.Create && t.onDDL == grammar.DDLFollow && !found.customized && !found.references && !found.referenced
+}
 
 // stricterKey returns a unique set of source columns in which the map's key allows duplicates, or nil.
 func (l *layout) stricterKey(d catalog, m *change.Map) []string {

@@ -258,6 +258,10 @@ func (s *sqlite) oneOf(table *layout, condition string) (top, where string, err 
 	return "", fmt.Sprintf("%[1]s = (SELECT %[1]s FROM %s WHERE %s LIMIT 1)", table.address, s.table(table.name), condition), nil
 }
 
+func (s *sqlite) firstRow(table, condition string) string {
+	return s.standard.firstRow(table, condition) + " LIMIT 1"
+}
+
 // searchIndex leaves the table's schema out, as SQLite demands.
 func (s *sqlite) searchIndex(index string, m *change.Map) string {
 	return strings.Replace(s.standard.searchIndex(index, m), " ON main.", " ON ", 1)

@@ -46,6 +46,15 @@ func (*standard) equal(column, value string, _ *layoutColumn) string { return co
 
 func (*standard) verb(word string) string { return word }
 
+// firstRow works everywhere, but reads the whole table. Each dialect has a faster form.
+func (s *standard) firstRow(table, condition string) string {
+	return "SELECT DISTINCT 1 FROM " + s.self.table(table) + " WHERE " + condition
+}
+
+func (s *standard) allowNull(table *layout, column *layoutColumn) []string {
+	return []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", s.self.table(table.name), s.self.quote(column.name))}
+}
+
 func (s *standard) createTable(table string, lines []string) string {
 	return "CREATE TABLE " + s.self.table(table) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
 }

@@ -30,9 +30,6 @@ type table struct {
 	waiting *waitingRoom
 	// duplicateCure is the cure for a duplicate key, where that need not be drift.
 	duplicateCure string
-	// reshape is set for a table that must change in the transaction of the map's
-	// first row. Until then nothing is compiled, and rows is nil.
-	reshape reshaper
 }
 
 // writer holds the statements that change single rows of one SQL table.

@@ -15,7 +15,8 @@ import (
 type Target struct {
 	dialect   dialect
 	highwater *highwater
-	create    bool
+	settings  grammar.SQL
+	onDDL     grammar.OnDDL
 	// live says that the source can load a table again.
 	live bool
 
@@ -26,8 +27,9 @@ type Target struct {
 	first   bool
 	memo    memo
 	applier applier
-	// prepared has the newest map of each table, by folded name.
+	// prepared has the newest map that each table has had to fit, and pending what its next row must wait for, by folded name.
 	prepared map[string]*change.Map
+	pending  map[string]*reshape
 }
 
 // New returns the target of a plan. It does no I/O.
@@ -44,7 +46,9 @@ func New(plan *grammar.Plan) (*Target, error) {
 	return &Target{
 		dialect:   d,
 		highwater: newHighwater(d, settings.Highwater, plan.Name),
-		create:    settings.Create,
+		settings:  settings,
+		onDDL:     plan.OnDDL,
+		pending:   map[string]*reshape{},
 		live:      plan.Input.Kind == grammar.InputLogMiner,
 		prepared:  map[string]*change.Map{},
 		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
@@ -55,7 +59,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 func (t *Target) String() string { return t.dialect.String() }
 
 // Home implements change.Layout.
-func (t *Target) Home() string { return "the high-water table " + t.highwater.name }
+func (t *Target) Home() string { return "the high-water table " + t.qualified(t.highwater.name) }
 
 // Open implements change.Keeper. If it fails, it has fenced nobody.
 func (t *Target) Open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {
@@ -120,6 +124,9 @@ func (t *Target) Peek(ctx context.Context) (stored change.Stored, err error) {
 func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 	err := t.begin(ctx)
 	if err == nil {
+		err = t.reshapeFor(ctx, rows)
+	}
+	if err == nil {
 		err = t.applier.write(ctx, t.session, rows)
 	}
 	return t.dropOn("write to", err)
@@ -140,6 +147,7 @@ func (t *Target) Commit(ctx context.Context, position change.Position, records [
 		return err
 	}
 	t.first = false
+	t.forgetReshaped()
 	return nil
 }
 
