@@ -37,7 +37,7 @@ func (t *Target) qualified(table string) string {
 func (t *Target) Destinations(maps []*change.Map) ([]string, error) {
 	d, own := t.dialect, t.highwater.name
 	const exclude = "leave a table out with Exclude, or load it into another database"
-	ours := map[string]string{d.fold(own): own, d.fold(own + recordsSuffix): own + recordsSuffix}
+	ours := map[string]string{d.fold(own): own, d.fold(t.highwater.records): t.highwater.records}
 	taken := map[string]*change.Map{}
 	names := make([]string, len(maps))
 	for i, m := range maps {
@@ -84,6 +84,12 @@ func (t *Target) checkColumns(m *change.Map) error {
 // Holds implements change.Keeper.
 func (t *Target) Holds(ctx context.Context, maps []*change.Map) (name string, err error) {
 	defer func() { err = explain(t.dialect, "look for rows in", err) }()
+	defer t.watch()(&err)
+	if t.session != nil {
+		if _, err := t.revive(ctx); err != nil {
+			return "", err
+		}
+	}
 	s := t.session
 	if s == nil {
 		if s, err = connect(ctx, t.dialect, accessRead); errors.Is(err, errNoDatabase) {

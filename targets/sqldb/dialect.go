@@ -58,6 +58,8 @@ type server interface {
 	open(access access) (*sql.DB, error)
 	// start sets up a new connection, and learns what the dialect must know of the server.
 	start(ctx context.Context, conn *sql.Conn) error
+	// cut breaks the connections that the driver has dialed through standard's DialContext.
+	cut() bool
 	traits() traits
 	// diagnose sorts an error of the driver, and gives its cure if it knows one.
 	diagnose(err error) (f fault, cure string)
@@ -72,6 +74,8 @@ type traits struct {
 	savepoint, undo, release string
 	// errorSpoils says that after a failed statement, the transaction takes nothing but undo.
 	errorSpoils bool
+	// upperCase says that a name without quotes is upper case. The loader's own names then are too.
+	upperCase bool
 }
 
 // access is what a connection may do.
@@ -145,6 +149,8 @@ type alterations interface {
 	renameColumn(table, from, to string) string
 	// ownTypes are the column types of the loader's own tables. A name has up to 400 characters, and is compared exactly.
 	ownTypes() (name, integer, text string)
+	// ownText returns the argument for a value of that text type, which may have megabytes.
+	ownText(text string) any
 }
 
 // layout is a table as the database has it.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
@@ -15,15 +16,16 @@ import (
 const recordsSuffix = "_records"
 
 // highwater is one loader's row in the high-water table, and its records in the
-// table beside it. Its methods run in the caller's transaction.
+// table beside it. Its methods run in the caller's transaction, unless they say otherwise.
 type highwater struct {
 	dialect dialect
-	name    string
-	loader  string
+	// name and records are the two tables, as the database has them.
+	name, records string
+	loader        string
 	// epoch is this loader's turn. A later Open raises the stored one past it.
 	epoch int64
-
-	lock, save, dropRecord, addRecord, countRecords statement
+	// known is the stored position as this loader last saw it, and sent one whose commit may or may not have happened.
+	known, sent string
 }
 
 // memo is the target's own part of the position.
@@ -35,37 +37,66 @@ type memo struct {
 }
 
 func newHighwater(d dialect, name, loader string) *highwater {
-	positions, records, m := d.table(name), d.table(name+recordsSuffix), d.marker
-	return &highwater{
-		dialect: d, name: name, loader: loader,
-		lock: statement{text: fmt.Sprintf("UPDATE %s SET epoch = epoch WHERE loader = %s AND epoch = %s", positions, m(1), m(2))},
-		save: statement{text: fmt.Sprintf("UPDATE %s SET position = %s, updated = %s WHERE loader = %s AND epoch = %s",
-			positions, m(1), m(2), m(3), m(4))},
-		dropRecord:   statement{text: fmt.Sprintf("DELETE FROM %s WHERE loader = %s AND name = %s", records, m(1), m(2))},
-		addRecord:    statement{text: fmt.Sprintf("INSERT INTO %s (loader, name, content) VALUES (%s, %s, %s)", records, m(1), m(2), m(3))},
-		countRecords: statement{text: fmt.Sprintf("SELECT COUNT(*) FROM %s WHERE loader = %s", records, m(1))},
+	h := &highwater{dialect: d, name: name, records: name + recordsSuffix, loader: loader}
+	if name == strings.ToLower(name) {
+		h.name, h.records = h.spell(h.name), h.spell(h.records)
 	}
+	return h
+}
+
+// spell gives one of the loader's own names the case that needs no quotes in an operator's query.
+func (h *highwater) spell(name string) string {
+	if h.dialect.traits().upperCase {
+		return strings.ToUpper(name)
+	}
+	return name
 }
 
 func (h *highwater) place() string { return fmt.Sprintf("table %s of %s", h.name, h.dialect) }
 
-// mine returns the end of a statement on this loader's rows in one of the two tables.
-func (h *highwater) mine(suffix string) string {
-	return h.dialect.table(h.name+suffix) + " WHERE loader = " + h.dialect.marker(1)
+// sql puts a pattern in the dialect: {} is the high-water table, {records} the other, {x} a column and ? a marker.
+func (h *highwater) sql(pattern string) string {
+	var text strings.Builder
+	m := markers{syntax: h.dialect}
+	for {
+		at := strings.IndexAny(pattern, "{?")
+		if at < 0 {
+			return text.String() + pattern
+		}
+		text.WriteString(pattern[:at])
+		if pattern[at] == '?' {
+			text.WriteString(m.next())
+			pattern = pattern[at+1:]
+			continue
+		}
+		var name string
+		switch name, pattern, _ = strings.Cut(pattern[at+1:], "}"); name {
+		case "":
+			text.WriteString(h.dialect.table(h.name))
+		case "records":
+			text.WriteString(h.dialect.table(h.records))
+		default:
+			text.WriteString(h.dialect.quote(h.spell(name)))
+		}
+	}
+}
+
+func (h *highwater) exec(ctx context.Context, s *session, pattern string, args ...any) (int64, error) {
+	return s.exec(ctx, s.statement(h.sql(pattern)), args...)
 }
 
 // has reports whether one of the two tables exists, and fails if it is somebody else's.
-func (h *highwater) has(ctx context.Context, s *session, suffix string) (bool, error) {
-	found, err := h.dialect.describe(ctx, s.conn, h.name+suffix)
+func (h *highwater) has(ctx context.Context, s *session, table string) (bool, error) {
+	found, err := h.dialect.describe(ctx, s.conn, table)
 	if found == nil || err != nil {
 		return false, err
 	}
 	columns := []string{"loader", "epoch", "position", "updated"}
-	if suffix == recordsSuffix {
+	if table == h.records {
 		columns = []string{"loader", "name", "content"}
 	}
 	for _, name := range columns {
-		if found.find(h.dialect, name) < 0 {
+		if found.find(h.dialect, h.spell(name)) < 0 {
 			return false, change.Errorf(change.Misconfigured, "table %s of %s is not one of redoload's: it has no column %s", found.name, h.dialect, name).
 				WithCure("choose another name with sql~highwater~TABLE")
 		}
@@ -73,62 +104,85 @@ func (h *highwater) has(ctx context.Context, s *session, suffix string) (bool, e
 	return true, nil
 }
 
-// create makes the two tables where they are missing.
-func (h *highwater) create(ctx context.Context, s *session) error {
+// creation returns the CREATE TABLE of one of the two tables.
+func (h *highwater) creation(table string) string {
 	name, integer, text := h.dialect.ownTypes()
-	for _, t := range []struct{ suffix, columns string }{
-		{"", fmt.Sprintf("loader %[1]s NOT NULL PRIMARY KEY, epoch %[2]s NOT NULL, position %[3]s, updated %[1]s", name, integer, text)},
-		{recordsSuffix, fmt.Sprintf("loader %[1]s NOT NULL, name %[1]s NOT NULL, content %[2]s NOT NULL, PRIMARY KEY (loader, name)", name, text)},
-	} {
-		exists, err := h.has(ctx, s, t.suffix)
-		if err == nil && !exists {
-			_, err = s.conn.ExecContext(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", h.dialect.table(h.name+t.suffix), t.columns))
-		}
-		if err != nil {
+	c := func(column string) string { return h.sql("{"+column+"}") + " " }
+	if table == h.records {
+		return h.dialect.createTable(table, []string{
+			c("loader") + name + " NOT NULL", c("name") + name + " NOT NULL", c("content") + text + " NOT NULL", h.sql("PRIMARY KEY ({loader}, {name})"),
+		})
+	}
+	return h.dialect.createTable(table, []string{
+		c("loader") + name + " NOT NULL", c("epoch") + integer + " NOT NULL", c("position") + text, c("updated") + name, h.sql("PRIMARY KEY ({loader})"),
+	})
+}
+
+// create makes the two tables and the loader's row where they are missing. Each gets
+// a transaction of its own, since DDL may commit, and another first run may be quicker.
+func (h *highwater) create(ctx context.Context, s *session) error {
+	for _, table := range []string{h.name, h.records} {
+		if err := s.ensure(ctx, func() (bool, error) { return h.has(ctx, s, table) }, h.creation(table)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.ensure(ctx, func() (bool, error) {
+		_, _, err := h.row(ctx, s)
+		if errors.Is(err, sql.ErrNoRows) {
+			return false, nil
+		}
+		return true, err
+	}, h.sql("INSERT INTO {} ({loader}, {epoch}) VALUES (?, 0)"), h.loader)
 }
 
-// takeOver starts a new epoch, which fences every earlier loader of this name.
-func (h *highwater) takeOver(ctx context.Context, s *session) error {
-	table, marker := h.dialect.table(h.name), h.dialect.marker(1)
-	n, err := s.exec(ctx, &statement{text: "UPDATE " + table + " SET epoch = epoch + 1 WHERE loader = " + marker}, h.loader)
-	if err == nil && n == 0 {
-		_, err = s.conn.ExecContext(ctx, "INSERT INTO "+table+" (loader, epoch) VALUES ("+marker+", 1)", h.loader)
-	}
-	if err != nil {
-		return err
-	}
-	return s.conn.QueryRowContext(ctx, "SELECT epoch FROM "+h.mine(""), h.loader).Scan(&h.epoch)
+// row reads the loader's row. The position is "" while there is none.
+func (h *highwater) row(ctx context.Context, s *session) (epoch int64, position string, err error) {
+	var text sql.NullString
+	err = s.scan(ctx, s.statement(h.sql("SELECT {epoch}, {position} FROM {} WHERE {loader} = ?")), []any{h.loader}, &epoch, &text)
+	return epoch, text.String, err
 }
 
-// hold locks the row until the transaction ends. It waits for a commit that is
-// still under way, which a plain read could overtake.
-func (h *highwater) hold(ctx context.Context, s *session) error {
-	return h.stillMine(s.exec(ctx, &h.lock, h.loader, h.epoch))
-}
-
-func (h *highwater) stillMine(matched int64, err error) error {
-	if err == nil && matched == 0 {
-		return change.Errorf(change.Fenced, "another loader named %s has taken over: %s is no longer at epoch %d", h.loader, h.place(), h.epoch).
-			WithCure("run one loader of this name at a time, or give each its own LoaderName")
+// takeOver starts a new epoch, which fences every earlier loader of this name. It waits for
+// such a loader's open transaction, so it must come before anything is read.
+func (h *highwater) takeOver(ctx context.Context, s *session) (err error) {
+	if _, err = h.exec(ctx, s, "UPDATE {} SET {epoch} = {epoch} + 1 WHERE {loader} = ?", h.loader); err == nil {
+		h.epoch, h.known, err = h.row(ctx, s)
+		h.sent = h.known
 	}
 	return err
 }
 
-// load reads the position and its records. Records without a position count for nothing.
-func (h *highwater) load(ctx context.Context, s *session) (change.Stored, memo, error) {
-	var text sql.NullString
-	err := s.conn.QueryRowContext(ctx, "SELECT position FROM "+h.mine(""), h.loader).Scan(&text)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
+// hold locks the row until the transaction ends. It waits for a commit that is still under way, which a
+// plain read could overtake. The epoch alone is no proof: a database that was restored hands it out again.
+func (h *highwater) hold(ctx context.Context, s *session) error {
+	if _, err := h.exec(ctx, s, "UPDATE {} SET {epoch} = {epoch} WHERE {loader} = ?", h.loader); err != nil {
+		return err
 	}
-	if err != nil || !text.Valid {
-		return change.Stored{}, memo{}, err
+	epoch, position, err := h.row(ctx, s)
+	switch {
+	case err != nil && !errors.Is(err, sql.ErrNoRows):
+		return err
+	case epoch > h.epoch:
+		return h.fenced()
+	case epoch < h.epoch || position != h.known && position != h.sent:
+		return change.Stopf("%s no longer holds the position that loader %s left there: the database was restored, has failed over, or was edited",
+			h.place(), h.loader).WithCure("run again: the next run goes on from the position that the target has, and needs the logs from there on")
 	}
-	position, err := change.DecodePosition([]byte(text.String), h.place())
+	h.known, h.sent = position, position
+	return nil
+}
+
+func (h *highwater) fenced() error {
+	return change.Errorf(change.Fenced, "another loader named %s has taken over: %s is no longer at epoch %d", h.loader, h.place(), h.epoch).
+		WithCure("run one loader of this name at a time, or give each its own LoaderName")
+}
+
+// load decodes a position and reads its records. Records without a position count for nothing.
+func (h *highwater) load(ctx context.Context, s *session, text string) (change.Stored, memo, error) {
+	if text == "" {
+		return change.Stored{}, memo{}, nil
+	}
+	position, err := change.DecodePosition([]byte(text), h.place())
 	if err != nil {
 		return change.Stored{}, memo{}, err
 	}
@@ -144,34 +198,30 @@ func (h *highwater) load(ctx context.Context, s *session) (change.Stored, memo, 
 	}
 	if len(records) != own.Records {
 		return change.Stored{}, memo{}, change.DamagedPosition(h.place(),
-			fmt.Errorf("table %s has %d of its records instead of %d", h.name+recordsSuffix, len(records), own.Records))
+			fmt.Errorf("table %s has %d of its records instead of %d", h.records, len(records), own.Records))
 	}
 	return change.Stored{Position: position, Records: records}, own, nil
 }
 
-func (h *highwater) loadRecords(ctx context.Context, s *session) (map[string]json.RawMessage, error) {
-	if exists, err := h.has(ctx, s, recordsSuffix); err != nil || !exists {
-		return nil, err
+// peek is load without the lock, for a database that may not have the tables.
+func (h *highwater) peek(ctx context.Context, s *session) (stored change.Stored, own memo, err error) {
+	if exists, err := h.has(ctx, s, h.name); err != nil || !exists {
+		return stored, own, err
 	}
-	records := map[string]json.RawMessage{}
-	return records, eachRow(ctx, s.conn, "SELECT name, content FROM "+h.mine(recordsSuffix), h.loader, func(rows *sql.Rows) error {
-		var name, content string
-		if err := rows.Scan(&name, &content); err != nil {
-			return err
+	// A running loader may commit between the position and its records. That can only pass for damage.
+	for loaded := ""; ; {
+		_, text, unread := h.row(ctx, s)
+		if unread != nil && !errors.Is(unread, sql.ErrNoRows) {
+			return stored, own, unread
 		}
-		if records[name] = json.RawMessage(content); !json.Valid(records[name]) {
-			return change.DamagedPosition(h.place(), fmt.Errorf("its record %q is not JSON", name))
+		if text == loaded {
+			return stored, own, err
 		}
-		return nil
-	})
-}
-
-// peek is load for a database that may not have the tables.
-func (h *highwater) peek(ctx context.Context, s *session) (change.Stored, memo, error) {
-	if exists, err := h.has(ctx, s, ""); err != nil || !exists {
-		return change.Stored{}, memo{}, err
+		if stored, own, err = h.load(ctx, s, text); change.KindOf(err) != change.Damaged {
+			return stored, own, err
+		}
+		loaded = text
 	}
-	return h.load(ctx, s)
 }
 
 // store writes a position and the changed records. A first position drops all
@@ -187,26 +237,11 @@ func (h *highwater) store(ctx context.Context, s *session, position change.Posit
 	if err != nil {
 		return err
 	}
-	now := time.Now().UTC().Format(time.RFC3339)
-	return h.stillMine(s.exec(ctx, &h.save, string(encoded), now, h.loader, h.epoch))
-}
-
-// storeRecords returns how many records there are afterwards.
-func (h *highwater) storeRecords(ctx context.Context, s *session, records []change.Record, first bool) (count int, err error) {
-	if first {
-		if _, err := s.conn.ExecContext(ctx, "DELETE FROM "+h.mine(recordsSuffix), h.loader); err != nil {
-			return 0, err
-		}
+	h.sent = string(encoded)
+	n, err := h.exec(ctx, s, "UPDATE {} SET {position} = ?, {updated} = ? WHERE {loader} = ? AND {epoch} = ?",
+		h.dialect.ownText(h.sent), time.Now().UTC().Format(time.RFC3339), h.loader, h.epoch)
+	if err == nil && n == 0 {
+		return h.fenced()
 	}
-	for _, record := range records {
-		_, err := s.exec(ctx, &h.dropRecord, h.loader, record.Key)
-		if err == nil && record.Value != nil {
-			_, err = s.exec(ctx, &h.addRecord, h.loader, record.Key, string(record.Value))
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	err = s.scan(ctx, &h.countRecords, []any{h.loader}, &count)
-	return count, err
+	return err
 }

@@ -20,6 +20,7 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 			_ = t.Close() // the connection may be lost; the next try makes another
 		}
 	}()
+	defer t.watch()(&err)
 	if t.session == nil && t.highwater.epoch > 0 {
 		if _, err := t.Abort(ctx); err != nil {
 			return err
@@ -31,7 +32,7 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 	if t.session.tx != nil {
 		return errors.New("a checkpoint is under way")
 	}
-	defer t.session.rollback()
+	defer func() { t.session.rollback() }() // begin may replace the session
 	if err := t.begin(ctx); err != nil {
 		return err
 	}

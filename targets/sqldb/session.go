@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -16,12 +17,16 @@ var errNoDatabase = errors.New("it does not exist")
 const maxStatements = 2048
 
 // session is one connection, with its transaction and its prepared statements.
+// database/sql repeats no statement on a Conn, and never replaces one.
 type session struct {
-	db   *sql.DB
-	conn *sql.Conn
+	server server
+	db     *sql.DB
+	conn   *sql.Conn
 	// tx only begins and ends the transaction. Statements are prepared on conn, so
 	// that they outlast it.
-	tx       *sql.Tx
+	tx *sql.Tx
+	// failed is an error that may have ended the transaction on the server, where a later statement would commit alone.
+	failed   error
 	prepared []*statement
 	byText   map[string]*statement
 }
@@ -45,7 +50,7 @@ func connect(ctx context.Context, d server, access access) (*session, error) {
 		_ = conn.Close() // it may be broken
 		return nil, errors.Join(err, db.Close())
 	}
-	return &session{db: db, conn: conn, byText: map[string]*statement{}}, nil
+	return &session{server: d, db: db, conn: conn, byText: map[string]*statement{}}, nil
 }
 
 func (s *session) begin(ctx context.Context) (err error) {
@@ -58,9 +63,47 @@ func (s *session) begin(ctx context.Context) (err error) {
 }
 
 func (s *session) commit() error {
+	if err := s.failed; err != nil {
+		s.rollback()
+		return err
+	}
 	tx := s.tx
 	s.tx = nil
 	return tx.Commit()
+}
+
+// note takes a statement's error. After a deadlock or the like, nothing runs or commits until rollback.
+func (s *session) note(err error) error {
+	if err != nil && s.tx != nil && !errors.Is(err, sql.ErrNoRows) {
+		if f, _ := s.server.diagnose(err); f == faultPassing {
+			s.failed = err
+		}
+	}
+	return err
+}
+
+// ensure runs a statement, in a transaction of its own, unless what it makes exists. Another session may make it first.
+func (s *session) ensure(ctx context.Context, exists func() (bool, error), statement string, args ...any) error {
+	defer s.rollback()
+	for failure := error(nil); ; s.rollback() {
+		if err := s.begin(ctx); err != nil {
+			return cmp.Or(failure, err)
+		}
+		found, err := exists()
+		if found && err == nil {
+			return nil
+		} else if err = cmp.Or(failure, err); err != nil {
+			return err
+		}
+		if _, failure = s.conn.ExecContext(ctx, statement, args...); failure == nil {
+			return s.commit()
+		}
+	}
+}
+
+// alive asks the server. Not every driver has a ping, but all have transactions.
+func (s *session) alive(ctx context.Context) bool {
+	return s.conn.PingContext(ctx) == nil && s.begin(ctx) == nil && s.commit() == nil
 }
 
 // rollback ends the transaction, if there is one. It fails where the database
@@ -70,6 +113,7 @@ func (s *session) rollback() {
 		_ = s.tx.Rollback()
 		s.tx = nil
 	}
+	s.failed = nil
 }
 
 func (s *session) close() error {
@@ -79,8 +123,8 @@ func (s *session) close() error {
 }
 
 func (s *session) prepare(ctx context.Context, st *statement) (err error) {
-	if st.stmt != nil {
-		return nil
+	if st.stmt != nil || s.failed != nil {
+		return s.failed
 	}
 	if len(s.prepared) == maxStatements {
 		s.unprepare()
@@ -88,7 +132,7 @@ func (s *session) prepare(ctx context.Context, st *statement) (err error) {
 	if st.stmt, err = s.conn.PrepareContext(ctx, st.text); err == nil {
 		s.prepared = append(s.prepared, st)
 	}
-	return err
+	return s.note(err)
 }
 
 func (s *session) unprepare() {
@@ -115,7 +159,7 @@ func (s *session) exec(ctx context.Context, st *statement, args ...any) (int64, 
 	}
 	result, err := st.stmt.ExecContext(ctx, args...)
 	if err != nil {
-		return 0, err
+		return 0, s.note(err)
 	}
 	return result.RowsAffected()
 }
@@ -125,7 +169,7 @@ func (s *session) scan(ctx context.Context, st *statement, args []any, into ...a
 	if err := s.prepare(ctx, st); err != nil {
 		return err
 	}
-	return st.stmt.QueryRowContext(ctx, args...).Scan(into...)
+	return s.note(st.stmt.QueryRowContext(ctx, args...).Scan(into...))
 }
 
 // eachRow runs a query with one argument, and calls visit on each row.
@@ -150,7 +194,7 @@ func explain(d server, step string, err error) error {
 	}
 	kind := change.Stop
 	f, cure := d.diagnose(err)
-	if f == faultPassing {
+	if f == faultPassing || errors.Is(err, sql.ErrConnDone) {
 		kind = change.Passing
 	}
 	return change.Errorf(kind, "%s %s: %w", step, d, err).WithCure("%s", cure)

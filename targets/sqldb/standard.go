@@ -11,6 +11,7 @@ import (
 
 // standard is what most databases share. A dialect embeds it, and overrides what differs.
 type standard struct {
+	sockets
 	// self is the dialect that embeds this.
 	self dialect
 	// schema is "" for the connection's.
@@ -37,6 +38,8 @@ func (s *standard) table(name string) string {
 	}
 	return s.self.quote(s.schema) + "." + s.self.quote(name)
 }
+
+func (*standard) ownText(text string) any { return text }
 
 func (*standard) marker(int) string { return "?" }
 

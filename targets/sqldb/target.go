@@ -4,8 +4,10 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -19,6 +21,9 @@ type Target struct {
 	onDDL     grammar.OnDDL
 	// live says that the source can load a table again.
 	live bool
+
+	// patience is how long a call may last before the server has to show that it is alive, and how long that may take.
+	patience time.Duration
 
 	mode change.OpenMode
 	// session is nil before Open, and from a failed checkpoint until Abort.
@@ -45,6 +50,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 	}
 	return &Target{
 		dialect:   d,
+		patience:  connectLimit,
 		highwater: newHighwater(d, settings.Highwater, plan.Name),
 		settings:  settings,
 		onDDL:     plan.OnDDL,
@@ -64,23 +70,22 @@ func (t *Target) Home() string { return "the high-water table " + t.qualified(t.
 // Open implements change.Keeper. If it fails, it has fenced nobody.
 func (t *Target) Open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {
 	defer func() { err = t.dropOn("open", err) }()
-	if err := t.Close(); err != nil {
-		return stored, err
-	}
+	defer t.watch()(&err)
+	_ = t.Close() // an earlier connection may be broken
 	t.mode = mode
 	if t.session, err = connect(ctx, t.dialect, accessCreate); err != nil {
-		return stored, err
-	}
-	if err := t.session.begin(ctx); err != nil {
-		return stored, err
-	}
-	if stored, t.memo, err = t.load(ctx); err != nil {
 		return stored, err
 	}
 	if err := t.highwater.create(ctx, t.session); err != nil {
 		return stored, err
 	}
+	if err := t.session.begin(ctx); err != nil {
+		return stored, err
+	}
 	if err := t.highwater.takeOver(ctx, t.session); err != nil {
+		return stored, err
+	}
+	if stored, t.memo, err = t.load(ctx); err != nil {
 		return stored, err
 	}
 	if mode != change.Resume {
@@ -91,9 +96,9 @@ func (t *Target) Open(ctx context.Context, mode change.OpenMode) (stored change.
 	return stored, t.session.commit()
 }
 
-// load reads what is stored, as far as the mode cares about it.
+// load reads what is stored, as far as the mode cares about it. The row must be locked.
 func (t *Target) load(ctx context.Context) (change.Stored, memo, error) {
-	stored, own, err := t.highwater.peek(ctx, t.session)
+	stored, own, err := t.highwater.load(ctx, t.session, t.highwater.known)
 	if t.mode == change.Replace && change.KindOf(err) == change.Damaged {
 		err = nil
 	}
@@ -106,6 +111,7 @@ func (t *Target) load(ctx context.Context) (change.Stored, memo, error) {
 // Peek implements change.Keeper, on a connection of its own.
 func (t *Target) Peek(ctx context.Context) (stored change.Stored, err error) {
 	defer func() { err = explain(t.dialect, "read the position in", err) }()
+	defer t.watch()(&err)
 	s, err := connect(ctx, t.dialect, accessRead)
 	if errors.Is(err, errNoDatabase) {
 		return stored, nil
@@ -121,20 +127,22 @@ func (t *Target) Peek(ctx context.Context) (stored change.Stored, err error) {
 }
 
 // Write implements change.Writer. The rows stay in an open transaction until Commit.
-func (t *Target) Write(ctx context.Context, rows change.Rows) error {
-	err := t.begin(ctx)
-	if err == nil {
-		err = t.reshapeFor(ctx, rows)
+func (t *Target) Write(ctx context.Context, rows change.Rows) (err error) {
+	defer func() { err = t.dropOn("write to", err) }()
+	defer t.watch()(&err)
+	if err := t.begin(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = t.applier.write(ctx, t.session, rows)
+	if err := t.reshapeFor(ctx, rows); err != nil {
+		return err
 	}
-	return t.dropOn("write to", err)
+	return t.applier.write(ctx, t.session, rows)
 }
 
 // Commit implements change.Writer.
 func (t *Target) Commit(ctx context.Context, position change.Position, records []change.Record) (err error) {
 	defer func() { err = t.dropOn("commit to", err) }()
+	defer t.watch()(&err)
 	if err := t.begin(ctx); err != nil {
 		return err
 	}
@@ -146,7 +154,7 @@ func (t *Target) Commit(ctx context.Context, position change.Position, records [
 	if err := t.session.commit(); err != nil {
 		return err
 	}
-	t.first = false
+	t.first, t.highwater.known = false, t.highwater.sent
 	t.forgetReshaped()
 	return nil
 }
@@ -155,6 +163,7 @@ func (t *Target) Commit(ctx context.Context, position change.Position, records [
 // fenced loader take its place back.
 func (t *Target) Abort(ctx context.Context) (serial uint64, err error) {
 	defer func() { err = t.dropOn("read the position in", err) }()
+	defer t.watch()(&err)
 	// A connection that fails to close has lost its transaction all the same.
 	_ = t.Close()
 	if t.session, err = connect(ctx, t.dialect, accessWrite); err != nil {
@@ -172,13 +181,14 @@ func (t *Target) Abort(ctx context.Context) (serial uint64, err error) {
 }
 
 // Close implements change.Target.
-func (t *Target) Close() error {
+func (t *Target) Close() (err error) {
 	s := t.session
 	if s == nil {
 		return nil
 	}
 	t.session = nil
 	t.applier.reset()
+	defer t.watch()(&err)
 	return explain(t.dialect, "close", s.close())
 }
 
@@ -194,10 +204,40 @@ func (t *Target) begin(ctx context.Context) error {
 	if err := t.connected(); err != nil || t.session.tx != nil {
 		return err
 	}
-	if err := t.session.begin(ctx); err != nil {
+	err := t.hold(ctx)
+	if _, explained := errors.AsType[*change.Error](err); err == nil || explained {
 		return err
 	}
-	return t.highwater.hold(ctx, t.session)
+	// Servers and firewalls cut idle connections. No checkpoint has begun, so nothing is lost with it.
+	if replaced, unreached := t.revive(ctx); !replaced {
+		return cmp.Or(unreached, err)
+	}
+	return t.hold(ctx)
+}
+
+func (t *Target) hold(ctx context.Context) error {
+	err := t.session.begin(ctx)
+	if err == nil {
+		err = t.highwater.hold(ctx, t.session)
+	}
+	if err != nil {
+		t.session.rollback()
+	}
+	return err
+}
+
+// revive replaces a connection that is lost, between checkpoints. If it fails, it can be called again.
+func (t *Target) revive(ctx context.Context) (replaced bool, err error) {
+	if err := ctx.Err(); err != nil || t.session.tx != nil || t.session.alive(ctx) {
+		return false, err
+	}
+	fresh, err := connect(ctx, t.dialect, accessWrite)
+	if err != nil {
+		return false, err
+	}
+	_ = t.Close() // it is broken
+	t.session = fresh
+	return true, nil
 }
 
 // dropOn explains an error and gives up the connection. That frees the locks at
