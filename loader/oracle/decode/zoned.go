@@ -26,6 +26,19 @@ func appendZoned(dst, data []byte) ([]byte, error) {
 	return c.appendAt(dst, 0, hours*3600+minutes*60), nil
 }
 
+// SplitZoned returns the TIMESTAMP in UTC of a TIMESTAMP WITH TIME ZONE, and its region's name or its offset.
+func SplitZoned(data []byte) (utc []byte, zone string, err error) {
+	text, err := appendZoned(nil, data)
+	if err != nil {
+		return nil, "", err
+	}
+	size := len(data) - 2
+	if x, y := int(data[size]), int(data[size+1]); x&0x80 != 0 {
+		return data[:size], region(x&0x7f<<6 | y>>2).String(), nil
+	}
+	return data[:size], string(text[len(text)-len("+00:00"):]), nil
+}
+
 // appendLocal appends a TIMESTAMP WITH LOCAL TIME ZONE, which is stored as the
 // time of day in the database's zone.
 func appendLocal(dst []byte, zone *time.Location, data []byte) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -47,6 +48,8 @@ const (
 	Mining Where = iota
 	// Tables is oracle~pdb, or without it the container that the login lands in.
 	Tables
+	// Landed is where the login lands. The session asks nothing, and so has no Facts.
+	Landed
 )
 
 // New checks the settings and reads the wallet. It does not connect.
@@ -104,6 +107,19 @@ func (d *Database) WithPrefetch(rows int) *Database {
 	return &copied
 }
 
+// WithRemoteTLS returns the same database, reached by TLS at each address
+// that is not on this machine and does not name a protocol itself.
+func (d *Database) WithRemoteTLS() *Database {
+	copied := *d
+	copied.addresses = slices.Clone(d.addresses)
+	for i, a := range copied.addresses {
+		if a.protocol == "" && !strings.EqualFold(a.host, "localhost") && !net.ParseIP(a.host).IsLoopback() {
+			copied.addresses[i].secure = true
+		}
+	}
+	return &copied
+}
+
 // Connect logs in at the first address that is available, checks that this is
 // the database of the control file, and moves to the container. A refused login
 // is not tried at further addresses, since repeats can lock the account.
@@ -127,7 +143,7 @@ func (d *Database) connectTo(ctx context.Context, a address, where Where) (*Sess
 	if err != nil {
 		s.socket.close()
 		err = loginError(err, a, d.oracle.Connection.User)
-	} else {
+	} else if where != Landed {
 		err = s.settle(bounded, d.oracle, where)
 	}
 	switch {

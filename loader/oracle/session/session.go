@@ -37,12 +37,22 @@ func (s *Session) Broken() bool { return s.socket.isClosed() }
 // Exec runs a statement that returns no rows. Outside Begin, DML and PL/SQL are
 // committed. If ctx ends meanwhile, the error is its cause and the session is broken.
 func (s *Session) Exec(ctx context.Context, sql string, args ...any) error {
-	return s.interruptibly(ctx, func() error {
+	_, err := s.Change(ctx, sql, args)
+	return err
+}
+
+// Change is Exec that returns how many rows the statement matched.
+func (s *Session) Change(ctx context.Context, sql string, args []any) (rows int64, err error) {
+	err = s.interruptibly(ctx, func() error {
 		return s.call(func() error {
-			_, err := s.conn.ExecContext(context.Background(), sql, binds(args))
+			result, err := s.conn.ExecContext(context.Background(), sql, binds(args))
+			if err == nil {
+				rows, err = result.RowsAffected()
+			}
 			return err
 		})
 	})
+	return rows, err
 }
 
 // Query calls each for every row; the slice is reused, the values in it are not.
@@ -84,7 +94,7 @@ func (s *Session) Query(ctx context.Context, sql string, args []any, each func(r
 	})
 }
 
-// Begin starts a transaction, which keeps its locks until Rollback.
+// Begin starts a transaction, which keeps its locks until Commit or Rollback.
 func (s *Session) Begin(ctx context.Context) error {
 	return s.interruptibly(ctx, func() error {
 		return s.call(func() (err error) {
@@ -92,6 +102,13 @@ func (s *Session) Begin(ctx context.Context) error {
 			return err
 		})
 	})
+}
+
+// Commit ends the transaction that Begin started. After an error, it may have taken effect or not.
+func (s *Session) Commit(ctx context.Context) error {
+	tx := s.tx
+	s.tx = nil
+	return s.interruptibly(ctx, func() error { return s.call(tx.Commit) })
 }
 
 // Rollback ends the transaction, if there is one.

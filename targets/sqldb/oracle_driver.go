@@ -1,0 +1,312 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	goora "github.com/sijms/go-ora/v2"
+
+	ora "github.com/redoload/redoload/loader/oracle/session"
+)
+
+// The most bytes that are bound as they are. A longer value travels as a temporary LOB.
+const (
+	oracleVarchar = 4000
+	oracleRaw     = 2000
+)
+
+// oracleConn is a database/sql connection on the session that a source uses too. Each
+// execution is a new statement to go-ora: one that is run again keeps the bind
+// types of its first run, and its temporary LOBs.
+type oracleConn struct {
+	o       *oracle
+	session *ora.Session
+}
+
+// Connect implements driver.Connector.
+func (o *oracle) Connect(ctx context.Context) (driver.Conn, error) {
+	s, err := o.db.Connect(ctx, ora.Landed)
+	if err != nil {
+		return nil, fromOracle(err)
+	}
+	return &oracleConn{o: o, session: s}, nil
+}
+
+// Driver implements driver.Connector.
+func (*oracle) Driver() driver.Driver { return nil }
+
+func (c *oracleConn) Close() error { return fromOracle(c.session.Close()) }
+
+func (c *oracleConn) Begin() (driver.Tx, error) {
+	return c, fromOracle(c.session.Begin(context.Background()))
+}
+
+func (c *oracleConn) Commit() error {
+	ctx, cancel := c.patiently(context.Background())
+	defer cancel()
+	return fromOracle(c.session.Commit(ctx))
+}
+
+func (c *oracleConn) Rollback() error { return fromOracle(c.session.Rollback()) }
+
+// patiently bounds a wait, since Oracle has no limit on the wait for a row's lock.
+func (c *oracleConn) patiently(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, c.o.patience, &oracleError{
+		cause: fmt.Errorf("no answer within %s", c.o.patience), passing: true,
+		cure: "look in V$SESSION for a BLOCKING_SESSION that holds a lock on the row",
+	})
+}
+
+// CheckNamedValue lets oracleRows pass.
+func (*oracleConn) CheckNamedValue(v *driver.NamedValue) error {
+	if _, ok := v.Value.(oracleRows); ok {
+		return nil
+	}
+	return driver.ErrSkip
+}
+
+// oracleRows is the one argument that stands for those of many executions, one after another.
+type oracleRows struct {
+	width int
+	args  []any
+}
+
+// oracleStatement is SQL whose markers may repeat. One such as :n2 takes national text.
+type oracleStatement struct {
+	*oracleConn
+	text    string
+	markers []oracleMarker
+}
+
+type oracleMarker struct {
+	start, end, arg int
+	national        bool
+}
+
+func (c *oracleConn) Prepare(text string) (driver.Stmt, error) {
+	st := &oracleStatement{oracleConn: c, text: text}
+	var quote byte
+	for i := range len(text) {
+		switch b := text[i]; {
+		case b == quote:
+			quote = 0
+		case quote != 0:
+		case b == '"' || b == '\'':
+			quote = b
+		case b == ':':
+			digits, national := strings.CutPrefix(text[i+1:], "n")
+			rest := strings.TrimLeft(digits, "0123456789")
+			if n, err := strconv.Atoi(digits[:len(digits)-len(rest)]); err == nil {
+				st.markers = append(st.markers, oracleMarker{start: i, end: len(text) - len(rest), arg: n - 1, national: national})
+			}
+		}
+	}
+	_, err := c.o.facts.Load().text.encode(text)
+	return st, err
+}
+
+func (*oracleStatement) Close() error  { return nil }
+func (*oracleStatement) NumInput() int { return -1 }
+
+func (*oracleStatement) Exec([]driver.Value) (driver.Result, error) {
+	return nil, errors.ErrUnsupported
+}
+func (*oracleStatement) Query([]driver.Value) (driver.Rows, error) { return nil, errors.ErrUnsupported }
+
+func oracleArgs(named []driver.NamedValue) []any {
+	args := make([]any, len(named))
+	for i := range named {
+		args[i] = named[i].Value
+	}
+	return args
+}
+
+// bind returns the SQL for one execution, with a marker of its own for each argument.
+// Oracle reads an empty value as NULL, so an empty LOB is written into the SQL.
+func (st *oracleStatement) bind(args []any) (text string, binds []any, err error) {
+	var out strings.Builder
+	from := 0
+	for _, m := range st.markers {
+		out.WriteString(st.text[from:m.start])
+		from = m.end
+		arg := args[m.arg]
+		switch v := arg.(type) {
+		case string:
+			if v == "" {
+				out.WriteString("EMPTY_CLOB()")
+				continue
+			}
+			if arg, err = st.bindText(v, m.national); err != nil {
+				return "", nil, err
+			}
+		case []byte:
+			if len(v) == 0 {
+				out.WriteString("EMPTY_BLOB()")
+				continue
+			}
+			if len(v) > oracleRaw {
+				arg = goora.Blob{Data: v, Valid: true}
+			}
+		}
+		binds = append(binds, arg)
+		out.WriteString(":" + strconv.Itoa(len(binds)))
+	}
+	return out.String() + st.text[from:], binds, nil
+}
+
+func (st *oracleStatement) bindText(text string, national bool) (any, error) {
+	switch {
+	case national && len(text) > oracleVarchar/2:
+		return goora.NClob{String: text, Valid: true}, nil
+	case national:
+		return goora.NVarChar(text), nil
+	}
+	size, err := st.o.facts.Load().text.encode(text)
+	if max(size, len(text)) > oracleVarchar {
+		return goora.Clob{String: text, Valid: true}, err
+	}
+	return text, err
+}
+
+func (st *oracleStatement) ExecContext(ctx context.Context, named []driver.NamedValue) (driver.Result, error) {
+	rows := oracleRows{width: len(named), args: oracleArgs(named)}
+	if len(named) == 0 { // DDL, or a whole table's rows, which may take any time
+		n, err := st.session.Change(ctx, st.text, nil)
+		return driver.RowsAffected(n), fromOracle(err)
+	} else if many, ok := named[0].Value.(oracleRows); ok {
+		rows = many
+	}
+	var total int64
+	var array oracleArray
+	flush := func() error {
+		if array.rows == 0 {
+			return nil
+		}
+		ctx, cancel := st.patiently(ctx)
+		defer cancel()
+		n, err := st.session.Change(ctx, array.text, array.binds())
+		total, array = total+n, oracleArray{}
+		return fromOracle(err)
+	}
+	for row := range slices.Chunk(rows.args, rows.width) {
+		text, binds, err := st.bind(row)
+		if err == nil && !array.takes(text, binds) {
+			err = flush()
+		}
+		if err != nil {
+			return nil, err
+		}
+		array.add(text, binds)
+	}
+	err := flush()
+	return driver.RowsAffected(total), err
+}
+
+// oracleArray gathers the executions of one round trip.
+type oracleArray struct {
+	text       string
+	rows, size int
+	values     []any
+}
+
+func isTemporaryLOB(bind any) bool {
+	switch bind.(type) {
+	case goora.Clob, goora.NClob, goora.Blob:
+		return true
+	}
+	return false
+}
+
+func (a *oracleArray) takes(text string, binds []any) bool {
+	const mostRows = 1000
+	return text == a.text && len(binds) > 0 && a.rows < mostRows && a.size < statementBytes && !slices.ContainsFunc(binds, isTemporaryLOB)
+}
+
+func (a *oracleArray) add(text string, binds []any) {
+	a.text, a.rows, a.size, a.values = text, a.rows+1, a.size+sizeOf(binds), append(a.values, binds...)
+	if slices.ContainsFunc(binds, isTemporaryLOB) {
+		a.size = statementBytes
+	}
+}
+
+// binds returns a slice for each marker, of one type: go-ora takes the character set from the last element.
+func (a *oracleArray) binds() []any {
+	if a.rows == 1 {
+		return a.values
+	}
+	binds := make([]any, len(a.values)/a.rows)
+	for i := range binds {
+		var texts []string
+		var nationals []goora.NVarChar
+		var raws [][]byte
+		for row := range a.rows {
+			switch v := a.values[row*len(binds)+i].(type) {
+			case nil:
+			case string:
+				texts = setAt(texts, row, a.rows, v)
+			case goora.NVarChar:
+				nationals = setAt(nationals, row, a.rows, v)
+			case []byte:
+				raws = setAt(raws, row, a.rows, v)
+			default:
+				texts = setAt(texts, row, a.rows, fmt.Sprint(v))
+			}
+		}
+		switch {
+		case nationals != nil:
+			binds[i] = nationals
+		case raws != nil:
+			binds[i] = raws
+		case texts != nil:
+			binds[i] = texts
+		default:
+			binds[i] = make([]string, a.rows)
+		}
+	}
+	return binds
+}
+
+// setAt makes the slice if it is nil.
+func setAt[T any](values []T, i, size int, v T) []T {
+	if values == nil {
+		values = make([]T, size)
+	}
+	values[i] = v
+	return values
+}
+
+// QueryContext reads the whole result, which is small in all the loader's queries.
+func (st *oracleStatement) QueryContext(ctx context.Context, named []driver.NamedValue) (driver.Rows, error) {
+	text, binds, err := st.bind(oracleArgs(named))
+	if err != nil {
+		return nil, err
+	}
+	result := &oracleResult{}
+	err = st.session.Query(ctx, text, binds, func(row []driver.Value) error {
+		result.width, result.values = len(row), append(result.values, row...)
+		return nil
+	})
+	return result, fromOracle(err)
+}
+
+type oracleResult struct {
+	width  int
+	values []driver.Value
+}
+
+func (r *oracleResult) Columns() []string { return make([]string, r.width) }
+func (*oracleResult) Close() error        { return nil }
+
+func (r *oracleResult) Next(row []driver.Value) error {
+	if len(r.values) == 0 {
+		return io.EOF
+	}
+	r.values = r.values[copy(row, r.values[:r.width]):]
+	return nil
+}

@@ -1,0 +1,332 @@
+package sqldb
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sijms/go-ora/v2/converters"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+const (
+	oracleZoned = "TIMESTAMP WITH TIME ZONE"
+	oracleLocal = "TIMESTAMP WITH LOCAL TIME ZONE"
+	oracleYears = "INTERVAL YEAR TO MONTH"
+	oracleDays  = "INTERVAL DAY TO SECOND"
+)
+
+// oracleKind returns a type without its sizes and its collation.
+func oracleKind(declared string) (kind string) {
+	declared, _, _ = strings.Cut(declared, " COLLATE ")
+	for declared != "" {
+		words, rest, _ := strings.Cut(declared, "(")
+		_, declared, _ = strings.Cut(rest, ")")
+		kind += words
+	}
+	return kind
+}
+
+func (o *oracle) columnType(m *change.Map, column int) string {
+	c, facts := &m.Columns[column], o.facts.Load()
+	switch c.Type {
+	case change.Number:
+		switch {
+		case c.Scale == change.NoScale:
+			return "NUMBER"
+		case c.Precision == 0:
+			return fmt.Sprintf("NUMBER(*,%d)", c.Scale)
+		}
+		return fmt.Sprintf("NUMBER(%d,%d)", c.Precision, c.Scale)
+	case change.Float:
+		return fmt.Sprintf("FLOAT(%d)", cmp.Or(c.Precision, 126))
+	case change.BinaryFloat:
+		return "BINARY_FLOAT"
+	case change.BinaryDouble:
+		return "BINARY_DOUBLE"
+	case change.Boolean:
+		if facts.release >= 2300 {
+			return "BOOLEAN"
+		}
+		return "NUMBER(1,0)"
+	case change.Date:
+		return "DATE"
+	case change.Timestamp:
+		return fmt.Sprintf("TIMESTAMP(%d)", c.Scale)
+	case change.TimestampZoned:
+		if slices.Contains(m.Key, column) { // ORA-02329
+			return "VARCHAR2(40 BYTE)"
+		}
+		return fmt.Sprintf("TIMESTAMP(%d) WITH TIME ZONE", c.Scale)
+	case change.TimestampLocal:
+		return fmt.Sprintf("TIMESTAMP(%d) WITH LOCAL TIME ZONE", c.Scale)
+	case change.IntervalYear:
+		return fmt.Sprintf("INTERVAL YEAR(%d) TO MONTH", c.Precision)
+	case change.IntervalDay:
+		return fmt.Sprintf("INTERVAL DAY(%d) TO SECOND(%d)", c.Precision, c.Scale)
+	case change.RowIDType:
+		return "ROWID"
+	case change.URowID:
+		return "UROWID"
+	case change.Raw, change.LongRaw, change.BLOB:
+		if c.IsLong() || c.Length == 0 {
+			return "BLOB"
+		}
+		return fmt.Sprintf("RAW(%d)", c.Length)
+	}
+	return facts.textType(c, slices.Contains(m.Key, column) || len(m.Key) == 0 && !c.IsLong())
+}
+
+// textType keeps the source's type where the character sets agree. A column that
+// is compared cannot be a LOB, so it may be too short for some values.
+func (f *oracleFacts) textType(c *change.Column, compared bool) string {
+	national := c.Charset == change.AL16UTF16 || strings.HasPrefix(c.Declared, "N")
+	same, counted := c.Charset == f.text.id, strings.Contains(c.Declared, "CHAR)")
+	kind, lob := "VARCHAR2", "CLOB"
+	if c.Type == change.Char {
+		kind = "CHAR"
+	}
+	// A LOB's own character set is often UTF-16, whatever its database's.
+	if c.Type.IsLOB() {
+		national = c.Declared == "NCLOB"
+	}
+	needsNational := !national && !same && f.text.id != change.AL32UTF8
+	if national || needsNational {
+		lob = "NCLOB"
+	}
+	units := c.Length
+	if counted && needsNational {
+		units *= 2
+	}
+	switch {
+	case c.IsLong() && !compared || c.Length == 0:
+		return lob
+	case national:
+		return fmt.Sprintf("N%s(%d)", kind, c.Length)
+	case same && counted:
+		return fmt.Sprintf("%s(%d CHAR)", kind, c.Length)
+	case same:
+		return fmt.Sprintf("%s(%d BYTE)", kind, c.Length)
+	case needsNational && (compared || 2*units <= oracleVarchar):
+		return fmt.Sprintf("NVARCHAR2(%d)", min(units, oracleVarchar/2))
+	case !needsNational && (compared || 3*c.Length <= oracleVarchar):
+		return fmt.Sprintf("VARCHAR2(%d CHAR)", c.Length)
+	}
+	return lob
+}
+
+// typed reads each value from text, since go-ora's own numbers and times are not exact at the limits.
+func (*oracle) typed(marker string, c *layoutColumn) string {
+	const seconds, nanos = "SYYYY-MM-DD HH24:MI:SS", "SYYYY-MM-DD HH24:MI:SS.FF9"
+	switch kind := oracleKind(c.declared); kind {
+	case "NUMBER", "FLOAT":
+		return "TO_NUMBER(" + marker + ")"
+	case "BINARY_FLOAT", "BINARY_DOUBLE", "BOOLEAN":
+		return "TO_" + kind + "(" + marker + ")"
+	case "DATE":
+		return "TO_DATE(" + marker + ", '" + seconds + "')"
+	case "TIMESTAMP":
+		return "TO_TIMESTAMP(" + marker + ", '" + nanos + "')"
+	case oracleLocal:
+		return "TO_TIMESTAMP_TZ(" + marker + ", '" + nanos + " TZH:TZM')"
+	case oracleZoned: // from UTC, so that neither a repeated hour nor the server's zone rules can move the instant
+		return fmt.Sprintf("(FROM_TZ(TO_TIMESTAMP(SUBSTR(%[1]s, 1, 30), '%s'), '+00:00') AT TIME ZONE NVL(SUBSTR(%[1]s, 32), '+00:00'))", marker, nanos)
+	case oracleYears:
+		return "TO_YMINTERVAL(" + marker + ")"
+	case oracleDays:
+		return "TO_DSINTERVAL(" + marker + ")"
+	case "NCHAR", "NVARCHAR2":
+		return "TO_NCHAR(:n" + marker[1:] + ")"
+	case "NCLOB":
+		return ":n" + marker[1:]
+	}
+	return marker
+}
+
+// converter gives a string for every type but RAW and BLOB.
+func (o *oracle) converter(source *change.Column, target layoutColumn) (converter, error) {
+	s, kind, t := target.storage, oracleKind(target.declared), source.Type
+	var convert converter
+	switch {
+	case t == change.Boolean && kind == "BOOLEAN":
+		return toText(source), nil
+	case t == change.Boolean && kind == "NUMBER" && (s.precision == 0 || s.scale >= 0 && s.precision > s.scale):
+		return then(toBit(source), func(bit int64) (any, error) { return strconv.FormatInt(bit, 10), nil }), nil
+	case (t == change.Date || t == change.Timestamp) && s.class == classTimestamp, t == change.TimestampLocal && kind == oracleLocal:
+		convert = throughText(source, func(text []byte) (any, error) { return oracleMoment(text, s.scale, kind != "DATE") })
+	case t == change.TimestampZoned && kind == oracleZoned:
+		convert = func(data []byte) (any, error) { return oracleZonedMoment(data, s.scale) }
+	case t == change.IntervalYear && kind == oracleYears, t == change.IntervalDay && kind == oracleDays:
+		convert = throughText(source, func(text []byte) (any, error) { return oracleInterval(string(text), s.precision, s.scale) })
+	case s.class == classText && !t.IsBinary() && (!strings.HasSuffix(kind, "ROWID") || t == change.RowIDType || t == change.URowID):
+		convert = throughText(source, func(text []byte) (any, error) { return o.facts.Load().fitText(text, &s, kind) })
+	case s.class == classBinary && t.IsBinary():
+		convert = func(data []byte) (any, error) {
+			if len(data) == 0 && kind != "BLOB" {
+				return nil, errOracleEmpty
+			}
+			return data, s.checkLength(int64(len(data)))
+		}
+	case s.class == classDecimal || s.class == classFloat:
+		checked, err := s.converter(source, target.declared)
+		switch {
+		case err != nil:
+			return nil, err
+		case s.class == classFloat:
+			return then(checked, oracleFloat), nil
+		}
+		digits, bits := 40, 0
+		if _, err := fmt.Sscanf(target.declared, "FLOAT(%d)", &bits); err == nil {
+			digits = int(math.Ceil(float64(bits) * 0.30103))
+		}
+		return then(checked, func(text string) (any, error) { return oracleNumber(text, digits) }), nil
+	default:
+		return nil, fmt.Errorf("its type %s would round or alter values of %s", target.declared, source.Declared)
+	}
+	return func(data []byte) (any, error) {
+		arg, err := convert(data)
+		if _, unfit := errors.AsType[misfit](err); unfit {
+			return nil, fmt.Errorf("the value does not fit %s: %w", target.declared, err)
+		}
+		return arg, err
+	}, nil
+}
+
+const errOracleEmpty = misfit("it is empty, which only a LOB keeps apart from NULL")
+
+func then[T any](first converter, second func(T) (any, error)) converter {
+	return func(data []byte) (any, error) {
+		arg, err := first(data)
+		if err != nil {
+			return nil, err
+		}
+		return second(arg.(T)) //nolint:errcheck,forcetypeassert // a storage class has one type
+	}
+}
+
+// oracleNumber gives a long number an exponent.
+func oracleNumber(text string, mostDigits int) (any, error) {
+	if len(text) <= mostDigits {
+		return text, nil
+	}
+	plain := strings.TrimPrefix(text, "-")
+	whole, fraction, _ := strings.Cut(plain, ".")
+	unscaled := strings.TrimLeft(whole+fraction, "0")
+	digits := strings.TrimRight(unscaled, "0")
+	if len(digits) > mostDigits {
+		return nil, fmt.Errorf("the value has %d digits, and would be rounded to %d", len(digits), mostDigits)
+	}
+	return fmt.Sprintf("%s%s.%s0E%d", text[:len(text)-len(plain)], digits[:1], digits[1:], len(unscaled)-1-len(fraction)), nil
+}
+
+// oracleFloat writes the digits of a double, which a BINARY_FLOAT's value is too.
+func oracleFloat(f float64) (any, error) {
+	return strings.TrimPrefix(strings.Replace(strconv.FormatFloat(f, 'E', -1, 64), "Inf", "INF", 1), "+"), nil
+}
+
+func checkFraction(fraction string, scale int) error {
+	if len(fraction) > scale {
+		return misfit(fmt.Sprintf("it has %d digits in its fraction of a second, and there is room for %d", len(fraction), scale))
+	}
+	return nil
+}
+
+// oracleMoment turns ISO text into that of typed's formats, with a signed year. Oracle has no year 0.
+func oracleMoment(text []byte, scale int, withFraction bool) (string, error) {
+	text, negative := bytes.CutPrefix(text, []byte("-"))
+	year, err := strconv.Atoi(string(text[:4]))
+	if negative || year == 0 {
+		year = -year - 1
+	}
+	fraction, offset := strings.TrimPrefix(string(text[19:]), "."), ""
+	if at := strings.IndexAny(fraction, "+-"); at >= 0 {
+		fraction, offset = fraction[:at], " "+fraction[at:]
+	}
+	moment := fmt.Sprintf("%+05d%s %s", year, text[4:10], text[11:19])
+	if withFraction {
+		moment += "." + (fraction + "000000000")[:9]
+	}
+	return moment + offset, errors.Join(err, checkFraction(fraction, scale))
+}
+
+func oracleZonedMoment(data []byte, scale int) (any, error) {
+	utc, zone, err := decode.SplitZoned(data)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode.AppendDateTime(nil, utc)
+	if err != nil {
+		return nil, err
+	}
+	moment, err := oracleMoment(text, scale, true)
+	return moment + " " + zone, err
+}
+
+// oracleInterval turns ISO text into SQL's: "-1-6", or "2 12:0:34.5".
+func oracleInterval(text string, precision, scale int) (any, error) {
+	sign, text, _ := strings.Cut(text, "P")
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r > '9' })
+	if len(strings.TrimLeft(parts[0], "0")) > precision {
+		return nil, misfit("it is too long")
+	}
+	if len(parts) == 2 {
+		return sign + parts[0] + "-" + parts[1], nil
+	}
+	_, fraction, _ := strings.Cut(parts[3], ".")
+	return sign + parts[0] + " " + strings.Join(parts[1:], ":"), checkFraction(fraction, scale)
+}
+
+func (f *oracleFacts) fitText(data []byte, s *storage, kind string) (any, error) {
+	set, text := f.text, string(data)
+	if kind[0] == 'N' {
+		set = f.national
+	}
+	size, err := set.encode(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case size == 0 && !strings.HasSuffix(kind, "LOB"):
+		return nil, errOracleEmpty
+	case s.unit == inBytes:
+		return text, s.checkLength(int64(size))
+	}
+	return s.text(data)
+}
+
+// oracleCharset is a character set of the target, with go-ora's encoder unless it holds all of Unicode.
+type oracleCharset struct {
+	id      change.Charset
+	encoder converters.IStringConverter
+}
+
+func newOracleCharset(id change.Charset) oracleCharset {
+	if id == change.AL32UTF8 || id == change.AL16UTF16 {
+		return oracleCharset{id: id}
+	}
+	return oracleCharset{id: id, encoder: converters.NewStringConverter(int(id))}
+}
+
+// encode returns the size of text in the character set. go-ora replaces a character
+// that the set lacks, so what it would send is read back with the loader's own decoder.
+func (c oracleCharset) encode(text string) (size int, err error) {
+	if c.id == change.AL32UTF8 || c.id == change.AL16UTF16 || utf8.RuneCountInString(text) == len(text) {
+		return len(text), nil
+	}
+	// For Oracle's UTF8, go-ora sends four bytes where that set has six.
+	if c.encoder != nil && !strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF }) {
+		sent := c.encoder.Encode(text)
+		if back, err := decode.AppendText(nil, c.id, sent); err == nil && string(back) == text {
+			return len(sent), nil
+		}
+	}
+	name, _ := decode.CharsetName(c.id)
+	return 0, misfit("it has a character that the database's character set " + cmp.Or(name, strconv.Itoa(int(c.id))) + " lacks")
+}
