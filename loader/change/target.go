@@ -30,6 +30,12 @@ type Screener interface {
 	TakesBack() bool
 }
 
+// Matcher is a Target that finds the rows which updates and deletes mean.
+type Matcher interface {
+	// Missing counts the changes of the last Write that found no row, and did not fail for it.
+	Missing() map[*Map]uint64
+}
+
 // Moment says what a run is about to do.
 type Moment uint8
 

@@ -4,47 +4,58 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/targets/format"
 )
 
-const cureDrift = "the target has drifted from the source: put the row right in the target, and run again"
-
-// applier runs a checkpoint's rows against their tables, in the source's order.
+// applier runs a checkpoint's rows against their tables, a segment at a time. The
+// result is that of applying them one by one, in the source's order.
 type applier struct {
-	dialect dialect
-	tables  map[*change.Map]*table
-	session *session
+	dialect   dialect
+	onMissing grammar.OnMissing
+	tables    map[*change.Map]*table
+	session   *session
+	traits    traits
 
-	// ordinal counts the rows of one write, from 1.
-	ordinal int64
-	// crowded lists the tables in which rows of this source transaction have waited.
-	crowded []*table
-	// rooms counts the session's waiting rooms, to name them.
-	rooms int
+	segment segment
+	folder  folder
+	waiting waitingRoom
+	tally   tally
+	// missing counts, for the last write, the updates and deletes that found no row.
+	missing map[*change.Map]uint64
+	// cascades says that some table's rows may go with their parents.
+	cascades bool
+	// bereft has the tables that lost rows when another was emptied, and that other one.
+	bereft map[string]*table
 
 	args    []any
 	changed []int
-	// wide is the current row, with its ROWID as a column.
-	wide  change.Row
-	rowID []byte
+}
+
+// tally is what the applier knows of the rows so far. It is put back when they are undone.
+type tally struct {
+	// missed has the table of each change in this segment that found no row.
+	missed []*table
+	// parentGone says that this source transaction has deleted from a table that others refer to.
+	parentGone bool
 }
 
 // reset forgets what went with the session.
-func (a *applier) reset() {
-	for _, t := range a.tables {
-		t.waiting = nil
-	}
-	a.session, a.crowded, a.rooms = nil, nil, 0
-}
+func (a *applier) reset() { a.session = nil }
 
 func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error {
-	a.session, a.ordinal = s, 0
-	// The arguments may point to a batch's bytes, or to a large value.
-	defer func() { clear(a.args[:cap(a.args)]) }()
+	a.session, a.traits, a.tally = s, a.dialect.traits(), tally{}
+	a.missing, a.bereft, a.cascades = map[*change.Map]uint64{}, map[string]*table{}, false
+	for _, t := range a.tables {
+		a.cascades = a.cascades || t.rows != nil && t.rows.layout.cascaded
+	}
+	defer a.release()
 	// The driver starts a goroutine for each statement that can be cancelled.
 	steady := context.WithoutCancel(ctx)
+	var ordinal int64
 	var t *table
 	err := rows.Scan(func(batch []change.Row) error {
 		if err := ctx.Err(); err != nil {
@@ -57,113 +68,139 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 					return fmt.Errorf("the table for %s was not prepared", row.Table.FullName())
 				}
 			}
-			if a.ordinal++; row.Map.Waits {
-				continue
-			}
-			var err error
-			if t.m != row.Map {
-				if row, err = a.withRowID(t, row); err != nil {
-					return err
-				}
-			}
-			if err := a.apply(steady, t, row); err != nil {
-				return a.blame(row, err)
-			}
-			if row.Last && len(a.crowded) > 0 {
-				if err := a.settle(steady); err != nil {
-					return err
-				}
+			ordinal++
+			if err := a.take(steady, t, row, ordinal); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
 	if err == nil {
-		err = a.settle(steady)
+		err = a.drain(steady)
 	}
-	if stuck, ok := errors.AsType[*stuckRow](err); ok {
-		return a.blameStuck(rows, stuck)
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.reject(rows)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return a.requireChildren()
 }
 
-func (a *applier) apply(ctx context.Context, t *table, row *change.Row) (err error) {
-	switch {
-	case row.Op == change.Insert || row.Op == change.Read:
-		return a.insert(ctx, t, row)
-	case row.Op == change.Truncate || row.Creates:
-		// A table that was dropped keeps its rows here until one of its name is created.
-		_, err := a.session.conn.ExecContext(ctx, "DELETE FROM "+t.rows.name)
-		return err
-	case row.Op == change.DDL:
-		return nil // Prepare has seen to the columns
+// release lets go of the rows, which may point to large values.
+func (a *applier) release() {
+	clear(a.args[:cap(a.args)])
+	a.segment.reset()
+	a.folder.reset()
+	a.waiting.close()
+}
+
+// take adds a row to the segment, or applies it after all that came before.
+func (a *applier) take(ctx context.Context, t *table, row *change.Row, ordinal int64) error {
+	if row.Map.Waits {
+		return nil
 	}
-	if err := t.identifiable(row); err != nil {
-		return err
-	}
-	a.changed = a.changed[:0]
-	for i, value := range row.After {
-		if !value.IsAbsent() && !value.Shares(row.Before[i]) && !value.Equal(row.Before[i]) {
-			a.changed = append(a.changed, i)
+	if row.Op == change.Truncate || row.Op == change.DDL {
+		// Prepare has seen to the columns. A table that was dropped keeps its rows until one of its name is created.
+		if err := a.drain(ctx); err != nil || row.Op == change.DDL && !row.Creates {
+			return err
 		}
+		return a.empty(ctx, t)
 	}
-	if a.args, err = t.bind(a.args[:0], row, row.After, a.changed); err != nil {
-		return err
+	if rejected := t.identifiable(row); rejected != nil {
+		if err := a.flush(ctx); err != nil {
+			return err
+		}
+		return rejected
 	}
-	if t.waiting != nil && t.waiting.count > 0 {
-		if done, err := a.changeWaiting(ctx, t.waiting, row); done || err != nil {
+	size := weigh(row)
+	if a.segment.size+size > segmentBytes {
+		if err := a.flush(ctx); err != nil {
 			return err
 		}
 	}
-	if a.args, err = t.bind(a.args, row, row.Before, t.match); err != nil {
-		return err
-	}
-	if t.variants != nil {
-		if err := a.requireOneVariant(ctx, t, row); err != nil {
+	// A large row goes alone and at once, so it needs no copy.
+	alone := size > statementBytes
+	if alone {
+		if err := a.flush(ctx); err != nil {
 			return err
 		}
 	}
-	n, err := a.session.exec(ctx, t.rows.changing(row, a.changed), a.args...)
-	switch {
-	case err != nil && a.mayWait(row, err):
-		return a.moveAside(ctx, t, row)
-	case err == nil && n == 0:
-		return format.Reject(row, "the %s finds no row in %s", row.Op, destination(t.m)).WithCure(cureDrift)
+	if a.segment.add(t, row, ordinal, size, !alone); alone {
+		return a.flush(ctx)
 	}
-	return err
+	return nil
 }
 
-// changing returns the statement for an update or a delete.
-func (w *writer) changing(row *change.Row, changed []int) *statement {
-	if row.Op == change.Delete {
-		return &w.delete
-	}
-	return w.update(changed)
-}
-
-func (a *applier) insert(ctx context.Context, t *table, row *change.Row) (err error) {
-	if a.args, err = t.bind(a.args[:0], row, row.After, t.all); err != nil {
+// drain applies all rows so far, also those that wait.
+func (a *applier) drain(ctx context.Context) error {
+	if err := a.flush(ctx); err != nil {
 		return err
 	}
-	n, err := a.session.exec(ctx, &t.rows.insert, a.args...)
-	if err != nil && a.mayWait(row, err) {
-		return a.insertAside(ctx, t, row)
-	}
-	return inserted(n, err)
+	return a.settle(ctx)
 }
 
-// errDropped is an insert that neither failed nor added its row.
-var errDropped = errors.New("a trigger dropped it")
-
-func inserted(n int64, err error) error {
-	if err == nil && n == 0 {
-		return errDropped
-	}
+func (a *applier) flush(ctx context.Context) error {
+	err := a.run(ctx, a.segment.edits)
+	a.segment.reset()
+	a.countMissed()
 	return err
 }
 
-// identifiable rejects an update or delete that the log does not tie to a row.
+// run tries the edits together. If that fails it narrows them down, to the rows that need care.
+func (a *applier) run(ctx context.Context, edits []edit) error {
+	const fewest, parts = 3, 8
+	// While rows wait, a key alone does not tell which row is meant.
+	for len(edits) > 0 && (len(edits) < fewest || a.waiting.count > 0 || a.traits.savepoint == "") {
+		if err := a.carefully(ctx, &edits[0]); err != nil {
+			return err
+		}
+		edits = edits[1:]
+	}
+	if len(edits) == 0 {
+		return nil
+	}
+	before := a.tally
+	objection, err := a.undoable(ctx, func() error { return a.together(ctx, edits) })
+	if err != nil || objection == nil {
+		return err
+	}
+	a.tally = before
+	for part := range slices.Chunk(edits, (len(edits)+parts-1)/parts) {
+		if err := a.run(ctx, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// undoable runs a step under a savepoint. After an objection to its rows, nothing
+// of it is left. After an error, the transaction may be gone, and nothing more is sent.
+func (a *applier) undoable(ctx context.Context, step func() error) (objection, err error) {
+	if _, err := a.session.conn.ExecContext(ctx, a.traits.savepoint); err != nil {
+		return nil, err
+	}
+	if objection = step(); objection != nil {
+		if !a.isObjection(objection) {
+			return nil, objection
+		}
+		if _, err := a.session.conn.ExecContext(ctx, a.traits.undo); err != nil {
+			return nil, fmt.Errorf("roll back after %q: %w", objection.Error(), err)
+		}
+	}
+	if a.traits.release != "" {
+		_, err = a.session.conn.ExecContext(ctx, a.traits.release)
+	}
+	return objection, err
+}
+
+// identifiable rejects a change that the log does not tie to a row.
 func (t *table) identifiable(row *change.Row) error {
-	if len(t.m.Key) > 0 {
+	switch {
+	case t.source.ByRowID && !row.RowID.Known():
+		return format.RejectWithoutRowID(row)
+	case t.source.ByRowID || !row.Op.HasBefore():
+		return nil
+	case len(t.m.Key) > 0:
 		return format.RequireKey(row)
 	}
 	for _, i := range t.match {
@@ -173,34 +210,4 @@ func (t *table) identifiable(row *change.Row) error {
 		}
 	}
 	return nil
-}
-
-// requireOneVariant rejects a change that could mean any of several different rows.
-func (a *applier) requireOneVariant(ctx context.Context, t *table, row *change.Row) error {
-	var n int64
-	if err := a.session.scan(ctx, t.variants, a.args[len(a.changed):], &n); err != nil || n <= 1 {
-		return err
-	}
-	return format.Reject(row, "the table has no key, and the %s matches rows of %s that differ only in LOB or LONG columns", row.Op, destination(t.m)).
-		WithCure("give the source table a primary key, or leave it out with Exclude")
-}
-
-// blame turns the database's objection to a row into a rejection of that row.
-func (a *applier) blame(row *change.Row, err error) error {
-	cure := cureDrift
-	for _, t := range a.tables {
-		if (t.source == row.Map || t.m == row.Map) && t.duplicateCure != "" {
-			cure = t.duplicateCure
-		}
-	}
-	switch f, _ := a.dialect.diagnose(err); {
-	case f == faultDuplicate && row.ChangesKey():
-		return format.Reject(row, "duplicate key in %s: its new key %s is taken: %v", destination(row.Map), newKey(row), err).WithCure("%s", cure)
-	case f == faultDuplicate:
-		return format.Reject(row, "duplicate key in %s: %v", destination(row.Map), err).WithCure("%s", cure)
-	case f == faultRow || errors.Is(err, errDropped):
-		return format.Reject(row, "%s refuses the row: %v", destination(row.Map), err).
-			WithCure("change the target table so that it takes the row, and run again")
-	}
-	return err
 }

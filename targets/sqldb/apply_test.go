@@ -96,7 +96,7 @@ func TestKeysUseTheirIndex(t *testing.T) {
 	r := newRig(t)
 	target := r.prepared(partMap(), newMap("PAIR", []int{1, 0}, numberColumn("A", 0, change.NoScale), typed("B", change.Raw)))
 	for m, table := range target.applier.tables {
-		plan := r.query("EXPLAIN QUERY PLAN " + strings.ReplaceAll(table.rows.delete.text, "?", "'1'"))
+		plan := r.query("EXPLAIN QUERY PLAN " + strings.ReplaceAll(table.statement(deleteRow, nil, make([]change.Value, 2)).text, "?", "'1'"))
 		if step := plan[0][3].String; !strings.HasPrefix(step, "SEARCH") || strings.Count(step, "=?") != len(m.Key) {
 			t.Errorf("%s: %s", m.Name, step)
 		}
@@ -238,7 +238,7 @@ func BenchmarkApply(b *testing.B) {
 
 func TestRowsWithoutAKeyAreFoundByAnIndex(t *testing.T) {
 	r, m := newRig(t), newMap("TICK", nil, numberColumn("N", 10, 0), typed("NOTE", change.CLOB))
-	statement := r.prepared(m).applier.tables[m].rows.delete.text
+	statement := r.prepared(m).applier.tables[m].statement(deleteRow, nil, make([]change.Value, 2)).text
 	plan := fmt.Sprint(r.query("EXPLAIN QUERY PLAN " + strings.ReplaceAll(statement, "?", "1")))
 	if !strings.Contains(plan, "INDEX redoload__") || strings.Contains(plan, "SCAN") {
 		t.Fatal(plan)

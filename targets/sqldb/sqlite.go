@@ -137,7 +137,7 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 		addresses = slices.DeleteFunc(addresses, func(a string) bool { return a == s.fold(c.name) })
 		if c.numbered {
 			c.required = false
-			table.unique = append(table.unique, []string{c.name})
+			table.unique, table.indexed = append(table.unique, []string{c.name}), append(table.indexed, []string{c.name})
 		}
 		if generated == 0 {
 			table.columns = append(table.columns, c)
@@ -150,27 +150,34 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	if !withoutRowID && len(addresses) > 0 {
 		table.address = addresses[0]
 	}
-	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE)
-		OR EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin <> 'pk' AND name NOT GLOB 'redoload_*')`, name).Scan(&table.customized)
+	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE),
+		EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin <> 'pk' AND name NOT GLOB 'redoload_*')`, name).Scan(&table.triggers, &table.customized)
 	if err != nil {
 		return nil, err
 	}
+	table.customized = table.customized || table.triggers
 
 	// An index column with another collation than BINARY merges distinct values.
 	// It gets an empty name, like an expression, and so matches no key.
-	return table, eachRow(ctx, conn, `SELECT c.seqno, iif(upper(c.coll) = 'BINARY', ifnull(c.name, ''), '')
+	return table, eachRow(ctx, conn, `SELECT c.seqno, ifnull(c.name, ''), iif(upper(c.coll) = 'BINARY', ifnull(c.name, ''), ''), i.partial
 		FROM pragma_index_list(?, 'main') i, pragma_index_xinfo(i.name, 'main') c
-		WHERE i."unique" AND NOT i.partial AND c.key ORDER BY i.seq, c.seqno`, name, func(rows *sql.Rows) error {
+		WHERE i."unique" AND c.key ORDER BY i.seq, c.seqno`, name, func(rows *sql.Rows) error {
 		var n int
-		var column string
-		if err := rows.Scan(&n, &column); err != nil {
+		var column, exact string
+		var partial bool
+		if err := rows.Scan(&n, &column, &exact, &partial); err != nil {
 			return err
 		}
-		if n == 0 {
-			table.unique = append(table.unique, nil)
+		add := func(sets [][]string, column string) [][]string {
+			if n == 0 {
+				return append(sets, []string{column})
+			}
+			sets[len(sets)-1] = append(sets[len(sets)-1], column)
+			return sets
 		}
-		last := &table.unique[len(table.unique)-1]
-		*last = append(*last, column)
+		if table.indexed = add(table.indexed, column); !partial {
+			table.unique = add(table.unique, exact)
+		}
 		return nil
 	})
 }
@@ -275,8 +282,3 @@ func (s *sqlite) createTable(table string, lines []string) string {
 func (*sqlite) alterColumn(*layout, *layoutColumn, string) []string { return nil }
 
 func (*sqlite) ownTypes() (name, integer, text string) { return "TEXT", "INTEGER", "TEXT" }
-
-func (s *sqlite) temporary(name string, columns []string) (qualified, create string) {
-	qualified = "temp." + s.quote(name)
-	return qualified, fmt.Sprintf("CREATE TABLE %s (source_rowid PRIMARY KEY, ordinal, moved, %s)", qualified, commas(columns))
-}

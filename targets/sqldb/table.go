@@ -8,8 +8,8 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// maxUpdates bounds the update statements that one table remembers.
-const maxUpdates = 512
+// maxShapes bounds the statements that one table remembers.
+const maxShapes = 512
 
 // table is a map compiled against its target table.
 type table struct {
@@ -17,65 +17,49 @@ type table struct {
 	source  *change.Map
 	m       *change.Map
 	columns []column
-	// all indexes every column, and match those that identify a row.
-	all, match []int
-	// stored names every target column, quoted: first the map's, then any others.
-	stored []string
+	// all indexes every column, and match those that identify a row. Where
+	// there is no key, unmatched has the others, which cannot be compared.
+	all, match, unmatched []int
+	// uniques has the map's columns in each unique index.
+	uniques [][]int
+	// ordered says that every step counts, so changes are neither folded nor reordered.
+	ordered bool
+	folded  *folded
 
 	rows *writer
-	// variants counts the different rows among those that match. It is
-	// set for a table that has no key and has columns that cannot be matched.
-	variants *statement
-	// waiting is nil until a row of this table has had to wait.
-	waiting *waitingRoom
 	// duplicateCure is the cure for a duplicate key, where that need not be drift.
 	duplicateCure string
 }
 
 // writer holds the statements that change single rows of one SQL table.
 type writer struct {
-	syntax  syntax
+	syntax syntax
+	layout *layout
+	// name is quoted, and columns are all of the map's.
 	name    string
-	columns []string
-	// where identifies one row. Its arguments come last.
-	where func(*markers) string
+	columns []*column
 
-	insert, delete statement
-	// updates is keyed by the indexes of the columns to set, two bytes each.
-	updates map[string]*statement
-	key     []byte
+	insert statement
+	// shapes has the other statements, by their purpose, their NULLs and their columns.
+	shapes map[string]*statement
+	shape  []byte
 }
 
-func newWriter(s syntax, name string, columns []string, where func(*markers) string) *writer {
+func newWriter(s syntax, found *layout, columns []*column) *writer {
+	name := s.table(found.name)
 	return &writer{
-		syntax: s, name: name, columns: columns, where: where,
+		syntax: s, layout: found, name: name, columns: columns, shapes: map[string]*statement{},
 		insert: statement{text: fmt.Sprintf("%s INTO %s (%s) VALUES (%s)",
-			s.verb("INSERT"), name, commas(columns), (&markers{syntax: s}).list(len(columns)))},
-		delete:  statement{text: "DELETE FROM " + name + " WHERE " + where(&markers{syntax: s})},
-		updates: map[string]*statement{},
+			s.verb("INSERT"), name, commas(quotedNames(columns)), commas((&markers{syntax: s}).values(columns)))},
 	}
 }
 
-// update returns the statement that sets these columns. With none, it still counts the row.
-func (w *writer) update(changed []int) *statement {
-	w.key = w.key[:0]
-	for _, i := range changed {
-		w.key = append(w.key, byte(i>>8), byte(i))
+func (t *table) pick(indexes []int) []*column {
+	columns := make([]*column, len(indexes))
+	for n, i := range indexes {
+		columns[n] = &t.columns[i]
 	}
-	if st := w.updates[string(w.key)]; st != nil {
-		return st
-	}
-	if len(w.updates) == maxUpdates {
-		clear(w.updates)
-	}
-	m := &markers{syntax: w.syntax}
-	set := commas(m.equal(pick(w.columns, changed)...))
-	if len(changed) == 0 {
-		set = w.columns[0] + " = " + w.columns[0]
-	}
-	st := &statement{text: fmt.Sprintf("%s %s SET %s WHERE %s", w.syntax.verb("UPDATE"), w.name, set, w.where(m))}
-	w.updates[string(w.key)] = st
-	return st
+	return columns
 }
 
 // find returns the index of a column, or -1.
@@ -112,7 +96,30 @@ func compile(d dialect, m *change.Map, found *layout) (*table, []string) {
 	if err != nil {
 		return nil, []string{err.Error()}
 	}
+	t.rows, t.folded = newWriter(d, found, t.pick(t.all)), &folded{}
+	t.findUniques(d, found)
+	t.ordered = len(m.Key) == 0 || len(t.uniques) > 1 || found.triggers || found.references || found.referenced
 	return t, nil
+}
+
+func (t *table) findUniques(d catalog, found *layout) {
+	indexed := found.indexed
+	if len(indexed) < len(found.unique) {
+		indexed = found.unique
+	}
+	for _, names := range indexed {
+		// An expression may use any column.
+		t.uniques = append(t.uniques, slices.DeleteFunc(slices.Clone(t.all), func(i int) bool {
+			return !slices.ContainsFunc(names, func(name string) bool { return name == "" || d.fold(name) == d.fold(t.columns[i].name) })
+		}))
+	}
+}
+
+// neverNull reports whether the source keeps NULL out of a map's column. A Primary Key line may name others.
+func neverNull(m *change.Map, i int) bool {
+	c := &m.Columns[i]
+	return c.NotNull || m.ByRowID && slices.Contains(m.Key, i) ||
+		slices.ContainsFunc(m.Source.Key, func(k int) bool { return m.Source.Columns[k].Name == c.Name })
 }
 
 func (t *table) fitColumns(d dialect, found *layout) (faults []string) {
@@ -129,24 +136,20 @@ func (t *table) fitColumns(d dialect, found *layout) (faults []string) {
 			continue
 		}
 		used[at] = true
-		t.all, t.stored = append(t.all, i), append(t.stored, d.quote(source.Name))
-		t.columns[i].layoutColumn, t.columns[i].quoted = found.columns[at], d.quote(source.Name)
+		t.all = append(t.all, i)
+		t.columns[i].layoutColumn, t.columns[i].quoted = found.columns[at], d.quote(found.columns[at].name)
 		var err error
 		if t.columns[i].convert, err = d.converter(source, found.columns[at]); err != nil {
 			faults = append(faults, fmt.Sprintf("column %s: %v", source.Name, err))
 		}
-		if slices.Contains(t.m.Key, i) {
+		if slices.Contains(t.m.Key, i) && neverNull(t.m, i) {
 			t.columns[i].noNull = errors.New("it is part of the key, and NULL")
 		} else if found.columns[at].numbered {
 			t.columns[i].noNull = errors.New("the target would turn its NULL into a new number")
 		}
 	}
 	for at, c := range found.columns {
-		if used[at] {
-			continue
-		}
-		t.stored = append(t.stored, d.quote(c.name))
-		if c.required {
+		if !used[at] && c.required {
 			faults = append(faults, fmt.Sprintf("column %s is NOT NULL with no default, and the source lacks it", c.name))
 		}
 	}
@@ -162,42 +165,17 @@ func (t *table) matchByKey(d dialect, found *layout) error {
 		return fmt.Errorf("it has no primary key or unique index on exactly (%s) that keeps distinct values apart", commas(names))
 	}
 	t.match = t.m.Key
-	t.rows = newWriter(d, d.table(t.m.Target), t.stored[:len(t.all)], t.exactly(d))
 	return nil
 }
 
 func (t *table) matchByContent(d dialect, found *layout) error {
-	var long []int
 	for i := range t.m.Columns {
 		if t.m.Columns[i].IsLong() {
-			long = append(long, i)
+			t.unmatched = append(t.unmatched, i)
 		} else {
 			t.match = append(t.match, i)
 		}
 	}
-	if _, _, err := d.oneOf(found, ""); err != nil {
-		return err
-	}
-	name, equal := d.table(t.m.Target), t.exactly(d)
-	t.rows = newWriter(d, name, t.stored[:len(t.all)], func(m *markers) string {
-		_, condition, _ := d.oneOf(found, equal(m))
-		return condition
-	})
-	if len(long) > 0 {
-		t.variants = &statement{text: fmt.Sprintf("SELECT COUNT(*) FROM (SELECT DISTINCT %s FROM %s WHERE %s) variants",
-			commas(pick(t.stored, long)), name, equal(&markers{syntax: d}))}
-	}
-	return nil
-}
-
-// exactly returns the condition on the columns that identify a row.
-func (t *table) exactly(s syntax) func(*markers) string {
-	return func(m *markers) string {
-		var conditions []string
-		for _, i := range t.match {
-			c := &t.columns[i]
-			conditions = append(conditions, s.equal(c.quoted, s.typed(m.next(), &c.layoutColumn), &c.layoutColumn))
-		}
-		return allOf(conditions)
-	}
+	_, _, err := d.oneOf(found, "")
+	return err
 }

@@ -57,7 +57,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		pending:   map[string]*reshape{},
 		live:      plan.Input.Kind == grammar.InputLogMiner,
 		prepared:  map[string]*change.Map{},
-		applier:   applier{dialect: d, tables: map[*change.Map]*table{}},
+		applier:   applier{dialect: d, onMissing: plan.OnMissing, tables: map[*change.Map]*table{}},
 	}, nil
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
-	"github.com/redoload/redoload/targets/format"
 )
 
 const (
@@ -73,44 +72,55 @@ type column struct {
 	noNull error
 }
 
-// bind appends the arguments for some columns of one of a row's images.
-func (t *table) bind(args []any, row *change.Row, image []change.Value, columns []int) ([]any, error) {
+// bind appends the arguments for some columns of one of an edit's images.
+func (e *edit) bind(args []any, image []change.Value, columns []int) ([]any, error) {
 	for _, i := range columns {
-		value, c := image[i], &t.columns[i]
-		var arg any
-		var err error
-		switch {
-		case value.IsNull():
-			err = c.noNull
-		case value.IsAbsent():
-			err = errors.New("the log does not hold its value")
-		case !value.IsSpilled():
-			arg, err = c.convert(value.Data())
-		case value.Open().Size() > maxValue:
-			err = fmt.Errorf("its %d bytes are more than the limit of %d", value.Open().Size(), maxValue)
-		default:
-			content := value.Open()
-			data := make([]byte, content.Size())
-			if _, err := io.ReadFull(content, data); err != nil {
-				return nil, fmt.Errorf("read the spilled value of %s.%s at SCN %d: %w", t.m.Source.FullName(), t.m.Columns[i].Name, row.SCN, err)
-			}
-			arg, err = c.convert(data)
-		}
+		arg, err := e.convert(image[i], i)
 		if err != nil {
-			return nil, format.Reject(row, "column %s: %v", t.m.Columns[i].Name, err)
+			return args, err
 		}
 		args = append(args, arg)
 	}
 	return args, nil
 }
 
+// convert returns the argument for a value of column i.
+func (e *edit) convert(value change.Value, i int) (arg any, err error) {
+	m, c := e.t.m, &e.t.columns[i]
+	switch {
+	case value.IsNull():
+		err = c.noNull
+	case value.IsAbsent():
+		err = errors.New("the log does not hold its value")
+	case !value.IsSpilled():
+		arg, err = c.convert(value.Data())
+	case value.Open().Size() > maxValue:
+		err = fmt.Errorf("its %d bytes are more than the limit of %d", value.Open().Size(), maxValue)
+	default:
+		content := value.Open()
+		data := make([]byte, content.Size())
+		if _, err := io.ReadFull(content, data); err != nil {
+			return nil, change.Stopf("read the spilled value of %s.%s at SCN %d: %w", m.Source.FullName(), m.Columns[i].Name, e.scn, err)
+		}
+		arg, err = c.convert(data)
+	}
+	if err != nil {
+		return nil, e.refuse("", "column %s: %v", m.Columns[i].Name, err)
+	}
+	return arg, nil
+}
+
 // newKey describes the key that an update gives its row.
-func newKey(row *change.Row) string {
-	parts := make([]string, len(row.Map.Key))
-	for n, i := range row.Map.Key {
-		// The key has been bound already, so it decodes.
-		text, _ := decode.Append(nil, &row.Map.Columns[i], row.After[i].Data())
-		parts[n] = row.Map.Columns[i].Name + "=" + string(text)
+func (e *edit) newKey() string {
+	m := e.t.m
+	parts := make([]string, len(m.Key))
+	for n, i := range m.Key {
+		text := []byte("NULL")
+		if !e.after[i].IsNull() {
+			// The key has been bound already, so it decodes.
+			text, _ = decode.Append(nil, &m.Columns[i], e.after[i].Data())
+		}
+		parts[n] = m.Columns[i].Name + "=" + string(text)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -2,175 +2,201 @@ package sqldb
 
 import (
 	"context"
+	"database/sql"
+	"encoding/binary"
 	"errors"
-	"fmt"
+	"io"
 	"slices"
-	"strconv"
 
 	"github.com/redoload/redoload/loader/change"
 )
 
-// waitingRoom is a temporary table for rows that arrived at a key that is taken.
-// Oracle checks keys only at the end of a statement, so "SET id = id + 1" passes
-// through states that the target cannot hold. Such a row waits here, whole, until
-// its source transaction ends. Two rows share a key meanwhile, so changes find it
-// by its source ROWID. Nothing about it stays in memory.
+// waitingRoom keeps the edits that wait, in a private SQLite database. That is in
+// memory up to its cache's size, and beyond it in a file that has no name.
 type waitingRoom struct {
 	count int64
-	// listed says that the table is in applier.crowded.
-	listed bool
+	// stuck is how many were left after the last try.
+	stuck int64
+	// newest is the table of the last edit that came in.
+	newest *table
 
-	rows *writer
-	// A row comes in from an insert, with the map's columns, or is moved here from
-	// the table with all of the table's. It goes back with the same ones, so that
-	// the target's own columns get their defaults or keep their values.
-	insertIn, moveIn, insertOut, moveOut statement
-	// renumber records which change gave a waiting row its key.
-	renumber statement
-	next     statement
+	store *session
+	// An edit names its table and its spilled values by their places here.
+	tables  []*table
+	handles []*io.SectionReader
 }
 
-// stuckRow is a waiting row that its table refused at the end of the transaction.
-type stuckRow struct {
-	ordinal int64
-	cause   error
-}
+// An edit is due if its turn is not NULL, and the highest is next. wants has the unique values that it needs.
+const waitingTables = `PRAGMA journal_mode = OFF; PRAGMA cache_size = -8192;
+	CREATE TABLE edits (ordinal INTEGER PRIMARY KEY, place BLOB, turn INTEGER, edit BLOB);
+	CREATE INDEX by_place ON edits (place);
+	CREATE INDEX by_turn ON edits (turn) WHERE turn IS NOT NULL;
+	CREATE TABLE wants (value BLOB, ordinal INTEGER, PRIMARY KEY (value, ordinal)) WITHOUT ROWID;
+	BEGIN`
 
-func (s *stuckRow) Error() string { return s.cause.Error() }
-func (s *stuckRow) Unwrap() error { return s.cause }
+// wokenTurn is above any ordinal.
+const wokenTurn = 1 << 62
 
-// mayWait reports whether a row failed on a key that its transaction may yet free.
-func (a *applier) mayWait(row *change.Row, err error) bool {
-	f, _ := a.dialect.diagnose(err)
-	return f == faultDuplicate && row.Op != change.Delete && len(row.Map.Key) > 0 && row.RowID != change.RowID{}
-}
-
-// admit counts one more waiting row, and makes the table's room if it has none.
-func (a *applier) admit(ctx context.Context, t *table) (*waitingRoom, error) {
-	if t.waiting == nil {
-		a.rooms++
-		room, create := newWaitingRoom(a.dialect, t, "redoload_waiting_"+strconv.Itoa(a.rooms))
-		if _, err := a.session.conn.ExecContext(ctx, create); err != nil {
-			return nil, err
-		}
-		t.waiting = room
-	}
-	if !t.waiting.listed {
-		t.waiting.listed, a.crowded = true, append(a.crowded, t)
-	}
-	t.waiting.count++
-	return t.waiting, nil
-}
-
-func newWaitingRoom(s syntax, t *table, name string) (room *waitingRoom, create string) {
-	columns := make([]string, len(t.stored))
-	for i := range columns {
-		columns[i] = "c" + strconv.Itoa(i+1)
-	}
-	name, create = s.(*sqlite).temporary(name, columns)
-	mapped := len(t.all)
-	out := func(n int) statement {
-		return statement{text: fmt.Sprintf("%s INTO %s (%s) SELECT %s FROM %s WHERE source_rowid = %s",
-			s.verb("INSERT"), t.rows.name, commas(t.stored[:n]), commas(columns[:n]), name, s.marker(1))}
-	}
-	move := &markers{syntax: s}
-	return &waitingRoom{
-		rows: newWriter(s, name, columns, func(m *markers) string { return "source_rowid = " + m.next() }),
-		insertIn: statement{text: fmt.Sprintf("INSERT INTO %s (%s, source_rowid, ordinal, moved) VALUES (%s, 0)",
-			name, commas(columns[:mapped]), (&markers{syntax: s}).list(mapped+2))},
-		moveIn: statement{text: fmt.Sprintf("INSERT INTO %s (source_rowid, ordinal, moved, %s) SELECT %s, 1, %s FROM %s WHERE %s",
-			name, commas(columns), move.list(2), commas(t.stored), t.rows.name, t.rows.where(move))},
-		insertOut: out(mapped),
-		moveOut:   out(len(columns)),
-		renumber:  statement{text: fmt.Sprintf("UPDATE %s SET ordinal = %s WHERE source_rowid = %s", name, s.marker(1), s.marker(2))},
-		next: statement{text: fmt.Sprintf(
-			"SELECT source_rowid, ordinal, moved FROM %[1]s WHERE source_rowid = (SELECT MIN(source_rowid) FROM %[1]s)", name)},
-	}, create
-}
-
-// insertAside lets a new row wait. Its values are in a.args.
-func (a *applier) insertAside(ctx context.Context, t *table, row *change.Row) error {
-	room, err := a.admit(ctx, t)
+func (r *waitingRoom) open(ctx context.Context) error {
+	db, err := sql.Open("sqlite", "")
 	if err != nil {
 		return err
 	}
-	a.args = append(a.args, row.RowID.String(), a.ordinal)
-	_, err = a.session.exec(ctx, &room.insertIn, a.args...)
-	return err
-}
-
-// moveAside takes a row out of its table, which frees its old key, and updates
-// it in the room. The new values and then the old key are in a.args.
-func (a *applier) moveAside(ctx context.Context, t *table, row *change.Row) error {
-	room, err := a.admit(ctx, t)
+	conn, err := db.Conn(ctx)
 	if err != nil {
-		return err
+		return errors.Join(err, db.Close())
 	}
-	id, values, key := row.RowID.String(), a.args[:len(a.changed)], a.args[len(a.changed):]
-	if _, err := a.session.exec(ctx, &room.moveIn, slices.Concat([]any{id, a.ordinal}, key)...); err != nil {
-		return err
-	}
-	if _, err := a.session.exec(ctx, &t.rows.delete, key...); err != nil {
-		return err
-	}
-	_, err = a.session.exec(ctx, room.rows.update(a.changed), append(values, id)...)
+	r.store = &session{db: db, conn: conn, byText: map[string]*statement{}}
+	_, err = conn.ExecContext(ctx, waitingTables)
 	return err
 }
 
-// changeWaiting applies an update or delete if its row is waiting. The new values are in a.args.
-func (a *applier) changeWaiting(ctx context.Context, room *waitingRoom, row *change.Row) (done bool, err error) {
-	id := row.RowID.String()
-	n, err := a.session.exec(ctx, room.rows.changing(row, a.changed), append(a.args, id)...)
-	if err != nil || n == 0 {
-		return false, err
+func (r *waitingRoom) close() {
+	if r.store != nil {
+		_ = r.store.close() // nothing in it is needed again
 	}
-	if row.Op == change.Delete {
-		room.count--
-	} else if row.ChangesKey() {
-		_, err = a.session.exec(ctx, &room.renumber, a.ordinal, id)
-	}
-	return true, err
+	*r = waitingRoom{}
 }
 
-// settle puts every waiting row into its table, at the end of a source transaction.
-func (a *applier) settle(ctx context.Context) error {
-	for _, t := range a.crowded {
-		room := t.waiting
-		for room.listed = false; room.count > 0; room.count-- {
-			var id string
-			var ordinal int64
-			var moved bool
-			if err := a.session.scan(ctx, &room.next, nil, &id, &ordinal, &moved); err != nil {
-				return err
-			}
-			out := &room.insertOut
-			if moved {
-				out = &room.moveOut
-			}
-			if err := inserted(a.session.exec(ctx, out, id)); err != nil {
-				return &stuckRow{ordinal: ordinal, cause: err}
-			}
-			if _, err := a.session.exec(ctx, &room.rows.delete, id); err != nil {
-				return err
-			}
+// roomError hides the driver's error, which is not the target's.
+func roomError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return change.Stopf("keep rows that wait for a key in a temporary file: %s", err.Error()).
+		WithCure("free some space for temporary files, or name another folder in SQLITE_TMPDIR, and run again")
+}
+
+func (r *waitingRoom) exec(ctx context.Context, text string, args ...any) error {
+	_, err := r.store.exec(ctx, r.store.statement(text), args...)
+	return roomError(err)
+}
+
+// has reports whether edits of a table may be waiting.
+func (r *waitingRoom) has(t *table) bool { return slices.Contains(r.tables, t) }
+
+// place names an edit's row in the source. It starts the edit's packed form.
+func (r *waitingRoom) place(e *edit) []byte {
+	le := binary.LittleEndian
+	place := le.AppendUint32(nil, uint32(slices.Index(r.tables, e.t)))
+	return le.AppendUint16(le.AppendUint32(le.AppendUint32(place, e.rowID.Object), e.rowID.Block), e.rowID.Slot)
+}
+
+// eachUnique runs a statement on each unique value of an image that the log holds whole, and that the edit changes.
+func (r *waitingRoom) eachUnique(ctx context.Context, e *edit, image []change.Value, text string, arg int64) error {
+	for n, unique := range e.t.uniques {
+		if image == nil || e.op == change.Update && !e.changesAny(unique) ||
+			slices.ContainsFunc(unique, func(i int) bool { return len(image[i].Data()) == 0 }) {
+			continue
+		}
+		value := appendKey([]byte{byte(slices.Index(r.tables, e.t)), byte(n)}, image, unique)
+		if err := r.exec(ctx, text, value, arg); err != nil {
+			return err
 		}
 	}
-	a.crowded = a.crowded[:0]
 	return nil
 }
 
-// blameStuck reads the checkpoint again to name the change, whose batch is long gone.
-func (a *applier) blameStuck(rows change.Rows, stuck *stuckRow) error {
-	left := stuck.ordinal
-	err := rows.Scan(func(batch []change.Row) error {
-		if left <= int64(len(batch)) {
-			return a.blame(&batch[left-1], stuck.cause)
+func (r *waitingRoom) put(ctx context.Context, e *edit) error {
+	if r.store == nil {
+		if err := r.open(ctx); err != nil {
+			return roomError(err)
 		}
-		left -= int64(len(batch))
-		return nil
-	})
-	if err == nil {
-		err = errors.Join(stuck, errors.New("the checkpoint has fewer rows than before"))
 	}
-	return err
+	if r.newest = e.t; !r.has(e.t) {
+		r.tables = append(r.tables, e.t)
+	}
+	r.count++
+	var place any // the ROWID of a deleted row may be used again
+	if e.op != change.Delete {
+		place = r.place(e)
+	}
+	if err := r.exec(ctx, "INSERT INTO edits VALUES (?, ?, NULL, ?)", e.ordinal, place, r.pack(e)); err != nil {
+		return err
+	}
+	return r.eachUnique(ctx, e, e.after, "INSERT OR IGNORE INTO wants VALUES (?, ?)", e.ordinal)
+}
+
+func (r *waitingRoom) remove(ctx context.Context, e *edit) error {
+	r.count--
+	if err := r.exec(ctx, "DELETE FROM edits WHERE ordinal = ?", e.ordinal); err != nil {
+		return err
+	}
+	return r.eachUnique(ctx, e, e.after, "DELETE FROM wants WHERE value = ? AND ordinal = ?", e.ordinal)
+}
+
+// wake makes those edits next that want a value which e's row has given up.
+func (r *waitingRoom) wake(ctx context.Context, e *edit) error {
+	return r.eachUnique(ctx, e, e.before, "UPDATE edits SET turn = ?2 WHERE ordinal IN (SELECT ordinal FROM wants WHERE value = ?1)", wokenTurn)
+}
+
+func (r *waitingRoom) wakeAll(ctx context.Context, backward bool) error {
+	return r.exec(ctx, "UPDATE edits SET turn = iif(?, ordinal, -ordinal)", backward)
+}
+
+// next returns an edit that is due, or nil. It stays in the room, and is due no more.
+func (r *waitingRoom) next(ctx context.Context) (e *edit, woken bool, err error) {
+	e, turn, err := r.get(ctx, "SELECT ordinal, turn, edit FROM edits WHERE turn IS NOT NULL ORDER BY turn DESC LIMIT 1")
+	if e != nil {
+		err = r.exec(ctx, "UPDATE edits SET turn = NULL WHERE ordinal = ?", e.ordinal)
+	}
+	return e, turn == wokenTurn, err
+}
+
+// find returns the edit that waits for the same row as e, or nil.
+func (r *waitingRoom) find(ctx context.Context, e *edit) (*edit, error) {
+	found, _, err := r.get(ctx, "SELECT ordinal, 0, edit FROM edits WHERE place = ?", r.place(e))
+	return found, err
+}
+
+func (r *waitingRoom) get(ctx context.Context, query string, args ...any) (e *edit, turn int64, err error) {
+	var ordinal int64
+	var packed []byte
+	if err := r.store.scan(ctx, r.store.statement(query), args, &ordinal, &turn, &packed); errors.Is(err, sql.ErrNoRows) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, roomError(err)
+	}
+	e = r.unpack(packed)
+	e.ordinal = ordinal
+	return e, turn, nil
+}
+
+// pack gives each value a number: its length, -1 if it is absent, or -2 less the place of its handle.
+func (r *waitingRoom) pack(e *edit) []byte {
+	packed := binary.LittleEndian.AppendUint64(append(r.place(e), byte(e.op)), e.scn)
+	for _, value := range slices.Concat(e.before, e.after) {
+		n := len(value.Data())
+		if value.IsAbsent() {
+			n = -1
+		} else if value.IsSpilled() {
+			n, r.handles = -2-len(r.handles), append(r.handles, value.Handle())
+		}
+		packed = append(binary.AppendVarint(packed, int64(n)), value.Data()...)
+	}
+	return packed
+}
+
+func (r *waitingRoom) unpack(packed []byte) *edit {
+	le := binary.LittleEndian
+	e := &edit{t: r.tables[le.Uint32(packed)], op: change.Op(packed[14]), scn: le.Uint64(packed[15:]),
+		rowID: change.RowID{Object: le.Uint32(packed[4:]), Block: le.Uint32(packed[8:]), Slot: le.Uint16(packed[12:])}}
+	var values []change.Value
+	for packed = packed[23:]; len(packed) > 0; {
+		n, size := binary.Varint(packed)
+		var value change.Value
+		if packed = packed[size:]; n >= 0 {
+			value, packed = change.Bytes(packed[:n:n]), packed[n:]
+		} else if n < -1 {
+			value = change.Spilled(r.handles[-2-n])
+		}
+		values = append(values, value)
+	}
+	if width := len(e.t.columns); e.op.HasBefore() {
+		e.before, values = values[:width], values[width:]
+	}
+	if e.op.HasAfter() {
+		e.after = values
+	}
+	return e
 }

@@ -1,0 +1,247 @@
+package sqldb
+
+import (
+	"context"
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// Oracle checks keys at the end of a statement, so "SET id = id + 1" passes through states
+// that the target cannot hold. An edit that meets a unique or foreign key therefore waits, at
+// most until its source transaction ends. Meanwhile its row stays in the target as it was,
+// and later changes to that row are known by their ROWID.
+
+// carefully applies one edit, or lets it wait.
+func (a *applier) carefully(ctx context.Context, e *edit) (err error) {
+	last, room := e.last, &a.waiting
+	switch {
+	case room.count == 0:
+	case e.op.HasBefore() && !e.rowID.Known() && room.has(e.t):
+		err = a.settle(ctx)
+	case e.t.rows.layout.references && e.t != room.newest && room.count >= 2*room.stuck:
+		// The parents' statement is likely over, and their children need them in place.
+		// That may be wrong, so it is tried again only when twice as many wait.
+		_, err = a.untangle(ctx)
+	}
+	if err == nil && room.count > 0 && e.op.HasBefore() {
+		e, err = a.merged(ctx, e)
+	}
+	if err == nil && e != nil {
+		var obstacle error
+		if obstacle, err = a.attempt(ctx, e); obstacle != nil {
+			err = room.put(ctx, e)
+		}
+	}
+	if err == nil && last {
+		err = a.settle(ctx)
+		a.tally.parentGone = false
+	}
+	return err
+}
+
+// attempt applies an edit, or returns an obstacle that other edits may remove.
+func (a *applier) attempt(ctx context.Context, e *edit) (obstacle, err error) {
+	// A delete that came late could cascade to rows that have arrived since.
+	if !e.rowID.Known() || e.op == change.Delete && a.cascades || a.traits.errorSpoils && a.traits.savepoint == "" {
+		return nil, a.blame(e, a.single(ctx, e))
+	}
+	objection, err := a.guarded(ctx, func() error { return a.single(ctx, e) })
+	if objection == nil || err != nil {
+		return nil, err
+	}
+	if f, _ := a.dialect.diagnose(objection); f == faultDuplicate || f == faultReference {
+		return objection, nil
+	}
+	return nil, a.blame(e, objection)
+}
+
+// guarded is undoable for a step that changes rows with one statement.
+func (a *applier) guarded(ctx context.Context, step func() error) (objection, err error) {
+	if a.traits.errorSpoils {
+		return a.undoable(ctx, step)
+	}
+	if err = step(); err != nil && a.isObjection(err) {
+		return err, nil
+	}
+	return nil, err
+}
+
+// merged takes out the edit that waits for the same row, if any, and returns the sum of both, or nil for nothing.
+func (a *applier) merged(ctx context.Context, e *edit) (*edit, error) {
+	sum, err := a.waiting.find(ctx, e)
+	if sum == nil || err != nil {
+		return e, err
+	}
+	if err := a.waiting.remove(ctx, sum); err != nil {
+		return nil, err
+	}
+	if e.op == change.Delete {
+		if sum.op != change.Update {
+			return nil, nil
+		}
+		sum.op, sum.after, sum.ordinal = e.op, nil, e.ordinal
+		return sum, nil
+	}
+	for _, i := range e.changed(nil) {
+		if _, err := e.convert(e.after[i], i); err != nil {
+			return nil, err
+		}
+		sum.after[i] = e.after[i]
+	}
+	// A duplicate is blamed on the change that brought it.
+	if slices.ContainsFunc(e.t.uniques, e.changesAny) {
+		sum.ordinal = e.ordinal
+	}
+	return sum, nil
+}
+
+// settle applies every edit that waits, or refuses the first that cannot be applied.
+func (a *applier) settle(ctx context.Context) error {
+	if a.waiting.count == 0 {
+		return nil
+	}
+	refused, err := a.untangle(ctx)
+	if a.countMissed(); err != nil {
+		return err
+	}
+	return refused
+}
+
+// untangle applies the waiting edits that it can, and returns the refusal of the first that is left.
+// Each wakes those that want the values it gives up, so a chain takes one round in any order.
+// Further rounds are for what the log does not show, and one that steps aside is for cycles.
+func (a *applier) untangle(ctx context.Context) (refused, err error) {
+	room := &a.waiting
+	for backward, spent := true, false; room.count > 0; backward = !backward {
+		before := room.count
+		if refused, err = a.round(ctx, backward, false); err != nil {
+			return nil, err
+		}
+		if room.count < before {
+			continue
+		} else if spent {
+			break
+		}
+		spent = true
+		if _, err = a.round(ctx, backward, true); err != nil {
+			return nil, err
+		}
+	}
+	if room.stuck = room.count; room.count == 0 {
+		return nil, nil
+	}
+	return refused, nil
+}
+
+func (a *applier) round(ctx context.Context, backward, aside bool) (refused, err error) {
+	room := &a.waiting
+	var first int64
+	if err := room.wakeAll(ctx, backward); err != nil {
+		return nil, err
+	}
+	for {
+		e, woken, err := room.next(ctx)
+		if e == nil || err != nil {
+			return refused, err
+		}
+		obstacle, err := a.attempt(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		if obstacle == nil {
+			if err = room.remove(ctx, e); err == nil {
+				err = room.wake(ctx, e)
+			}
+		} else if f, _ := a.dialect.diagnose(obstacle); aside && !woken && f == faultDuplicate && e.op == change.Update {
+			aside, err = a.stepAside(ctx, e)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if obstacle != nil && (refused == nil || e.ordinal < first) {
+			refused, first = a.blame(e, obstacle), e.ordinal
+		}
+	}
+}
+
+// stepAside frees the unique values that a waiting update is to give up, by moving its row to
+// NULL or an unused value. The row is never deleted, so its children and other columns stay.
+func (a *applier) stepAside(ctx context.Context, e *edit) (moved bool, err error) {
+	const tries = 64
+	t := e.t
+	for try := range tries {
+		step := *e
+		step.after = slices.Clone(e.before)
+		for _, unique := range t.uniques {
+			if changed := slices.DeleteFunc(slices.Clone(unique), func(i int) bool { return !e.changes(i) }); len(changed) > 0 {
+				i := changed[len(changed)-1-try%len(changed)]
+				if step.after[i] = spare(&t.m.Columns[i], try); try == 0 && !t.columns[i].notNull && !slices.Contains(t.m.Key, i) {
+					step.after[i] = change.Null()
+				}
+			}
+		}
+		objection, err := a.guarded(ctx, func() error {
+			n, err := a.modify(ctx, &step)
+			return expect(1, min(n, 1), err)
+		})
+		if err != nil {
+			return false, err
+		} else if objection != nil {
+			continue
+		}
+		if err := a.waiting.wake(ctx, e); err != nil {
+			return false, err
+		}
+		if err := a.waiting.remove(ctx, e); err != nil {
+			return false, err
+		}
+		for _, i := range step.changed(nil) {
+			e.before[i] = step.after[i]
+		}
+		return true, a.waiting.put(ctx, e)
+	}
+	return false, nil
+}
+
+// spare returns a value, as Oracle stores it, that a column may hold and few rows have. Its
+// size varies with the try, since the column's room and checks are the server's to judge.
+func spare(c *change.Column, try int) change.Value {
+	size := 8 >> (try % 4)
+	data := make([]byte, size)
+	random := func(least, most int) byte { return byte(least + rand.IntN(most-least+1)) }
+	switch t := c.Type; {
+	case t == change.Number || t == change.Float:
+		negative := try%8 >= 4
+		for i := range data {
+			if data[i] = random(2, 100); size == 1 && try%16 < 8 {
+				data[i] = random(2, 10)
+			}
+			if negative {
+				data[i] = 102 - data[i]
+			}
+		}
+		if negative {
+			return change.Bytes(slices.Concat([]byte{^byte(192 + size)}, data, []byte{102}))
+		}
+		data = slices.Insert(data, 0, byte(192+size))
+	case t == change.Date || t == change.Timestamp || t == change.TimestampLocal:
+		data = []byte{random(120, 189), random(100, 199), random(1, 12), random(1, 28), 1, 1, 1}
+	case t.IsText() || t.IsBinary():
+		if data = nil; try%8 >= 4 && c.Length > 0 {
+			size = min(c.Length, 2000) // a column of fixed length takes no less
+		}
+		for range size {
+			if letter := random('0', 'z'); c.Charset == change.AL16UTF16 {
+				data = binary.BigEndian.AppendUint16(data, uint16(letter))
+			} else {
+				data = append(data, letter)
+			}
+		}
+	default:
+		return change.Null()
+	}
+	return change.Bytes(data)
+}
