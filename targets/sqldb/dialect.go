@@ -183,6 +183,8 @@ type layoutColumn struct {
 	required, notNull bool
 	// numbered says that NULL turns into a new number.
 	numbered bool
+	// attributes is what follows the type in its definition, where a change of type must repeat that.
+	attributes string
 }
 
 // markers hands out the markers of one statement, in the order of its arguments.

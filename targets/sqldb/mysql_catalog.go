@@ -1,0 +1,189 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// mysqlOfTable is the condition on one table of the connection's database.
+const mysqlOfTable = " WHERE table_schema = DATABASE() AND table_name = ?"
+
+func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+	var kind, engine string
+	var transactions bool
+	err := conn.QueryRowContext(ctx, `SELECT table_type, IFNULL(t.engine, ''),
+		EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'YES' AND e.savepoints = 'YES')
+		FROM information_schema.tables t`+mysqlOfTable, name).Scan(&kind, &engine, &transactions)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case kind != "BASE TABLE" && kind != "SYSTEM VERSIONED":
+		return nil, change.Stopf("%s in %s is not an ordinary table: its type is %s", name, m, kind).WithCure("rename or drop it")
+	case !transactions:
+		return nil, change.Stopf("table %s in %s has the engine %s, which cannot commit rows together with their position", name, m, engine).
+			WithCure("ALTER TABLE %s ENGINE=InnoDB", m.table(name))
+	}
+	table := &layout{name: name}
+	for _, read := range []func(context.Context, *sql.Conn, *layout) error{m.readColumns, m.readIndexes, m.readTies} {
+		if err := read(ctx, conn, table); err != nil {
+			return nil, err
+		}
+	}
+	return table, nil
+}
+
+func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) error {
+	// MariaDB shows a default as SQL, and MySQL as a value.
+	fallback := "IF(extra LIKE '%DEFAULT_GENERATED%', CONCAT('(', column_default, ')'), NULLIF(QUOTE(column_default), 'NULL'))"
+	if m.isMariaDB {
+		fallback = "NULLIF(column_default, 'NULL')"
+	}
+	return eachRow(ctx, conn, `SELECT column_name, data_type, column_type, IFNULL(collation_name, ''), is_nullable = 'NO', LOWER(extra), `+fallback+`,
+		QUOTE(column_comment), IFNULL(character_maximum_length, 0), IFNULL(numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, 0)
+		FROM information_schema.columns`+mysqlOfTable+` AND IFNULL(generation_expression, '') = '' ORDER BY ordinal_position`,
+		table.name, func(rows *sql.Rows) error {
+			var c layoutColumn
+			var kind, collation, extra, comment string
+			var fallback sql.NullString
+			var sizes storage
+			err := rows.Scan(&c.name, &kind, &c.declared, &collation, &c.notNull, &extra, &fallback, &comment, &sizes.length, &sizes.precision, &sizes.scale)
+			if err != nil {
+				return err
+			}
+			c.storage = mysqlStorage(kind, c.declared, sizes)
+			if charset, _, _ := strings.Cut(collation, "_"); c.storage.unit == inBytes && !strings.HasPrefix(charset, "utf8") && collation != "" {
+				c.storage.unit = inCharacters // the server refuses what takes more bytes
+			}
+			if collation != "" && collation != m.exact {
+				c.declared += " COLLATE " + collation
+			}
+			// The server would overwrite the source's value whenever another column changes.
+			if strings.Contains(extra, "on update") {
+				c.storage, c.declared = storage{}, c.declared+" ON UPDATE CURRENT_TIMESTAMP"
+			}
+			counts := strings.Contains(extra, "auto_increment")
+			c.numbered, c.required = counts || kind == "timestamp" && c.notNull, c.notNull && !fallback.Valid && !counts
+			for _, attribute := range []struct {
+				has  bool
+				text string
+			}{{c.notNull, " NOT NULL"}, {fallback.Valid, " DEFAULT " + fallback.String}, {counts, " AUTO_INCREMENT"}, {comment != "''", " COMMENT " + comment}} {
+				if attribute.has {
+					c.attributes += attribute.text
+				}
+			}
+			table.columns = append(table.columns, c)
+			return nil
+		})
+}
+
+// mysqlStorage takes a type's name, its whole declaration, and the catalogue's length, precision and scale.
+func mysqlStorage(kind, declared string, sizes storage) storage {
+	unsigned := strings.Contains(declared, "unsigned")
+	switch bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[kind]; {
+	case bits == 64 && unsigned:
+		return storage{class: classDecimal, precision: 20}
+	case bits > 0 && unsigned:
+		return storage{class: classInteger, most: 1<<bits - 1}
+	case bits > 0:
+		return integerOf(bits)
+	case kind == "decimal":
+		return storage{class: classDecimal, precision: sizes.precision, scale: sizes.scale}
+	// With a size, as in DOUBLE(8,2), these round.
+	case declared == "float":
+		return storage{class: classFloat, precision: 32}
+	case declared == "double":
+		return storage{class: classFloat, precision: 64}
+	case kind == "char" || kind == "varchar":
+		return storage{class: classText, length: sizes.length, unit: inCharacters, padded: kind == "char"}
+	case strings.HasSuffix(kind, "text"):
+		return storage{class: classText, length: sizes.length}
+	case strings.HasSuffix(kind, "binary") || strings.HasSuffix(kind, "blob"):
+		return storage{class: classBinary, length: sizes.length, padded: kind == "binary"}
+	case kind == "date":
+		return storage{class: classDate, firstYear: 1}
+	case kind == "datetime" || kind == "timestamp":
+		return storage{class: classTimestamp, scale: sizes.scale, firstYear: 1}
+	}
+	return storage{}
+}
+
+// mysqlMerges reports whether a column's collation takes distinct texts for equal. Even utf8mb4_bin ignores trailing spaces.
+func mysqlMerges(declared string) bool {
+	return strings.Contains(declared, " COLLATE ") && !strings.HasSuffix(declared, "_nopad_bin")
+}
+
+func (m *mysql) readIndexes(ctx context.Context, conn *sql.Conn, table *layout) error {
+	var exact []bool
+	err := eachRow(ctx, conn, `SELECT index_name, non_unique, seq_in_index, IFNULL(column_name, ''), sub_part IS NOT NULL
+		FROM information_schema.statistics`+mysqlOfTable+` ORDER BY CAST(index_name AS BINARY), seq_in_index`, table.name, func(rows *sql.Rows) error {
+		var index, column string
+		var repeats, prefix bool
+		var place int
+		if err := rows.Scan(&index, &repeats, &place, &column, &prefix); err != nil {
+			return err
+		}
+		table.customized = table.customized || index != "PRIMARY" && !strings.HasPrefix(index, "redoload_")
+		if repeats {
+			return nil
+		}
+		if place == 1 {
+			table.indexed, exact = append(table.indexed, nil), append(exact, true)
+		}
+		last, at := len(exact)-1, table.find(m, column)
+		if at < 0 {
+			column = "" // a generated column is an expression
+		}
+		table.indexed[last] = append(table.indexed[last], column)
+		exact[last] = exact[last] && at >= 0 && !prefix && !mysqlMerges(table.columns[at].declared)
+		return nil
+	})
+	for i, columns := range table.indexed {
+		if exact[i] {
+			table.unique = append(table.unique, columns)
+		}
+	}
+	return err
+}
+
+// mysqlParents is the tables that foreign keys point to. To find them, the server opens every
+// table that it has, so where that is slow, one answer serves a whole run of descriptions.
+type mysqlParents struct {
+	names []string
+	until time.Time
+}
+
+// readTies reads the triggers and foreign keys.
+func (m *mysql) readTies(ctx context.Context, conn *sql.Conn, table *layout) error {
+	if began := time.Now(); began.After(m.parents.until) {
+		m.parents = mysqlParents{}
+		err := eachRow(ctx, conn, `SELECT referenced_table_name FROM information_schema.referential_constraints
+			WHERE LOWER(unique_constraint_schema) = LOWER(?)`, m.database(), func(rows *sql.Rows) error {
+			var name string
+			err := rows.Scan(&name)
+			m.parents.names = append(m.parents.names, m.fold(name))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if took := time.Since(began); took > 100*time.Millisecond {
+			m.parents.until = time.Now().Add(10 * took)
+		}
+	}
+	table.referenced = slices.Contains(m.parents.names, m.fold(table.name))
+	err := conn.QueryRowContext(ctx, `SELECT COUNT(*) > 0,
+		IFNULL(MAX(update_rule NOT IN ('RESTRICT', 'NO ACTION') OR delete_rule NOT IN ('RESTRICT', 'NO ACTION')), 0),
+		EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND event_object_table = ?)
+		FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE() AND table_name = ?`, table.name, table.name).
+		Scan(&table.references, &table.cascaded, &table.triggers)
+	table.customized = table.customized || table.triggers || table.references || table.referenced
+	return err
+}
