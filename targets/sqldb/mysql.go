@@ -193,3 +193,7 @@ func (*mysql) cast(value string, c *layoutColumn) string {
 func (*mysql) oneOf(_ *layout, condition string) (top, where string, err error) {
 	return "", condition + " LIMIT 1", nil
 }
+
+func (m *mysql) firstRow(table, condition string) string {
+	return "SELECT 1 FROM " + m.table(table) + " WHERE " + condition + " LIMIT 1"
+}

@@ -59,9 +59,8 @@ func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) 
 				return err
 			}
 			c.storage = mysqlStorage(kind, c.declared, sizes)
-			if charset, _, _ := strings.Cut(collation, "_"); c.storage.unit == inBytes && !strings.HasPrefix(charset, "utf8") && collation != "" {
-				c.storage.unit = inCharacters // the server refuses what takes more bytes
-			}
+			// The server refuses what these character sets lack. Others may put a similar character in its place.
+			c.storage.ascii = !slices.ContainsFunc([]string{"utf", "ucs2", "latin"}, func(set string) bool { return strings.HasPrefix(collation, set) })
 			if collation != "" && collation != m.exact {
 				c.declared += " COLLATE " + collation
 			}

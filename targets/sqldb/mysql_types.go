@@ -176,6 +176,15 @@ func (m *mysql) alterColumn(table *layout, column *layoutColumn, declared string
 	return []string{fmt.Sprintf("ALTER TABLE %s MODIFY %s %s%s", m.table(table.name), m.quote(column.name), declared, column.attributes)}
 }
 
+func (m *mysql) allowNull(table *layout, column *layoutColumn) []string {
+	free := *column
+	free.attributes = " NULL" + strings.TrimPrefix(column.attributes, " NOT NULL")
+	if column.storage.class == classText && !strings.Contains(column.declared, " COLLATE ") {
+		free.declared += mysqlExactText
+	}
+	return m.alterColumn(table, &free, free.declared)
+}
+
 // ownTypes gives a name 384 characters, since two of them make a key.
 func (*mysql) ownTypes() (name, integer, text string) {
 	return "VARCHAR(384)" + mysqlExactText, "BIGINT", "LONGTEXT" + mysqlExactText
