@@ -1,0 +1,22 @@
+package sqltargets
+
+import (
+	"testing"
+
+	"github.com/redoload/redoload/regress/dbrig"
+	"github.com/redoload/redoload/regress/targettest"
+)
+
+func TestPostgreSQL(t *testing.T) {
+	t.Parallel()
+	server := dbrig.Postgres(t)
+	fixture{
+		fresh: func(t *testing.T) database {
+			db := server.NewDatabase(t)
+			return through(t, db.DB, `"`, "output~sql~synch~"+db.URL)
+		},
+		rejects: func(sample targettest.Sample) string {
+			return map[string]string{"1500-02-29T00:00:00": "Julian", "\x00a\x00": "U+0000"}[sample.Text]
+		},
+	}.run(t)
+}
