@@ -186,6 +186,8 @@ func (*mysql) cast(value string, c *layoutColumn) string {
 		return fmt.Sprintf("CAST(%s AS DATETIME(%d))", value, s.scale)
 	case s.class == classText && s.padded:
 		return "RTRIM(" + value + ")" // as a CHAR is read
+	case s.class == classText:
+		return "CONCAT(" + value + ")" // a bare marker is a CHAR, which a derived table strips of trailing spaces
 	}
 	return value
 }
