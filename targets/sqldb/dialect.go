@@ -76,6 +76,8 @@ type traits struct {
 	errorSpoils bool
 	// upperCase says that a name without quotes is upper case. The loader's own names then are too.
 	upperCase bool
+	// opening runs at the start of each transaction that may write rows.
+	opening []string
 }
 
 // access is what a connection may do.

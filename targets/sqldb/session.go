@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 
 	"github.com/redoload/redoload/loader/change"
@@ -23,8 +24,9 @@ type session struct {
 	db     *sql.DB
 	conn   *sql.Conn
 	// tx only begins and ends the transaction. Statements are prepared on conn, so
-	// that they outlast it.
-	tx *sql.Tx
+	// that they outlast it. It is the driver's own: beside an open sql.Tx, a statement on
+	// conn that meets a lost connection waits for ever for that Tx to end.
+	tx driver.Tx
 	// failed is an error that may have ended the transaction on the server, where a later statement would commit alone.
 	failed   error
 	prepared []*statement
@@ -53,13 +55,18 @@ func connect(ctx context.Context, d server, access access) (*session, error) {
 	return &session{server: d, db: db, conn: conn, byText: map[string]*statement{}}, nil
 }
 
-func (s *session) begin(ctx context.Context) (err error) {
+func (s *session) begin(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	// If ctx could end the transaction, the statements after that would each commit alone.
-	s.tx, err = s.conn.BeginTx(context.WithoutCancel(ctx), nil)
-	return err
+	return s.conn.Raw(func(conn any) error {
+		tx, err := conn.(driver.ConnBeginTx).BeginTx(context.WithoutCancel(ctx), driver.TxOptions{})
+		if err == nil {
+			s.tx = tx
+		}
+		return err
+	})
 }
 
 func (s *session) commit() error {
@@ -69,7 +76,7 @@ func (s *session) commit() error {
 	}
 	tx := s.tx
 	s.tx = nil
-	return tx.Commit()
+	return s.conn.Raw(func(any) error { return tx.Commit() })
 }
 
 // note takes a statement's error. After a deadlock or the like, nothing runs or commits until rollback.
@@ -110,7 +117,7 @@ func (s *session) alive(ctx context.Context) bool {
 // has rolled back by itself, which comes to the same.
 func (s *session) rollback() {
 	if s.tx != nil {
-		_ = s.tx.Rollback()
+		_ = s.conn.Raw(func(any) error { return s.tx.Rollback() })
 		s.tx = nil
 	}
 	s.failed = nil

@@ -217,6 +217,11 @@ func (t *Target) begin(ctx context.Context) error {
 
 func (t *Target) hold(ctx context.Context) error {
 	err := t.session.begin(ctx)
+	for _, text := range t.dialect.traits().opening {
+		if err == nil {
+			_, err = t.session.exec(ctx, t.session.statement(text))
+		}
+	}
 	if err == nil {
 		err = t.highwater.hold(ctx, t.session)
 	}
