@@ -58,7 +58,7 @@ func (m *mysql) open(access) (*sql.DB, error) {
 		return nil, err
 	}
 	// A schema that does not exist then fails at the login.
-	config.DBName = m.database()
+	config.DBName, config.DialFunc = m.database(), m.DialContext
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		return nil, err

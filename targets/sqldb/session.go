@@ -60,8 +60,13 @@ func (s *session) begin(ctx context.Context) error {
 		return err
 	}
 	// If ctx could end the transaction, the statements after that would each commit alone.
-	return s.conn.Raw(func(conn any) error {
-		tx, err := conn.(driver.ConnBeginTx).BeginTx(context.WithoutCancel(ctx), driver.TxOptions{})
+	return s.conn.Raw(func(conn any) (err error) {
+		var tx driver.Tx
+		if newer, ok := conn.(driver.ConnBeginTx); ok {
+			tx, err = newer.BeginTx(context.WithoutCancel(ctx), driver.TxOptions{})
+		} else {
+			tx, err = conn.(driver.Conn).Begin() //nolint:staticcheck // it has no other
+		}
 		if err == nil {
 			s.tx = tx
 		}

@@ -33,7 +33,7 @@ func (c *sqlServerConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	defer context.AfterFunc(login, giveUp)()
 
 	connector := mssql.NewConnectorConfig(c.config)
-	connector.Dialer = sqlServerDialer(func(conn net.Conn) { context.AfterFunc(late, func() { _ = conn.Close() }) })
+	connector.Dialer = sqlServerDialer{&c.dialect.sockets, func(conn net.Conn) { context.AfterFunc(late, func() { _ = conn.Close() }) }}
 	conn, err := connector.Connect(login)
 	if err != nil {
 		if login.Err() != nil {
@@ -45,12 +45,15 @@ func (c *sqlServerConnector) Connect(ctx context.Context) (driver.Conn, error) {
 }
 
 // sqlServerDialer is told of each connection that it makes.
-type sqlServerDialer func(net.Conn)
+type sqlServerDialer struct {
+	sockets *sockets
+	made    func(net.Conn)
+}
 
-func (made sqlServerDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{KeepAlive: 30 * time.Second}).DialContext(ctx, network, address)
+func (d sqlServerDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := d.sockets.DialContext(ctx, network, address)
 	if err == nil {
-		made(conn)
+		d.made(conn)
 	}
 	return conn, err
 }
