@@ -21,7 +21,11 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	next, records := l.position, checkpoint.Records
 	next.Progress = checkpoint.Progress
 	if tables := mapper.Due(checkpoint); tables != nil {
+		earlier := mapper.Maps
 		fresh, err := mapper.Follow(tables)
+		if err == nil {
+			err = l.meetDDL(ctx, checkpoint, earlier, fresh)
+		}
 		if err == nil {
 			err = l.retry(ctx, func() error { return l.Target.Prepare(context.WithoutCancel(ctx), fresh) })
 		}
@@ -33,6 +37,13 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		difference := mapper.Compare(l.records, nil)
 		next.Maps, records = difference.Digest, slices.Concat(records, difference.Records)
 		report.List(mapper.Names)
+	}
+	if checkpoint.Tables != nil {
+		rows, passed, err := l.passDDL(checkpoint.Rows, mapper)
+		if err != nil {
+			return err
+		}
+		checkpoint.Rows, records = rows, slices.Concat(records, passed)
 	}
 	if checkpoint.Rows == nil {
 		if len(records) == 0 && next.SCN == l.position.SCN && bytes.Equal(next.Cursor, l.position.Cursor) &&

@@ -75,7 +75,7 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
 				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))
 		}
-		return append(difference.Records, opened.Records...), nil
+		return slices.Concat(difference.Records, opened.Records, acceptDDL(stored, moved)), nil
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
@@ -96,7 +95,9 @@ func (l *Loader) openSource(ctx context.Context, stored change.Stored) (opened c
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
 		return opened, nil, err
 	}
-	mapper, err = mapping.Open(l.Plan, opened, l.Target)
+	if mapper, err = mapping.Open(l.Plan, opened, l.Target); err == nil {
+		mapper.Outgoing(metIn(stored.Records).Tables)
+	}
 	return opened, mapper, err
 }
 
@@ -142,7 +143,7 @@ func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 
 // checkEmpty refuses to load a table on top of other rows. A file or a topic may well hold other tables' messages.
 func (l *Loader) checkEmpty(ctx context.Context, maps []*change.Map, loading []*change.Table) error {
-	if l.Plan.Output.Kind != grammar.OutputSQL {
+	if _, keepsTables := l.Target.(change.TableKeeper); !keepsTables {
 		return nil
 	}
 	var problems []error

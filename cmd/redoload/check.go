@@ -68,6 +68,11 @@ func (s *setup) checkConnected(ctx context.Context, stdout io.Writer) error {
 			out.line("not tested: " + what)
 		}
 	}
+	if target, ok := s.Target.(interface{ Findings() []string }); ok {
+		for _, finding := range target.Findings() {
+			out.line("note: " + finding)
+		}
+	}
 	if err != nil {
 		return errors.Join(err, out.print(stdout))
 	}
@@ -171,6 +176,14 @@ func (s *setup) describeMaps(out *sheet, tables []*change.Table) error {
 			key = []string{"(none)"}
 		}
 		out.line(m.Source.FullName(), mapper.Destinations[i], strings.Join(key, ", "), strconv.Itoa(len(m.Columns)))
+	}
+	if target, ok := s.Target.(interface{ NotesOn([]*change.Map) []string }); ok {
+		for i, note := range target.NotesOn(mapper.Maps) {
+			if i == 0 {
+				out.line()
+			}
+			out.line("note: " + note)
+		}
 	}
 	return nil
 }

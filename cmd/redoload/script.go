@@ -1,29 +1,34 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/oracle/preflight"
 )
 
 func (a *app) scriptCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "script FILE source",
-		Short:   "Print the SQL with which a DBA sets up the source",
-		Long:    "Print the user, grants and logging that a live source needs. It uses no network.",
-		Example: "  redoload script orders.ini source > setup.sql",
+		Use:   "script FILE source|target",
+		Short: "Print the SQL with which a DBA sets up the source or the target",
+		Long: "source prints the user, grants and logging that a live source needs. It uses no network.\n" +
+			"target prints the tables of an SQL target. It connects only to a live source, for its tables.",
+		Example: "  redoload script orders.ini source > setup.sql\n  redoload script orders.ini target > tables.sql",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 2 && args[1] == "target" {
-				return errors.New("a script for the target is not supported by this version")
-			} else if len(args) != 2 || args[1] != "source" {
-				return errors.New("script takes a control file and the word source")
+			if len(args) != 2 || args[1] != "source" && args[1] != "target" {
+				return errors.New("script takes a control file and the word source or target")
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[1] == "target" {
+				return a.scriptTarget(cmd.Context(), args[0])
+			}
 			plan, err := a.load(args[0])
 			if err == nil {
 				err = needsDatabase(plan, "script")
@@ -34,4 +39,37 @@ func (a *app) scriptCommand() *cobra.Command {
 			return err
 		},
 	}
+}
+
+func (a *app) scriptTarget(ctx context.Context, path string) error {
+	s, err := a.withBoth(path)
+	if err != nil {
+		return err
+	}
+	target, hasTables := s.Target.(interface{ Script([]*change.Map) string })
+	if !hasTables {
+		return change.Errorf(change.Misconfigured, "%s: only an SQL target has tables to create", s.Plan.Output.At).
+			WithCure(`for what other targets need, run "redoload check FILE"`)
+	}
+	tables, err := s.selectedTables(ctx)
+	if err != nil {
+		return err
+	}
+	mapper, err := mapping.New(s.Plan, tables, s.Target)
+	if err == nil {
+		_, err = io.WriteString(a.stdout, target.Script(mapper.Maps))
+	}
+	return err
+}
+
+// selectedTables returns those of the dictionary, or of a live source as they are today.
+func (s *setup) selectedTables(ctx context.Context) (tables []*change.Table, err error) {
+	if s.tables != nil {
+		return s.tables()
+	}
+	definitions, _, err := readDefinitions(ctx, s.Plan)
+	for _, definition := range definitions {
+		tables = append(tables, &definition.Table)
+	}
+	return tables, err
 }

@@ -36,6 +36,12 @@ type Matcher interface {
 	Missing() map[*Map]uint64
 }
 
+// TableKeeper is a Target that keeps a copy of each table, where others pass messages on. So a
+// destination holds one table's rows, and its shape matters. It is told of every DDL.
+type TableKeeper interface {
+	KeepsTables()
+}
+
 // Moment says what a run is about to do.
 type Moment uint8
 

@@ -20,7 +20,7 @@ func (t *Target) spelled(m *change.Map) *change.Map {
 	spelled := *m
 	spelled.Columns = slices.Clone(m.Columns)
 	for i := range spelled.Columns {
-		spelled.Columns[i].Name = t.settings.Case.Spell(m.Columns[i].Name)
+		spelled.Columns[i].Name, spelled.Columns[i].NotNull = t.settings.Case.Spell(m.Columns[i].Name), neverNull(m, i)
 	}
 	return &spelled
 }
@@ -80,6 +80,9 @@ func (t *Target) checkColumns(m *change.Map) error {
 	}
 	return nil
 }
+
+// KeepsTables implements change.TableKeeper.
+func (*Target) KeepsTables() {}
 
 // Holds implements change.Keeper.
 func (t *Target) Holds(ctx context.Context, maps []*change.Map) (name string, err error) {

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"strings"
 
 	"github.com/redoload/redoload/grammar"
@@ -42,7 +43,9 @@ func newDialect(plan *grammar.Plan) (d dialect, err error) {
 	case "odbc":
 		d, err = newODBC(s)
 	default:
-		d = newSQLite(s.Address)
+		if d = newSQLite(s.Address); s.Schema != "" {
+			err = errors.New("SQLite has no schemas: remove the line sql~schema")
+		}
 	}
 	if err != nil {
 		return nil, change.Errorf(change.Misconfigured, "%s: %w", plan.Output.At, err)
@@ -74,6 +77,8 @@ type traits struct {
 	savepoint, undo, release string
 	// errorSpoils says that after a failed statement, the transaction takes nothing but undo.
 	errorSpoils bool
+	// copiesRenamed says that a renamed column outside the key is added and filled, and the old one stays.
+	copiesRenamed bool
 	// upperCase says that a name without quotes is upper case. The loader's own names then are too.
 	upperCase bool
 	// opening runs at the start of each transaction that may write rows.
@@ -168,6 +173,8 @@ type layout struct {
 	// indexed lists the columns of every unique index, also of one that is partial or merges distinct values.
 	// An expression is "".
 	indexed [][]string
+	// statements are those that made the table, and then its indexes and triggers, where alterColumn needs them.
+	statements []string
 	// triggers says that it has any.
 	triggers bool
 	// references says that it has a foreign key, and referenced that one points to it.

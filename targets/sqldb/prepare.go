@@ -82,7 +82,7 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
 		}
 	case m.Anew || t.onDDL != grammar.DDLFollow:
 		earlier = nil
-	case earlier != nil && slices.Contains(earlier.Key, change.Renamed(earlier.Columns, m.Columns)):
+	case earlier != nil && slices.Contains(earlier.Key, change.Renamed(earlier.Columns, m.Columns)): // with the position, if it can be
 		later = func(ctx context.Context, _ bool) error { return t.fit(ctx, earlier, m) }
 	}
 	if later != nil {
@@ -124,6 +124,7 @@ func (t *Target) adopt(ctx context.Context, source *change.Map) error {
 	if found == nil {
 		return change.Stopf("%s cannot be seen in %s", destination(source), t.dialect).WithCure("give the login rights on it")
 	}
+	source = t.adoptNarrowed(source, found)
 	compiled, err := t.compileFor(source, found)
 	if err == nil {
 		t.applier.tables[source] = compiled

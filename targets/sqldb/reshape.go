@@ -76,7 +76,7 @@ func (t *Target) renew(ctx context.Context, earlier, m *change.Map) error {
 	if found, err = d.describe(ctx, t.session.conn, m.Target); err != nil || !t.mayReplace(found) {
 		return err
 	}
-	if _, faults := compile(d, m, found); len(faults) == 0 && found.stricterKey(d, m) == nil {
+	if _, faults := compile(d, m, found); len(faults) == 0 && found.stricterKey(d, m) == nil && !found.outgrown(d, earlier, m) {
 		return nil
 	}
 	slog.Info(fmt.Sprintf("%s no longer fits %s, and is created anew as it is emptied", destination(m), m.Source.FullName()))
@@ -84,6 +84,14 @@ func (t *Target) renew(ctx context.Context, earlier, m *change.Map) error {
 		return err
 	}
 	return t.createTable(ctx, m)
+}
+
+// outgrown reports whether a column has got a type for which the table has no room.
+func (l *layout) outgrown(d catalog, earlier, m *change.Map) bool {
+	return earlier != nil && slices.ContainsFunc(m.Columns, func(now change.Column) bool {
+		was, at := named(earlier, now.Name), l.find(d, now.Name)
+		return was != nil && at >= 0 && was.Declared != now.Declared && !holdsAll(d, &now, &l.columns[at])
+	})
 }
 
 // mayReplace keeps clear of what the operator has built on a table.

@@ -37,6 +37,12 @@ func newSQLite(path string) *sqlite {
 
 func (s *sqlite) String() string { return "the SQLite database " + s.path }
 
+func (s *sqlite) traits() traits {
+	traits := s.standard.traits()
+	traits.copiesRenamed = true
+	return traits
+}
+
 func (s *sqlite) open(access access) (*sql.DB, error) {
 	options := url.Values{"mode": {"rw"}, "_dqs": {"0"}}
 	options.Add("_pragma", fmt.Sprintf("busy_timeout(%d)", s.patience.Milliseconds()))
@@ -139,6 +145,9 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 			c.required = false
 			table.unique, table.indexed = append(table.unique, []string{c.name}), append(table.indexed, []string{c.name})
 		}
+		if s.affinity(c.declared) == "INTEGER" {
+			c.storage = integerOf(64)
+		}
 		if generated == 0 {
 			table.columns = append(table.columns, c)
 		}
@@ -156,6 +165,15 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 		return nil, err
 	}
 	table.customized = table.customized || table.triggers
+
+	err = eachRow(ctx, conn, `SELECT sql FROM main.sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL ORDER BY type <> 'table'`,
+		name, func(rows *sql.Rows) error {
+			table.statements = append(table.statements, "")
+			return rows.Scan(&table.statements[len(table.statements)-1])
+		})
+	if err != nil {
+		return nil, err
+	}
 
 	// An index column with another collation than BINARY merges distinct values.
 	// It gets an empty name, like an expression, and so matches no key.
@@ -278,7 +296,5 @@ func (s *sqlite) searchIndex(index string, m *change.Map) string {
 func (s *sqlite) createTable(table string, lines []string) string {
 	return strings.Replace(s.standard.createTable(table, lines), " main.", " ", 1)
 }
-
-func (*sqlite) alterColumn(*layout, *layoutColumn, string) []string { return nil }
 
 func (*sqlite) ownTypes() (name, integer, text string) { return "TEXT", "INTEGER", "TEXT" }

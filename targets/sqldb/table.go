@@ -84,9 +84,6 @@ func (l *layout) isUnique(d catalog, names []string) bool {
 func compile(d dialect, m *change.Map, found *layout) (*table, []string) {
 	t := &table{m: m, columns: make([]column, len(m.Columns))}
 	faults := t.fitColumns(d, found)
-	if len(faults) > 0 {
-		return nil, faults
-	}
 	var err error
 	if len(m.Key) > 0 {
 		err = t.matchByKey(d, found)
@@ -94,7 +91,10 @@ func compile(d dialect, m *change.Map, found *layout) (*table, []string) {
 		err = t.matchByContent(d, found)
 	}
 	if err != nil {
-		return nil, []string{err.Error()}
+		faults = append(faults, err.Error())
+	}
+	if len(faults) > 0 {
+		return nil, faults
 	}
 	t.rows, t.folded = newWriter(d, found, t.pick(t.all)), &folded{}
 	t.findUniques(d, found)

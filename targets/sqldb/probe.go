@@ -1,0 +1,157 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// rightsReader is a dialect that can tell cheaply what the login may do.
+type rightsReader interface {
+	// lacks returns the rights that a run needs on a table, and the login does not have. For "", it is the right to create one.
+	lacks(ctx context.Context, s *session, table string) ([]string, error)
+}
+
+// probe compares the target's tables with the maps. Its session is nil if there is no database yet.
+type probe struct {
+	*Target
+	session *session
+	faults  []error
+	// creates says that a run would create a table.
+	creates bool
+}
+
+// Probe implements change.Prober. It only reads, on a connection of its own.
+func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
+	p := &probe{Target: t}
+	t.findings = nil
+	if p.session, err = connect(ctx, t.dialect, accessRead); err == nil {
+		defer p.session.close()
+	} else if !errors.Is(err, errNoDatabase) {
+		return explain(t.dialect, "connect to", err)
+	}
+	if p.session != nil {
+		p.highwaterTables(ctx)
+	}
+	for _, m := range maps {
+		p.check(destination(m), p.table(ctx, m))
+	}
+	if p.creates {
+		p.check("the rights", p.rights(ctx, ""))
+	}
+	if _, can := t.dialect.(rightsReader); !can {
+		p.note("the rights to write and to create tables were not tested")
+	}
+	return errors.Join(p.faults...)
+}
+
+// Findings returns what Probe has noticed that would not stop a run at its start.
+func (t *Target) Findings() []string { return t.findings }
+
+func (p *probe) note(format string, args ...any) {
+	p.findings = append(p.findings, fmt.Sprintf(format, args...))
+}
+
+func (p *probe) check(what string, err error) {
+	if err != nil {
+		p.faults = append(p.faults, explain(p.dialect, "check "+what+" in", err))
+	}
+}
+
+func (p *probe) describe(ctx context.Context, table string) (*layout, error) {
+	if p.session == nil {
+		return nil, nil
+	}
+	return p.dialect.describe(ctx, p.session.conn, table)
+}
+
+func (p *probe) highwaterTables(ctx context.Context) {
+	for _, table := range []string{p.highwater.name, p.highwater.records} {
+		exists, err := p.highwater.has(ctx, p.session, table)
+		if exists {
+			err = p.rights(ctx, table)
+		}
+		p.creates = p.creates || !exists
+		p.check("table "+table, err)
+	}
+	// The caller reports a position that cannot be read.
+	_, p.memo, _ = p.highwater.peek(ctx, p.session)
+}
+
+func (p *probe) rights(ctx context.Context, table string) error {
+	reader, can := p.dialect.(rightsReader)
+	if !can || p.session == nil {
+		return nil
+	}
+	missing, err := reader.lacks(ctx, p.session, table)
+	switch {
+	case err != nil || len(missing) == 0:
+		return err
+	case table == "":
+		return change.Stopf("the login may not create tables in %s", p.dialect).
+			WithCure(`grant it %s; or have the output of "redoload script FILE target" run`, commas(missing))
+	}
+	return change.Stopf("the login lacks %s on table %s of %s", commas(missing), table, p.dialect).WithCure("grant that")
+}
+
+func (p *probe) table(ctx context.Context, source *change.Map) error {
+	m := p.spelled(source)
+	found, err := p.describe(ctx, m.Target)
+	switch {
+	case err != nil:
+		return err
+	case found == nil && p.knows(m) && !m.Waits:
+		return p.gone(m)
+	case found == nil && !p.settings.Create:
+		return p.notCreated(m)
+	case found == nil:
+		p.creates = true
+		p.note("%s would be created", destination(m))
+		return nil
+	}
+	p.check(destination(m), p.rights(ctx, m.Target))
+	if m.Waits || m.Outgoing {
+		p.note("%s was not compared, as a load or a DDL is about to change it", destination(m))
+		return nil
+	}
+	if n := p.narrow(source, found); n != nil {
+		source, m = n.m, p.spelled(n.m)
+		p.note("%s", n.warning)
+	}
+	p.noteRisks(m, found)
+	_, err = p.compileFor(source, found)
+	return err
+}
+
+func (p *probe) noteRisks(m *change.Map, found *layout) {
+	d := p.dialect
+	for i := range m.Columns {
+		source, at := &m.Columns[i], found.find(d, m.Columns[i].Name)
+		if at < 0 {
+			continue
+		}
+		c := &found.columns[at]
+		if _, err := d.converter(source, *c); err == nil && !holdsAll(d, source, c) {
+			p.note("%s: column %s is %s, which holds only some values of %s; a row with another is rejected", destination(m), c.name, c.declared, source.Declared)
+		}
+		if (c.notNull || c.required) && !source.NotNull && !slices.Contains(m.Key, i) {
+			p.note("%s: column %s is NOT NULL, and the source's is not; a row with NULL there is rejected", destination(m), c.name)
+		}
+	}
+	var reasons []string
+	if max(len(found.indexed), len(found.unique)) > min(len(m.Key), 1) {
+		reasons = append(reasons, "a unique key besides the source's")
+	}
+	if found.references || found.referenced {
+		reasons = append(reasons, "foreign keys")
+	}
+	if found.triggers {
+		reasons = append(reasons, "triggers")
+	}
+	if len(reasons) > 0 {
+		p.note("%s keeps the source's order of changes, which is slower, as it has %s", destination(m), commas(reasons))
+	}
+}
