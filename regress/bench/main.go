@@ -2,9 +2,12 @@
 // a yardstick from the same run, and checks its output against the model:
 //
 //	go run ./regress/bench
+//
+// With --sql it measures the SQL target, on real servers that it starts.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -13,6 +16,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/pprof"
 	"text/tabwriter"
 
 	"github.com/redoload/redoload/regress/model"
@@ -20,16 +24,44 @@ import (
 )
 
 func main() {
-	rows := flag.Int("rows", 2_000_000, "row changes in the mixed workload")
+	rows := flag.Int("rows", 0, "row changes in the mixed workload (default 2000000, or 300000 with --sql)")
 	runs := flag.Int("runs", 5, "runs of each command; the median counts")
 	dir := flag.String("dir", memoryFolder(), "where logs and output go; a memory file system keeps the disk out of it")
+	toSQL := flag.Bool("sql", false, "measure the SQL target on MariaDB and PostgreSQL")
+	checkpoint := flag.Int("checkpoint", 100_000, "with --sql, rows in a transaction; the default is that of a control file")
+	only := flag.String("only", "", "with --sql, a server or a workload, such as mariadb, load or postgresql/mixed")
+	profile := flag.String("cpuprofile", "", "with --sql, a file for a profile of this process")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *dir, *rows, *runs)
+	var err error
+	switch {
+	case *rows != 0 && *rows < 10 || *runs < 1 || *checkpoint < 1:
+		err = errors.New("it takes at least 10 rows, one run, and one row in a transaction")
+	case *toSQL:
+		err = runSQL(ctx, sqlBench{rows: cmp.Or(*rows, 300_000), checkpoint: *checkpoint, runs: *runs, only: *only}, *profile)
+	default:
+		err = run(ctx, *dir, cmp.Or(*rows, 2_000_000), *runs)
+	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func runSQL(ctx context.Context, b sqlBench, profile string) error {
+	if profile != "" {
+		file, err := os.Create(profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	return errors.Join(b.run(ctx, out), out.Flush())
 }
 
 func memoryFolder() string {
@@ -40,9 +72,6 @@ func memoryFolder() string {
 }
 
 func run(ctx context.Context, parent string, rows, runs int) (err error) {
-	if rows < 10 || runs < 1 {
-		return errors.New("it takes at least 10 rows and one run")
-	}
 	// A memory file system may forbid running programs.
 	binaries, err := os.MkdirTemp("", "redoload-bench-")
 	if err != nil {
