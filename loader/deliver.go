@@ -68,9 +68,27 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		report.Tables[i].Add(counts)
 		report.Total.Add(counts)
 	}
+	l.countMissing(mapper, report)
 	report.Transactions += uint64(checkpoint.Transactions)
 	report.Reach(next.Progress)
 	return nil
+}
+
+// countMissing reports the changes of a committed checkpoint that found no row, and warns once for each table.
+func (l *Loader) countMissing(mapper *mapping.Mapper, report *monitor.Report) {
+	matcher, ok := l.Target.(change.Matcher)
+	if !ok {
+		return
+	}
+	for m, n := range matcher.Missing() {
+		line := &report.Tables[mapper.Place(m)]
+		if line.Missing == 0 {
+			slog.Warn(fmt.Sprintf("%s: %s found no row in %s; the report counts these and any more as missing",
+				line.Table, monitor.Count(n, "change"), line.Destination))
+		}
+		line.Missing += n
+		report.Total.Missing += n
+	}
 }
 
 // warnOfAge names, once, a transaction that has been open for long: its logs must be kept.

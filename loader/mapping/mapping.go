@@ -118,6 +118,9 @@ func (m *Mapper) compile(table *change.Table, earlier *change.Map) (*change.Map,
 	return compiled, err
 }
 
+// Place returns where a map's table is in Names.
+func (m *Mapper) Place(of *change.Map) int { return m.byName[of.Source.FullName()] }
+
 // Counts is a number of rows for each Op.
 type Counts [change.Ops]uint64
 

@@ -48,6 +48,8 @@ type Counts struct {
 	Loaded    uint64 `json:"loaded"`
 	Truncates uint64 `json:"truncates"`
 	DDL       uint64 `json:"ddl"`
+	// Missing counts the updates and deletes, among those above, that found no row in the target.
+	Missing uint64 `json:"missing"`
 }
 
 // Rows returns the sum.
@@ -57,6 +59,7 @@ func (c Counts) Rows() uint64 { return c.Inserts + c.Updates + c.Deletes + c.Loa
 func (c *Counts) Add(other Counts) {
 	c.Inserts, c.Updates, c.Deletes = c.Inserts+other.Inserts, c.Updates+other.Updates, c.Deletes+other.Deletes
 	c.Loaded, c.Truncates, c.DDL = c.Loaded+other.Loaded, c.Truncates+other.Truncates, c.DDL+other.DDL
+	c.Missing += other.Missing
 }
 
 // List gives a line to each table, with its destination, that has none yet. The list only grows.
@@ -101,15 +104,18 @@ func (r *Report) Print(w io.Writer) error {
 		}
 	}
 	var b strings.Builder
-	row := func(name string, inserts, updates, deletes, loaded any) {
+	row := func(name string, inserts, updates, deletes, loaded, missing any) {
 		if fmt.Fprintf(&b, "%-*s %10v %10v %10v", width, name, inserts, updates, deletes); r.Total.Loaded > 0 {
 			fmt.Fprintf(&b, " %10v", loaded)
 		}
+		if r.Total.Missing > 0 {
+			fmt.Fprintf(&b, " %10v", missing)
+		}
 		b.WriteString("\n")
 	}
-	row("table", "inserts", "updates", "deletes", "loaded")
+	row("table", "inserts", "updates", "deletes", "loaded", "missing")
 	for _, line := range append(lines, TableCounts{Table: "total", Counts: r.Total}) {
-		row(line.Table, line.Inserts, line.Updates, line.Deletes, line.Loaded)
+		row(line.Table, line.Inserts, line.Updates, line.Deletes, line.Loaded, line.Missing)
 	}
 	if r.Total.Truncates+r.Total.DDL > 0 {
 		fmt.Fprintf(&b, "Also %s and %s.\n", Count(r.Total.Truncates, "truncate"), Count(r.Total.DDL, "other DDL statement"))

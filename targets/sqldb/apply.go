@@ -78,12 +78,16 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 	if err == nil {
 		err = a.drain(steady)
 	}
+	if err == nil {
+		err = a.requireChildren()
+	}
+	if err != nil {
+		clear(a.missing)
+	}
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.reject(rows)
-	} else if err != nil {
-		return err
 	}
-	return a.requireChildren()
+	return err
 }
 
 // release lets go of the rows, which may point to large values.

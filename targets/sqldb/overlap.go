@@ -115,17 +115,18 @@ func (a *applier) settle(ctx context.Context) error {
 // Further rounds are for what the log does not show, and one that steps aside is for cycles.
 func (a *applier) untangle(ctx context.Context) (refused, err error) {
 	room := &a.waiting
-	for backward, spent := true, false; room.count > 0; backward = !backward {
+	// stalled is how many were waiting when rows last stepped aside.
+	for backward, stalled := true, int64(0); room.count > 0; backward = !backward {
 		before := room.count
 		if refused, err = a.round(ctx, backward, false); err != nil {
 			return nil, err
 		}
 		if room.count < before {
 			continue
-		} else if spent {
+		} else if room.count == stalled {
 			break
 		}
-		spent = true
+		stalled = room.count
 		if _, err = a.round(ctx, backward, true); err != nil {
 			return nil, err
 		}
@@ -143,7 +144,7 @@ func (a *applier) round(ctx context.Context, backward, aside bool) (refused, err
 		return nil, err
 	}
 	for {
-		e, woken, err := room.next(ctx)
+		e, err := room.next(ctx)
 		if e == nil || err != nil {
 			return refused, err
 		}
@@ -155,7 +156,7 @@ func (a *applier) round(ctx context.Context, backward, aside bool) (refused, err
 			if err = room.remove(ctx, e); err == nil {
 				err = room.wake(ctx, e)
 			}
-		} else if f, _ := a.dialect.diagnose(obstacle); aside && !woken && f == faultDuplicate && e.op == change.Update {
+		} else if f, _ := a.dialect.diagnose(obstacle); aside && f == faultDuplicate && e.op == change.Update {
 			aside, err = a.stepAside(ctx, e)
 		}
 		if err != nil {
@@ -173,15 +174,20 @@ func (a *applier) stepAside(ctx context.Context, e *edit) (moved bool, err error
 	const tries = 64
 	t := e.t
 	for try := range tries {
-		step := *e
+		step, idle := *e, false
 		step.after = slices.Clone(e.before)
 		for _, unique := range t.uniques {
 			if changed := slices.DeleteFunc(slices.Clone(unique), func(i int) bool { return !e.changes(i) }); len(changed) > 0 {
 				i := changed[len(changed)-1-try%len(changed)]
-				if step.after[i] = spare(&t.m.Columns[i], try); try == 0 && !t.columns[i].notNull && !slices.Contains(t.m.Key, i) {
-					step.after[i] = change.Null()
+				step.after[i] = change.Null()
+				if try > 0 || t.columns[i].notNull || slices.Contains(t.m.Key, i) {
+					step.after[i] = spare(&t.m.Columns[i], try)
 				}
+				idle = idle || !step.changes(i) && !step.after[i].IsNull()
 			}
+		}
+		if idle {
+			continue
 		}
 		objection, err := a.guarded(ctx, func() error {
 			n, err := a.modify(ctx, &step)

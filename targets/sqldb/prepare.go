@@ -215,20 +215,23 @@ func createStatements(d dialect, m *change.Map) []string {
 	return statements
 }
 
-// createStatement has no constraint but the primary key: the source has checked
-// the others, and the rows may break them on the way to a transaction's end.
+// createStatement has no constraint but the key: the source has checked the
+// others, and the rows may break them on the way to a transaction's end.
 func createStatement(d dialect, m *change.Map) string {
 	var names, lines []string
+	key := "PRIMARY KEY"
 	for i := range m.Columns {
 		names = append(names, d.quote(m.Columns[i].Name))
 		line := names[i] + " " + d.columnType(m, i)
-		if slices.Contains(m.Key, i) {
+		if inKey := slices.Contains(m.Key, i); inKey && neverNull(m, i) {
 			line += " NOT NULL"
+		} else if inKey {
+			key = "CONSTRAINT " + d.quote("redoload__"+rand.Text()[:12]) + " UNIQUE"
 		}
 		lines = append(lines, line)
 	}
 	if len(m.Key) > 0 {
-		lines = append(lines, "PRIMARY KEY ("+commas(pick(names, m.Key))+")")
+		lines = append(lines, key+" ("+commas(pick(names, m.Key))+")")
 	}
 	return d.createTable(m.Target, lines)
 }

@@ -159,8 +159,10 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	if !withoutRowID && len(addresses) > 0 {
 		table.address = addresses[0]
 	}
+	// The index of the loader's own UNIQUE constraint does not bear its name.
 	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE),
-		EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin <> 'pk' AND name NOT GLOB 'redoload_*')`, name).Scan(&table.triggers, &table.customized)
+		(SELECT count(*) FROM pragma_index_list(?1, 'main') WHERE origin <> 'pk' AND name NOT GLOB 'redoload_*') >
+		(SELECT count(*) FROM main.sqlite_schema WHERE type = 'table' AND name = ?1 COLLATE NOCASE AND sql GLOB '*CONSTRAINT "redoload_*')`, name).Scan(&table.triggers, &table.customized)
 	if err != nil {
 		return nil, err
 	}

@@ -215,7 +215,8 @@ func (*sqlServer) oneOf(_ *layout, condition string) (top, where string, err err
 func (d *sqlServer) createTable(table string, lines []string) string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
-		if !strings.HasSuffix(line, " NULL") && !strings.HasSuffix(line, "PRIMARY KEY") && !strings.HasPrefix(line, "PRIMARY KEY") {
+		if !strings.HasSuffix(line, " NULL") && !strings.HasSuffix(line, "PRIMARY KEY") && !strings.HasPrefix(line, "PRIMARY KEY") &&
+			!strings.HasPrefix(line, "CONSTRAINT ") {
 			lines[i] += " NULL"
 		}
 	}

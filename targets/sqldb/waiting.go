@@ -135,31 +135,30 @@ func (r *waitingRoom) wakeAll(ctx context.Context, backward bool) error {
 }
 
 // next returns an edit that is due, or nil. It stays in the room, and is due no more.
-func (r *waitingRoom) next(ctx context.Context) (e *edit, woken bool, err error) {
-	e, turn, err := r.get(ctx, "SELECT ordinal, turn, edit FROM edits WHERE turn IS NOT NULL ORDER BY turn DESC LIMIT 1")
+func (r *waitingRoom) next(ctx context.Context) (*edit, error) {
+	e, err := r.get(ctx, "SELECT ordinal, edit FROM edits WHERE turn IS NOT NULL ORDER BY turn DESC LIMIT 1")
 	if e != nil {
 		err = r.exec(ctx, "UPDATE edits SET turn = NULL WHERE ordinal = ?", e.ordinal)
 	}
-	return e, turn == wokenTurn, err
+	return e, err
 }
 
 // find returns the edit that waits for the same row as e, or nil.
 func (r *waitingRoom) find(ctx context.Context, e *edit) (*edit, error) {
-	found, _, err := r.get(ctx, "SELECT ordinal, 0, edit FROM edits WHERE place = ?", r.place(e))
-	return found, err
+	return r.get(ctx, "SELECT ordinal, edit FROM edits WHERE place = ?", r.place(e))
 }
 
-func (r *waitingRoom) get(ctx context.Context, query string, args ...any) (e *edit, turn int64, err error) {
+func (r *waitingRoom) get(ctx context.Context, query string, args ...any) (*edit, error) {
 	var ordinal int64
 	var packed []byte
-	if err := r.store.scan(ctx, r.store.statement(query), args, &ordinal, &turn, &packed); errors.Is(err, sql.ErrNoRows) {
-		return nil, 0, nil
+	if err := r.store.scan(ctx, r.store.statement(query), args, &ordinal, &packed); errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
 	} else if err != nil {
-		return nil, 0, roomError(err)
+		return nil, roomError(err)
 	}
-	e = r.unpack(packed)
+	e := r.unpack(packed)
 	e.ordinal = ordinal
-	return e, turn, nil
+	return e, nil
 }
 
 // pack gives each value a number: its length, -1 if it is absent, or -2 less the place of its handle.

@@ -1,0 +1,384 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/regress/require"
+)
+
+// enforcing is SQLite with its foreign keys on.
+type enforcing struct{ *sqlite }
+
+func (enforcing) start(ctx context.Context, conn *sql.Conn) error {
+	_, err := conn.ExecContext(ctx, "PRAGMA foreign_keys = ON")
+	return err
+}
+
+func (e enforcing) diagnose(err error) (fault, string) {
+	if strings.Contains(err.Error(), "FOREIGN KEY constraint failed") {
+		return faultReference, ""
+	}
+	return e.sqlite.diagnose(err)
+}
+
+func (e enforcing) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+	found, err := e.sqlite.describe(ctx, conn, name)
+	if found == nil || err != nil {
+		return found, err
+	}
+	return found, conn.QueryRowContext(ctx, `SELECT count(*) > 0, total(on_delete = 'CASCADE') > 0,
+		EXISTS (SELECT 1 FROM sqlite_schema s, pragma_foreign_key_list(s.name) f WHERE f."table" = ?1 COLLATE NOCASE)
+		FROM pragma_foreign_key_list(?1)`, name).Scan(&found.references, &found.cascaded, &found.referenced)
+}
+
+// site is a database of any kind, with a target and a look from outside.
+type site struct {
+	*rig
+	db     *sql.DB
+	target *Target
+}
+
+func sqliteSite(t *testing.T) *site {
+	r := newRig(t)
+	s := &site{rig: r, db: r.outside(), target: r.target()}
+	t.Cleanup(func() { _ = s.db.Close() })
+	s.target.dialect = enforcing{s.target.dialect.(*sqlite)}
+	s.target.applier.dialect = s.target.dialect
+	return s
+}
+
+func (s *site) start(statements []string, maps ...*change.Map) {
+	s.t.Helper()
+	for _, statement := range statements {
+		_, err := s.db.Exec(statement)
+		s.must(err)
+	}
+	_, err := s.target.Open(s.t.Context(), change.Resume)
+	s.must(err)
+	s.must(s.target.Prepare(s.t.Context(), maps))
+}
+
+// fails wants a checkpoint to fail, and makes the target ready for the next.
+func (s *site) fails(rows []change.Row, kind change.Kind, facts ...string) {
+	s.t.Helper()
+	wantError(s.t, s.load(s.target, rows...), kind, facts...)
+	_, err := s.target.Abort(s.t.Context())
+	s.must(err)
+}
+
+// holds compares a table's rows, in any order, with values joined by spaces.
+func (s *site) holds(m *change.Map, want ...string) {
+	s.t.Helper()
+	rows, err := s.db.Query("SELECT * FROM " + m.Target)
+	s.must(err)
+	defer rows.Close()
+	var got []string
+	for width := len(withRowIDColumn(m).Columns); rows.Next(); {
+		values, into, texts := make([]sql.NullString, width), make([]any, width), make([]string, width)
+		for i := range values {
+			into[i] = &values[i]
+		}
+		s.must(rows.Scan(into...))
+		for i, value := range values {
+			if texts[i] = value.String; !value.Valid {
+				texts[i] = "<nil>"
+			}
+		}
+		got = append(got, strings.Join(texts[:len(m.Columns)], " "))
+	}
+	s.must(rows.Err())
+	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare), cmpopts.EquateEmpty()); diff != "" {
+		s.t.Fatalf("%s (-want +got):\n%.2000s", m.Target, diff)
+	}
+}
+
+func whole(name string) change.Column { return numberColumn(name, 9, 0) }
+
+func short(name string) change.Column {
+	c := typed(name, change.Varchar)
+	c.Length = 8
+	return c
+}
+
+// world is source tables in which, as in Oracle, keys hold only between statements.
+type world struct {
+	random        *rand.Rand
+	tables        []*modelTable
+	parent, child *modelTable
+	addresses     int
+}
+
+type modelTable struct {
+	m *change.Map
+	// rows is keyed by ROWID. The first distinct columns are each unique.
+	rows     map[int][]any
+	distinct int
+}
+
+const modelKeys = 24
+
+func newWorld(seed uint64) (w *world, statements []string) {
+	w = &world{random: rand.New(rand.NewPCG(seed, 2))}
+	add := func(name string, key []int, distinct int, columns ...change.Column) *modelTable {
+		w.tables = append(w.tables, &modelTable{m: newMap(name, key, columns...), rows: map[int][]any{}, distinct: distinct})
+		return w.tables[len(w.tables)-1]
+	}
+	add("item", []int{0}, 1, whole("id"), whole("qty"), short("note"), typed("body", change.CLOB))
+	add("word", []int{0}, 1, short("id"), whole("qty"))
+	add("tick", nil, 0, whole("qty"), short("note"))
+	add("heap", nil, 0, whole("qty"), short("note")).m.ByRowID = true
+	add("loose", []int{0, 1}, 1, whole("id"), short("note"), whole("qty")).m.Source.Key = nil
+	w.parent = add("parent", []int{0}, 3, whole("id"), short("code"), whole("place"), whole("qty"))
+	w.child = add("child", []int{0}, 1, whole("id"), whole("parent"), short("note"))
+	return w, []string{
+		"CREATE TABLE parent (id INTEGER PRIMARY KEY, code VARCHAR(8) NOT NULL UNIQUE, place INTEGER UNIQUE, qty INTEGER)",
+		"CREATE TABLE child (id INTEGER PRIMARY KEY, parent INTEGER, note VARCHAR(8), FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE)",
+	}
+}
+
+// children returns the ROWIDs of the rows that refer to one.
+func (w *world) children(t *modelTable, row []any) (addresses []int) {
+	for _, address := range slices.Sorted(maps.Keys(w.child.rows)) {
+		if t == w.parent && row != nil && w.child.rows[address][1] == row[0] {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+func (w *world) value(t *modelTable, i int) any {
+	parents := slices.Sorted(maps.Keys(w.parent.rows))
+	switch isReference := t == w.child && i == 1; {
+	case w.random.IntN(4) == 0 || isReference && len(parents) == 0:
+		return nil
+	case isReference:
+		return w.parent.rows[parents[w.random.IntN(len(parents))]][0]
+	}
+	return w.random.IntN(3)
+}
+
+// statement inserts, updates and deletes rows of a table. If wild, it shuffles their unique values.
+func (w *world) statement(t *modelTable, wild bool) (log []change.Row) {
+	random, most := w.random, 1+w.random.IntN(3)
+	if wild = wild && t.m.Name != "loose"; wild { // the target cannot see that keys with NULL overlap
+		most = modelKeys
+	} else if t.m.Name == "loose" {
+		most = 1
+	}
+	chosen := slices.Sorted(maps.Keys(t.rows))
+	for range min(3, modelKeys-len(t.rows)) {
+		w.addresses++
+		chosen = append(chosen, w.addresses)
+	}
+	random.Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+	chosen = chosen[:min(most, len(chosen))]
+	old := maps.Clone(t.rows)
+	for _, address := range chosen {
+		if old[address] != nil && random.IntN(6) == 0 {
+			delete(t.rows, address)
+			continue
+		}
+		row := make([]any, len(t.m.Columns))
+		copy(row, old[address])
+		for i := range row {
+			switch isNew := old[address] == nil; {
+			case i >= t.distinct && (isNew || random.IntN(2) == 0):
+				row[i] = w.value(t, i)
+			case i < t.distinct && (wild || random.IntN(10) == 0) && (i > 0 || w.children(t, old[address]) == nil):
+				row[i] = nil // to be drawn below
+			}
+		}
+		t.rows[address] = row
+	}
+	for i := range t.distinct {
+		free := slices.DeleteFunc(random.Perm(modelKeys), func(n int) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Values(t.rows)), func(row []any) bool { return row[i] == n })
+		})
+		for _, address := range chosen {
+			if row := t.rows[address]; row != nil && row[i] == nil {
+				row[i], free = free[0], free[1:]
+			}
+		}
+	}
+	for _, address := range chosen {
+		log = append(log, w.logged(t, address, old[address], t.rows[address])...)
+	}
+	return log
+}
+
+// logged returns a change as the log has it: with all columns, or with the key and those that change.
+func (w *world) logged(t *modelTable, address int, before, after []any) []change.Row {
+	if before == nil {
+		return []change.Row{insert(t.m, address, after...)}
+	}
+	children, all := w.children(t, before), t.m.Name == "tick" || w.random.IntN(2) == 0
+	before, after = slices.Clone(before), slices.Clone(after)
+	for i := range before {
+		if same := after == nil || before[i] == after[i]; same && (t.m.Columns[i].IsLong() || !all && !slices.Contains(t.m.Key, i)) {
+			if before[i] = (absent{}); after != nil {
+				after[i] = absent{}
+			}
+		}
+	}
+	if after != nil {
+		return []change.Row{update(t.m, address, append(before, after...)...)}
+	}
+	var log []change.Row
+	for _, child := range children {
+		log = append(log, w.logged(w.child, child, w.child.rows[child], nil)...)
+		delete(w.child.rows, child)
+	}
+	return slices.Insert(log, w.random.IntN(len(log)+1), remove(t.m, address, before...))
+}
+
+func testModel(t *testing.T, s *site, seed uint64, checkpoints int) {
+	w, statements := newWorld(seed)
+	var all []*change.Map
+	for _, table := range w.tables {
+		all = append(all, table.m)
+	}
+	s.start(statements, all...)
+	for n := range checkpoints {
+		var rows []change.Row
+		for range 5 + w.random.IntN(100) {
+			rows = append(rows, w.statement(w.tables[w.random.IntN(len(w.tables))], n%2 == 1 && w.random.IntN(5) == 0)...)
+			if w.random.IntN(3) == 0 {
+				rows[len(rows)-1].Last = true
+			}
+		}
+		s.must(s.load(s.target, rows...))
+		for m := range s.target.Missing() {
+			if m != w.child.m {
+				t.Errorf("rows of %s were missing", m.Name)
+			}
+		}
+		for _, table := range w.tables {
+			var want []string
+			for _, row := range table.rows {
+				want = append(want, strings.TrimSpace(fmt.Sprintln(row...)))
+			}
+			s.holds(table.m, want...)
+		}
+	}
+}
+
+func testApplier(t *testing.T, newSite func(*testing.T) *site) {
+	for seed := range uint64(require.Size(2, 60)) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { testModel(t, newSite(t), seed, 12) })
+	}
+	t.Run("missing rows", func(t *testing.T) { testMissing(t, newSite(t)) })
+	t.Run("foreign keys", func(t *testing.T) { testForeignKeys(t, newSite(t)) })
+	t.Run("NULL keys", func(t *testing.T) { testNullKeys(t, newSite(t)) })
+}
+
+func TestApplierOnSQLite(t *testing.T) { testApplier(t, sqliteSite) }
+
+func testMissing(t *testing.T, s *site) {
+	m, no := newMap("part", []int{0}, whole("id"), short("name")), absent{}
+	s.start(nil, m)
+	s.must(s.load(s.target, insert(m, 4, 4, "a")))
+	// Folding would hide both: what follows makes up for each.
+	s.fails([]change.Row{update(m, 4, 4, "a", 4, "b"), remove(m, 5, 5, no), insert(m, 5, 5, "c")}, change.Rejected, "id=5", "SCN 102", "finds no row")
+	twice := []change.Row{insert(m, 6, 6, "a"), insert(m, 9, 4, "b"), remove(m, 9, 4, no)}
+	twice[1].Last = true
+	s.fails(twice, change.Rejected, "id=4", "SCN 102", "duplicate key")
+	s.fails([]change.Row{insert(m, 6, 6, "a"), update(m, 6, 6, no, 6, change.Bytes([]byte{0xFF})), remove(m, 6, 6, no)}, change.Rejected, "SCN 102", "column name")
+
+	rows := []change.Row{update(m, 4, 4, no, 4, "b"), update(m, 5, 5, no, 5, "c"), update(m, 5, 5, no, 5, "d"), remove(m, 7, 7, no)}
+	for _, c := range []struct {
+		policy  grammar.OnMissing
+		missing uint64
+		want    []string
+	}{{grammar.MissingIgnore, 3, []string{"4 b"}}, {grammar.MissingInsert, 2, []string{"4 b", "5 d"}}} {
+		s.target.applier.onMissing = c.policy
+		s.must(s.target.Write(t.Context(), pairs(rows)))
+		_, err := s.target.Abort(t.Context())
+		s.must(err)
+		s.must(s.load(s.target, rows...))
+		if s.holds(m, c.want...); s.target.Missing()[m] != c.missing {
+			t.Errorf("policy %d counted %v", c.policy, s.target.Missing())
+		}
+	}
+	s.fails([]change.Row{update(m, 8, 8, no, 9, no)}, change.Rejected, "id=8", "lacks column name", "(ALL) COLUMNS")
+}
+
+func testForeignKeys(t *testing.T, s *site) {
+	w, statements := newWorld(0)
+	parent, child, no := w.parent.m, w.child.m, absent{}
+	s.start(statements, parent, child)
+	s.must(s.load(s.target, insert(child, 3, 7, 1, "x"), insert(parent, 1, 1, "a", 1, 0), insert(parent, 2, 2, "b", 2, 0)))
+	s.fails([]change.Row{insert(child, 4, 8, 3, "y")}, change.Rejected, "id=8", "foreign key")
+	s.fails([]change.Row{remove(child, 4, 8, no, no)}, change.Rejected, "finds no row")
+	s.fails([]change.Row{rowOf(parent, change.Truncate, 0, nil, nil)}, change.Stop, "table parent", "child", "ON DELETE CASCADE")
+	s.holds(child, "7 1 x")
+	s.must(s.load(s.target, rowOf(parent, change.Truncate, 0, nil, nil), rowOf(child, change.Truncate, 0, nil, nil)))
+	s.holds(parent)
+}
+
+func testNullKeys(t *testing.T, s *site) {
+	m := newMap("loose", []int{0}, whole("id"), short("name"))
+	m.Source.Key = nil
+	s.start(nil, m)
+	s.must(s.load(s.target, insert(m, 1, nil, "a"), update(m, 1, nil, "a", nil, "b"), insert(m, 2, 2, "c"), update(m, 2, 2, "c", nil, "c")))
+	s.fails([]change.Row{remove(m, 1, nil, "b")}, change.Rejected, "id=NULL", "matches 2 rows")
+	s.holds(m, "<nil> b", "<nil> c")
+	if s.target.applier.tables[m].rows.layout.customized {
+		t.Error("the loader's own key counts as the operator's")
+	}
+}
+
+// counting counts what reaches the database.
+type counting struct {
+	dialect
+	batches, failures *int
+}
+
+func (c counting) updateAll(ctx context.Context, s *session, b *batch) (int64, error) {
+	*c.batches++
+	return c.dialect.updateAll(ctx, s, b)
+}
+
+func (c counting) diagnose(err error) (fault, string) {
+	*c.failures++
+	return c.dialect.diagnose(err)
+}
+
+func TestWorkGrowsWithTheRows(t *testing.T) {
+	size, no := require.Size(1000, 300_000), absent{}
+	s, m := sqliteSite(t), newMap("part", []int{0}, whole("id"), whole("a"), whole("b"), whole("c"))
+	s.start(nil, m)
+	var batches, failures int
+	s.target.applier.dialect = counting{s.target.dialect, &batches, &failures}
+	var inserts, updates, shift, rotation []change.Row
+	var want []string
+	for _, id := range rand.New(rand.NewPCG(1, 1)).Perm(size) {
+		inserts = append(inserts, insert(m, id, id, 0, 0, 0))
+		if id < 1000 {
+			updates = append(updates, update(m, id, id, 0, 0, 0, id, id&1, id&2, id&4), update(m, id, id, id&1, id&2, id&4, id, 0, 0, 0))
+		}
+		shift = append(shift, update(m, id, id, no, no, no, id+1, id, no, no))
+		rotation = append(rotation, update(m, id, id+1, no, no, no, (id+1)%size+1, no, no, no))
+		want = append(want, fmt.Sprint((id+1)%size+1, id, 0, 0))
+	}
+	s.must(s.load(s.target, inserts...))
+	if s.must(s.load(s.target, updates...)); batches != 1 {
+		t.Errorf("updates of different columns took %d batches", batches)
+	}
+	s.must(s.load(s.target, shift...))
+	s.must(s.load(s.target, rotation...))
+	if s.holds(m, want...); failures > 40*size {
+		t.Errorf("%d failures were looked at for %d rows", failures, size)
+	}
+}
