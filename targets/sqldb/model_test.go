@@ -15,6 +15,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/regress/dbrig"
 	"github.com/redoload/redoload/regress/require"
 )
 
@@ -61,12 +62,12 @@ func sqliteSite(t *testing.T) *site {
 
 func (s *site) start(statements []string, maps ...*change.Map) {
 	s.t.Helper()
-	for _, statement := range statements {
-		_, err := s.db.Exec(statement)
-		s.must(err)
-	}
 	_, err := s.target.Open(s.t.Context(), change.Resume)
 	s.must(err)
+	for _, statement := range statements {
+		_, err := s.target.session.conn.ExecContext(s.t.Context(), statement)
+		s.must(err)
+	}
 	s.must(s.target.Prepare(s.t.Context(), maps))
 }
 
@@ -274,16 +275,35 @@ func testModel(t *testing.T, s *site, seed uint64, checkpoints int) {
 	}
 }
 
-func testApplier(t *testing.T, newSite func(*testing.T) *site) {
-	for seed := range uint64(require.Size(2, 60)) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { testModel(t, newSite(t), seed, 12) })
+func testApplier(t *testing.T, seeds, checkpoints int, newSite func(*testing.T) *site) {
+	for seed := range uint64(seeds) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { testModel(t, newSite(t), seed, checkpoints) })
 	}
 	t.Run("missing rows", func(t *testing.T) { testMissing(t, newSite(t)) })
 	t.Run("foreign keys", func(t *testing.T) { testForeignKeys(t, newSite(t)) })
 	t.Run("NULL keys", func(t *testing.T) { testNullKeys(t, newSite(t)) })
 }
 
-func TestApplierOnSQLite(t *testing.T) { testApplier(t, sqliteSite) }
+func TestApplierOnSQLite(t *testing.T) { testApplier(t, require.Size(2, 60), 12, sqliteSite) }
+
+func TestApplierOnServers(t *testing.T) {
+	for dialect, start := range map[string]func(testing.TB) *dbrig.Server{
+		"postgres": dbrig.Postgres, "mysql": func(t testing.TB) *dbrig.Server { return dbrig.MariaDB(t) },
+	} {
+		t.Run(dialect, func(t *testing.T) {
+			t.Parallel()
+			server := start(t)
+			testApplier(t, require.Size(1, 5), require.Size(4, 12), func(t *testing.T) *site {
+				r, database := newRig(t), server.NewDatabase(t)
+				r.plan.Output.SQL.Dialect, r.plan.Output.SQL.Address = dialect, database.URL
+				target, err := New(&r.plan)
+				r.must(err)
+				t.Cleanup(func() { _ = target.Close() })
+				return &site{rig: r, db: database.DB, target: target}
+			})
+		})
+	}
+}
 
 func testMissing(t *testing.T, s *site) {
 	m, no := newMap("part", []int{0}, whole("id"), short("name")), absent{}

@@ -21,6 +21,12 @@ func (a *applier) carefully(ctx context.Context, e *edit) (err error) {
 	case room.count == 0:
 	case e.op.HasBefore() && !e.rowID.Known() && room.has(e.t):
 		err = a.settle(ctx)
+	case e.op == change.Delete && e.t.rows.layout.referenced && room.exposed > 0:
+		// A row that waits to leave its parent must not go with it.
+		var refused error
+		if refused, err = a.untangle(ctx); err == nil && room.exposed > 0 {
+			err = refused
+		}
 	case e.t.rows.layout.references && e.t != room.newest && room.count >= 2*room.stuck:
 		// The parents' statement is likely over, and their children need them in place.
 		// That may be wrong, so it is tried again only when twice as many wait.

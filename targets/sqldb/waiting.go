@@ -19,6 +19,8 @@ type waitingRoom struct {
 	stuck int64
 	// newest is the table of the last edit that came in.
 	newest *table
+	// exposed counts the updates whose rows the target would delete with their old parents.
+	exposed int64
 
 	store *session
 	// An edit names its table and its spilled values by their places here.
@@ -97,6 +99,16 @@ func (r *waitingRoom) eachUnique(ctx context.Context, e *edit, image []change.Va
 	return nil
 }
 
+// tell counts an edit in or out.
+func (r *waitingRoom) tell(e *edit, n int64) {
+	if e.op == change.Update && e.t.rows.layout.cascaded {
+		r.exposed += n
+	}
+	if r.count += n; r.count == 0 {
+		r.stuck = 0
+	}
+}
+
 func (r *waitingRoom) put(ctx context.Context, e *edit) error {
 	if r.store == nil {
 		if err := r.open(ctx); err != nil {
@@ -106,7 +118,7 @@ func (r *waitingRoom) put(ctx context.Context, e *edit) error {
 	if r.newest = e.t; !r.has(e.t) {
 		r.tables = append(r.tables, e.t)
 	}
-	r.count++
+	r.tell(e, 1)
 	var place any // the ROWID of a deleted row may be used again
 	if e.op != change.Delete {
 		place = r.place(e)
@@ -118,7 +130,7 @@ func (r *waitingRoom) put(ctx context.Context, e *edit) error {
 }
 
 func (r *waitingRoom) remove(ctx context.Context, e *edit) error {
-	r.count--
+	r.tell(e, -1)
 	if err := r.exec(ctx, "DELETE FROM edits WHERE ordinal = ?", e.ordinal); err != nil {
 		return err
 	}
