@@ -57,6 +57,7 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 	steady := context.WithoutCancel(ctx)
 	var ordinal int64
 	var t *table
+	versions := map[string]*table{}
 	err := rows.Scan(func(batch []change.Row) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -67,6 +68,13 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 				if t = a.tables[row.Map]; t == nil {
 					return fmt.Errorf("the table for %s was not prepared", row.Table.FullName())
 				}
+				// Folding knows keys by their map, so two maps of one table must not meet in a segment.
+				if other := versions[t.m.Target]; other != nil && other != t {
+					if err := a.flush(steady); err != nil {
+						return err
+					}
+				}
+				versions[t.m.Target] = t
 			}
 			ordinal++
 			if err := a.take(steady, t, row, ordinal); err != nil {

@@ -341,6 +341,9 @@ func testForeignKeys(t *testing.T, s *site) {
 	s.must(s.load(s.target, insert(child, 3, 7, 1, "x"), insert(parent, 1, 1, "a", 1, 0), insert(parent, 2, 2, "b", 2, 0)))
 	s.fails([]change.Row{insert(child, 4, 8, 3, "y")}, change.Rejected, "id=8", "foreign key")
 	s.fails([]change.Row{remove(child, 4, 8, no, no)}, change.Rejected, "finds no row")
+	s.fails([]change.Row{update(parent, 1, 1, no, no, no, 2, no, no, no), update(parent, 2, 2, no, no, no, 1, no, no, no)}, change.Rejected, "id=1")
+	s.must(s.load(s.target, update(parent, 1, 1, "a", no, no, 1, "b", no, no), update(parent, 2, 2, "b", no, no, 2, "a", no, no)))
+	s.holds(parent, "1 b 1 0", "2 a 2 0")
 	s.fails([]change.Row{rowOf(parent, change.Truncate, 0, nil, nil)}, change.Stop, "table parent", "child", "ON DELETE CASCADE")
 	s.holds(child, "7 1 x")
 	s.must(s.load(s.target, rowOf(parent, change.Truncate, 0, nil, nil), rowOf(child, change.Truncate, 0, nil, nil)))
@@ -373,6 +376,50 @@ func (c counting) updateAll(ctx context.Context, s *session, b *batch) (int64, e
 func (c counting) diagnose(err error) (fault, string) {
 	*c.failures++
 	return c.dialect.diagnose(err)
+}
+
+func TestTwoMapsOfOneTableKeepTheirOrder(t *testing.T) {
+	r, one, other := newRig(t), partMap(), partMap()
+	r.must(r.load(r.prepared(one, other), insert(one, 1, 1, "a"), update(other, 1, 1, "a", 1, "b"), update(one, 1, 1, "b", 1, "c")))
+	r.want("SELECT * FROM part", "1|c")
+}
+
+func TestLargeValuesWaitAndSegmentsEnd(t *testing.T) {
+	r, m, no := newRig(t), newMap("DOC", []int{0}, whole("ID"), typed("BODY", change.CLOB)), absent{}
+	const count, size = 40, segmentBytes / 32
+	var rows []change.Row
+	for id := range count {
+		rows = append(rows, insert(m, id, id, strings.Repeat("x", size+id)))
+	}
+	r.must(r.load(r.prepared(m), append(rows,
+		update(m, 0, 0, no, 1, spilled(strings.Repeat("y", 4*size))), update(m, 1, 1, no, 0, no), update(m, 0, 1, no, 1, no))...))
+	r.want(fmt.Sprintf("SELECT id, length(body) - %[1]d FROM doc WHERE length(body) <> %[1]d + id", size), "0|1", fmt.Sprint("1|", 3*size))
+	r.want("SELECT count(*) FROM doc", fmt.Sprint(count))
+}
+
+func TestLongLoadBlamesItsRow(t *testing.T) {
+	s, m := sqliteSite(t), newMap("part", []int{0}, whole("id"), whole("a"), whole("b"), whole("c"), whole("d"))
+	s.start(nil, m)
+	var rows []change.Row
+	for id := range runValues/2 + 7 {
+		rows = append(rows, rowOf(m, change.Read, id, nil, []any{id, id, nil, nil, nil}))
+	}
+	bad := slices.Clone(rows)
+	bad[5].After, bad[5].Last = bad[4].After, true
+	s.fails(bad, change.Rejected, "SCN 106", "duplicate key")
+	s.must(s.load(s.target, rows...))
+	s.want("SELECT count(*) FROM part WHERE id = a", fmt.Sprint(len(rows)))
+}
+
+func TestDeferredForeignKeyLetsParentsSwap(t *testing.T) {
+	s, no := sqliteSite(t), absent{}
+	parent, child := newMap("parent", []int{0}, whole("id"), short("name")), newMap("child", []int{0}, whole("id"))
+	s.start([]string{"CREATE TABLE parent (id INT PRIMARY KEY, name TEXT)",
+		"CREATE TABLE child (id INT PRIMARY KEY REFERENCES parent ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED)"}, parent, child)
+	s.must(s.load(s.target, insert(parent, 1, 1, "a"), insert(parent, 2, 2, "b"), insert(child, 3, 1), insert(child, 4, 2),
+		update(parent, 1, 1, no, 2, no), update(parent, 2, 2, no, 1, no)))
+	s.holds(parent, "1 b", "2 a")
+	s.holds(child, "1", "2")
 }
 
 func TestWorkGrowsWithTheRows(t *testing.T) {
