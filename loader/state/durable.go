@@ -2,6 +2,7 @@ package state
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,14 +13,19 @@ import (
 // writeFile replaces a private file, so that a crash leaves the old content or the new.
 func writeFile(dir, name string, data []byte) error {
 	path := filepath.Join(dir, name)
-	if err := replace(path, data); err != nil {
+	err := Replace(path, func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	})
+	if err != nil {
 		return change.Stopf("write %s: %w", path, err).
 			WithCure("give the state folder free space and write access, or name another with State~DIR")
 	}
 	return nil
 }
 
-func replace(path string, data []byte) error {
+// Replace gives a private file the content that write makes, so that a crash leaves the old or the new.
+func Replace(path string, write func(io.Writer) error) error {
 	if err := MakeDir(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -27,8 +33,7 @@ func replace(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {
