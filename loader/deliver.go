@@ -37,6 +37,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		difference := mapper.Compare(l.records, nil)
 		next.Maps, records = difference.Digest, slices.Concat(records, difference.Records)
 		report.List(mapper.Names)
+		l.discards.Review(mapper.Maps)
 	}
 	if checkpoint.Tables != nil {
 		rows, passed, err := l.passDDL(checkpoint.Rows, mapper)
@@ -47,19 +48,27 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	}
 	if checkpoint.Rows == nil {
 		if len(records) == 0 && next.SCN == l.position.SCN && bytes.Equal(next.Cursor, l.position.Cursor) &&
-			reflect.DeepEqual(next.Loads, l.position.Loads) {
+			reflect.DeepEqual(next.Loads, l.position.Loads) && !l.discards.Changed() {
 			return nil
 		}
-		if err := l.commit(ctx, nil, next, records); err != nil {
+		if err := l.commitStep(ctx, next, records); err != nil {
 			return err
 		}
 		report.Reach(next.Progress)
 		return nil
 	}
 	rows := mapper.Apply(checkpoint.Rows)
-	if err := l.commit(ctx, rows, next, records); err != nil {
+	sieve := l.discards.Sift(rows, l.Plan.Discards.Limit)
+	if err := l.commitSifted(ctx, sieve, l.Plan.Discards.On, next, records); err != nil {
 		return err
 	}
+	sieve.Warn()
+	sieve.Left(func(table string, op change.Op) {
+		i := slices.IndexFunc(mapper.Names, func(name [2]string) bool { return name[0] == table })
+		rows.Counts[i][op]--
+		report.Tables[i].Discarded++
+		report.Total.Discarded++
+	})
 	for i, n := range rows.Counts {
 		counts := monitor.Counts{
 			Inserts: n[change.Insert], Updates: n[change.Update], Deletes: n[change.Delete],
@@ -71,7 +80,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	l.countMissing(mapper, report)
 	report.Transactions += uint64(checkpoint.Transactions)
 	report.Reach(next.Progress)
-	return nil
+	return l.discards.Committed()
 }
 
 // countMissing reports the changes of a committed checkpoint that found no row, and warns once for each table.

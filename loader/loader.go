@@ -12,6 +12,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/discard"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
 	"github.com/redoload/redoload/loader/state"
@@ -31,6 +32,8 @@ type Loader struct {
 	// position and records are as last committed.
 	position change.Position
 	records  map[string]json.RawMessage
+	// discards is nil until the position has been checked.
+	discards *discard.File
 	// warnedOf is the open transaction that the log has last named.
 	warnedOf change.XID
 }
@@ -60,6 +63,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		meter.Start(opened.Bytes)
 		return l.stream(ctx, mapper, report, meter)
 	})
+	report.Unresolved = l.position.Discards.Count
 	report.End(time.Since(began))
 	return report, err
 }
@@ -75,6 +79,7 @@ func (l *Loader) locked(work func() error) error {
 }
 
 func (l *Loader) close() error {
+	l.discards.Close()
 	err := l.Target.Close()
 	if l.Source != nil {
 		err = errors.Join(err, l.Source.Close())
@@ -113,7 +118,11 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	}
 	var stopped error
 	for next := range checkpoints {
-		if err := l.deliver(ctx, next.Checkpoint, mapper, report); err != nil {
+		err := l.serve(ctx, mapper.Maps)
+		if err == nil {
+			err = l.deliver(ctx, next.Checkpoint, mapper, report)
+		}
+		if err != nil {
 			l.finishAfterFault(ctx)
 			return err
 		}

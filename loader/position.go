@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
+	"github.com/redoload/redoload/loader/monitor"
 )
 
 // Position returns the stored position, or nil, without disturbing a running loader.
@@ -29,12 +30,26 @@ type Moved struct {
 	To   change.Position
 	// Accepted describes the differences that were taken on the operator's word.
 	Accepted []string
+	// Discards says what has become of the discarded changes.
+	Discards []string
+}
+
+const outdated = "can no longer be retried, as that might undo newer changes"
+
+func (m *Moved) note(discards int, fate string) {
+	if discards > 0 {
+		m.Discards = append(m.Discards, monitor.Count(discards, "discarded change")+" "+fate)
+	}
 }
 
 // Reset makes the next run a first run, whatever the target holds.
 func (l *Loader) Reset(ctx context.Context) (Moved, error) {
-	return l.move(ctx, change.Replace, func(stored change.Stored, _ *Moved) ([]change.Record, error) {
-		return forget(stored), nil
+	return l.move(ctx, change.Replace, func(stored change.Stored, moved *Moved) ([]change.Record, error) {
+		kept, err := l.discards.Clear()
+		if kept != "" {
+			moved.Discards = append(moved.Discards, "the discarded changes are given up; a copy of them is "+kept)
+		}
+		return forget(stored), err
 	})
 }
 
@@ -45,6 +60,10 @@ func (l *Loader) SetSCN(ctx context.Context, scn uint64, accept bool) (Moved, er
 		moved.To.Progress, moved.To.Maps = change.Progress{Source: l.position.Source, SCN: scn, Loads: l.position.Loads}, l.position.Maps
 		if accept {
 			moved.To.Maps, moved.To.Source.Resetlogs, moved.To.Source.ResetlogsSCN = "", 0, 0
+		}
+		moved.note(l.discards.Rewind(scn), "taken out of the discard file, to be read again")
+		if accept || scn > l.position.SCN || scn == l.position.SCN && len(l.position.Delivered) > 0 {
+			moved.note(l.discards.Outdate("", "the position has since been moved past changes that may be newer"), outdated)
 		}
 		return nil, nil
 	})
@@ -74,6 +93,13 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		if was, now := stored.Position.Progress, opened.Progress; was.Source.Resetlogs != 0 && was.Source.Resetlogs != now.Source.Resetlogs {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
 				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))
+			moved.note(l.discards.Outdate("", "the database has since lost commits"), outdated)
+		}
+		for _, m := range mapper.Maps {
+			name := m.Source.FullName()
+			if slices.ContainsFunc(difference.Unsafe, func(how string) bool { return strings.HasPrefix(how, name+" ") }) {
+				moved.note(l.discards.Outdate(name, "a change to the table has since been accepted"), outdated)
+			}
 		}
 		return slices.Concat(difference.Records, opened.Records, acceptDDL(stored, moved)), nil
 	})
@@ -88,12 +114,15 @@ func (l *Loader) move(
 		if err != nil {
 			return err
 		}
-		moved.From = stored.Position
+		if moved.Discards, err = l.openDiscards(stored, mode); err != nil {
+			return err
+		}
+		moved.From, moved.To.Discards = stored.Position, l.position.Discards
 		records, err := decide(stored, &moved)
 		if err != nil {
 			return err
 		}
-		if err := l.commit(ctx, nil, moved.To, records); err != nil {
+		if err := l.commitStep(ctx, moved.To, records); err != nil {
 			return err
 		}
 		moved.To = l.position

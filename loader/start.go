@@ -35,11 +35,16 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	if err != nil {
 		return opened, nil, err
 	}
+	if _, err := l.openDiscards(stored, change.Resume); err != nil {
+		return opened, nil, err
+	}
+	l.discards.Review(mapper.Maps)
 	records := append(difference.Records, opened.Records...)
-	if len(records) > 0 || len(l.position.Cursor) == 0 || l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
+	if len(records) > 0 || l.discards.Changed() || len(l.position.Cursor) == 0 ||
+		l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
 		next := l.position
 		next.Progress, next.Maps = opened.Progress, difference.Digest
-		if err := l.commit(ctx, nil, next, records); err != nil {
+		if err := l.commitStep(ctx, next, records); err != nil {
 			return opened, nil, err
 		}
 	}

@@ -26,6 +26,7 @@ const (
 	exitDone     = 0
 	exitStopped  = 1
 	exitMistake  = 2
+	exitFindings = 3
 	exitTryLater = 75
 )
 
@@ -43,6 +44,8 @@ type app struct {
 	file string
 	// began says that the command line was accepted.
 	began bool
+	// findings says that the command has something for the operator to look at.
+	findings bool
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {
@@ -52,7 +55,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		Short: "Replicate committed Oracle transactions to Kafka, files, an API or an SQL database",
 		Long: "redoload replicates committed Oracle transactions as a control file says.\n\n" +
 			"Exit codes: 0 done; 1 stopped, needs an operator; 2 wrong command line or\n" +
-			"control file; 75 try later (another loader runs, or a server is unreachable).",
+			"control file; 3 done, but rows were discarded; 75 try later (another loader\n" +
+			"runs, or a server is unreachable).",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -62,7 +66,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	}
 	for _, cmd := range []*cobra.Command{
 		a.runCommand(), a.checkCommand(), a.positionCommand(),
-		a.dictionaryCommand(), a.scriptCommand(), a.resyncCommand(), a.dumpCommand(),
+		a.dictionaryCommand(), a.scriptCommand(), a.resyncCommand(), a.discardsCommand(), a.dumpCommand(),
 	} {
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -75,7 +79,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	if err == nil && a.findings {
+		return exitFindings
+	} else if err == nil {
 		return exitDone
 	}
 	if _, located := errors.AsType[grammar.Problems](err); located {
@@ -102,12 +108,14 @@ func exitCode(err error) int {
 }
 
 // message puts the control file's path into the commands that an error suggests.
-func (a *app) message(err error) string {
+func (a *app) message(err error) string { return a.withFile(err.Error()) }
+
+func (a *app) withFile(text string) string {
 	if a.file == "" {
-		return err.Error()
+		return text
 	}
 	file := strings.ReplaceAll(shellWord(a.file), "$", "$$")
-	return regexp.MustCompile(`(redoload \w+ )FILE\b`).ReplaceAllString(err.Error(), "${1}"+file)
+	return regexp.MustCompile(`(redoload \w+ )FILE\b`).ReplaceAllString(text, "${1}"+file)
 }
 
 // oneFile accepts the arguments of a command that takes a control file.

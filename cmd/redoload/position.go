@@ -77,6 +77,9 @@ func (a *app) explainMove(moved loader.Moved, live bool) {
 	for _, difference := range moved.Accepted {
 		fmt.Fprintf(a.stderr, "Accepted: %s.\n", difference)
 	}
+	for _, fate := range moved.Discards {
+		fmt.Fprintf(a.stderr, "Discards: %s.\n", fate)
+	}
 	if from := moved.From; from != nil && from.Split != nil && moved.To.Split == nil {
 		fmt.Fprintf(a.stderr, "What was sent ahead of the position, up to commit SCN %d, is no longer left out.\n", from.Split.SCN)
 	}
@@ -112,6 +115,9 @@ func (s *setup) describePosition(position *change.Position) *sheet {
 	if split := position.Split; split != nil {
 		out.line("sent ahead", fmt.Sprintf("all or part of %s, up to commit SCN %d; the next run leaves that out",
 			monitor.Count(split.Transactions(), "later transaction"), split.SCN))
+	}
+	if n := position.Discards.Count; n > 0 {
+		out.line("discarded", monitor.Count(n, "change")+", in "+display(s.Plan.Discards.Path))
 	}
 	if position.LastCommit != 0 {
 		last := fmt.Sprintf("SCN %d", position.LastCommit)

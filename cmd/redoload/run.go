@@ -86,10 +86,15 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	if err != nil {
 		report.Error = a.message(err)
 	}
+	a.findings = report.Total.Discarded > 0
+	if report.Unresolved > 0 {
+		slog.Warn(a.withFile(fmt.Sprintf(`%s holds %s; see "redoload discards FILE"`,
+			display(s.Plan.Discards.Path), monitor.Count(report.Unresolved, "unresolved change"))))
+	}
 	switch {
 	case flags.asJSON:
 		return errors.Join(err, json.NewEncoder(a.stdout).Encode(report))
-	case len(report.Tables) > 0 && (!flags.quiet || err != nil):
+	case len(report.Tables) > 0 && (!flags.quiet || err != nil || a.findings):
 		_ = report.Print(a.stderr) // there is nowhere else to say that it failed
 		a.pointToRows(s, report)
 	}

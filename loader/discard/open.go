@@ -96,11 +96,16 @@ func (f *File) keepCopy() (path string, err error) {
 // Count returns how many changes wait, as last committed.
 func (f *File) Count() int { return len(f.committed) }
 
+// UnknownID is the cause of a Drop that has failed.
+type UnknownID string
+
+func (id UnknownID) Error() string { return "no discarded change has the id " + string(id) }
+
 // Drop gives up changes. It does nothing unless all the ids are known.
 func (f *File) Drop(ids []string) error {
 	for _, id := range ids {
 		if _, waits := f.next[id]; !waits {
-			return change.Errorf(change.Misconfigured, "no discarded change has the id %s", id).WithCure(`"redoload discards FILE" lists them`)
+			return change.Errorf(change.Misconfigured, "%w", UnknownID(id)).WithCure(`"redoload discards FILE" lists them`)
 		}
 	}
 	for _, id := range ids {

@@ -88,6 +88,9 @@ func (s *Sieve) Reject(err error) bool {
 // Rejected counts the rows that are left out for a reason of their own.
 func (s *Sieve) Rejected() int { return len(s.barred) }
 
+// Full reports whether those alone are more than may wait.
+func (s *Sieve) Full() bool { return len(s.barred) > s.limit }
+
 // Rows puts the rows that must wait into the file's open step, and returns the others, or nil for none.
 func (s *Sieve) Rows() (change.Rows, error) {
 	if len(s.file.committed)+len(s.file.ahead)+len(s.barred) == 0 {

@@ -31,7 +31,11 @@ func encode(v any) ([]byte, error) {
 // write adds a line to the open step, and returns its bytes. Sync reports a failure.
 func (f *File) write(l line) []byte {
 	if f.fault == nil && f.size == 0 {
-		f.fault = f.rewrite()
+		if info, err := os.Stat(f.path); err == nil && info.Size() > 0 {
+			f.fault = errors.New("something else has made it")
+		} else {
+			f.fault = f.rewrite()
+		}
 	}
 	if f.fault == nil && f.file == nil {
 		if f.file, f.fault = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0); f.fault == nil {

@@ -18,6 +18,8 @@ type Report struct {
 	Tables       []TableCounts `json:"tables"`
 	Total        Counts        `json:"total"`
 	Transactions uint64        `json:"transactions"`
+	// Unresolved counts the changes that wait in the discard file, also those of earlier runs.
+	Unresolved int `json:"unresolved_discards"`
 	// OpenTransactions have selected rows, and wait for logs that hold their outcome.
 	OpenTransactions int                     `json:"open_transactions"`
 	OldestOpen       *change.OpenTransaction `json:"oldest_open,omitempty"`
@@ -50,6 +52,8 @@ type Counts struct {
 	DDL       uint64 `json:"ddl"`
 	// Missing counts the updates and deletes, among those above, that found no row in the target.
 	Missing uint64 `json:"missing"`
+	// Discarded counts the rows that went to the discard file. They are in no other count.
+	Discarded uint64 `json:"discarded"`
 }
 
 // Rows returns the sum.
@@ -60,6 +64,7 @@ func (c *Counts) Add(other Counts) {
 	c.Inserts, c.Updates, c.Deletes = c.Inserts+other.Inserts, c.Updates+other.Updates, c.Deletes+other.Deletes
 	c.Loaded, c.Truncates, c.DDL = c.Loaded+other.Loaded, c.Truncates+other.Truncates, c.DDL+other.DDL
 	c.Missing += other.Missing
+	c.Discarded += other.Discarded
 }
 
 // List gives a line to each table, with its destination, that has none yet. The list only grows.
@@ -104,18 +109,21 @@ func (r *Report) Print(w io.Writer) error {
 		}
 	}
 	var b strings.Builder
-	row := func(name string, inserts, updates, deletes, loaded, missing any) {
+	row := func(name string, inserts, updates, deletes, loaded, missing, discarded any) {
 		if fmt.Fprintf(&b, "%-*s %10v %10v %10v", width, name, inserts, updates, deletes); r.Total.Loaded > 0 {
 			fmt.Fprintf(&b, " %10v", loaded)
 		}
 		if r.Total.Missing > 0 {
 			fmt.Fprintf(&b, " %10v", missing)
 		}
+		if r.Total.Discarded > 0 {
+			fmt.Fprintf(&b, " %10v", discarded)
+		}
 		b.WriteString("\n")
 	}
-	row("table", "inserts", "updates", "deletes", "loaded", "missing")
+	row("table", "inserts", "updates", "deletes", "loaded", "missing", "discarded")
 	for _, line := range append(lines, TableCounts{Table: "total", Counts: r.Total}) {
-		row(line.Table, line.Inserts, line.Updates, line.Deletes, line.Loaded, line.Missing)
+		row(line.Table, line.Inserts, line.Updates, line.Deletes, line.Loaded, line.Missing, line.Discarded)
 	}
 	if r.Total.Truncates+r.Total.DDL > 0 {
 		fmt.Fprintf(&b, "Also %s and %s.\n", Count(r.Total.Truncates, "truncate"), Count(r.Total.DDL, "other DDL statement"))

@@ -96,6 +96,14 @@ func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 	return err
 }
 
+// Screen implements change.Screener.
+func (t *Target) Screen(_ context.Context, rows change.Rows, rejected func(error) bool) error {
+	return format.ScreenDocuments(rows, rejected, func(*change.Map) (format.Document, error) { return format.NewText(t.batcher.spec) })
+}
+
+// TakesBack implements change.Screener.
+func (t *Target) TakesBack() bool { return false }
+
 // Commit implements change.Writer.
 func (t *Target) Commit(_ context.Context, position change.Position, records []change.Record) error {
 	clear(t.batcher.receipts)

@@ -41,6 +41,12 @@ type extent struct {
 	size int
 }
 
+func (b *bundle) ready(bundler *format.Bundler) {
+	if b.key == nil {
+		b.key, b.out.Drain = bundler.Key(nil), b.fits
+	}
+}
+
 func (b *bundle) fits(out *format.Buffer) error {
 	if len(b.key)+b.size+len(out.Bytes)+format.BundleEnd+framing > b.limit {
 		return tooLarge{}
@@ -113,9 +119,7 @@ func (b *bundles) gather(dst []byte, open *bundle) ([]byte, error) {
 func (s *sender) bundle(ctx context.Context, out outlet, m *format.Message) error {
 	r, t, open := s.route, s.route.topic, &s.route.topic.open
 	if !open.active {
-		if open.key == nil {
-			open.key, open.out.Drain = t.bundler.Key(nil), open.fits
-		}
+		open.ready(t.bundler)
 		open.active, s.bundles.topics = true, append(s.bundles.topics, t)
 		if s.ledger.resumes(t.maps, m.Row.Commit) {
 			t.bundler.Continue()

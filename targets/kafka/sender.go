@@ -108,14 +108,24 @@ type outlet struct {
 	pause func(ctx context.Context, between bool) error
 }
 
-// send queues the rows' messages, but for those that the ledger leaves out.
-func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
+// limitValue makes the encoding of a message end when its topic cannot take it.
+func (s *sender) limitValue() {
 	s.value.Drain = func(value *format.Buffer) error {
 		if s.message.Value = value.Bytes; sizeOf(&s.message) > s.route.topic.limit {
 			return tooLarge{}
 		}
 		return nil
 	}
+}
+
+func (s *sender) rejectLarge(m *format.Message) error {
+	return format.Reject(m.Row, "its message is larger than the %d bytes that can be sent to topic %s", s.route.topic.limit, s.route.topic.name).
+		WithCure(sizeCure)
+}
+
+// send queues the rows' messages, but for those that the ledger leaves out.
+func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
+	s.limitValue()
 	halfway := false
 	return s.scan(rows, func(m *format.Message) (err error) {
 		if s.count++; s.count%4096 == 0 && ctx.Err() != nil {
@@ -138,8 +148,7 @@ func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
 		}
 		switch {
 		case errors.Is(err, tooLarge{}):
-			return format.Reject(m.Row, "its message is larger than the %d bytes that can be sent to topic %s", s.route.topic.limit, s.route.topic.name).
-				WithCure(sizeCure)
+			return s.rejectLarge(m)
 		case err != nil || !m.Last:
 			return err
 		}
