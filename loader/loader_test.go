@@ -40,7 +40,10 @@ func (c *counter) Next(ctx context.Context, _ change.Limit) (change.Checkpoint, 
 		return change.Checkpoint{Progress: c.progress()}, c.atEnd(ctx)
 	}
 	c.scn++
-	rows := change.List{{Table: c.table, Op: change.Insert, SCN: c.scn}}
+	rows := change.List{{
+		Table: c.table, Op: change.Insert, SCN: c.scn, Commit: &change.Commit{SCN: c.scn}, Last: true,
+		After: []change.Value{change.Bytes([]byte{byte(c.scn)})},
+	}}
 	return change.Checkpoint{Rows: rows, Transactions: 1, Progress: c.progress()}, nil
 }
 
