@@ -77,7 +77,9 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		report.Tables[i].Add(counts)
 		report.Total.Add(counts)
 	}
-	l.countMissing(mapper, report)
+	if !sieve.LeftAll() {
+		l.countMissing(mapper, report)
+	}
 	report.Transactions += uint64(checkpoint.Transactions)
 	report.Reach(next.Progress)
 	return l.discards.Committed()

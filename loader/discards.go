@@ -27,6 +27,8 @@ type Outcome struct {
 	Dropped    int `json:"dropped"`
 	Applied    int `json:"applied"`
 	Unresolved int `json:"unresolved"`
+	// Missing counts those of Applied that found no row, and that On_Missing has let pass.
+	Missing uint64 `json:"missing"`
 }
 
 // answer is an Outcome on its way back from the running loader.
@@ -172,5 +174,10 @@ func (l *Loader) grant(ctx context.Context, wish Wish, maps []*change.Map) (outc
 		return outcome, err
 	}
 	outcome.Applied = before - outcome.Dropped - l.position.Discards.Count
+	if matcher, ok := l.Target.(change.Matcher); ok && outcome.Applied > 0 {
+		for _, n := range matcher.Missing() {
+			outcome.Missing += n
+		}
+	}
 	return outcome, l.discards.Committed()
 }

@@ -58,6 +58,9 @@ func (a *app) discardsCommand() *cobra.Command {
 			return json.NewEncoder(a.stdout).Encode(outcome)
 		}
 		fmt.Fprintf(a.stderr, "Applied %s and dropped %d; %d left.\n", monitor.Count(outcome.Applied, "change"), outcome.Dropped, outcome.Unresolved)
+		if outcome.Missing > 0 {
+			fmt.Fprintf(a.stderr, "Of those applied, %d found no row, and went as On_Missing says.\n", outcome.Missing)
+		}
 		if outcome.Unresolved > 0 {
 			fmt.Fprintln(a.stderr, a.withFile(`For the reasons, run "redoload discards FILE".`))
 		}

@@ -164,6 +164,9 @@ func (s *Sieve) Left(visit func(table string, op change.Op)) {
 	}
 }
 
+// LeftAll reports whether the target got no row.
+func (s *Sieve) LeftAll() bool { return len(s.plan.held) > 0 && s.plan.kept == 0 }
+
 // Warn says what the step holds. Call it before the step is closed.
 func (s *Sieve) Warn() {
 	if !s.file.open && len(s.plan.held) == 0 {
