@@ -9,7 +9,9 @@ import (
 
 func TestMariaDB(t *testing.T) {
 	t.Parallel()
-	server := dbrig.MariaDB(t)
+	certificate := selfSigned(t)
+	server := dbrig.MariaDB(t, "--max-allowed-packet=4M", "--ssl-ca="+certificate, "--ssl-cert="+certificate, "--ssl-key="+certificate)
+	mysqlTests{server, certificate}.run(t)
 	fixture{
 		fresh: func(t *testing.T) database {
 			db := server.NewDatabase(t)

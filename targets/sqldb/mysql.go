@@ -79,6 +79,10 @@ func (m *mysql) start(ctx context.Context, conn *sql.Conn) error {
 	_, err = conn.ExecContext(ctx, "SET NAMES utf8mb4 COLLATE "+m.exact+`, autocommit = 0, completion_type = 0, time_zone = '+00:00',
 		sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_notes = 1, sql_safe_updates = 0,
 		sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, unique_checks = 1, innodb_lock_wait_timeout = 30, lock_wait_timeout = 30`)
+	if err == nil && m.isMariaDB {
+		// Otherwise a table is refused if its widest possible row would not fit a page. A row that does not fit still fails.
+		_, err = conn.ExecContext(ctx, "SET innodb_strict_mode = 0")
+	}
 	if err == nil {
 		// A read must see what was committed while the transaction waited for a lock.
 		_, err = conn.ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
@@ -142,7 +146,7 @@ func mysqlFault(e *driver.MySQLError) (fault, string) {
 	case 1153:
 		return faultOther, mysqlRaisePacket
 	case 1118:
-		return faultOther, "the row is too wide for InnoDB: make its short text columns TEXT, or use a server with a larger innodb_page_size"
+		return faultRow, "the row is too wide for InnoDB: give its columns narrower types, or use a server with a larger innodb_page_size"
 	case 1665:
 		return faultOther, "set binlog_format to ROW or MIXED"
 	case 3159:

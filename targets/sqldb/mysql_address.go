@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	driver "github.com/go-sql-driver/mysql"
 )
@@ -52,14 +51,18 @@ func parseMySQL(s settings) (*mysqlAddress, error) {
 		return nil, malformed
 	}
 	options, err := url.ParseQuery(u.RawQuery)
-	if err != nil || u.User == nil && u.Path == "" && strings.Contains(u.RawQuery, "@") {
+	isStray := func(option string) bool {
+		name, _, hasValue := strings.Cut(option, "=")
+		return option != "" && !hasValue || strings.Contains(name, "@")
+	}
+	if err != nil || slices.ContainsFunc(strings.Split(u.RawQuery, "&"), isStray) {
 		return nil, malformed
 	}
 	c := driver.NewConfig()
 	c.Net, c.Addr, c.DBName = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306")), strings.TrimPrefix(u.Path, "/")
 	c.User = u.User.Username()
 	c.Passwd, _ = u.User.Password()
-	c.Timeout, c.Logger = 20*time.Second, &driver.NopLogger{}
+	c.Timeout, c.Logger = connectLimit, &driver.NopLogger{}
 	// An update that changes nothing must count its row, and the packet's limit is the server's.
 	c.ClientFoundRows, c.MaxAllowedPacket = true, 0
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	driver "github.com/go-sql-driver/mysql"
+
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -38,6 +40,43 @@ func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*lay
 		}
 	}
 	return table, nil
+}
+
+func (m *mysql) hasFolded(ctx context.Context, conn *sql.Conn, name string) (found bool, err error) {
+	err = eachRow(ctx, conn, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", m.database(), func(rows *sql.Rows) error {
+		var table string
+		err := rows.Scan(&table)
+		found = found || m.fold(table) == name
+		return err
+	})
+	return found, err
+}
+
+// lacks prepares statements and runs none. The server checks rights then, also those of roles.
+func (m *mysql) lacks(ctx context.Context, s *session, name string) (rights []string, err error) {
+	statements := []string{"CREATE TABLE " + m.table("redoload_probe") + " (n INT)"}
+	if name != "" {
+		found, err := m.describe(ctx, s.conn, name)
+		if err != nil || found == nil {
+			return nil, err
+		}
+		table, column := m.table(name), m.quote(found.columns[0].name)
+		statements = []string{
+			"SELECT * FROM " + table, "INSERT INTO " + table + " (" + column + ") VALUES (?)", "UPDATE " + table + " SET " + column + " = ?", "DELETE FROM " + table,
+		}
+	}
+	for _, text := range statements {
+		statement, err := s.conn.PrepareContext(ctx, text)
+		if err == nil {
+			err = statement.Close() //nolint:sqlclosecheck // it is never used
+		}
+		if e, ok := errors.AsType[*driver.MySQLError](err); ok && (e.Number == 1142 || e.Number == 1143) {
+			rights = append(rights, strings.Fields(text)[0])
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return rights, nil
 }
 
 func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) error {
