@@ -93,6 +93,9 @@ func (r *rig) asValues(g *group) {
 
 	for i, value := range g.rejected {
 		good, bad := []cell{number(-1), null()}, []cell{number(-2), value}
+		if isMoment(value) {
+			r.wantRejected(m, textTimes, adding(change.Insert, bad)...)
+		}
 		r.wantRejected(m, g.reasons[i], adding(change.Read, good, bad)...)
 		r.wantRejected(m, g.reasons[i], adding(change.Insert, good, bad)...)
 		r.wantRejected(m, g.reasons[i], edit{change.Update, rows[0], []cell{rows[0][0], value}})
@@ -171,7 +174,7 @@ func (r *rig) findsEach(m *change.Map, g *group, values []cell) {
 func (f fixture) closeKeys(t *testing.T) {
 	text, raw := varchar("V", 40), change.Column{Name: "V", Type: change.Raw, Declared: "RAW(4)", Length: 4}
 	var samples []cell
-	for _, key := range []string{"a", "A", "e", "é", "e\u0301", "😀", "😁", "ss", "ß", "a\u200b", "ａ", "1", "01", "1.0", " a"} {
+	for _, key := range []string{"\ufeffa", "a", "A", "e", "é", "e\u0301", "😀", "😁", "ss", "ß", "a\u200b", "ａ", "1", "01", "1.0", " a"} {
 		samples = append(samples, sample(text, key))
 	}
 	if !f.padsKeys {
@@ -224,6 +227,7 @@ func (f fixture) names(t *testing.T) {
 				return
 			}
 			r.findsEach(m, g, g.accepted)
+			slices.Reverse(g.accepted) // the other half is now loaded
 			r.findsEach(newMap("no key "+name, nil, m.Columns...), g, g.accepted)
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"slices"
@@ -63,7 +64,8 @@ func (m *mysql) deleteAll(ctx context.Context, s *session, b *batch) (int64, err
 // load uses LOAD DATA, which turns every error about a row into a warning, and then skips or alters the row.
 // So after a warning it reports no row as inserted, and the caller goes through them one by one.
 func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
-	if !m.takesFiles || slices.ContainsFunc(b.set, func(c *column) bool { return c.storage.class == classFloat }) || !m.joins(b) {
+	// A float would pass through decimal text, and a row that comes alone may be too large to copy.
+	if !m.takesFiles || len(b.args) == b.width() || slices.ContainsFunc(b.set, func(c *column) bool { return c.storage.class == classFloat }) {
 		return m.insertAll(ctx, s, b)
 	}
 	name, text := rand.Text(), mysqlLines(b)
@@ -99,7 +101,7 @@ func mysqlLines(b *batch) []byte {
 		case int64:
 			text = strconv.AppendInt(text, arg, 10)
 		case []byte:
-			text = fmt.Appendf(text, "%x", arg)
+			text = hex.AppendEncode(text, arg)
 		case string:
 			from := 0
 			for at := range len(arg) {

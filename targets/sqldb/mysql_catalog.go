@@ -42,16 +42,6 @@ func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*lay
 	return table, nil
 }
 
-func (m *mysql) hasFolded(ctx context.Context, conn *sql.Conn, name string) (found bool, err error) {
-	err = eachRow(ctx, conn, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", m.database(), func(rows *sql.Rows) error {
-		var table string
-		err := rows.Scan(&table)
-		found = found || m.fold(table) == name
-		return err
-	})
-	return found, err
-}
-
 // lacks prepares statements and runs none. The server checks rights then, also those of roles.
 func (m *mysql) lacks(ctx context.Context, s *session, name string) (rights []string, err error) {
 	statements := []string{"CREATE TABLE " + m.table("redoload_probe") + " (n INT)"}

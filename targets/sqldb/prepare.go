@@ -3,7 +3,6 @@ package sqldb
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -194,11 +193,11 @@ func (t *Target) notCreated(m *change.Map) error {
 func (t *Target) forgetMissing(ctx context.Context) error {
 	var present []string
 	for _, name := range t.memo.Tables {
-		found, err := t.hasFolded(ctx, name)
+		found, err := t.dialect.describe(ctx, t.session.conn, name)
 		if err != nil {
 			return err
 		}
-		if found {
+		if found != nil {
 			present = append(present, name)
 		}
 	}
@@ -235,17 +234,4 @@ func createStatement(d dialect, m *change.Map) string {
 		lines = append(lines, key+" ("+commas(pick(names, m.Key))+")")
 	}
 	return d.createTable(m.Target, lines)
-}
-
-// foldedFinder is a dialect whose server may not know a table by its folded name.
-type foldedFinder interface {
-	hasFolded(ctx context.Context, conn *sql.Conn, name string) (bool, error)
-}
-
-func (t *Target) hasFolded(ctx context.Context, name string) (bool, error) {
-	if finder, ok := t.dialect.(foldedFinder); ok {
-		return finder.hasFolded(ctx, t.session.conn, name)
-	}
-	found, err := t.dialect.describe(ctx, t.session.conn, name)
-	return found != nil, err
 }

@@ -93,10 +93,14 @@ func (s storage) converter(source *change.Column, declared string) (converter, e
 	default:
 		return nil, fmt.Errorf("its type %s would round or alter values of %s", declared, source.Declared)
 	}
+	hint := ""
+	if s.class >= classDate {
+		hint = "; a table that is created under sql~times~text holds every date"
+	}
 	return func(data []byte) (any, error) {
 		arg, err := convert(data)
 		if _, unfit := errors.AsType[misfit](err); unfit {
-			return nil, fmt.Errorf("the value does not fit %s: %w", declared, err)
+			return nil, fmt.Errorf("the value does not fit %s: %w%s", declared, err, hint)
 		}
 		return arg, err
 	}, nil
