@@ -102,7 +102,7 @@ type session struct {
 func (c *session) inPDB() bool { return c.container > rootContainer }
 
 // End has nothing to do, since a session cannot change data.
-func (c *session) End(bool) {}
+func (c *session) End(bool) error { return nil }
 
 func (c *session) Close() {}
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,8 @@ type oracle struct {
 	facts atomic.Pointer[oracleFacts]
 	// patience is how long a change of rows, or a commit, may take.
 	patience time.Duration
+	// sessions has each open *ora.Session as a key.
+	sessions sync.Map
 }
 
 type oracleFacts struct {

@@ -35,13 +35,27 @@ func (o *oracle) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, fromOracle(err)
 	}
+	o.sessions.Store(s, true)
 	return &oracleConn{o: o, session: s}, nil
 }
 
 // Driver implements driver.Connector.
 func (*oracle) Driver() driver.Driver { return nil }
 
-func (c *oracleConn) Close() error { return fromOracle(c.session.Close()) }
+func (o *oracle) cut() (found bool) {
+	for key := range o.sessions.Range {
+		if s, ok := key.(*ora.Session); ok {
+			s.Cut()
+			found = true
+		}
+	}
+	return found
+}
+
+func (c *oracleConn) Close() error {
+	c.o.sessions.Delete(c.session)
+	return fromOracle(c.session.Close())
+}
 
 func (c *oracleConn) Begin() (driver.Tx, error) {
 	return c, fromOracle(c.session.Begin(context.Background()))

@@ -78,10 +78,11 @@ func (s *served) Execute(ctx context.Context, sql string, binds []tns.Bind) (tns
 	return s.other(ctx, sql, binds)
 }
 
-func (s *served) End(commit bool) {
+func (s *served) End(commit bool) error {
 	if s.ends != nil {
 		s.ends <- commit
 	}
+	return nil
 }
 
 func (s *served) Close() {}

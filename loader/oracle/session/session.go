@@ -34,6 +34,9 @@ func (s *Session) Facts() Facts { return s.facts }
 // Every later call fails with a Passing error.
 func (s *Session) Broken() bool { return s.socket.isClosed() }
 
+// Cut drops the connection. Unlike the other methods, any goroutine may call it.
+func (s *Session) Cut() { s.socket.close() }
+
 // Exec runs a statement that returns no rows. Outside Begin, DML and PL/SQL are
 // committed. If ctx ends meanwhile, the error is its cause and the session is broken.
 func (s *Session) Exec(ctx context.Context, sql string, args ...any) error {

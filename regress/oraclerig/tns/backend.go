@@ -20,7 +20,8 @@ type Session interface {
 	// Execute runs a statement; ctx ends when the client cancels it or goes away.
 	Execute(ctx context.Context, sql string, binds []Bind) (Result, error)
 	// End commits or rolls back. It is also called for the driver's automatic commit.
-	End(commit bool)
+	// Any error drops the connection.
+	End(commit bool) error
 	Close()
 }
 
@@ -59,6 +60,7 @@ const (
 )
 
 // Bind is a bound value in Oracle's storage format, with text as UTF-8. Nil is NULL.
+// A temporary LOB comes as its content.
 type Bind struct {
 	Type Type
 	Data []byte

@@ -38,10 +38,11 @@ func (b *backend) Execute(ctx context.Context, sql string, binds []tns.Bind) (tn
 	return b.execute(ctx, sql, binds)
 }
 
-func (b *backend) End(commit bool) {
+func (b *backend) End(commit bool) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.ends = append(b.ends, commit)
+	return nil
 }
 
 func (b *backend) Close() {}

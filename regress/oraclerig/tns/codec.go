@@ -74,6 +74,11 @@ type decoder struct {
 	packets <-chan []byte
 	rest    []byte
 	err     error
+	// charset is the database's.
+	charset charset
+	// lobs are the temporary ones, by locator, and made counts all that there were.
+	lobs map[string]*lob
+	made uint32
 }
 
 func (d *decoder) byte() byte {

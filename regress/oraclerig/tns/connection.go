@@ -24,6 +24,7 @@ const (
 	callVersion     = 0x3B
 	callQueryAgain  = 0x4E
 	callExecute     = 0x5E
+	callLOB         = 0x60
 	callCloseCursor = 0x69
 	callPing        = 0x93
 )
@@ -67,6 +68,9 @@ func (c *connection) call(ctx context.Context) error {
 		c.closeCursor(in.number())
 		return nil
 	}
+	if kind == messagePiggyback && function == callLOB {
+		return in.freeLOBs()
+	}
 	if kind != messageCall {
 		return errProtocol
 	}
@@ -79,8 +83,12 @@ func (c *connection) call(ctx context.Context) error {
 	case callFetch:
 		return c.answer(ctx, request{cursor: in.number(), rows: in.number()}, nil)
 	case callCommit, callRollback:
-		c.session.End(function == callCommit)
+		if err := c.session.End(function == callCommit); err != nil {
+			return err
+		}
 		c.out.raw(messageStatus)
+	case callLOB:
+		return in.answerLOB(&c.out)
 	case callPing, callLogoff:
 		c.out.raw(messageStatus)
 	case callVersion:
@@ -102,7 +110,7 @@ func (c *connection) closeCursor(id int) {
 }
 
 // answer runs or fetches. types are those of the binds, where the request names them.
-func (c *connection) answer(ctx context.Context, r request, types []Type) error {
+func (c *connection) answer(ctx context.Context, r request, types []bindType) error {
 	if c.in.err != nil {
 		return c.in.err
 	}
@@ -115,7 +123,7 @@ func (c *connection) answer(ctx context.Context, r request, types []Type) error 
 		for r.cursor = 1; c.cursors[r.cursor] != nil; {
 			r.cursor++
 		}
-		c.cursors[r.cursor] = &cursor{id: r.cursor}
+		c.cursors[r.cursor] = &cursor{id: r.cursor, charset: c.in.charset}
 	}
 	cur := c.cursors[r.cursor]
 	if cur == nil || len(r.runs) == 0 && cur.cancel == nil {

@@ -12,9 +12,10 @@ import (
 
 // cursor is a statement, and what is left of its result.
 type cursor struct {
-	id    int
-	sql   string
-	types []Type
+	id      int
+	sql     string
+	types   []bindType
+	charset charset
 
 	// ctx lasts from an execute to the last fetch, so that a backend may tie its rows to it.
 	ctx     context.Context
@@ -26,7 +27,7 @@ type cursor struct {
 	ended error
 }
 
-func (c *cursor) restart(ctx context.Context, sql string, types []Type) {
+func (c *cursor) restart(ctx context.Context, sql string, types []bindType) {
 	c.closeRows()
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	c.sent, c.ended = 0, io.EOF
@@ -63,8 +64,8 @@ func (c *cursor) answer(m *message, session Session, r request) error {
 		affected += result.Affected
 	}
 	if len(c.columns) == 0 {
-		if r.commit {
-			session.End(true)
+		if r.commit && session.End(true) != nil {
+			return ErrCut
 		}
 		m.end(c.id, affected, nil)
 		return nil
@@ -89,7 +90,7 @@ func (c *cursor) describe(m *message) {
 		m.raw(byte(column.Type), 0, 0, 0)
 		m.number(length)
 		m.zeros(4)
-		m.number(charsetUTF8)
+		m.number(int(c.charset))
 		m.raw(1)
 		m.number(length)
 		m.raw(1, 0)
@@ -124,6 +125,9 @@ func (c *cursor) fetch(m *message, limit int) error {
 		binary.BigEndian.PutUint32((*m)[countAt:], uint32(count))
 		m.raw(7)
 		for i, value := range row {
+			if c.columns[i].Type.text() {
+				value = c.charset.encode(value)
+			}
 			m.value(value)
 			if c.columns[i].Type.long() {
 				m.raw(0, 0)

@@ -67,7 +67,7 @@ func (c *connection) agreeProtocol() error {
 		continue
 	}
 	m := message("\x01\x06\x00x86_64/Linux 2.4.xx\x00")
-	m.raw(charsetUTF8&0xFF, charsetUTF8>>8, 0, 0, 0, 0, 11)
+	m.raw(byte(c.in.charset), byte(c.in.charset>>8), 0, 0, 0, 0, 11)
 	m.zeros(9)
 	m.raw(charsetUTF16>>8, charsetUTF16&0xFF)
 	// Index 7 is the version of the message layouts.

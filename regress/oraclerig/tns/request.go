@@ -24,7 +24,7 @@ type request struct {
 }
 
 // readExecute reads the full form of an execute, and returns the types of its binds too.
-func (d *decoder) readExecute() (r request, types []Type) {
+func (d *decoder) readExecute() (r request, types []bindType) {
 	options := d.number()
 	r.cursor, r.commit = d.number(), options&optionCommit != 0
 	d.skip(1)
@@ -40,7 +40,7 @@ func (d *decoder) readExecute() (r request, types []Type) {
 	defines := d.count()
 	d.skip(8)
 	if sqlLength > 0 {
-		r.sql = string(d.value())
+		r.sql = string(d.charset.decode(d.value()))
 	}
 	var settings [13]int
 	for i := range settings {
@@ -59,26 +59,34 @@ func (d *decoder) readExecute() (r request, types []Type) {
 	return r, types
 }
 
-func (d *decoder) readType() Type {
+// bindType is what an execute says of a bind.
+type bindType struct {
+	Type
+	charset charset
+	// size is the most bytes of a value.
+	size int
+}
+
+func (d *decoder) readType() bindType {
 	const repeated = 0x80
-	t := Type(d.byte())
+	t := bindType{Type: Type(d.byte())}
 	if d.byte() == repeated { // only the SQL tells which bind this one repeats
 		d.err = errProtocol
 	}
 	d.skip(2)
-	for range 3 {
-		d.number()
-	}
+	t.size = d.number()
+	d.number()
+	d.number()
 	d.text()
 	d.number()
-	d.number()
+	t.charset = charset(d.number())
 	d.skip(1)
 	d.number()
-	switch t {
+	switch t.Type {
 	case longVarchar:
-		return Long
+		t.Type = Long
 	case longVarraw:
-		return LongRaw
+		t.Type = LongRaw
 	}
 	return t
 }
@@ -100,7 +108,7 @@ func (d *decoder) readAgain(cursors map[int]*cursor, query bool) (r request) {
 	return r
 }
 
-func (d *decoder) readRuns(types []Type, count int) (runs [][]Bind) {
+func (d *decoder) readRuns(types []bindType, count int) (runs [][]Bind) {
 	if len(types) == 0 {
 		return [][]Bind{nil}
 	}
@@ -109,8 +117,8 @@ func (d *decoder) readRuns(types []Type, count int) (runs [][]Bind) {
 		binds := make([]Bind, len(types))
 		for _, long := range []bool{false, true} { // long values come last
 			for i, t := range types {
-				if t.long() == long {
-					binds[i] = Bind{Type: t, Data: d.value()}
+				if (t.Type == Long || t.Type == LongRaw) == long {
+					binds[i] = Bind{Type: t.Type, Data: d.readBind(t)}
 				}
 			}
 		}
@@ -118,6 +126,22 @@ func (d *decoder) readRuns(types []Type, count int) (runs [][]Bind) {
 	}
 	return runs
 }
+
+func (d *decoder) readBind(t bindType) []byte {
+	if t.Type == CLOB || t.Type == BLOB {
+		return d.readLOB()
+	}
+	data := d.value()
+	if (t.Type == Varchar || t.Type == Raw) && len(data) > t.size {
+		d.err = errProtocol
+	}
+	if t.text() {
+		return t.charset.decode(data)
+	}
+	return data
+}
+
+func (t Type) text() bool { return t == Varchar || t == Char || t == Long || t == CLOB }
 
 // long reports whether values of the type are streamed, which the client asks for with a define.
 func (t Type) long() bool { return t == Long || t == LongRaw || t == CLOB || t == BLOB }

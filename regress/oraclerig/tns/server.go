@@ -16,6 +16,8 @@ type Options struct {
 	Major int
 	// TLS makes the port a TCPS one.
 	TLS *tls.Config
+	// Latin1 makes the database's character set WE8ISO8859P1. The backend still sees UTF-8.
+	Latin1 bool
 	// Port is 0 for a free one.
 	Port int
 	// Services, if there are any, are the only services and SIDs that the listener knows.
@@ -114,7 +116,10 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 		defer cancel()
 		l.receive(ctx)
 	})
-	c := &connection{link: l, in: decoder{packets: l.data}, cursors: map[int]*cursor{}}
+	c := &connection{link: l, in: decoder{packets: l.data, charset: charsetUTF8, lobs: map[string]*lob{}}, cursors: map[int]*cursor{}}
+	if s.options.Latin1 {
+		c.in.charset = charsetLatin1
+	}
 	if c.login(s.backend, s.options.Major, service) {
 		c.serve(ctx)
 	}
