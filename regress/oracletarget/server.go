@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"maps"
@@ -98,9 +99,18 @@ func (db *database) injected(statement string) error {
 // Password implements tns.Backend.
 func (*Server) Password(string) (string, bool) { return Password, true }
 
-var register = sync.OnceValue(func() error { //nolint:gochecknoglobals // the driver keeps functions for the whole process
-	return sqlite.RegisterDeterministicScalarFunction("oracle", -1, call)
-})
+// file is a database/sql connector whose driver has Oracle's functions.
+type file string
+
+func (f file) Connect(context.Context) (driver.Conn, error) {
+	return f.Driver().Open("file:" + string(f) + "?_pragma=busy_timeout(200)&_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)&_pragma=foreign_keys(1)")
+}
+
+func (file) Driver() driver.Driver {
+	d := &sqlite.Driver{}
+	d.MustRegisterScalarFunction("oracle", -1, call)
+	return d
+}
 
 func (s *Server) database(service string) (*database, error) {
 	s.mu.Lock()
@@ -108,16 +118,9 @@ func (s *Server) database(service string) (*database, error) {
 	if db := s.databases[service]; db != nil {
 		return db, nil
 	}
-	if err := register(); err != nil {
-		return nil, err
-	}
-	path := filepath.Join(s.dir, strconv.Itoa(len(s.databases))+".db")
-	opened, err := sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(200)&_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)&_pragma=foreign_keys(1)")
-	if err != nil {
-		return nil, err
-	}
+	opened := sql.OpenDB(file(filepath.Join(s.dir, strconv.Itoa(len(s.databases))+".db")))
 	s.databases[service] = &database{DB: opened, tables: map[string]*table{}}
-	_, err = opened.ExecContext(context.Background(), dictionary(s.options.Major))
+	_, err := opened.ExecContext(context.Background(), dictionary(s.options.Major))
 	return s.databases[service], err
 }
 

@@ -293,7 +293,7 @@ func (s *session) expression(ns nodes, t *table) string {
 			out += "NULL"
 		case first == '\'':
 			out += "'T" + n.text[1:]
-		case first <= '9' && len(n.text) > 1 && strings.Contains(n.text, "."), first <= '9' && first >= '0' && len(n.text) > 18:
+		case first >= '0' && first <= '9' && (strings.Contains(n.text, ".") || len(n.text) > 18):
 			out += "oracle('TO_NUMBER', 'T" + n.text + "')"
 		case !n.isName():
 			out += n.text

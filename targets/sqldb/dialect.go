@@ -134,6 +134,8 @@ type syntax interface {
 	typed(marker string, c *layoutColumn) string
 	// equal compares a quoted column exactly with a typed value that is not NULL, by an index if there is one.
 	equal(column, value string, c *layoutColumn) string
+	// contents selects quoted LOB columns, in at least as many results as it takes to tell different values apart.
+	contents(columns []string) string
 	// verb returns INSERT or UPDATE in a form that fails on a duplicate key.
 	verb(word string) string
 	// firstRow returns a query that gives the number 1 if a row of the table meets the condition, and stops there.

@@ -18,7 +18,8 @@ import (
 // oracle is the dialect of an Oracle database, from 11.2 on.
 type oracle struct {
 	standard
-	db *ora.Database
+	db        *ora.Database
+	textTimes bool
 	// facts are those of a usual database until there is a connection.
 	facts atomic.Pointer[oracleFacts]
 	// patience is how long a change of rows, or a commit, may take.
@@ -39,7 +40,7 @@ func newOracle(s settings) (dialect, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &oracle{db: db, patience: 5 * time.Minute}
+	o := &oracle{db: db, textTimes: s.TextTimes, patience: 5 * time.Minute}
 	o.standard = standard{self: o, schema: s.Schema, mostArguments: 65535, mostRows: 1}
 	o.facts.Store(&oracleFacts{release: 1900, text: newOracleCharset(change.AL32UTF8), national: newOracleCharset(change.AL16UTF16)})
 	return o, nil
@@ -113,6 +114,11 @@ func (*oracle) equal(column, value string, c *layoutColumn) string {
 		return column + " COLLATE BINARY = " + value
 	}
 	return column + " = " + value
+}
+
+// contents adds the lengths, since go-ora reads an empty LOB as NULL.
+func (*oracle) contents(columns []string) string {
+	return commas(columns) + ", LENGTH(" + strings.Join(columns, "), LENGTH(") + ")"
 }
 
 func (o *oracle) firstRow(table, condition string) string {

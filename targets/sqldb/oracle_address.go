@@ -41,7 +41,8 @@ func oracleDatabase(s settings) (*ora.Database, error) {
 	if !chosen {
 		db = db.WithRemoteTLS()
 	}
-	return db.WithPrefetch(200), nil
+	const rowsAtOnce = 16 // they may hold LOBs
+	return db.WithPrefetch(rowsAtOnce), nil
 }
 
 // splitOracleAddress returns the login and the part that a source's address could be, and then the options.

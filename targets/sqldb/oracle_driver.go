@@ -1,11 +1,13 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -295,32 +297,48 @@ func setAt[T any](values []T, i, size int, v T) []T {
 	return values
 }
 
-// QueryContext reads the whole result, which is small in all the loader's queries.
+// QueryContext fetches the first row, which alone tells the number of columns.
 func (st *oracleStatement) QueryContext(ctx context.Context, named []driver.NamedValue) (driver.Rows, error) {
 	text, binds, err := st.bind(oracleArgs(named))
 	if err != nil {
 		return nil, err
 	}
-	result := &oracleResult{}
-	err = st.session.Query(ctx, text, binds, func(row []driver.Value) error {
-		result.width, result.values = len(row), append(result.values, row...)
-		return nil
+	r := &oracleResult{}
+	r.next, r.stop = iter.Pull(func(yield func([]driver.Value) bool) {
+		r.err = fromOracle(st.session.Query(ctx, text, binds, func(row []driver.Value) error {
+			if !yield(row) {
+				return io.EOF
+			}
+			return nil
+		}))
 	})
-	return result, fromOracle(err)
+	r.first, _ = r.next()
+	r.columns = make([]string, len(r.first))
+	return r, r.err
 }
 
 type oracleResult struct {
-	width  int
-	values []driver.Value
+	next    func() ([]driver.Value, bool)
+	stop    func()
+	columns []string
+	first   []driver.Value
+	err     error
 }
 
-func (r *oracleResult) Columns() []string { return make([]string, r.width) }
-func (*oracleResult) Close() error        { return nil }
+func (r *oracleResult) Columns() []string { return r.columns }
 
-func (r *oracleResult) Next(row []driver.Value) error {
-	if len(r.values) == 0 {
-		return io.EOF
+func (r *oracleResult) Close() error {
+	r.stop()
+	return nil
+}
+
+func (r *oracleResult) Next(into []driver.Value) error {
+	row := r.first
+	if r.first = nil; row == nil {
+		if row, _ = r.next(); row == nil {
+			return cmp.Or(r.err, io.EOF)
+		}
 	}
-	r.values = r.values[copy(row, r.values[:r.width]):]
+	copy(into, row)
 	return nil
 }

@@ -37,6 +37,11 @@ func oracleKind(declared string) (kind string) {
 
 func (o *oracle) columnType(m *change.Map, column int) string {
 	c, facts := &m.Columns[column], o.facts.Load()
+	isMoment := isTime(c.Type) && c.Type != change.IntervalYear && c.Type != change.IntervalDay
+	// A time with a zone cannot be in a primary key.
+	if isMoment && o.textTimes || c.Type == change.TimestampZoned && slices.Contains(m.Key, column) {
+		return "VARCHAR2(40 BYTE)"
+	}
 	switch c.Type {
 	case change.Number:
 		switch {
@@ -62,9 +67,6 @@ func (o *oracle) columnType(m *change.Map, column int) string {
 	case change.Timestamp:
 		return fmt.Sprintf("TIMESTAMP(%d)", c.Scale)
 	case change.TimestampZoned:
-		if slices.Contains(m.Key, column) { // ORA-02329
-			return "VARCHAR2(40 BYTE)"
-		}
 		return fmt.Sprintf("TIMESTAMP(%d) WITH TIME ZONE", c.Scale)
 	case change.TimestampLocal:
 		return fmt.Sprintf("TIMESTAMP(%d) WITH LOCAL TIME ZONE", c.Scale)

@@ -92,9 +92,13 @@ func (a *applier) requireOneVariant(ctx context.Context, e *edit, args []any) er
 		return err
 	}
 	defer rows.Close()
+	results, err := rows.Columns()
+	if err != nil {
+		return err
+	}
 	var first []any
 	for rows.Next() {
-		values, into := make([]any, len(e.t.unmatched)), make([]any, len(e.t.unmatched))
+		values, into := make([]any, len(results)), make([]any, len(results))
 		for i := range values {
 			into[i] = &values[i]
 		}
@@ -199,7 +203,7 @@ func (t *table) compose(p purpose, columns []*column, image []change.Value) stri
 	case p == countRows:
 		return fmt.Sprintf("SELECT COUNT(*) FROM %s WHERE %s", w.name, where)
 	case p == readRows:
-		return fmt.Sprintf("SELECT %s FROM %s WHERE %s", commas(quotedNames(columns)), w.name, where)
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s", w.syntax.contents(quotedNames(columns)), w.name, where)
 	case len(t.m.Key) == 0:
 		// compile has seen that it does not fail.
 		if top, where, _ = w.syntax.oneOf(w.layout, where); top != "" {

@@ -47,6 +47,8 @@ func (*standard) typed(marker string, _ *layoutColumn) string { return marker }
 
 func (*standard) equal(column, value string, _ *layoutColumn) string { return column + " = " + value }
 
+func (*standard) contents(columns []string) string { return commas(columns) }
+
 func (*standard) verb(word string) string { return word }
 
 // firstRow works everywhere, but reads the whole table. Each dialect has a faster form.

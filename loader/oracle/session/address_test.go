@@ -113,3 +113,17 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestRemoteTLSSparesThisMachineAndANamedProtocol(t *testing.T) {
+	for connect, want := range map[string]bool{
+		"db.example.com/S": true, "192.0.2.1:1521:S": true, "localhost/S": false, "127.0.0.1/S": false, "[::1]/S": false, "tcp://db.example.com/S": false,
+	} {
+		d, err := New(grammar.Oracle{Connection: grammar.Connection{Connect: connect, User: "u", Password: "p"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := d.WithRemoteTLS().addresses[0].secure; got != want || d.addresses[0].secure {
+			t.Errorf("%s: TLS is %t, want %t", connect, got, want)
+		}
+	}
+}
