@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
-	"maps"
 	"math/big"
 	"net/url"
 	"os"
@@ -20,6 +19,7 @@ import (
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/oraclerig/tns"
 	"github.com/redoload/redoload/regress/oracletarget"
+	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/sqlcheck"
 )
 
@@ -59,11 +59,8 @@ func TestOracleStandIn(t *testing.T) {
 		}
 	})
 	t.Run("grammar", func(t *testing.T) {
-		names, forms := regexp.MustCompile(`"[^"]*"|\d+`), map[string]string{}
-		for _, statement := range slices.Concat(usual.Statements(), newest.Statements(), oldest.Statements()) {
-			forms[names.ReplaceAllString(statement, "_")] = statement
-		}
-		statements := append(slices.Collect(maps.Values(forms)), `DELETE FROM "T" WHERE "V" = :1 LIMIT 1`)
+		forms := oracleForms(slices.Concat(usual.Statements(), newest.Statements(), oldest.Statements()))
+		statements := append(forms, `DELETE FROM "T" WHERE "V" = :1 LIMIT 1`)
 		for i, verdict := range sqlcheck.Oracle(t, statements) {
 			if wrong := i == len(forms); wrong != (verdict != "") {
 				t.Errorf("%s\n  %s", statements[i], verdict)
@@ -71,6 +68,24 @@ func TestOracleStandIn(t *testing.T) {
 		}
 		t.Logf("%d forms", len(forms))
 	})
+}
+
+// oracleForms leaves out a statement that differs from another only in names and numbers. The parser is
+// slow, so the small size also leaves out one whose every run of three words a shorter statement has.
+func oracleForms(statements []string) (forms []string) {
+	slices.SortStableFunc(statements, func(a, b string) int { return len(a) - len(b) })
+	names, seen := regexp.MustCompile(`"[^"]*"|\d+`), map[string]bool{}
+	for _, statement := range statements {
+		words, known := strings.Fields(names.ReplaceAllString(statement, "_")), len(seen)
+		run := min(require.Size(3, len(words)), len(words))
+		for i := range len(words) - run + 1 {
+			seen[strings.Join(words[i:i+run], " ")] = true
+		}
+		if len(seen) > known {
+			forms = append(forms, statement)
+		}
+	}
+	return forms
 }
 
 // TestRealOracleTarget makes a user for each of its databases, and drops it.
