@@ -125,6 +125,8 @@ type API struct {
 type SQL struct {
 	// Dialect is sqlite, mysql, postgres, sqlserver, oracle or odbc.
 	Dialect string
+	// Behind is the dialect that ODBC leads to: one of those, ansi, or "" to ask the server.
+	Behind string
 	// Address is SQLite's file, or any other's URL as it was written. It may hold a password.
 	Address   string
 	Create    bool

@@ -35,6 +35,12 @@ func sqlDirectives() []directive {
 		meaning: "What dates and timestamps are created as: the target's own types, which reject a day outside their calendar, or text.",
 		set:     func(d *draft, l *line) { d.Output.SQL.TextTimes = arg[bool](l, 0) },
 	}, {
+		keywords: "sql~dialect", with: sqlOutput,
+		fields: []field{choice("dialect", []string{"auto", "postgres", "mysql", "sqlserver", "oracle", "sqlite", "ansi"},
+			[]string{"", "postgres", "mysql", "sqlserver", "oracle", "sqlite", "ansi"}).or("auto")},
+		meaning: "The kind of database behind an `odbc:` address. `auto` asks the server.",
+		set:     func(d *draft, l *line) { d.Output.SQL.Behind = arg[string](l, 0) },
+	}, {
 		keywords: "On_Missing", with: sqlOutput,
 		fields:  []field{choice("answer", []string{"error", "insert", "ignore"}, []OnMissing{MissingError, MissingInsert, MissingIgnore}).or("error")},
 		meaning: "What becomes of an update or delete that finds no row. `insert` needs every column.",

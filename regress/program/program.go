@@ -38,7 +38,7 @@ func Main(m *testing.M) {
 
 // Build compiles the program to a path.
 func Build(ctx context.Context, binary string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/redoload")
+	cmd := exec.CommandContext(ctx, "go", "build", "-tags="+tags, "-o", binary, "./cmd/redoload")
 	cmd.Dir = recorded.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build redoload: %w\n%s", err, output)

@@ -31,6 +31,10 @@ type settings struct {
 // newDialect does no I/O. Its error never shows a password.
 func newDialect(plan *grammar.Plan) (d dialect, err error) {
 	s := settings{SQL: plan.Output.SQL, login: plan.Output.Login, dir: plan.Dir}
+	if s.Dialect != "odbc" && s.Behind != "" && s.Behind != s.Dialect {
+		return nil, change.Errorf(change.Misconfigured, "%s: the address is one of %s, but sql~dialect says %s", plan.Output.At, s.Dialect, s.Behind).
+			WithCure("remove that line, which is for ODBC")
+	}
 	switch s.Dialect {
 	case "mysql":
 		d, err = newMySQL(s)
@@ -57,6 +61,8 @@ func newDialect(plan *grammar.Plan) (d dialect, err error) {
 type server interface {
 	// String names the database in messages. It holds no password.
 	String() string
+	// callIt overrules that name, for a dialect that is reached through ODBC.
+	callIt(alias string)
 	// open gives errNoDatabase if there is none, unless the access may create it.
 	open(access access) (*sql.DB, error)
 	// start sets up a new connection, and learns what the dialect must know of the server.

@@ -49,7 +49,7 @@ func newMySQL(s settings) (dialect, error) {
 func (m *mysql) database() string { return cmp.Or(m.schema, m.address.config.DBName) }
 
 func (m *mysql) String() string {
-	return fmt.Sprintf("the MySQL database %s at %s", m.database(), m.address.config.Addr)
+	return cmp.Or(m.alias, fmt.Sprintf("the MySQL database %s at %s", m.database(), m.address.config.Addr))
 }
 
 func (m *mysql) open(access) (*sql.DB, error) {

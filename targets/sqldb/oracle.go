@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -46,7 +47,7 @@ func newOracle(s settings) (dialect, error) {
 	return o, nil
 }
 
-func (o *oracle) String() string { return "the Oracle database " + o.db.String() }
+func (o *oracle) String() string { return cmp.Or(o.alias, "the Oracle database "+o.db.String()) }
 
 func (o *oracle) open(access) (*sql.DB, error) { return sql.OpenDB(o), nil }
 

@@ -135,7 +135,17 @@ func (*oracle) diagnose(err error) (fault, string) {
 	if !ok {
 		return faultOther, ""
 	}
-	switch code := ora.Code(err); code {
+	if f, cure := oracleFault(ora.Code(err)); f != faultOther || cure != "" {
+		return f, cure
+	}
+	if e.passing {
+		return faultPassing, e.cure
+	}
+	return faultOther, e.cure
+}
+
+func oracleFault(code int) (fault, string) {
+	switch code {
 	case 1:
 		return faultDuplicate, ""
 	case 2291, 2292:
@@ -155,8 +165,5 @@ func (*oracle) diagnose(err error) (fault, string) {
 			return faultRow, ""
 		}
 	}
-	if e.passing {
-		return faultPassing, e.cure
-	}
-	return faultOther, e.cure
+	return faultOther, ""
 }

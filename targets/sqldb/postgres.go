@@ -32,19 +32,18 @@ type postgres struct {
 }
 
 func newPostgres(s settings) (dialect, error) {
-	p := postgresWithoutAddress(s)
-	var err error
-	p.address, err = parsePostgres(s)
-	return p, err
-}
-
-func postgresWithoutAddress(s settings) *postgres {
-	p := &postgres{textTimes: s.TextTimes, deferredKeys: map[string]string{}}
+	address, err := parsePostgres(s)
+	if err != nil {
+		return nil, err
+	}
+	p := &postgres{address: address, textTimes: s.TextTimes, deferredKeys: map[string]string{}}
 	p.standard = standard{self: p, schema: s.Schema, mostArguments: 65535, mostRows: 64}
-	return p
+	return p, nil
 }
 
-func (p *postgres) String() string { return "the PostgreSQL database " + p.address.String() }
+func (p *postgres) String() string {
+	return cmp.Or(p.alias, "the PostgreSQL database "+p.address.String())
+}
 
 func (p *postgres) open(access) (*sql.DB, error) {
 	var options pgx.ParseConfigOptions
@@ -83,12 +82,12 @@ func (p *postgres) start(ctx context.Context, conn *sql.Conn) error {
 	case err != nil:
 		return err
 	case version < 120000:
-		return change.Stopf("%s is older than PostgreSQL 12", p.self).WithCure("use a newer server")
+		return change.Stopf("%s is older than PostgreSQL 12", p).WithCure("use a newer server")
 	case encoding != "UTF8":
-		return change.Stopf("%s has the encoding %s, which cannot hold all text", p.self, encoding).
+		return change.Stopf("%s has the encoding %s, which cannot hold all text", p, encoding).
 			WithCure("use a database that was created with ENCODING 'UTF8'")
 	case schema == "":
-		return change.Stopf("%s has no schema %s", p.self, cmp.Or(p.schema, "of its search_path that the login may use")).
+		return change.Stopf("%s has no schema %s", p, cmp.Or(p.schema, "of its search_path that the login may use")).
 			WithCure("create the schema and grant USAGE and CREATE on it, or name another with sql~schema")
 	}
 	// Without a schema, a name could find a table further down the search path.
@@ -109,7 +108,7 @@ func (p *postgres) traits() traits {
 
 func (p *postgres) diagnose(err error) (fault, string) {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return p.diagnoseState(e.Code, 0)
+		return diagnosePostgres(e.Code)
 	}
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
@@ -132,8 +131,8 @@ func (p *postgres) diagnose(err error) (fault, string) {
 
 const cureReach = "check that the server runs, and that this host can reach it"
 
-// diagnoseState sorts an SQLSTATE.
-func (*postgres) diagnoseState(state string, _ int) (fault, string) {
+// diagnosePostgres sorts an SQLSTATE.
+func diagnosePostgres(state string) (fault, string) {
 	switch state {
 	case "23505":
 		return faultDuplicate, cureDrift

@@ -86,7 +86,7 @@ func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*
 	case err != nil:
 		return nil, err
 	case objection != "":
-		return nil, change.Stopf("%s in %s %s", name, p.self, objection).WithCure("change that, or rename it so that the loader can create its own table")
+		return nil, change.Stopf("%s in %s %s", name, p, objection).WithCure("change that, or rename it so that the loader can create its own table")
 	case deferredKey != "":
 		p.deferredKeys[name] = p.table(deferredKey)
 		if _, err := conn.ExecContext(ctx, "SET CONSTRAINTS "+p.table(deferredKey)+" IMMEDIATE"); err != nil {

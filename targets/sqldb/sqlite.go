@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -35,7 +36,7 @@ func newSQLite(path string) *sqlite {
 	return s
 }
 
-func (s *sqlite) String() string { return "the SQLite database " + s.path }
+func (s *sqlite) String() string { return cmp.Or(s.alias, "the SQLite database "+s.path) }
 
 func (s *sqlite) traits() traits {
 	traits := s.standard.traits()

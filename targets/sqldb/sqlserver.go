@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -37,7 +38,7 @@ func newSQLServer(s settings) (dialect, error) {
 	return d, nil
 }
 
-func (d *sqlServer) String() string { return d.address.String() }
+func (d *sqlServer) String() string { return cmp.Or(d.alias, d.address.String()) }
 
 func (d *sqlServer) open(access) (*sql.DB, error) {
 	config, err := d.address.config()

@@ -14,11 +14,15 @@ type standard struct {
 	sockets
 	// self is the dialect that embeds this.
 	self dialect
+	// alias is what String returns, unless it is "".
+	alias string
 	// schema is "" for the connection's.
 	schema string
 	// mostArguments and mostRows bound one statement.
 	mostArguments, mostRows int
 }
+
+func (s *standard) callIt(alias string) { s.alias = alias }
 
 func (*standard) start(context.Context, *sql.Conn) error { return nil }
 

@@ -1,0 +1,5 @@
+//go:build !odbc
+
+package program
+
+const tags = ""
