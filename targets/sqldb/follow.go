@@ -209,5 +209,13 @@ func (f *follower) widerType(was *change.Column, i int, c *layoutColumn) (declar
 	if c.storage.class == classText {
 		return declared, isTextType(declared)
 	}
+	// The widest decimal of sql~numbers~decimal may have less room on one side of the point.
+	var precision, scale int
+	if _, size, _ := strings.Cut(declared, "("); c.storage.class == classDecimal {
+		if _, err := fmt.Sscanf(size, "%d,%d", &precision, &scale); err == nil {
+			before, after := c.storage.digits()
+			return declared, scale >= after && precision-scale >= before
+		}
+	}
 	return declared, wholeNumbers || !isTextType(declared)
 }

@@ -9,12 +9,6 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// rightsReader is a dialect that can tell cheaply what the login may do.
-type rightsReader interface {
-	// lacks returns the rights that a run needs on a table, and the login does not have. For "", it is the right to create one.
-	lacks(ctx context.Context, s *session, table string) ([]string, error)
-}
-
 // probe compares the target's tables with the maps. Its session is nil if there is no database yet.
 type probe struct {
 	*Target
@@ -40,7 +34,7 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
 		p.check(destination(m), p.table(ctx, m))
 	}
 	if p.creates {
-		p.check("the rights", p.rights(ctx, ""))
+		p.check("the rights", p.rights(ctx, nil))
 	}
 	if _, can := t.dialect.(rightsReader); !can {
 		p.note("the rights to write and to create tables were not tested")
@@ -70,18 +64,18 @@ func (p *probe) describe(ctx context.Context, table string) (*layout, error) {
 
 func (p *probe) highwaterTables(ctx context.Context) {
 	for _, table := range []string{p.highwater.name, p.highwater.records} {
-		exists, err := p.highwater.has(ctx, p.session, table)
-		if exists {
-			err = p.rights(ctx, table)
+		found, err := p.describe(ctx, table)
+		if found != nil {
+			err = p.rights(ctx, found)
 		}
-		p.creates = p.creates || !exists
+		p.creates = p.creates || found == nil
 		p.check("table "+table, err)
 	}
 	// The caller reports a position that cannot be read.
 	_, p.memo, _ = p.highwater.peek(ctx, p.session)
 }
 
-func (p *probe) rights(ctx context.Context, table string) error {
+func (p *probe) rights(ctx context.Context, table *layout) error {
 	reader, can := p.dialect.(rightsReader)
 	if !can || p.session == nil {
 		return nil
@@ -90,11 +84,11 @@ func (p *probe) rights(ctx context.Context, table string) error {
 	switch {
 	case err != nil || len(missing) == 0:
 		return err
-	case table == "":
+	case table == nil:
 		return change.Stopf("the login may not create tables in %s", p.dialect).
 			WithCure(`grant it %s; or have the output of "redoload script FILE target" run`, commas(missing))
 	}
-	return change.Stopf("the login lacks %s on table %s of %s", commas(missing), table, p.dialect).WithCure("grant that")
+	return change.Stopf("the login lacks %s on table %s of %s", commas(missing), table.name, p.dialect).WithCure("grant that")
 }
 
 func (p *probe) table(ctx context.Context, source *change.Map) error {
@@ -112,7 +106,7 @@ func (p *probe) table(ctx context.Context, source *change.Map) error {
 		p.note("%s would be created", destination(m))
 		return nil
 	}
-	p.check(destination(m), p.rights(ctx, m.Target))
+	p.check(destination(m), p.rights(ctx, found))
 	if m.Waits || m.Outgoing {
 		p.note("%s was not compared, as a load or a DDL is about to change it", destination(m))
 		return nil

@@ -122,7 +122,7 @@ func (l *layout) stricterKey(d catalog, m *change.Map) []string {
 func (t *Target) shapeCure(m *change.Map, found *layout) string {
 	cure := "make the table match this one"
 	switch {
-	case !t.live || !t.knows(m):
+	case !t.live || !t.knows(m) || t.onDDL != grammar.DDLFollow && !m.Anew:
 	case t.mayReplace(found):
 		cure = resync(m) + ", which replaces the table with this one"
 	default:

@@ -12,6 +12,12 @@ type scripter interface {
 	preamble() string
 }
 
+func (*postgres) preamble() string { return "SET client_encoding = 'UTF8';" }
+
+func (*mysql) preamble() string { return "SET NAMES utf8mb4;" }
+
+func (*oracle) preamble() string { return "SET DEFINE OFF" }
+
 // Script returns the DDL that a first run executes in an empty database. It needs no connection.
 func (t *Target) Script(maps []*change.Map) string {
 	var script strings.Builder
