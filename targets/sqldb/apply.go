@@ -17,8 +17,10 @@ type applier struct {
 	dialect   dialect
 	onMissing grammar.OnMissing
 	tables    map[*change.Map]*table
-	session   *session
-	traits    traits
+	// narrowed has the maps of which only some columns are copied.
+	narrowed map[*change.Map]*narrowing
+	session  *session
+	traits   traits
 
 	segment segment
 	folder  folder
@@ -47,6 +49,7 @@ type tally struct {
 func (a *applier) reset() { a.session = nil }
 
 func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error {
+	rows = a.copied(rows)
 	a.session, a.traits, a.tally = s, a.dialect.traits(), tally{}
 	a.missing, a.bereft, a.cascades = map[*change.Map]uint64{}, map[string]*table{}, false
 	for _, t := range a.tables {

@@ -46,20 +46,20 @@ func (t *Target) narrow(source *change.Map, found *layout) *narrowing {
 // adoptNarrowed returns the map that the applier will meet.
 func (t *Target) adoptNarrowed(source *change.Map, found *layout) *change.Map {
 	n := t.narrow(source, found)
-	if delete(t.narrowed, source); n == nil {
+	if delete(t.applier.narrowed, source); n == nil {
 		return source
 	}
 	slog.Warn(n.warning)
-	t.narrowed[source] = n
+	t.applier.narrowed[source] = n
 	return n.m
 }
 
 // copied returns the rows with only the columns that are copied.
-func (t *Target) copied(rows change.Rows) change.Rows {
-	if len(t.narrowed) == 0 {
+func (a *applier) copied(rows change.Rows) change.Rows {
+	if len(a.narrowed) == 0 {
 		return rows
 	}
-	return narrowedRows{rows, t.narrowed}
+	return narrowedRows{rows, a.narrowed}
 }
 
 type narrowedRows struct {

@@ -18,6 +18,7 @@ func TestSchemas(t *testing.T) {
 		"tables through crashes":   followsTables,
 		"the operator's table":     followsInTheOperatorsTable,
 		"a fraction is never text": keepsFractionsOutOfText,
+		"resync through crashes":   widensAtResync,
 		"stop":                     stopsAtDDL,
 		"case":                     spellsNames,
 		"schema":                   usesSchema,
@@ -106,6 +107,17 @@ func keepsFractionsOutOfText(s *stage) {
 		wantError(s, s.run("On_DDL~ignore"), change.Rejected, "rounded")
 		s.want(`SELECT "N" FROM "T"`, "1.50")
 	}
+}
+
+func widensAtResync(s *stage) {
+	s.begin("t (id NUMBER(9) PRIMARY KEY, n NUMBER(5,2))")
+	s.insert(1, "1.5")
+	s.must(s.run())
+	s.alter("t (id NUMBER(9) PRIMARY KEY, n NUMBER)")
+	s.resync()
+	s.insert(2, "0.125")
+	s.must(s.runWithCrashes())
+	s.want(`SELECT * FROM "T"`, "2|0.125")
 }
 
 func stopsAtDDL(s *stage) {

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -33,6 +34,8 @@ type stage struct {
 	// first are the tables at the start, and tables those after the last step.
 	first, tables []*change.Table
 	steps         []change.Checkpoint
+	// loadedAt is the step that empties SHOP.T for a resync. Before it, the table waits.
+	loadedAt int
 }
 
 // onEachDatabase starts each server once. A stage's statements quote with ", whatever the database.
@@ -160,9 +163,7 @@ func (s *stage) begin(definition string) { s.first = append(s.first, s.define(de
 func (s *stage) step(row change.Row, tables []*change.Table) {
 	scn := uint64(len(s.steps) + 1)
 	row.SCN, row.Commit, row.Last = scn, &change.Commit{SCN: scn}, true
-	s.steps = append(s.steps, change.Checkpoint{
-		Rows: change.List{row}, Transactions: 1, Tables: tables, Progress: change.Progress{SCN: scn, Cursor: fmt.Append(nil, scn)},
-	})
+	s.steps = append(s.steps, change.Checkpoint{Rows: change.List{row}, Transactions: 1, Tables: tables})
 }
 
 // alter adds a DDL that leaves a table so, or creates it.
@@ -184,17 +185,30 @@ func (s *stage) insert(values ...any) {
 	s.step(insert(&change.Map{Source: table, Columns: table.Columns}, len(s.steps)+1, values...), nil)
 }
 
+func (s *stage) resync() {
+	s.step(change.Row{Table: s.tables[len(s.tables)-1], Op: change.Truncate}, nil)
+	s.loadedAt = len(s.steps)
+}
+
 // history is a stage's steps as a source.
 type history struct {
 	*stage
 	next int
 }
 
+func (h *history) progress() change.Progress {
+	progress := change.Progress{SCN: uint64(h.next), Cursor: fmt.Append(nil, h.next)}
+	if h.next < h.loadedAt {
+		progress.Loads = map[string]json.RawMessage{"SHOP.T": []byte(`{"truncate":true}`)}
+	}
+	return progress
+}
+
 func (h *history) Open(_ context.Context, from change.Stored, _ change.OpenMode) (change.Opened, error) {
 	if from.Position != nil {
 		h.next, _ = strconv.Atoi(string(from.Position.Cursor))
 	}
-	opened := change.Opened{Tables: h.first, Progress: change.Progress{SCN: uint64(h.next), Cursor: fmt.Append(nil, h.next)}}
+	opened := change.Opened{Tables: h.first, Progress: h.progress()}
 	for _, step := range h.steps[:h.next] {
 		if step.Tables != nil {
 			opened.Tables = step.Tables
@@ -205,10 +219,12 @@ func (h *history) Open(_ context.Context, from change.Stored, _ change.OpenMode)
 
 func (h *history) Next(context.Context, change.Limit) (change.Checkpoint, error) {
 	if h.next == len(h.steps) {
-		return change.Checkpoint{Progress: change.Progress{SCN: uint64(h.next), Cursor: fmt.Append(nil, h.next)}}, io.EOF
+		return change.Checkpoint{Progress: h.progress()}, io.EOF
 	}
 	h.next++
-	return h.steps[h.next-1], nil
+	step := h.steps[h.next-1]
+	step.Progress = h.progress()
+	return step, nil
 }
 
 func (*history) Done(change.Checkpoint) {}
@@ -234,7 +250,7 @@ func (s *stage) run(lines ...string) error {
 // A place is known by the position, by the tables' shapes, and by how often the run has come by since those changed.
 type crasher struct {
 	*Target
-	stage  *stage
+	stage *stage
 	seen  map[string]bool
 	state string
 	count int

@@ -35,7 +35,6 @@ type Target struct {
 	// prepared has the newest map that each table has had to fit, and pending what its next row must wait for, by folded name.
 	prepared map[string]*change.Map
 	pending  map[string]*reshape
-	narrowed map[*change.Map]*narrowing
 	findings []string
 }
 
@@ -57,10 +56,9 @@ func New(plan *grammar.Plan) (*Target, error) {
 		settings:  settings,
 		onDDL:     plan.OnDDL,
 		pending:   map[string]*reshape{},
-		narrowed:  map[*change.Map]*narrowing{},
 		live:      plan.Input.Kind == grammar.InputLogMiner,
 		prepared:  map[string]*change.Map{},
-		applier:   applier{dialect: d, onMissing: plan.OnMissing, tables: map[*change.Map]*table{}},
+		applier:   applier{dialect: d, onMissing: plan.OnMissing, tables: map[*change.Map]*table{}, narrowed: map[*change.Map]*narrowing{}},
 	}, nil
 }
 
@@ -139,7 +137,7 @@ func (t *Target) Write(ctx context.Context, rows change.Rows) (err error) {
 	if err := t.reshapeFor(ctx, rows); err != nil {
 		return err
 	}
-	return t.applier.write(ctx, t.session, t.copied(rows))
+	return t.applier.write(ctx, t.session, rows)
 }
 
 // Commit implements change.Writer.
