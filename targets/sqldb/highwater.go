@@ -32,6 +32,8 @@ type highwater struct {
 type memo struct {
 	// Tables are the destinations that have been prepared.
 	Tables []string `json:"tables,omitempty"`
+	// Retyped has, by folded table, the columns whose type has changed while it waited for its load.
+	Retyped map[string][]string `json:"retyped,omitempty"`
 	// Records is how many records go with the position, so that a loss shows.
 	Records int `json:"records,omitempty"`
 }

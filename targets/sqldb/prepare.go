@@ -51,9 +51,15 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 		return err
 	}
 	for _, m := range maps {
-		if name := t.dialect.fold(m.Target); !m.Waits || t.prepared[name] == nil {
-			t.prepared[name] = t.spelled(m)
+		name, spelled := t.dialect.fold(m.Target), t.spelled(m)
+		retyped := t.retyped(spelled)
+		if delete(t.memo.Retyped, name); m.Waits && len(retyped) > 0 {
+			if t.memo.Retyped == nil {
+				t.memo.Retyped = map[string][]string{}
+			}
+			t.memo.Retyped[name] = retyped
 		}
+		t.prepared[name] = spelled
 		if !m.Waits && !t.knows(m) {
 			t.memo.Tables = append(t.memo.Tables, m.Target)
 		}
@@ -74,9 +80,10 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
 	case m.Outgoing:
 		later = func(ctx context.Context, _ bool) error { return t.fit(ctx, nil, m) }
 	case m.Anew && t.knows(m):
+		retyped := t.retyped(m)
 		later = func(ctx context.Context, empties bool) error {
 			if empties {
-				return t.renew(ctx, earlier, m)
+				return t.renew(ctx, m, retyped)
 			}
 			return t.fit(ctx, nil, m)
 		}

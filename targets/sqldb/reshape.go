@@ -53,8 +53,8 @@ func (t *Target) forgetReshaped() {
 }
 
 // renew makes a table fit as it is emptied: with its rows goes the reason to keep its shape.
-// earlier is the last map that it had to fit, or nil.
-func (t *Target) renew(ctx context.Context, earlier, m *change.Map) error {
+// A column of too small a type may be the operator's choice, so only the retyped ones get more room.
+func (t *Target) renew(ctx context.Context, m *change.Map, retyped []string) error {
 	d := t.dialect
 	found, err := d.describe(ctx, t.session.conn, m.Target)
 	if err != nil {
@@ -66,17 +66,27 @@ func (t *Target) renew(ctx context.Context, earlier, m *change.Map) error {
 	if t.onDDL != grammar.DDLFollow {
 		return nil
 	}
+	f := &follower{t, m, m, found}
+	var outgrown []int
 	for i := range m.Columns {
-		if found.find(d, m.Columns[i].Name) < 0 {
-			if err := t.alter(ctx, addColumn(d, m, i)); err != nil {
+		if c := f.column(m.Columns[i].Name); c == nil {
+			err = f.add(ctx, i)
+		} else if slices.Contains(retyped, m.Columns[i].Name) && !holdsAll(d, &m.Columns[i], c) {
+			outgrown = append(outgrown, i)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if found = f.found; !t.mayReplace(found) {
+		for _, i := range outgrown {
+			if err := f.retype(ctx, &m.Columns[i], i); err != nil {
 				return err
 			}
 		}
+		return nil
 	}
-	if found, err = d.describe(ctx, t.session.conn, m.Target); err != nil || !t.mayReplace(found) {
-		return err
-	}
-	if _, faults := compile(d, m, found); len(faults) == 0 && found.stricterKey(d, m) == nil && !found.outgrown(d, earlier, m) {
+	if _, faults := compile(d, m, found); len(faults)+len(outgrown) == 0 && found.stricterKey(d, m) == nil {
 		return nil
 	}
 	slog.Info(fmt.Sprintf("%s no longer fits %s, and is created anew as it is emptied", destination(m), m.Source.FullName()))
@@ -86,12 +96,19 @@ func (t *Target) renew(ctx context.Context, earlier, m *change.Map) error {
 	return t.createTable(ctx, m)
 }
 
-// outgrown reports whether a column has got a type for which the table has no room.
-func (l *layout) outgrown(d catalog, earlier, m *change.Map) bool {
-	return earlier != nil && slices.ContainsFunc(m.Columns, func(now change.Column) bool {
-		was, at := named(earlier, now.Name), l.find(d, now.Name)
-		return was != nil && at >= 0 && was.Declared != now.Declared && !holdsAll(d, &now, &l.columns[at])
-	})
+// retyped names the columns of a spelled map whose type has changed since its table last had to fit.
+func (t *Target) retyped(m *change.Map) (names []string) {
+	table := t.dialect.fold(m.Target)
+	for _, now := range m.Columns {
+		var was *change.Column
+		if earlier := t.prepared[table]; earlier != nil {
+			was = named(earlier, now.Name)
+		}
+		if was != nil && was.Declared != now.Declared || slices.Contains(t.memo.Retyped[table], now.Name) {
+			names = append(names, now.Name)
+		}
+	}
+	return names
 }
 
 // mayReplace keeps clear of what the operator has built on a table.

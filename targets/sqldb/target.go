@@ -32,7 +32,7 @@ type Target struct {
 	first   bool
 	memo    memo
 	applier applier
-	// prepared has the newest map that each table has had to fit, and pending what its next row must wait for, by folded name.
+	// prepared has the newest map of each table, spelled, and pending what its next row must wait for, by folded name.
 	prepared map[string]*change.Map
 	pending  map[string]*reshape
 	findings []string
