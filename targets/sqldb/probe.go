@@ -34,7 +34,7 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
 		p.check(destination(m), p.table(ctx, m))
 	}
 	if p.creates {
-		p.check("the rights", p.rights(ctx, nil))
+		p.check("the rights", p.rights(ctx, ""))
 	}
 	if _, can := t.dialect.(rightsReader); !can {
 		p.note("the rights to write and to create tables were not tested")
@@ -66,7 +66,7 @@ func (p *probe) highwaterTables(ctx context.Context) {
 	for _, table := range []string{p.highwater.name, p.highwater.records} {
 		found, err := p.describe(ctx, table)
 		if found != nil {
-			err = p.rights(ctx, found)
+			err = p.rights(ctx, found.name)
 		}
 		p.creates = p.creates || found == nil
 		p.check("table "+table, err)
@@ -75,7 +75,7 @@ func (p *probe) highwaterTables(ctx context.Context) {
 	_, p.memo, _ = p.highwater.peek(ctx, p.session)
 }
 
-func (p *probe) rights(ctx context.Context, table *layout) error {
+func (p *probe) rights(ctx context.Context, table string) error {
 	reader, can := p.dialect.(rightsReader)
 	if !can || p.session == nil {
 		return nil
@@ -84,11 +84,11 @@ func (p *probe) rights(ctx context.Context, table *layout) error {
 	switch {
 	case err != nil || len(missing) == 0:
 		return err
-	case table == nil:
+	case table == "":
 		return change.Stopf("the login may not create tables in %s", p.dialect).
 			WithCure(`grant it %s; or have the output of "redoload script FILE target" run`, commas(missing))
 	}
-	return change.Stopf("the login lacks %s on table %s of %s", commas(missing), table.name, p.dialect).WithCure("grant that")
+	return change.Stopf("the login lacks %s on table %s of %s", commas(missing), table, p.dialect).WithCure("grant that")
 }
 
 func (p *probe) table(ctx context.Context, source *change.Map) error {
@@ -106,7 +106,7 @@ func (p *probe) table(ctx context.Context, source *change.Map) error {
 		p.note("%s would be created", destination(m))
 		return nil
 	}
-	p.check(destination(m), p.rights(ctx, found))
+	p.check(destination(m), p.rights(ctx, found.name))
 	if m.Waits || m.Outgoing {
 		p.note("%s was not compared, as a load or a DDL is about to change it", destination(m))
 		return nil
