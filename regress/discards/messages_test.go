@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -107,12 +108,34 @@ func TestShiftWaitsAsAWhole(t *testing.T) {
 	}
 }
 
+// A consumer that drops repeated ids must not take the retried part for the transaction that it has.
+func TestRetriedPartOfATransactionHasItsOwnID(t *testing.T) {
+	k := newTopic(t, "Flush")
+	k.Write("load.ini", strings.Replace(k.Read("load.ini"), "~record~", "~transaction~", 1))
+	k.commit("INSERT INTO shop.part VALUES (1, '"+strings.Repeat("x", 2500)+"', 1), (2, 'nut', 1);").Want(t, 3, "larger than")
+	id := k.wantWaiting("insert ID=1")[0].ID
+	first := k.read("nut")
+	k.Must(k.fake.DeleteTopic("parts"))
+	k.Must(k.fake.CreateTopic("parts", 1, nil))
+	k.retry().Want(t, 0)
+	if second := k.read("xxx"); len(first) != 1 || strings.Contains(first[0], id) || !strings.HasPrefix(second[0], `{"id":"t`+id+`"`) {
+		t.Fatalf("got %q, then %.200q", first, second)
+	}
+}
+
 // No message is written twice, or with a seq or last that the rejection makes wrong.
 func TestTextTargets(t *testing.T) {
-	for _, path := range []string{"-", "changes.jsonl"} {
-		t.Run(path, func(t *testing.T) {
+	for name, output := range map[string]string{
+		"standard output": "output~file~synch~-",
+		"file":            "output~file~synch~changes.jsonl",
+		"API":             "output~api~synch~exec:./receiver.sh~record~JSON",
+	} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newShop(t, "output~file~synch~"+path, discarding)
+			s := newShop(t, output, discarding)
+			s.Write("receiver.sh", "#!/bin/sh", `while read -r line; do case $line in "checkpoint "*) echo "ok ${line#* }" ;;`,
+				`*) printf '%s\n' "$line" >>changes.jsonl ;; esac; done`)
+			s.Must(os.Chmod(s.Path("receiver.sh"), 0o700))
 			var inserts strings.Builder
 			for id := range 100 { // more than one write takes
 				fmt.Fprintf(&inserts, "INSERT INTO shop.part VALUES (%d, '%s', 1);", id, strings.Repeat("x", 3000))

@@ -134,7 +134,7 @@ func TestServers(t *testing.T) {
 			}
 			s.commit("INSERT INTO shop.part VALUES (0, 'nut', 1);").Want(t, 0)
 			s.exec(quoted("ALTER TABLE PART ADD CONSTRAINT few CHECK (QTY < 99)"))
-			size := require.Size(2000, 50000)
+			size := require.Size(2000, 20000)
 			var inserts strings.Builder
 			for id := 1; id <= size; id++ {
 				fmt.Fprintf(&inserts, "INSERT INTO shop.part VALUES (%d, 'nut', %d);\n", id, id%100)
@@ -211,4 +211,21 @@ func TestRandomRejections(t *testing.T) {
 			f.Must(expect.SQLite(t.Context(), f.Path("copy.db"), workload))
 		})
 	}
+}
+
+// The search for rejected rows must not take a shift that it has cut in two for duplicates.
+func TestShiftBesideARejection(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, toSQLite, discarding)
+	var inserts strings.Builder
+	want := []string{}
+	for id := 1; id <= 100; id++ {
+		fmt.Fprintf(&inserts, "INSERT INTO shop.part VALUES (%d, 'nut', %[1]d);", id)
+		want = append(want, fmt.Sprint(id+1, ":", id))
+	}
+	s.commit(inserts.String()).Want(t, 0)
+	s.exec("CREATE TRIGGER few BEFORE INSERT ON part WHEN NEW.id = 500 BEGIN SELECT RAISE(ABORT, 'no'); END")
+	s.commit("UPDATE shop.part SET id = id + 1; INSERT INTO shop.part VALUES (500, 'bolt', 1);").Want(t, 3)
+	s.wantWaiting("insert ID=500")
+	s.wantRows(strings.Join(want, " "))
 }

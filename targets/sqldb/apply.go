@@ -30,6 +30,8 @@ type applier struct {
 	missing map[*change.Map]uint64
 	// cascades says that some table's rows may go with their parents.
 	cascades bool
+	// obstructed says that an edit has been blamed on a key, which a later one might have freed.
+	obstructed bool
 	// bereft has the tables that lost rows when another was emptied, and that other one.
 	bereft map[string]*table
 

@@ -63,7 +63,9 @@ func (a *applier) blame(e *edit, err error) error {
 	if e.t.duplicateCure != "" {
 		cure = e.t.duplicateCure
 	}
-	switch f, _ := a.dialect.diagnose(err); {
+	f, _ := a.dialect.diagnose(err)
+	a.obstructed = a.obstructed || f == faultDuplicate || f == faultReference
+	switch {
 	case f == faultDuplicate && e.changesAny(e.t.m.Key):
 		return e.refuse(cure, "duplicate key in %s: its new key %s is taken: %v", where, e.newKey(), err)
 	case f == faultDuplicate:

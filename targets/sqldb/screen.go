@@ -38,8 +38,16 @@ func (t *Target) screen(ctx context.Context, rows change.Rows, rejected func(err
 	const fewest = 32
 	bad := map[uint64]bool{}
 	for after, size := uint64(0), uint64(fewest); ; {
-		w := &window{rows: rows, after: after, least: after + size, most: math.MaxUint64}
+		// A cut within a transaction would hide which rows have gone with their parents.
+		w := &window{rows: rows, after: after, least: after + size, most: after + size}
+		if t.applier.cascades {
+			w.most = math.MaxUint64
+		}
 		fault, err := t.try(ctx, w, bad)
+		if fault != nil && w.cut && t.applier.obstructed {
+			w = &window{rows: rows, after: after, least: w.least, most: math.MaxUint64}
+			fault, err = t.try(ctx, w, bad)
+		}
 		switch {
 		case err != nil || fault == nil && w.end == 0:
 			return err
@@ -49,7 +57,6 @@ func (t *Target) screen(ctx context.Context, rows change.Rows, rejected func(err
 		case !rejected(fault):
 			return fault
 		}
-		// A cut within a transaction would hide which rows have gone with their parents.
 		if bad[fault.Row], size = true, fewest; t.applier.cascades {
 			continue
 		}
@@ -75,6 +82,7 @@ func (t *Target) try(ctx context.Context, w *window, bad map[uint64]bool) (*chan
 	if err := send(traits.savepoint); err != nil {
 		return nil, err
 	}
+	t.applier.obstructed = false
 	err := t.applier.write(ctx, t.session, change.Filter(w, func(row *change.Row) bool { return !bad[row.Ordinal] }))
 	fault, _ := errors.AsType[*change.Error](err)
 	if fault != nil && fault.Row != 0 {
@@ -93,6 +101,8 @@ type window struct {
 	after, least, most uint64
 	// end is the last one, or 0 if the rows have run out before.
 	end uint64
+	// cut says that it ends within a transaction.
+	cut bool
 }
 
 func (w *window) Scan(visit func([]change.Row) error) error {
@@ -104,7 +114,7 @@ func (w *window) Scan(visit func([]change.Row) error) error {
 		for i := range batch {
 			if row := &batch[i]; row.Ordinal >= w.most || row.Ordinal >= w.least && (row.Last || row.Op == change.Read) {
 				last := change.List{*row}
-				last[0].Last, w.end = true, row.Ordinal
+				last[0].Last, w.end, w.cut = true, row.Ordinal, !row.Last && row.Op != change.Read
 				if err := change.List(batch[:i]).Scan(visit); err != nil {
 					return err
 				}
