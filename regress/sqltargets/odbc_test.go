@@ -57,6 +57,7 @@ func TestODBCPostgreSQL(t *testing.T) {
 		t.Parallel()
 		standard := fixture{rejects: rejecting(nil), fresh: func(t *testing.T) database {
 			db := f.fresh(t)
+			db.lines[0] += ";Protocol=7.4-0"
 			db.lines = append(db.lines, "sql~dialect~ansi")
 			// These are the standard's types that PostgreSQL lacks.
 			if err := db.exec("CREATE DOMAIN clob AS text; CREATE DOMAIN blob AS bytea"); err != nil {
@@ -87,7 +88,7 @@ func TestODBCMariaDB(t *testing.T) {
 func TestODBCSQLite(t *testing.T) {
 	t.Parallel()
 	requireDriver(t, "SQLite3", "libsqliteodbc")
-	fixture{rejects: rejecting(nil), fresh: func(t *testing.T) database {
+	fixture{rejects: rejecting(nil), notInNames: "é", fresh: func(t *testing.T) database {
 		path := filepath.Join(t.TempDir(), "copy.db")
 		db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(30000)")
 		if err != nil {

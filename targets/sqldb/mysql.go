@@ -75,8 +75,12 @@ func (m *mysql) start(ctx context.Context, conn *sql.Conn) error {
 	} else if err != nil {
 		return err
 	}
+	names := "SET NAMES utf8mb4 COLLATE "
+	if m.alias != "" { // an ODBC driver sets the character set, and forbids that statement
+		names = "SET collation_connection = "
+	}
 	// Without autocommit, what follows a DDL statement is in a transaction again.
-	_, err = conn.ExecContext(ctx, "SET NAMES utf8mb4 COLLATE "+m.exact+`, autocommit = 0, completion_type = 0, time_zone = '+00:00',
+	_, err = conn.ExecContext(ctx, names+m.exact+`, autocommit = 0, completion_type = 0, time_zone = '+00:00',
 		sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_notes = 1, sql_safe_updates = 0,
 		sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, unique_checks = 1, innodb_lock_wait_timeout = 30, lock_wait_timeout = 30`)
 	if err == nil && m.isMariaDB {

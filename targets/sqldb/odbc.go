@@ -1,12 +1,14 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -99,7 +101,7 @@ func (o *odbc) recognize(ctx context.Context, conn *sql.Conn) error {
 			return err
 		} else if ok {
 			o.known = true
-			return o.become(name)
+			return cmp.Or(o.become(name), errConnectAgain)
 		}
 	}
 	return change.Stopf("%s is of no known dialect and has no INFORMATION_SCHEMA, so its tables cannot be checked", o).
@@ -133,6 +135,13 @@ func (o *odbc) diagnose(err error) (fault, string) {
 		}
 	}
 	return faultOther, ""
+}
+
+func (o *odbc) checkName(name string, isTable bool) error {
+	if o.behind.asciiNames && utf8.RuneCountInString(name) != len(name) {
+		return errors.New("this ODBC driver garbles names that are not ASCII")
+	}
+	return o.dialect.checkName(name, isTable)
 }
 
 func (o *odbc) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {

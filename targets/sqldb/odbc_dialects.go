@@ -18,6 +18,8 @@ type odbcBehind struct {
 	make func(settings) (dialect, error)
 	// probe is a query that no other kind of server takes, and echo one that returns a text and its length.
 	probe, echo string
+	// options ends the connection string.
+	options string
 	// start does what the dialect's own address would have done. It may be nil.
 	start    func(ctx context.Context, conn *sql.Conn, o *odbc) error
 	diagnose func(odbcRecord) (fault, string)
@@ -28,6 +30,8 @@ type odbcBehind struct {
 	mostRows        int
 	// floatsAsText is for a driver that would print a float with too few digits.
 	floatsAsText bool
+	// asciiNames is for a driver that gets its SQL through unixODBC's lossy conversion.
+	asciiNames bool
 	// countsTriggers says that a statement's count includes its triggers' rows.
 	countsTriggers bool
 }
@@ -44,6 +48,8 @@ func odbcDialects() map[string]odbcBehind {
 			make:  at(newPostgres, "postgres://localhost/none"),
 			probe: "SELECT pg_catalog.pg_backend_pid()", echo: "SELECT CAST(? AS text), length(CAST(? AS text))",
 			diagnose: func(r odbcRecord) (fault, string) { return diagnosePostgres(r.state) },
+			// Otherwise the driver sets savepoints of its own, whose release takes the loader's with it.
+			options: ";Protocol=7.4-0",
 			// The driver would parse a time itself, and lose its era and zone.
 			typed: func(marker string, c *layoutColumn) string {
 				if c.storage.class == classInteger || c.storage.class == classBoolean || c.storage.class == classBinary {
@@ -57,7 +63,7 @@ func odbcDialects() map[string]odbcBehind {
 			make:  func(settings) (dialect, error) { return newSQLite(""), nil },
 			probe: "SELECT sqlite_version()", echo: "SELECT ?, length(?)",
 			start: startODBCSQLite, diagnose: diagnoseODBCSQLite,
-			noBytes: "X''", noText: "''", mostRows: 64,
+			noBytes: "X''", noText: "''", mostRows: 64, asciiNames: true,
 		},
 		"mysql": {
 			make:  at(newMySQL, "mysql://localhost/none"),

@@ -17,7 +17,7 @@ type odbcConnector struct{ o *odbc }
 func (c odbcConnector) Driver() driver.Driver { return c.o.manager }
 
 func (c odbcConnector) Connect(context.Context) (driver.Conn, error) {
-	conn, err := c.o.manager.Open(c.o.address.text)
+	conn, err := c.o.manager.Open(c.o.address.text + c.o.behind.options)
 	if err != nil {
 		return nil, odbcRefusal{err, c.o.address.secrets}
 	}

@@ -13,6 +13,9 @@ import (
 // errNoDatabase is the answer of a dialect whose database was never created.
 var errNoDatabase = errors.New("it does not exist")
 
+// errConnectAgain is the answer of a dialect that has learnt from its first connection how to make the next.
+var errConnectAgain = errors.New("connect again")
+
 // maxStatements bounds the prepared statements of a session. A table has an
 // update statement for each set of columns that changed together.
 const maxStatements = 2048
@@ -50,6 +53,9 @@ func connect(ctx context.Context, d server, access access) (*session, error) {
 	}
 	if err := d.start(ctx, conn); err != nil {
 		_ = conn.Close() // it may be broken
+		if errors.Is(err, errConnectAgain) && db.Close() == nil {
+			return connect(ctx, d, access)
+		}
 		return nil, errors.Join(err, db.Close())
 	}
 	return &session{server: d, db: db, conn: conn, byText: map[string]*statement{}}, nil
