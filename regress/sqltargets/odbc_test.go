@@ -65,9 +65,9 @@ func TestODBCPostgreSQL(t *testing.T) {
 			}
 			return db
 		}}
-		t.Run("contract", standard.contract)
+		// The rest of the suite has tables without a key, which this dialect refuses.
 		t.Run("values", func(t *testing.T) { standard.eachType(t, (*rig).asValues) })
-		t.Run("close keys", standard.closeKeys)
+		t.Run("keys", func(t *testing.T) { standard.eachType(t, (*rig).asKeys) })
 	})
 }
 
