@@ -219,3 +219,31 @@ func TestRunWithNothingToDoCommitsNothing(t *testing.T) {
 		}
 	}
 }
+
+// drifted is a ledger in which each write misses one row.
+type drifted struct {
+	*ledger
+	m *change.Map
+}
+
+func (d *drifted) Prepare(_ context.Context, maps []*change.Map) error { d.m = maps[0]; return nil }
+func (d *drifted) Missing() map[*change.Map]uint64                     { return map[*change.Map]uint64{d.m: 1} }
+
+func TestMissingRowsAreCountedOnce(t *testing.T) {
+	b := newBench(t)
+	b.target.fault = func(step string, scn uint64) error {
+		if step == "commit" && scn == 2 && b.target.aborted == 0 {
+			return change.Errorf(change.Passing, "deadlock")
+		}
+		return nil
+	}
+	l := Loader{Plan: b.plan, Source: b.source, Target: &drifted{ledger: b.target}}
+	report, err := l.Run(t.Context(), monitor.NewConsole(io.Discard, 0, false))
+	if err != nil || b.target.aborted != 1 || report.Total.Missing != 3 || report.Tables[0].Missing != 3 {
+		t.Fatalf("got %+v, %v after %d retries", report, err, b.target.aborted)
+	}
+	var text strings.Builder
+	if err := report.Print(&text); err != nil || !strings.Contains(strings.Join(strings.Fields(text.String()), " "), "deletes missing T 3 0 0 3 total") {
+		t.Errorf("got %v and\n%s", err, &text)
+	}
+}

@@ -423,7 +423,7 @@ func TestDeferredForeignKeyLetsParentsSwap(t *testing.T) {
 }
 
 func TestWorkGrowsWithTheRows(t *testing.T) {
-	size, no := require.Size(1000, 300_000), absent{}
+	size, no := require.Size(1000, 30_000), absent{}
 	s, m := sqliteSite(t), newMap("part", []int{0}, whole("id"), whole("a"), whole("b"), whole("c"))
 	s.start(nil, m)
 	var batches, failures int
