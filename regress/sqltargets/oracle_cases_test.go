@@ -133,6 +133,35 @@ func (s oracleStandIn) keylessLOBs(t *testing.T) {
 	r.want("deletes", m, []cell{empty, number(1)}, []cell{null(), number(1)}, []cell{empty, number(2)})
 }
 
+// follows widens columns that hold values, adds one, and renames the key.
+func (s oracleStandIn) follows(t *testing.T) {
+	r := newRig(t, s.fresh(t)).open()
+	var narrow, wide []cell
+	for _, texts := range [][2]string{
+		{"1.28", "12345678901234567.8901"}, {"1969-12-31T23:59:59", "2026-03-07T01:00:00.123456789"},
+		{"P2DT12H23M34.456S", "P999999999DT23H59M59.999999999S"},
+	} {
+		narrow, wide = append(narrow, oracleSample(texts[0])), append(wide, oracleSample(texts[1]))
+	}
+	narrow, wide = append(narrow, sample(varchar("V", 1), "a")), append(wide, sample(varchar("V", 9), "wider"), number(5))
+	prepare := func(key string, cells []cell) *change.Map {
+		columns := []change.Column{counter(key)}
+		for i, c := range cells {
+			c.Column.Name = fmt.Sprint("C", i)
+			columns = append(columns, c.Column)
+		}
+		m := newMap("T", []int{0}, columns...)
+		r.must(r.prepare(m))
+		return m
+	}
+	first, second := append([]cell{number(1)}, narrow...), append([]cell{number(2)}, wide...)
+	r.must(r.apply(prepare("ID", narrow), adding(change.Insert, first)...))
+	r.must(r.apply(prepare("ID", wide), adding(change.Insert, second)...))
+	m := prepare("KEY", wide)
+	r.must(r.apply(m, edit{op: change.DDL}))
+	r.want("DDL", m, append(first, null()), second)
+}
+
 func (s oracleStandIn) boolean(t *testing.T) {
 	yes := oracleSample("true")
 	newRig(t, s.fresh(t)).open().asValues(&group{table: "T", column: yes.Column, accepted: []cell{yes, oracleSample("false")}})

@@ -50,7 +50,7 @@ func TestOracleStandIn(t *testing.T) {
 		fixture{fresh: usual.fresh, notInNames: `"`}.run(t)
 		for name, test := range map[string]func(*testing.T){
 			"faults": usual.faults, "existing tables": usual.existingTables, "zones": usual.zones, "LOBs without a key": usual.keylessLOBs,
-			"release 23": newest.boolean, "release 11 in Latin-1": oldest.latin1,
+			"DDL": usual.follows, "release 23": newest.boolean, "release 11 in Latin-1": oldest.latin1,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -55,6 +55,8 @@ func holdsAll(d catalog, source *change.Column, target *layoutColumn) bool {
 		return s.length == 0 || s.length >= longest(source, s.unit)
 	case classTimestamp, classZoned:
 		return source.Type == change.Date || source.Scale <= s.scale
+	case classInterval:
+		return source.Precision <= s.precision && source.Scale <= s.scale
 	case classDate:
 		return false
 	default:
@@ -110,6 +112,9 @@ func (s *storage) cover(was, now *change.Column) bool {
 		const room = 200
 		*now = change.Column{Name: now.Name, Type: change.Varchar, Length: max(room, int(s.length), now.Length), Charset: change.AL32UTF8}
 		return was.Type != change.Raw && !was.Type.IsText()
+	case s.class == classInterval:
+		now.Precision, now.Scale = max(now.Precision, s.precision), max(now.Scale, s.scale)
+		return now.Type == was.Type
 	case s.class == classFloat:
 		return now.Type == change.BinaryDouble
 	case s.class == classDate || s.class == classTimestamp || s.class == classZoned:

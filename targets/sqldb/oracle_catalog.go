@@ -109,7 +109,7 @@ func scanOracleColumn(rows *sql.Rows) (c layoutColumn, err error) {
 	case oracleZoned, oracleLocal:
 		c.storage = storage{class: classZoned, scale: scale.V, firstYear: -4711}
 	case oracleYears, oracleDays:
-		c.storage = storage{precision: precision, scale: scale.V}
+		c.storage = storage{class: classInterval, precision: precision, scale: scale.V}
 	}
 	if collation != "BINARY" && collation != "USING_NLS_COMP" {
 		c.declared += " COLLATE " + collation

@@ -50,6 +50,8 @@ const (
 	classTimestamp
 	// classZoned has an offset such as "+05:45" after the time.
 	classZoned
+	// classInterval has precision leading digits. Only its dialect converts to it.
+	classInterval
 )
 
 // unit is what a text column's length counts.
