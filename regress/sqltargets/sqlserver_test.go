@@ -11,8 +11,10 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	_ "github.com/microsoft/go-mssqldb"
+	"github.com/sqlc-dev/teesql/ast"
 	"github.com/sqlc-dev/teesql/parser"
 
 	"github.com/redoload/redoload/regress/targettest"
@@ -106,7 +108,23 @@ func (s sqlServer) named(t *testing.T) (db database, name string) {
 }
 
 // parseTSQL checks a batch against teesql's grammar.
+// That takes a stray word for the call of a procedure, which T-SQL allows only at the start of a batch.
 func parseTSQL(batch string) error {
-	_, err := parser.Parse(context.Background(), strings.NewReader(batch))
-	return err
+	script, err := parser.Parse(context.Background(), strings.NewReader(batch))
+	if err != nil {
+		return err
+	}
+	text := utf16.Encode([]rune(batch))
+	for _, b := range script.Batches {
+		for _, statement := range b.Statements {
+			if _, calls := statement.(*ast.ExecuteStatement); !calls || strings.HasPrefix(batch, "EXEC ") {
+				span := statement.(interface{ Frag() *ast.Fragment }).Frag()
+				clear(text[span.StartOffset:span.EndOffset()])
+			}
+		}
+	}
+	if rest := strings.Trim(string(utf16.Decode(text)), "\x00; "); rest != "" {
+		return fmt.Errorf("no statement holds %.60q", rest)
+	}
+	return nil
 }

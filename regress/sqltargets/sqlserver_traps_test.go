@@ -159,18 +159,18 @@ func TestSQLServerLogins(t *testing.T) {
 	secure := sqlServerStandIn(t, &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}})
 	jdbc := "jdbc:sqlserver://" + plain.url.Host + ";databaseName=master;user=loader;sendStringParametersAsUnicode=true;password="
 	for address, want := range map[string]string{
-		jdbc + "{p@ss;w}}rd}":                                                   "",
-		jdbc + "hunter2":                                                        "check the user and password",
-		plain.address("absent"):                                                 "check the database's name",
-		plain.address("master") + "&encrypt=true":                               "encrypt=disable",
-		secure.address("master"):                                                "",
-		secure.address("master") + "&encrypt=true":                              "trustServerCertificate=true",
-		secure.address("master") + "&encrypt=true&TrustServerCertificate=true":  "",
-		secure.address("master") + "&certificate=" + url.QueryEscape(authority): "",
+		jdbc + "{p@ss;w}}rd}":                      "",
+		jdbc + "hunter2":                           "check the user and password",
+		plain.address("absent"):                    "check the database's name",
+		plain.address("master") + "&encrypt=true":  "encrypt=disable",
+		secure.address("master"):                   "",
+		secure.address("master") + "&encrypt=true": "trustServerCertificate=true",
+		secure.address("master") + "&encrypt=true&TrustServerCertificate=true":                              "",
+		secure.address("master") + "&certificate=" + url.QueryEscape(authority):                             "",
 		secure.address("master") + "&hostNameInCertificate=other&certificate=" + url.QueryEscape(authority): "x509",
 	} {
 		_, err := newRig(t, database{lines: []string{"output~sql~synch~" + address}}).newTarget().Peek(t.Context())
-		got := sqlServerSays(err)
+		got := fmt.Sprint(err)
 		if (err == nil) != (want == "") || !strings.Contains(got, want) || err != nil && change.KindOf(err) != change.Stop || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: got %s, want %q", address, got, want)
 		}

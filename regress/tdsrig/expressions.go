@@ -9,6 +9,11 @@ import (
 	"strings"
 )
 
+var (
+	tokenPattern   = regexp.MustCompile(`\[(?:[^\]]|\]\])*\]|"(?:[^"]|"")*"|N?'(?:[^']|'')*'|\d+\.\d+|@*\w+|<>|<=|>=|\S`)
+	knownCollation = regexp.MustCompile(`^(SQL_)?Latin1_General(_100|_CP1)?_(BIN2?|C[IS]_AS)$`)
+)
+
 // parser translates T-SQL for SQLite as it reads it, and refuses what it does not know.
 type parser struct {
 	*session
@@ -26,8 +31,15 @@ type variable struct {
 }
 
 func newParser(s *session, text string) *parser {
-	token := regexp.MustCompile(`\[(?:[^\]]|\]\])*\]|"(?:[^"]|"")*"|N?'(?:[^']|'')*'|\d+\.\d+|@*\w+|<>|<=|>=|\S`)
-	return &parser{session: s, tokens: token.FindAllString(text, -1)}
+	if s == nil {
+		return &parser{tokens: tokenPattern.FindAllString(text, -1)}
+	}
+	tokens, known := s.server.tokens.Load(text)
+	if !known {
+		tokens = tokenPattern.FindAllString(text, -1)
+		s.server.tokens.Store(text, tokens)
+	}
+	return &parser{session: s, tokens: tokens.([]string)}
 }
 
 func (p *parser) peek() string {
@@ -53,6 +65,9 @@ func (p *parser) insist(holds bool) {
 // take reads these words, if they come next.
 func (p *parser) take(words string) bool {
 	rest := p.tokens
+	if len(rest) == 0 || rest[0][0]|0x20 != words[0]|0x20 {
+		return false
+	}
 	for word := range strings.FieldsSeq(words) {
 		if len(rest) == 0 || !strings.EqualFold(rest[0], word) {
 			return false
@@ -154,7 +169,7 @@ func (p *parser) dataType() dataType {
 		if t.size, t.precision = 17, p.integer(); p.take(",") {
 			t.scale = p.integer()
 		}
-	case typeCodes()[t.name] == 0:
+	case typeCodes[t.name] == 0:
 		refuse(2715, "Cannot find data type %s.", t.name)
 	case strings.Contains(t.name, "var") && p.take("max"):
 		t.size = -1
@@ -203,7 +218,10 @@ func literal(value any) string {
 	case []byte:
 		return fmt.Sprintf("x'%x'", v)
 	case string:
-		return fmt.Sprintf("(x'%x' || '')", v)
+		if strings.Contains(v, "\x00") {
+			return fmt.Sprintf("(x'%x' || '')", v)
+		}
+		return "'" + strings.ReplaceAll(v, "'", "''") + "'"
 	}
 	return "NULL"
 }
@@ -214,7 +232,7 @@ func (t dataType) converted(value string, cut, nullable bool) string {
 
 // collation returns SQLite's. All of them ignore trailing spaces.
 func collation(name string) string {
-	if !regexp.MustCompile(`^(SQL_)?Latin1_General(_100|_CP1)?_(BIN2?|C[IS]_AS)$`).MatchString(name) {
+	if !knownCollation.MatchString(name) {
 		refuse(448, "Invalid collation '%s'.", name)
 	}
 	if strings.Contains(name, "_CI_") {
@@ -264,6 +282,21 @@ func (p *parser) value() string {
 	return value
 }
 
+// cast works a parameter's value out at once, since SQLite is slow with thousands of constant expressions.
+func (p *parser) cast() string {
+	v, before := p.variables[p.peek()], len(p.tokens)
+	value := p.value()
+	alone := v != nil && len(p.tokens) == before-1
+	p.want("AS")
+	t := p.dataType()
+	if p.want(")"); alone {
+		if converted, err := t.convert(v.value, true); err == nil {
+			return literal(converted)
+		}
+	}
+	return t.converted(value, true, true)
+}
+
 func (p *parser) operand() string {
 	switch token := p.peek(); {
 	case p.take("NULL"):
@@ -279,11 +312,7 @@ func (p *parser) operand() string {
 		p.want(")")
 		return "(" + query + ")"
 	case p.take("CAST ("):
-		value := p.value()
-		p.want("AS")
-		value = p.dataType().converted(value, true, true)
-		p.want(")")
-		return value
+		return p.cast()
 	case strings.HasPrefix(token, "@"):
 		v := p.variables[p.next()]
 		if v == nil {

@@ -39,6 +39,8 @@ type Server struct {
 	tls      *tls.Config
 	listener net.Listener
 	running  sync.WaitGroup
+	// tokens has those of each text that has come.
+	tokens sync.Map
 
 	mu         sync.Mutex
 	databases  map[string]*sql.DB
@@ -112,12 +114,6 @@ func (s *Server) Statements() (all []string) {
 // Inject plans a fault for the database's next request whose text has this part. A commit's text is COMMIT.
 func (s *Server) Inject(database string, fault Fault, part string) {
 	s.locked(func() { s.planned[database] = plannedFault{fault, part} })
-}
-
-// Pending reports whether the database's planned fault has yet to happen.
-func (s *Server) Pending(database string) (pending bool) {
-	s.locked(func() { _, pending = s.planned[database] })
-	return pending
 }
 
 // received records a request, and returns its fault or 0.

@@ -50,7 +50,7 @@ func (s *session) serve(conn net.Conn) {
 			return
 		}
 		if kind == 0x12 {
-			stays = s.prelogin(conn, message) == nil
+			stays = s.prelogin(conn) == nil
 			continue
 		}
 		s.reply = nil
@@ -63,7 +63,7 @@ func (s *session) serve(conn net.Conn) {
 }
 
 // prelogin has a server with TLS demand it.
-func (s *session) prelogin(conn net.Conn, _ reader) error {
+func (s *session) prelogin(conn net.Conn) error {
 	encryption := byte(2)
 	if s.server.tls != nil {
 		encryption = 3

@@ -249,7 +249,9 @@ func (p *parser) insert() string {
 		row := p.enclosed(p.value)
 		p.insist(len(row) == len(names))
 		for i, value := range row {
-			p.assigned(given[i], value)
+			if value == nullText {
+				p.assigned(given[i], value)
+			}
 		}
 		return "(" + commas(row) + ")"
 	})

@@ -19,7 +19,7 @@ const catalogue = `
 CREATE TABLE "sys.schemas" (name PRIMARY KEY COLLATE ci);
 INSERT INTO "sys.schemas" VALUES ('dbo');
 CREATE TABLE "sys.columns" (column_id INTEGER PRIMARY KEY, object_id, name COLLATE ci, system_type_id, max_length, precision, scale, collation_name,
-	is_nullable, is_identity, default_object_id, is_ansi_padded DEFAULT 1, is_computed DEFAULT 0, generated_always_type DEFAULT 0, UNIQUE (object_id, name));
+	is_nullable, is_identity, default_object_id, fallback, is_ansi_padded DEFAULT 1, is_computed DEFAULT 0, generated_always_type DEFAULT 0, UNIQUE (object_id, name));
 CREATE VIEW "sys.objects" AS SELECT name object_id, 'USER_TABLE' type_desc FROM sqlite_schema WHERE type = 'table';
 CREATE VIEW "sys.triggers" AS SELECT tbl_name parent_id, 0 is_instead_of_trigger, 0 is_disabled FROM sqlite_schema WHERE type = 'trigger' AND name NOT LIKE 'size of %';
 CREATE VIEW "sys.foreign_keys" AS SELECT object_id parent_object_id, f."table" referenced_object_id, on_delete <> 'NO ACTION' delete_referential_action,

@@ -15,13 +15,10 @@ type column struct {
 }
 
 func (s *session) columns(table string) (columns []column) {
-	for _, row := range s.query(`SELECT name, system_type_id, max_length, precision, scale, is_nullable, is_identity, d.dflt_value
-		FROM "sys.columns" LEFT JOIN (SELECT name n, dflt_value FROM pragma_table_info(?1)) d ON d.n = name WHERE object_id = ?1 ORDER BY column_id`, table) {
-		c := column{name: row[0].(string), nullable: row[5] == int64(1), identity: row[6] == int64(1), fallback: "NULL"}
+	for _, row := range s.query(`SELECT name, system_type_id, max_length, precision, scale, is_nullable, is_identity, fallback
+		FROM "sys.columns" WHERE object_id = ? ORDER BY column_id`, table) {
+		c := column{name: row[0].(string), nullable: row[5] == int64(1), identity: row[6] == int64(1), fallback: row[7].(string)}
 		c.dataType = dataType{row[1].(string), int(row[2].(int64)), int(row[3].(int64)), int(row[4].(int64))}
-		if fallback, ok := row[7].(string); ok {
-			c.fallback = fallback
-		}
 		columns = append(columns, c)
 	}
 	if columns == nil {
@@ -132,6 +129,9 @@ func (p *parser) createTable(table string) {
 	}
 	var key []string
 	lines := p.enclosed(func() string {
+		if p.take("CONSTRAINT") {
+			p.name()
+		}
 		switch {
 		case p.take("PRIMARY KEY"):
 			key = p.enclosed(p.name)
@@ -193,12 +193,13 @@ func (p *parser) addColumn(table, name string) string {
 	if t.isText() {
 		line += collation(collationName.(string))
 	}
-	hasDefault := p.take("DEFAULT")
-	if hasDefault {
-		line += " DEFAULT (" + p.value() + ")"
+	fallback := "NULL"
+	if p.take("DEFAULT") {
+		fallback = p.value()
+		line += " DEFAULT (" + fallback + ")"
 	}
-	p.exec(`INSERT INTO "sys.columns" (object_id, name, system_type_id, max_length, precision, scale, collation_name, is_nullable, is_identity, default_object_id)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, table, name, t.name, t.size, t.precision, t.scale, collationName, nullable && !identity, identity, hasDefault)
+	p.exec(`INSERT INTO "sys.columns" (object_id, name, system_type_id, max_length, precision, scale, collation_name, is_nullable, is_identity, default_object_id, fallback)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, table, name, t.name, t.size, t.precision, t.scale, collationName, nullable && !identity, identity, fallback != "NULL", fallback)
 	return line
 }
 

@@ -103,17 +103,15 @@ func (r *reader) text(characters int) string {
 	return string(utf16.Decode(units))
 }
 
-// typeCodes has the first name for each code that a client may send.
-func typeCodes() map[string]byte {
-	return map[string]byte{
-		"null": 0x1F, "bigint": 0x26, "date": 0x28, "datetime2": 0x2A, "bit": 0x68, "decimal": 0x6A, "float": 0x6D,
-		"varbinary": 0xA5, "varchar": 0xA7, "binary": 0xAD, "char": 0xAF, "nvarchar": 0xE7, "nchar": 0xEF,
-	}
+// typeCodes has one name for each code that a client may send.
+var typeCodes = map[string]byte{ //nolint:gochecknoglobals // a constant
+	"null": 0x1F, "bigint": 0x26, "date": 0x28, "datetime2": 0x2A, "bit": 0x68, "decimal": 0x6A, "float": 0x6D,
+	"varbinary": 0xA5, "varchar": 0xA7, "binary": 0xAD, "char": 0xAF, "nvarchar": 0xE7, "nchar": 0xEF,
 }
 
 func (r *reader) typeInfo() (t dataType) {
 	code := byte(r.number(1))
-	for name, known := range typeCodes() {
+	for name, known := range typeCodes {
 		if known == code {
 			t.name = name
 		}
@@ -138,7 +136,7 @@ func (r *reader) typeInfo() (t dataType) {
 
 func (t dataType) info() []byte {
 	alias := map[string]string{"tinyint": "bigint", "smallint": "bigint", "int": "bigint", "real": "float", "numeric": "decimal"}
-	code := typeCodes()[t.name] | typeCodes()[alias[t.name]]
+	code := typeCodes[t.name] | typeCodes[alias[t.name]]
 	switch {
 	case t.name == "date":
 		return []byte{code}

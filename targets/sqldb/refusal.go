@@ -63,8 +63,11 @@ func (a *applier) blame(e *edit, err error) error {
 	if e.t.duplicateCure != "" {
 		cure = e.t.duplicateCure
 	}
-	f, _ := a.dialect.diagnose(err)
+	f, hint := a.dialect.diagnose(err)
 	a.obstructed = a.obstructed || f == faultDuplicate || f == faultReference
+	if hint != "" && (f == faultDuplicate || f == faultRow) {
+		err = fmt.Errorf("%w; %s", err, hint)
+	}
 	switch {
 	case f == faultDuplicate && e.changesAny(e.t.m.Key):
 		return e.refuse(cure, "duplicate key in %s: its new key %s is taken: %v", where, e.newKey(), err)

@@ -186,21 +186,21 @@ func (*sqlServer) typed(marker string, c *layoutColumn) string {
 // sqlServerExact is the collation that compares code points. Like all others, it ignores trailing spaces.
 const sqlServerExact = "Latin1_General_100_BIN2"
 
-// equal adds to =, which an index serves, what that overlooks: trailing spaces, case, trailing zero bytes, or an offset.
-func (*sqlServer) equal(column, value string, c *layoutColumn) string {
-	condition := column + " = " + value
+func (d *sqlServer) equal(column, value string, c *layoutColumn) string {
+	return column + " = " + value + d.exactly(column, value, c)
+}
+
+// exactly adds to =, which an index serves, what that overlooks: trailing spaces, case, trailing zero bytes, or an offset.
+func (*sqlServer) exactly(column, value string, c *layoutColumn) string {
 	switch c.storage.class {
 	case classText:
-		if _, collation, found := strings.Cut(c.declared, " COLLATE "); found {
-			condition += " COLLATE " + collation
-		}
-		return fmt.Sprintf("%s AND CAST(%s AS nvarchar(max)) + N'.' = CAST(%s AS nvarchar(max)) + N'.' COLLATE %s", condition, column, value, sqlServerExact)
+		return fmt.Sprintf(" AND CAST(%s AS nvarchar(max)) + N'.' = CAST(%s AS nvarchar(max)) + N'.' COLLATE %s", column, value, sqlServerExact)
 	case classBinary:
-		return fmt.Sprintf("%s AND DATALENGTH(%s) = DATALENGTH(%s)", condition, column, value)
+		return fmt.Sprintf(" AND DATALENGTH(%s) = DATALENGTH(%s)", column, value)
 	case classZoned:
-		return fmt.Sprintf("%s AND DATEPART(tzoffset, %s) = DATEPART(tzoffset, %s)", condition, column, value)
+		return fmt.Sprintf(" AND DATEPART(tzoffset, %s) = DATEPART(tzoffset, %s)", column, value)
 	default:
-		return condition
+		return ""
 	}
 }
 

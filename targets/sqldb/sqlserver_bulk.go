@@ -29,9 +29,14 @@ func (d *sqlServer) joined(ctx context.Context, s *session, b *batch, action str
 	columns := slices.Concat(b.set, b.key)
 	var names, on []string
 	for i, c := range columns {
-		if names = append(names, "c"+strconv.Itoa(i+1)); i >= len(b.set) {
-			on = append(on, d.equal("t."+c.quoted, "v."+names[i], &c.layoutColumn))
+		if names = append(names, "c"+strconv.Itoa(i+1)); i < len(b.set) {
+			continue
 		}
+		column, value, collate := "t."+c.quoted, "v."+names[i], ""
+		if _, collation, found := strings.Cut(c.declared, " COLLATE "); found {
+			collate = " COLLATE " + collation // the list has the database's, which could conflict
+		}
+		on = append(on, column+" = "+value+collate+d.exactly(column, value, &c.layoutColumn))
 	}
 	return d.inChunks(ctx, s, b, d.mostRows, func(rows int) string {
 		m, lists := &markers{syntax: d}, make([]string, rows)

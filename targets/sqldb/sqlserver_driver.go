@@ -16,6 +16,11 @@ import (
 	"github.com/microsoft/go-mssqldb/msdsn"
 )
 
+var (
+	sqlServerCast   = regexp.MustCompile(`CAST\(@p(\d+) AS (bigint|float|varbinary)`)
+	sqlServerInsert = regexp.MustCompile(`^INSERT INTO ((?:\[(?:[^\]]|\]\])*\]\.?)+) \(((?:\[(?:[^\]]|\]\])*\](?:, )?)+)\)`)
+)
+
 // sqlServerConnector makes connections on which a change reports its own count.
 type sqlServerConnector struct {
 	dialect *sqlServer
@@ -77,7 +82,7 @@ func (c *sqlServerConn) PrepareContext(ctx context.Context, query string) (drive
 	if table := c.dialect.identityInsert(query); table != "" {
 		s.text = fmt.Sprintf("SET IDENTITY_INSERT %[1]s ON; %[2]s; SET IDENTITY_INSERT %[1]s OFF", table, s.text)
 	}
-	for _, cast := range regexp.MustCompile(`CAST\(@p(\d+) AS (bigint|float|varbinary)`).FindAllStringSubmatch(query, -1) {
+	for _, cast := range sqlServerCast.FindAllStringSubmatch(query, -1) {
 		n, _ := strconv.Atoi(cast[1])
 		s.casts[n] = cast[2]
 	}
@@ -86,7 +91,7 @@ func (c *sqlServerConn) PrepareContext(ctx context.Context, query string) (drive
 
 // identityInsert returns the table of an INSERT that gives its identity column a value; or "".
 func (d *sqlServer) identityInsert(query string) string {
-	found := regexp.MustCompile(`^INSERT INTO ((?:\[(?:[^\]]|\]\])*\]\.?)+) \(((?:\[(?:[^\]]|\]\])*\](?:, )?)+)\)`).FindStringSubmatch(query)
+	found := sqlServerInsert.FindStringSubmatch(query)
 	if found == nil {
 		return ""
 	}
