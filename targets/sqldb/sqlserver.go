@@ -194,7 +194,7 @@ func (d *sqlServer) equal(column, value string, c *layoutColumn) string {
 func (*sqlServer) exactly(column, value string, c *layoutColumn) string {
 	switch c.storage.class {
 	case classText:
-		return fmt.Sprintf(" AND CAST(%s AS nvarchar(max)) + N'.' = CAST(%s AS nvarchar(max)) + N'.' COLLATE %s", column, value, sqlServerExact)
+		return fmt.Sprintf(" AND CAST(%s AS nvarchar(max)) + N'.' = CAST(%s AS nvarchar(max)) COLLATE %s + N'.'", column, value, sqlServerExact)
 	case classBinary:
 		return fmt.Sprintf(" AND DATALENGTH(%s) = DATALENGTH(%s)", column, value)
 	case classZoned:

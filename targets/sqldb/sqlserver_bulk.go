@@ -32,11 +32,8 @@ func (d *sqlServer) joined(ctx context.Context, s *session, b *batch, action str
 		if names = append(names, "c"+strconv.Itoa(i+1)); i < len(b.set) {
 			continue
 		}
-		column, value, collate := "t."+c.quoted, "v."+names[i], ""
-		if _, collation, found := strings.Cut(c.declared, " COLLATE "); found {
-			collate = " COLLATE " + collation // the list has the database's, which could conflict
-		}
-		on = append(on, column+" = "+value+collate+d.exactly(column, value, &c.layoutColumn))
+		column, value := "t."+c.quoted, "v."+names[i]
+		on = append(on, column+" = "+sqlServerCollated(value, c)+d.exactly(column, value, &c.layoutColumn))
 	}
 	return d.inChunks(ctx, s, b, d.mostRows, func(rows int) string {
 		m, lists := &markers{syntax: d}, make([]string, rows)
@@ -45,6 +42,22 @@ func (d *sqlServer) joined(ctx context.Context, s *session, b *batch, action str
 		}
 		return fmt.Sprintf("%s FROM %s AS t JOIN (VALUES (%s)) AS v (%s) ON %s", action, d.table(b.table), strings.Join(lists, "), ("), commas(names), allOf(on))
 	})
+}
+
+// sqlServerCollated gives a value of the list its column's collation, with which the database's could conflict.
+func sqlServerCollated(value string, c *column) string {
+	_, collation, found := strings.Cut(c.declared, " COLLATE ")
+	kind, size := "nvarchar", "4000"
+	if c.storage.ascii {
+		kind = "varchar"
+	}
+	if c.storage.length == 0 || c.storage.length > 4000 {
+		size = "max"
+	}
+	if !found {
+		return value
+	}
+	return fmt.Sprintf("CAST(%s AS %s(%s)) COLLATE %s", value, kind, size, collation)
 }
 
 // load uses bulk copy, where that stores and counts the rows as INSERT does, and is worth its four round trips.
