@@ -28,6 +28,7 @@ type mysqlTests struct {
 }
 
 func (m mysqlTests) run(t *testing.T) {
+	t.Run("bulk paths", m.bulkPaths)
 	for name, test := range map[string]func(*rig, dbrig.Database){
 		"TLS and logins":         m.logins,
 		"rights":                 m.rights,
@@ -231,4 +232,36 @@ func (m mysqlTests) goneTable(r *rig, _ dbrig.Database) {
 	r.must(accepted.Commit(r.t.Context(), change.Position{Loader: targettest.Loader, Serial: 2}, nil))
 	r.must(r.exec("DROP TABLE PART"))
 	m.wantError(r, r.open().prepare(part), "is gone")
+}
+
+// bulkPaths counts the server's statements and changes its settings, so it runs alone.
+func (m mysqlTests) bulkPaths(t *testing.T) {
+	db := m.server.NewDatabase(t)
+	r, table := newRig(t, through(t, db.DB, "`", "output~sql~synch~"+db.URL)).open(), newMap("T", []int{0}, counter("ID"), counter("N"))
+	r.must(r.prepare(table))
+	var rows [][]cell
+	var updates, deletes []edit
+	for i := range 64 {
+		rows = append(rows, []cell{number(i), number(0)})
+		updates = append(updates, edit{change.Update, rows[i], []cell{number(i), number(1)}})
+		deletes = append(deletes, edit{op: change.Delete, before: updates[i].after})
+	}
+	count := func(statement string) (n int) {
+		r.must(db.DB.QueryRowContext(t.Context(), "SHOW GLOBAL STATUS LIKE 'Com_"+statement+"'").Scan(new(string), &n))
+		return n
+	}
+	inOne := func(statement string, edits []edit) {
+		before := count(statement)
+		r.must(r.apply(table, edits...))
+		if n := count(statement) - before; n != 1 {
+			t.Errorf("%d statements of the kind %s, want 1", n, statement)
+		}
+	}
+	inOne("load", adding(change.Read, rows...))
+	inOne("update_multi", updates)
+	inOne("delete_multi", deletes)
+	r.must(r.exec("SET GLOBAL local_infile = 0"))
+	defer func() { r.must(r.exec("SET GLOBAL local_infile = 1")) }()
+	inOne("insert", adding(change.Read, rows...))
+	r.want("a load by inserts", table, rows...)
 }

@@ -31,9 +31,9 @@ type mysql struct {
 	exact string
 	// packet is the most bytes in one value.
 	packet int
-	// takesFiles says that LOAD DATA LOCAL is allowed.
-	takesFiles bool
-	parents    mysqlParents
+	// refusesFiles says that LOAD DATA LOCAL has turned out to be forbidden.
+	refusesFiles bool
+	parents      mysqlParents
 }
 
 func newMySQL(s settings) (dialect, error) {
@@ -67,9 +67,9 @@ func (m *mysql) open(access) (*sql.DB, error) {
 }
 
 func (m *mysql) start(ctx context.Context, conn *sql.Conn) error {
-	err := conn.QueryRowContext(ctx, `SELECT collation_name, @@max_allowed_packet, @@local_infile, VERSION() LIKE '%MariaDB%'
+	err := conn.QueryRowContext(ctx, `SELECT collation_name, @@max_allowed_packet, VERSION() LIKE '%MariaDB%'
 		FROM information_schema.collations WHERE collation_name IN ('utf8mb4_nopad_bin', 'utf8mb4_0900_bin') ORDER BY 1 DESC LIMIT 1`).
-		Scan(&m.exact, &m.packet, &m.takesFiles, &m.isMariaDB)
+		Scan(&m.exact, &m.packet, &m.isMariaDB)
 	if errors.Is(err, sql.ErrNoRows) {
 		return change.Stopf("%s has no collation that keeps all distinct keys apart", m).WithCure("use MySQL 8.0.17, MariaDB 10.5, or a later one")
 	} else if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 )
 
-// mysqlJoinRows bounds the rows of a join. The server takes longer to plan a larger one than it saves.
+// mysqlJoinRows bounds the rows of a join, each of which the server plans as a query of its own.
 const mysqlJoinRows = 128
 
 // joins reports whether columns can pass through a derived table, which might cut a long value.
@@ -65,7 +66,7 @@ func (m *mysql) deleteAll(ctx context.Context, s *session, b *batch) (int64, err
 // So after a warning it reports no row as inserted, and the caller goes through them one by one.
 func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
 	// A float would pass through decimal text, and a row that comes alone may be too large to copy.
-	if !m.takesFiles || len(b.args) == b.width() || slices.ContainsFunc(b.set, func(c *column) bool { return c.storage.class == classFloat }) {
+	if m.refusesFiles || len(b.args) == b.width() || slices.ContainsFunc(b.set, func(c *column) bool { return c.storage.class == classFloat }) {
 		return m.insertAll(ctx, s, b)
 	}
 	name, text := rand.Text(), mysqlLines(b)
@@ -81,7 +82,10 @@ func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
 	}
 	result, err := s.conn.ExecContext(ctx, fmt.Sprintf("LOAD DATA LOCAL INFILE 'Reader::%s' INTO TABLE %s CHARACTER SET utf8mb4 (%s)%s",
 		name, m.table(b.table), commas(fields), strings.Replace(set, ",", " SET", 1)))
-	if err != nil {
+	if e, ok := errors.AsType[*driver.MySQLError](err); ok && (e.Number == 1148 || e.Number == 3948 || e.Number == 4166) {
+		m.refusesFiles = true
+		return m.insertAll(ctx, s, b)
+	} else if err != nil {
 		return 0, err
 	}
 	var warnings int
