@@ -158,7 +158,7 @@ func (m mysqlTests) ownColumns(r *rig, _ dbrig.Database) {
 	}
 	rows := rowsFrom(0, "é")
 	r.must(r.apply(table, adding(change.Read, rows...)...))
-	for words, bad := range map[string]cell{"Incorrect string": sample(text, "Ж"), "room for 5": sample(text, "abcde "), "null": null()} {
+	for words, bad := range map[string]cell{"ID=": sample(text, "Ж"), "room for 5": sample(text, "abcde "), "null": null()} {
 		more, updates := rowsFrom(10, "b"), []edit{}
 		more[5][1] = bad
 		for i, row := range rows {
