@@ -120,10 +120,10 @@ func (c *cells) xid() (xid change.XID) {
 	return change.XID{Segment: order.Uint16(raw), Slot: order.Uint16(raw[2:]), Sequence: order.Uint32(raw[4:])}
 }
 
-// address falls back on the row's number, which is as stable and as unique.
+// address falls back on the row's number, which is as stable and as unique. An RS_ID of zeros is none.
 func (c *cells) address(number int64) change.Address {
 	a := change.Address{Thread: uint16(c.number(export.Thread, math.MaxUint16))}
-	if c.Cells[export.RSID] == "" || c.Cells[export.SSN] == "" {
+	if strings.Trim(c.Cells[export.RSID], "0xX. ") == "" || c.Cells[export.SSN] == "" {
 		a.Block, a.Index = uint32(number), uint32(number>>32)
 		return a
 	}

@@ -85,12 +85,21 @@ func TestCommittedKeepsFileOrderAndCancels(t *testing.T) {
 	j.refuses("now has START or COMMIT rows")
 }
 
+func TestRowsWithAnAddressOfZerosGetPlacesOfTheirOwn(t *testing.T) {
+	const row = `0x000000.00000000.0000|0|insert into "A"."T"("ID") values ('%d');` + "\n"
+	j := committedJob(t, "RS_ID|SSN|SQL_REDO\n"+fmt.Sprintf(row+row, 1, 2))
+	j.expect("insert T 1", "insert T 2")
+	if j.rows[0].Address == j.rows[1].Address {
+		t.Errorf("both are at %v, so their messages share an id", j.rows[0].Address)
+	}
+}
+
 func TestCommittedInventsNothing(t *testing.T) {
 	rows := "ROLLBACK|SQL_REDO\n" + `0|insert into "A"."T"("ID") values ('1');` + "\n" + `0|insert into "A"."T"("ID") values ('2');` + "\n"
 	undone := `1|delete from "A"."T";` + "\n"
 	j := committedJob(t, rows+undone)
 	j.expect("insert T 1")
-	if got := *j.rows[0].Commit; got != (change.Commit{}) {
+	if got := *j.rows[0].Commit; got != (change.Commit{Inferred: true}) {
 		t.Errorf("the commit is %v", got)
 	}
 	j.write(rows + undone + undone)
