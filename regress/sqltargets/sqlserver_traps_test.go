@@ -94,6 +94,22 @@ func (s sqlServer) traps(t *testing.T) {
 			}
 			r.want("rejections", m, rows...)
 		},
+		"columns are renamed, widened and added": func(r *rig, table func(...string) *change.Map, _ string) {
+			r.must(r.apply(table(), adding(change.Insert, part(1, "a"))...))
+			var m *change.Map
+			for _, columns := range [][]change.Column{
+				{counter("it's [new]"), code},
+				{counter("it's [new]"), varchar("CODE", 4000)},
+				{counter("it's [new]"), varchar("CODE", 4000), counter("N")},
+			} {
+				m = newMap("PART", []int{0}, columns...)
+				r.must(r.prepare(m))
+				r.must(r.apply(m, edit{op: change.DDL}))
+			}
+			long := append(part(2, strings.Repeat("x", 4000)), number(7))
+			r.must(r.apply(m, adding(change.Insert, long)...))
+			r.want("DDL", m, append(part(1, "a"), null()), long)
+		},
 		"a key that ignores case is refused": func(r *rig, _ func(...string) *change.Map, _ string) {
 			r.must(r.exec("CREATE TABLE PART (ID int, CODE nvarchar(9) COLLATE Latin1_General_CI_AS PRIMARY KEY)"))
 			if err := r.prepare(newMap("PART", []int{1}, counter("ID"), code)); !strings.Contains(fmt.Sprint(err), "keeps distinct values apart") {
