@@ -132,7 +132,7 @@ func mysqlFault(e *driver.MySQLError) (fault, string) {
 	case 1216, 1217, 1451, 1452, 1761, 1762:
 		return faultReference, ""
 	// NULL, range, truncation, a bad value, a trigger's SIGNAL, and each server's CHECK.
-	case 1048, 1264, 1265, 1292, 1366, 1406, 1644, 3819, 3988, 4025:
+	case 1048, 1264, 1265, 1292, 1366, 1406, 1644, 3819, 3854, 3988, 4025:
 		return faultRow, ""
 	case 1205, 1213, 1020:
 		return faultPassing, "let the other session that uses these tables finish its transaction"
