@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/regress/dbrig"
 	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/targettest"
@@ -55,9 +56,15 @@ func TestODBCPostgreSQL(t *testing.T) {
 
 	t.Run("ansi", func(t *testing.T) {
 		t.Parallel()
-		standard := fixture{rejects: rejecting(nil), fresh: func(t *testing.T) database {
+		rejects := func(sample targettest.Sample) string {
+			if sample.Column.Type.IsBinary() && sample.Text == "" {
+				return "empty"
+			}
+			return rejecting(nil)(sample)
+		}
+		standard := fixture{rejects: rejects, fresh: func(t *testing.T) database {
 			db := f.fresh(t)
-			db.lines[0] += ";Protocol=7.4-0"
+			db.lines[0] += ";Protocol=7.4-0;UseServerSidePrepare=0"
 			db.lines = append(db.lines, "sql~dialect~ansi")
 			// These are the standard's types that PostgreSQL lacks.
 			if err := db.exec("CREATE DOMAIN clob AS text; CREATE DOMAIN blob AS bytea"); err != nil {
@@ -66,8 +73,13 @@ func TestODBCPostgreSQL(t *testing.T) {
 			return db
 		}}
 		// The rest of the suite has tables without a key, which this dialect refuses.
-		t.Run("values", func(t *testing.T) { standard.eachType(t, (*rig).asValues) })
-		t.Run("keys", func(t *testing.T) { standard.eachType(t, (*rig).asKeys) })
+		for _, check := range []func(*rig, *group){(*rig).asValues, (*rig).asKeys} {
+			standard.eachType(t, func(r *rig, g *group) {
+				if g.column.Type != change.Raw { // no domain can stand for VARBINARY(n)
+					check(r, g)
+				}
+			})
+		}
 	})
 }
 

@@ -173,6 +173,10 @@ func (o *odbc) converter(source *change.Column, target layoutColumn) (converter,
 			if err == nil && strings.ContainsRune(value, 0) {
 				return nil, fmt.Errorf("the value does not pass through ODBC: %w", misfit("it holds the character U+0000"))
 			}
+		case []byte:
+			if err == nil && len(value) == 0 && o.behind.noBytes == "" {
+				return nil, fmt.Errorf("the value does not pass through ODBC: %w", misfit("it is empty, which drivers take for NULL"))
+			}
 		case float64:
 			if o.behind.floatsAsText {
 				arg = string(appendPostgresNumber(nil, value))

@@ -25,7 +25,8 @@ type odbcBehind struct {
 	diagnose func(odbcRecord) (fault, string)
 	// typed goes around a marker, inside the dialect's cast. It may be nil.
 	typed func(marker string, c *layoutColumn) string
-	// noBytes and noText are the literals for empty values, which drivers take for NULL. "" binds them.
+	// noBytes and noText are the literals for empty values, which drivers take for NULL.
+	// Without one, an empty text is bound, and empty bytes are rejected.
 	noBytes, noText string
 	mostRows        int
 	// floatsAsText is for a driver that would print a float with too few digits.
@@ -48,8 +49,9 @@ func odbcDialects() map[string]odbcBehind {
 			make:  at(newPostgres, "postgres://localhost/none"),
 			probe: "SELECT pg_catalog.pg_backend_pid()", echo: "SELECT CAST(? AS text), length(CAST(? AS text))",
 			diagnose: func(r odbcRecord) (fault, string) { return diagnosePostgres(r.state) },
-			// Otherwise the driver sets savepoints of its own, whose release takes the loader's with it.
-			options: ";Protocol=7.4-0",
+			// Otherwise the driver sets savepoints of its own, whose release takes the loader's with it;
+			// and it loses track of a statement that it has prepared on the server, once that has failed.
+			options: ";Protocol=7.4-0;UseServerSidePrepare=0",
 			// The driver would parse a time itself, and lose its era and zone.
 			typed: func(marker string, c *layoutColumn) string {
 				if c.storage.class == classInteger || c.storage.class == classBoolean || c.storage.class == classBinary {
@@ -95,7 +97,7 @@ func odbcDialects() map[string]odbcBehind {
 			make:     newANSI,
 			probe:    "SELECT COUNT(*) FROM INFORMATION_SCHEMA.SCHEMATA",
 			echo:     "SELECT CAST(? AS VARCHAR(20)), CHAR_LENGTH(CAST(? AS VARCHAR(20))) FROM INFORMATION_SCHEMA.SCHEMATA",
-			diagnose: diagnoseANSI, mostRows: 1,
+			diagnose: diagnoseANSI, noText: "''", mostRows: 1,
 		},
 	}
 }
