@@ -64,7 +64,7 @@ func TestODBCPostgreSQL(t *testing.T) {
 		}
 		standard := fixture{rejects: rejects, fresh: func(t *testing.T) database {
 			db := f.fresh(t)
-			db.lines[0] += ";Protocol=7.4-0;UseServerSidePrepare=0;ByteaAsLongVarBinary=1"
+			db.lines[0] += ";Protocol=7.4-0;UseServerSidePrepare=0"
 			db.lines = append(db.lines, "sql~dialect~ansi")
 			// These are the standard's types that PostgreSQL lacks.
 			if err := db.exec("CREATE DOMAIN clob AS text; CREATE DOMAIN blob AS bytea"); err != nil {

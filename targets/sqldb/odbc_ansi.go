@@ -85,12 +85,8 @@ func (*ansi) marker(n int) string { return fmt.Sprintf("?%d", n) }
 
 // typed casts to the column's own size, against which the value was checked.
 func (*ansi) typed(marker string, c *layoutColumn) string {
-	switch c.storage.class {
-	case classBinary:
-		return marker
-	case classDecimal, classTimestamp, classDate:
-		marker = "CAST(" + marker + " AS VARCHAR(200))"
-	default:
+	if class := c.storage.class; class == classDecimal || class == classTimestamp || class == classDate {
+		marker = "CAST(" + marker + " AS VARCHAR(200))" // or the driver would parse it
 	}
 	return "CAST(" + marker + " AS " + c.declared + ")"
 }
@@ -184,6 +180,10 @@ func (a *ansi) describe(ctx context.Context, conn *sql.Conn, name string) (*layo
 }
 
 func ansiType(kind string, length int64, precision, scale int) (declared string, s storage) {
+	sized := kind
+	if length > 0 {
+		sized = fmt.Sprintf("%s(%d)", kind, length)
+	}
 	switch kind {
 	case "SMALLINT":
 		return kind, integerOf(16)
@@ -197,12 +197,12 @@ func ansiType(kind string, length int64, precision, scale int) (declared string,
 		}
 	case "CHARACTER VARYING", "VARCHAR":
 		if length > 0 {
-			return fmt.Sprintf("VARCHAR(%d)", length), storage{class: classText, length: length}
+			return sized, storage{class: classText, length: length}
 		}
 	case "CHARACTER LARGE OBJECT", "CLOB", "TEXT":
-		return kind, storage{class: classText, length: max(length, 0)}
+		return sized, storage{class: classText, length: max(length, 0)}
 	case "BINARY VARYING", "VARBINARY", "BINARY LARGE OBJECT", "BLOB", "BYTEA":
-		return kind, storage{class: classBinary, length: max(length, 0)}
+		return sized, storage{class: classBinary, length: max(length, 0)}
 	// Some servers' calendar is Julian before 1583.
 	case "DATE":
 		return kind, storage{class: classDate, firstYear: 1583}
