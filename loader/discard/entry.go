@@ -78,9 +78,10 @@ func versionOf(m *change.Map) version {
 	v := version{Key: append([]int{}, m.Key...)}
 	for _, c := range m.Columns {
 		coding := fmt.Sprintf("%d/%d", c.Type, c.Charset)
-		if c.Type == change.TimestampLocal {
+		switch c.Type {
+		case change.TimestampLocal:
 			coding += time.Unix(0, 0).In(cmp.Or(c.Zone, time.UTC)).Format("/-07:00")
-		} else if c.Type == change.Char { // a wider one has more padding
+		case change.Char: // a wider one has more padding
 			coding += fmt.Sprint("/", c.Length)
 		}
 		v.Columns = append(v.Columns, column{Name: c.Name, Declared: c.Declared, Coding: coding, Long: c.IsLong()})

@@ -189,7 +189,7 @@ func (*errand) Fatalf(format string, args ...any) { panic(failure{fmt.Errorf(for
 
 // end must be deferred. It turns Fatal into an error.
 func (e *errand) end(err *error) {
-	cause := recover() //nolint:revive // end is what is deferred
+	cause := recover()
 	for _, cleanup := range slices.Backward(e.cleanups) {
 		cleanup()
 	}

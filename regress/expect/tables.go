@@ -123,7 +123,7 @@ func Text(kind model.Kind, value any) string {
 	return text
 }
 
-var storedMoment = regexp.MustCompile(`^(-?\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(\.\d+)? ?([-+]\d\d:\d\d)?$`) //nolint:gochecknoglobals // a constant
+var storedMoment = regexp.MustCompile(`^(-?\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(\.\d+)? ?([-+]\d\d:\d\d)?$`)
 
 func moment(kind model.Kind, text string) string {
 	parts := storedMoment.FindStringSubmatch(text)

@@ -276,12 +276,12 @@ func (s *session) exec(statement string, args ...any) {
 }
 
 // write runs a statement that needs the database's one lock.
-func (s *session) write(statement string, args ...any) {
+func (s *session) write(statement string) {
 	if s.open && !s.writing {
 		s.exec("BEGIN IMMEDIATE")
 		s.writing = true
 	}
-	s.exec(statement, args...)
+	s.exec(statement)
 }
 
 // change returns how many rows a statement has changed, and how many its triggers have.

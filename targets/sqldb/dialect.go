@@ -215,24 +215,6 @@ func (m *markers) next() string {
 	return m.syntax.marker(m.used)
 }
 
-// list returns n markers with commas between them.
-func (m *markers) list(n int) string {
-	parts := make([]string, n)
-	for i := range parts {
-		parts[i] = m.next()
-	}
-	return commas(parts)
-}
-
-// equal returns "column = marker" for each column.
-func (m *markers) equal(columns ...string) []string {
-	parts := make([]string, len(columns))
-	for i, column := range columns {
-		parts[i] = column + " = " + m.next()
-	}
-	return parts
-}
-
 func commas(parts []string) string { return strings.Join(parts, ", ") }
 
 func allOf(conditions []string) string {

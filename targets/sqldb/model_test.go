@@ -334,7 +334,7 @@ func testMissing(t *testing.T, s *site) {
 	s.fails([]change.Row{update(m, 8, 8, no, 9, no)}, change.Rejected, "id=8", "lacks column name", "(ALL) COLUMNS")
 }
 
-func testForeignKeys(t *testing.T, s *site) {
+func testForeignKeys(_ *testing.T, s *site) {
 	w, statements := newWorld(0)
 	parent, child, no := w.parent.m, w.child.m, absent{}
 	s.start(statements, parent, child)

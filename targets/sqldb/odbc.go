@@ -44,7 +44,7 @@ func (o *odbc) become(name string) (err error) {
 		o.behind = odbcDialects()["ansi"]
 	}
 	if o.dialect, err = o.behind.make(settings{SQL: o.settings.SQL}); err == nil {
-		o.dialect.callIt(o.String())
+		o.callIt(o.String())
 	}
 	o.plain = standard{self: o, mostArguments: 2000, mostRows: o.behind.mostRows}
 	return err

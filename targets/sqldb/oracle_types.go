@@ -210,7 +210,7 @@ func then[T any](first converter, second func(T) (any, error)) converter {
 		if err != nil {
 			return nil, err
 		}
-		return second(arg.(T)) //nolint:errcheck,forcetypeassert // a storage class has one type
+		return second(arg.(T))
 	}
 }
 

@@ -49,8 +49,6 @@ func (*standard) marker(int) string { return "?" }
 
 func (*standard) typed(marker string, _ *layoutColumn) string { return marker }
 
-func (*standard) equal(column, value string, _ *layoutColumn) string { return column + " = " + value }
-
 func (*standard) contents(columns []string) string { return commas(columns) }
 
 func (*standard) verb(word string) string { return word }
