@@ -16,7 +16,7 @@ import (
 )
 
 // mysqlJoinRows bounds the rows of a join, each of which the server plans as a query of its own.
-const mysqlJoinRows = 128
+const mysqlJoinRows = 256
 
 // joins reports whether columns can pass through a derived table, which might cut a long value.
 func (*mysql) joins(b *batch) bool {
@@ -62,12 +62,20 @@ func (m *mysql) deleteAll(ctx context.Context, s *session, b *batch) (int64, err
 	return m.inChunks(ctx, s, b, mysqlJoinRows, func(rows int) string { return "DELETE t FROM " + m.joined(b, rows) })
 }
 
+// insertAll loads a long run, which the server takes faster than prepared statements.
+func (m *mysql) insertAll(ctx context.Context, s *session, b *batch) (int64, error) {
+	if len(b.args) < m.mostRows*b.width() {
+		return m.standard.insertAll(ctx, s, b)
+	}
+	return m.load(ctx, s, b)
+}
+
 // load uses LOAD DATA, which turns every error about a row into a warning, and then skips or alters the row.
 // So after a warning it reports no row as inserted, and the caller goes through them one by one.
 func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
 	// A float would pass through decimal text, and a row that comes alone may be too large to copy.
 	if m.refusesFiles || len(b.args) == b.width() || slices.ContainsFunc(b.set, func(c *column) bool { return c.storage.class == classFloat }) {
-		return m.insertAll(ctx, s, b)
+		return m.standard.insertAll(ctx, s, b)
 	}
 	name, text := rand.Text(), mysqlLines(b)
 	driver.RegisterReaderHandler(name, func() io.Reader { return bytes.NewReader(text) })
@@ -84,7 +92,7 @@ func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
 		name, m.table(b.table), commas(fields), strings.Replace(set, ",", " SET", 1)))
 	if e, ok := errors.AsType[*driver.MySQLError](err); ok && (e.Number == 1148 || e.Number == 3948 || e.Number == 4166) {
 		m.refusesFiles = true
-		return m.insertAll(ctx, s, b)
+		return m.standard.insertAll(ctx, s, b)
 	} else if err != nil {
 		return 0, err
 	}
