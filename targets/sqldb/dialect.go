@@ -81,6 +81,8 @@ type traits struct {
 	// savepoint sets one, undo rolls back to it and keeps it, and release frees it. The
 	// first two are "" where there are none, and release where that is not needed.
 	savepoint, undo, release string
+	// uncheck turns the session's CHECK constraints off, and recheck on. Both are "" where that cannot be done.
+	uncheck, recheck string
 	// errorSpoils says that after a failed statement, the transaction takes nothing but undo.
 	errorSpoils bool
 	// copiesRenamed says that a renamed column outside the key is added and filled, and the old one stays.

@@ -39,7 +39,7 @@ func (e enforcing) describe(ctx context.Context, conn *sql.Conn, name string) (*
 	if found == nil || err != nil {
 		return found, err
 	}
-	return found, conn.QueryRowContext(ctx, `SELECT count(*) > 0, total(on_delete = 'CASCADE') > 0,
+	return found, conn.QueryRowContext(ctx, `SELECT count(*) > 0, total(on_delete IN ('CASCADE', 'SET NULL')) > 0,
 		EXISTS (SELECT 1 FROM sqlite_schema s, pragma_foreign_key_list(s.name) f WHERE f."table" = ?1 COLLATE NOCASE)
 		FROM pragma_foreign_key_list(?1)`, name).Scan(&found.references, &found.cascaded, &found.referenced)
 }

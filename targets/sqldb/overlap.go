@@ -21,6 +21,9 @@ func (a *applier) carefully(ctx context.Context, e *edit) (err error) {
 	case room.count == 0:
 	case e.op.HasBefore() && !e.rowID.Known() && room.has(e.t):
 		err = a.settle(ctx)
+	case !e.op.HasBefore() && !e.rowID.Known() && room.count != room.stuck:
+		// It cannot wait, and may need a key that a waiting row is to give up.
+		_, err = a.untangle(ctx)
 	case e.op == change.Delete && e.t.rows.layout.referenced && room.exposed > 0:
 		// A row that waits to leave its parent must not go with it.
 		var refused error
@@ -54,7 +57,9 @@ func (a *applier) attempt(ctx context.Context, e *edit) (obstacle, err error) {
 	if !e.rowID.Known() || e.op == change.Delete && a.cascades || a.traits.errorSpoils && a.traits.savepoint == "" {
 		return nil, a.blame(e, a.single(ctx, e))
 	}
-	objection, err := a.guarded(ctx, func() error { return a.single(ctx, e) })
+	// A delete has no verb that overrules the ON CONFLICT ROLLBACK of a table that its trigger writes to.
+	unsure := e.op == change.Delete && e.t.rows.layout.triggers
+	objection, err := a.guarded(ctx, unsure, func() error { return a.single(ctx, e) })
 	if objection == nil || err != nil {
 		return nil, err
 	}
@@ -64,9 +69,10 @@ func (a *applier) attempt(ctx context.Context, e *edit) (obstacle, err error) {
 	return nil, a.blame(e, objection)
 }
 
-// guarded is undoable for a step that changes rows with one statement.
-func (a *applier) guarded(ctx context.Context, step func() error) (objection, err error) {
-	if a.traits.errorSpoils {
+// guarded is undoable for a step that changes rows with one statement. It is unsure if an objection may leave
+// some of it, or end the transaction. The undo then fails, before a later statement could commit alone.
+func (a *applier) guarded(ctx context.Context, unsure bool, step func() error) (objection, err error) {
+	if a.traits.errorSpoils || unsure && a.traits.savepoint != "" {
 		return a.undoable(ctx, step)
 	}
 	if err = step(); err != nil && a.isObjection(err) {
@@ -183,8 +189,9 @@ func (a *applier) stepAside(ctx context.Context, e *edit) (moved bool, err error
 		step, idle := *e, false
 		step.after = slices.Clone(e.before)
 		for _, unique := range t.uniques {
-			if changed := slices.DeleteFunc(slices.Clone(unique), func(i int) bool { return !e.changes(i) }); len(changed) > 0 {
-				i := changed[len(changed)-1-try%len(changed)]
+			if e.changesAny(unique) {
+				movable := slices.DeleteFunc(slices.Clone(unique), func(i int) bool { return !e.mayMove(i, try >= tries/2) })
+				i := movable[len(movable)-1-try%len(movable)]
 				step.after[i] = change.Null()
 				if try > 0 || t.columns[i].notNull || slices.Contains(t.m.Key, i) {
 					step.after[i] = spare(&t.m.Columns[i], try)
@@ -195,8 +202,8 @@ func (a *applier) stepAside(ctx context.Context, e *edit) (moved bool, err error
 		if idle {
 			continue
 		}
-		objection, err := a.guarded(ctx, func() error {
-			n, err := a.modify(ctx, &step)
+		objection, err := a.guarded(ctx, true, func() error {
+			n, err := a.modifyUnchecked(ctx, &step, try >= tries/2)
 			return expect(1, min(n, 1), err)
 		})
 		if err != nil {
@@ -216,6 +223,27 @@ func (a *applier) stepAside(ctx context.Context, e *edit) (moved bool, err error
 		return true, a.waiting.put(ctx, e)
 	}
 	return false, nil
+}
+
+// mayMove reports whether a column can step aside, since the update puts it right afterwards.
+// At a pinch, so can one that keeps its value, unless children might follow it.
+func (e *edit) mayMove(i int, pinch bool) bool {
+	return e.changes(i) || pinch && !e.after[i].IsAbsent() && !e.t.m.Columns[i].IsLong() && !e.t.rows.layout.referenced
+}
+
+// modifyUnchecked is modify, at a pinch with no CHECK constraints, which may leave no value unused.
+func (a *applier) modifyUnchecked(ctx context.Context, e *edit, pinch bool) (int64, error) {
+	if !pinch || a.traits.uncheck == "" {
+		return a.modify(ctx, e)
+	}
+	if _, err := a.session.conn.ExecContext(ctx, a.traits.uncheck); err != nil {
+		return 0, err
+	}
+	n, err := a.modify(ctx, e)
+	if _, err := a.session.conn.ExecContext(ctx, a.traits.recheck); err != nil {
+		return 0, err
+	}
+	return n, err
 }
 
 // spare returns a value, as Oracle stores it, that a column may hold and few rows have. Its
@@ -239,8 +267,20 @@ func spare(c *change.Column, try int) change.Value {
 			return change.Bytes(slices.Concat([]byte{^byte(192 + size)}, data, []byte{102}))
 		}
 		data = slices.Insert(data, 0, byte(192+size))
-	case t == change.Date || t == change.Timestamp || t == change.TimestampLocal:
-		data = []byte{random(120, 189), random(100, 199), random(1, 12), random(1, 28), 1, 1, 1}
+	case t == change.Date || t == change.Timestamp || t == change.TimestampLocal || t == change.TimestampZoned:
+		if data = []byte{random(120, 189), random(100, 199), random(1, 12), random(1, 28), 1, 1, 1}; t == change.TimestampZoned {
+			data = append(data, 20, 60) // +00:00
+		}
+	case t == change.IntervalYear:
+		data = []byte{0x80, 0, 0, random(0, 255), random(60, 71)}
+	case t == change.IntervalDay:
+		data = []byte{0x80, 0, 0, random(0, 255), random(60, 83), random(60, 119), random(60, 119), 0x80, 0, 0, 0}
+	case t == change.BinaryFloat:
+		data = []byte{0xC4, random(0, 255), random(0, 255), random(0, 255)}
+	case t == change.BinaryDouble:
+		data = binary.BigEndian.AppendUint32([]byte{0xC0, 0x90, 0, 0}, rand.Uint32())
+	case t == change.RowIDType || t == change.URowID:
+		data = binary.BigEndian.AppendUint64([]byte{2, 0}, rand.Uint64())
 	case t.IsText() || t.IsBinary():
 		if data = nil; try%8 >= 4 && c.Length > 0 {
 			size = min(c.Length, 2000) // a column of fixed length takes no less

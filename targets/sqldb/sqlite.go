@@ -41,6 +41,7 @@ func (s *sqlite) String() string { return cmp.Or(s.alias, "the SQLite database "
 func (s *sqlite) traits() traits {
 	traits := s.standard.traits()
 	traits.copiesRenamed = true
+	traits.uncheck, traits.recheck = "PRAGMA ignore_check_constraints = ON", "PRAGMA ignore_check_constraints = OFF"
 	return traits
 }
 

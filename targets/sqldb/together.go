@@ -166,7 +166,8 @@ func (a *applier) sendInserts(ctx context.Context, table *folded) error {
 }
 
 // sendUpdates sends a batch for each set of columns. So that there are few, an update
-// also sets what others change, if the log holds the value that it has anyway.
+// also sets what others change, if the log holds the value that it has anyway. A NULL
+// is no proof of that: a retried change has one for each column that was added since.
 func (a *applier) sendUpdates(ctx context.Context, table *folded) (err error) {
 	t, key := table.t, table.t.pick(table.t.m.Key)
 	var batches []*batch
@@ -182,7 +183,7 @@ func (a *applier) sendUpdates(ctx context.Context, table *folded) (err error) {
 		set, shape = set[:0], shape[:0]
 		for i, changed := range table.changed {
 			if _, untouched := n.values[i].(unset); untouched {
-				if !changed || e.after[i].IsAbsent() || t.m.Columns[i].IsLong() {
+				if !changed || e.after[i].IsAbsent() || e.after[i].IsNull() || t.m.Columns[i].IsLong() {
 					continue
 				}
 				if n.values[i], err = e.convert(e.after[i], i); err != nil {

@@ -32,7 +32,7 @@ func (a *applier) empty(ctx context.Context, t *table) error {
 	return err
 }
 
-// countChildren counts the rows of each table that may lose some with those of t.
+// countChildren counts what each table holds that may lose some of it with the rows of t.
 func (a *applier) countChildren(ctx context.Context, t *table) (map[string]int64, error) {
 	counts := map[string]int64{}
 	for _, child := range a.tables {
@@ -40,8 +40,8 @@ func (a *applier) countChildren(ctx context.Context, t *table) (map[string]int64
 			continue
 		}
 		if _, counted := counts[child.rows.name]; !counted {
-			var n int64
-			if err := a.session.conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+child.rows.name).Scan(&n); err != nil {
+			n, err := a.countContent(ctx, child.rows.layout.name)
+			if err != nil {
 				return nil, err
 			}
 			counts[child.rows.name] = n
@@ -50,12 +50,32 @@ func (a *applier) countChildren(ctx context.Context, t *table) (map[string]int64
 	return counts, nil
 }
 
-// requireChildren fails a checkpoint in which emptying a table took rows that the source still has.
+// countContent adds up a table's rows, and its values that could be set to NULL. A map's columns may be outdated.
+func (a *applier) countContent(ctx context.Context, name string) (total int64, err error) {
+	found, err := a.dialect.describe(ctx, a.session.conn, name)
+	if found == nil || err != nil {
+		return 0, err
+	}
+	results, into := []string{"COUNT(*)"}, []any{new(int64)}
+	for _, c := range found.columns {
+		if !c.notNull {
+			// Not every database counts a LOB.
+			results, into = append(results, "COUNT(CASE WHEN "+a.dialect.quote(c.name)+" IS NOT NULL THEN 1 END)"), append(into, new(int64))
+		}
+	}
+	err = a.session.conn.QueryRowContext(ctx, "SELECT "+commas(results)+" FROM "+a.dialect.table(name)).Scan(into...)
+	for _, n := range into {
+		total += *n.(*int64)
+	}
+	return total, err
+}
+
+// requireChildren fails a checkpoint in which emptying a table took rows or values that the source still has.
 func (a *applier) requireChildren() error {
 	if len(a.bereft) == 0 {
 		return nil
 	}
 	child := slices.Min(slices.Collect(maps.Keys(a.bereft)))
-	return change.Stopf("emptying %s would also delete rows of %s, through ON DELETE CASCADE", destination(a.bereft[child].m), child).
+	return change.Stopf("emptying %s would also delete or change rows of %s, through ON DELETE CASCADE or SET NULL", destination(a.bereft[child].m), child).
 		WithCure(cureChildren)
 }
