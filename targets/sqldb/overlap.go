@@ -87,6 +87,10 @@ func (a *applier) merged(ctx context.Context, e *edit) (*edit, error) {
 	if sum == nil || err != nil {
 		return e, err
 	}
+	if slices.ContainsFunc(e.t.m.Key, func(i int) bool { return !sum.after[i].Equal(e.before[i]) }) {
+		return nil, e.refuse("resync the table, and drop its unique and foreign keys in the target but for the primary key",
+			"it has the ROWID of another row that waits for a key of %s", destination(e.t.m))
+	}
 	if err := a.waiting.remove(ctx, sum); err != nil {
 		return nil, err
 	}

@@ -88,3 +88,15 @@ func TestBatchWritesNoNullThatNoUpdateSets(t *testing.T) {
 	r.must(r.load(target, update(m, 1, 1, 0, nil, 1, 5, nil), update(m, 2, 2, 0, nil, 2, 5, "bolt"), update(m, 3, 3, 0, nil, 3, 5, nil)))
 	r.want("SELECT * FROM part", "1|5|nut", "2|5|bolt", "3|5|NULL")
 }
+
+func TestRowsThatShareAROWIDAreNotTakenForOne(t *testing.T) {
+	r, m, no := newRig(t), partMap(), absent{}
+	r.must(r.load(r.prepared(m), insert(m, 1, 1, "nut"), insert(m, 2, 2, "bolt"), insert(m, 3, 5, "pin")))
+	shift := []change.Row{update(m, 0, 1, no, 2, no), update(m, 0, 2, no, 3, no)}
+	for i := range shift {
+		shift[i].RowID = change.RowID{Object: 7}
+	}
+	wantError(t, r.load(r.prepared(m), shift...), change.Rejected, "ID=1", "duplicate key")
+	wantError(t, r.load(r.prepared(m), update(m, 9, 1, no, 2, no), update(m, 9, 5, no, 6, no)), change.Rejected, "ID=5", "ROWID")
+	r.want("SELECT * FROM part", "1|nut", "2|bolt", "5|pin")
+}

@@ -258,7 +258,7 @@ func image(m *change.Map, items []any) (values []change.Value) {
 
 func rowOf(m *change.Map, op change.Op, address int, before, after []any) change.Row {
 	return change.Row{Table: m.Source, Map: m, Op: op, Commit: &change.Commit{}, Before: image(m, before), After: image(m, after),
-		RowID: change.RowID{Object: 7, Block: uint32(address)}}
+		RowID: change.RowID{Object: 7, Block: uint32(address), Slot: 1}}
 }
 
 func insert(m *change.Map, address int, after ...any) change.Row {

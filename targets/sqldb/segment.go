@@ -59,6 +59,10 @@ func weigh(row *change.Row) int64 {
 
 func (s *segment) add(t *table, row *change.Row, ordinal, size int64, copied bool) {
 	e := edit{t: t, ordinal: ordinal, scn: row.SCN, rowID: row.RowID, op: row.Op, last: row.Last}
+	// A ROWID that names only a segment, as an index-organized table's may, is that of all its rows.
+	if e.rowID.Block == 0 && e.rowID.Slot == 0 {
+		e.rowID = change.RowID{}
+	}
 	if row.Op.HasBefore() {
 		e.before = s.image(t, row, row.Before, copied)
 	}
