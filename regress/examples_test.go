@@ -3,6 +3,7 @@ package regress
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -78,7 +79,7 @@ func TestExamples(t *testing.T) {
 		switch plan := f.Succeed("check", file).Stdout; {
 		case strings.Contains(plan, "saved LogMiner rows"):
 			f.Run("run", file).Want(t, 0, "2 rows in 1 transaction")
-		case !strings.Contains(plan, "Kafka") && !strings.Contains(plan, "LogMiner") && !strings.Contains(plan, "service"):
+		case !regexp.MustCompile("Kafka|LogMiner|service|PostgreSQL").MatchString(plan):
 			f.Run("run", file).Want(t, 0, "9 rows in 5 transactions")
 		}
 	}

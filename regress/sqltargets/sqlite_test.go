@@ -8,7 +8,7 @@ import (
 
 func TestSQLite(t *testing.T) {
 	t.Parallel()
-	fixture{fresh: func(t *testing.T) database {
+	fixture{quick: true, fresh: func(t *testing.T) database {
 		path := filepath.Join(t.TempDir(), "copy.db")
 		db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(30000)")
 		if err != nil {

@@ -26,6 +26,8 @@ type fixture struct {
 	padsKeys bool
 	// notInNames has the characters that a name cannot hold, so that one with them must be refused.
 	notInNames string
+	// quick says that the database can take a longer kill run.
+	quick bool
 }
 
 // database is an empty database, and the ways to it that do not pass through the code under test.
@@ -82,7 +84,11 @@ func (f fixture) reason(sample targettest.Sample) string {
 
 // kills runs the built program on every scalar type, with key changes and rollbacks.
 func (f fixture) kills(t *testing.T) {
-	db, folder, rows := f.fresh(t), program.NewFolder(t), require.Size(4000, 200_000)
+	db, folder := f.fresh(t), program.NewFolder(t)
+	rows, kills := require.Size(4000, 200_000), require.Size(5, 30)
+	if f.quick {
+		rows, kills = require.Size(40_000, 1_000_000), require.Size(20, 30)
+	}
 	lines := append(db.lines, "Checkpoint~200", "Memory~2MiB")
 	if len(f.rejectedTimes()) > 0 {
 		lines = append(lines, textTimes)
@@ -93,7 +99,7 @@ func (f fixture) kills(t *testing.T) {
 	options.LogSize = max(int64(rows)*8, 128<<10)
 	load, err := redolog.Generate(folder.Dir, workload, options, lines...)
 	folder.Must(err)
-	folder.RunWithKills(load.Logs, require.Size(5, 30))
+	folder.RunWithKills(load.Logs, kills)
 
 	final := workload.Final()
 	for _, table := range workload.Tables {
