@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/redoload/redoload/grammar"
@@ -35,6 +37,10 @@ func newDialect(plan *grammar.Plan) (d dialect, err error) {
 		return nil, change.Errorf(change.Misconfigured, "%s: the address is one of %s, but sql~dialect says %s", plan.Output.At, s.Dialect, s.Behind).
 			WithCure("remove that line, which is for ODBC")
 	}
+	if strayLogin(s) {
+		return nil, change.Errorf(change.Misconfigured, "%s: the address has its login after a ;, which this database takes for part of a name",
+			plan.Output.At).WithCure("give the login in a line Validation~USER~PASSWORD")
+	}
 	switch s.Dialect {
 	case "mysql":
 		d, err = newMySQL(s)
@@ -55,6 +61,11 @@ func newDialect(plan *grammar.Plan) (d dialect, err error) {
 		return nil, change.Errorf(change.Misconfigured, "%s: %w", plan.Output.At, err)
 	}
 	return d, nil
+}
+
+// strayLogin finds SQL Server's way to give a login in another's URL, where errors would show it as a name.
+func strayLogin(s settings) bool {
+	return slices.Contains([]string{"mysql", "postgres", "oracle"}, s.Dialect) && regexp.MustCompile(`(?i);\s*(password|pwd)=`).MatchString(s.Address)
 }
 
 // server reaches a database and understands its errors.
