@@ -27,7 +27,10 @@ linters:
             - pkg: github.com/redoload/redoload
               desc: every other package builds on change
         grammar-stands-alone:
-          files: ["**/grammar/*.go", "!$test"]
+          files: ["**/grammar/*.go", "**/grammar/expression/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/redoload/redoload/grammar/expression
           deny:
             - pkg: github.com/redoload/redoload
               desc: a plan is made without the loader

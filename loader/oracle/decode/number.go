@@ -144,6 +144,26 @@ func Int64(data []byte) (int64, bool) {
 	return 0, false
 }
 
+// Scaled returns a NUMBER of up to 18 stored digits as n / 10^scale. For any other
+// bytes it returns false, and AppendNumber gives the value or the error.
+func Scaled(data []byte) (n int64, scale int, ok bool) {
+	digits, whole, negative, ok := splitNumber(data)
+	if !ok || len(digits) > 9 {
+		return 0, 0, len(data) == 1 && data[0] == numberZero
+	}
+	for _, stored := range digits {
+		d := digit(stored, negative)
+		if d > 99 {
+			return 0, 0, false
+		}
+		n = n*100 + int64(d)
+	}
+	if negative {
+		n = -n
+	}
+	return n, 2 * (len(digits) - whole), true
+}
+
 // Float returns a BINARY_FLOAT (4 bytes) or a BINARY_DOUBLE (8 bytes).
 func Float(data []byte) (float64, error) {
 	// So that the bytes sort, Oracle sets the top bit of a positive number and

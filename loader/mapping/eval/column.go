@@ -1,0 +1,198 @@
+package eval
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/redoload/redoload/grammar/expression"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/encode"
+)
+
+// source is one use of a column.
+type source struct {
+	column *change.Column
+	index  int
+	old    bool
+	absent error
+	buffer []byte
+}
+
+// source finds a column, or fails and returns nil.
+func (c *compiler) source(n *expression.Node) *source {
+	if index := c.find(n.Text); index >= 0 {
+		c.inputs = append(c.inputs, index)
+		return &source{column: &c.Columns[index], index: index, old: n.Old, absent: Absent{Column: index}}
+	}
+	names := make([]string, len(c.Columns))
+	for i := range names {
+		names[i] = c.Columns[i].Name
+	}
+	cure := "name a column of the table, and put text in single quotes"
+	if guess := expression.Nearest(n.Text, names); guess != "" {
+		cure = "did you mean " + expression.QuoteName(guess) + "?"
+	}
+	c.fail(n.Offset, "unknown column %s; %s", expression.QuoteName(n.Text), cure)
+	return nil
+}
+
+func (c *compiler) column(n *expression.Node) *term {
+	s := c.source(n)
+	if s == nil {
+		return null()
+	}
+	column := s.column
+	t := &term{shape: shape{kind: column.Type, scale: column.Scale}, source: s, bytes: s.stored()}
+	switch column.Type {
+	case change.Char, change.Varchar:
+		t.length = cmp.Or(column.Length, mostText)
+		t.wide = column.Charset != change.AL32UTF8 || strings.Contains(column.Declared, " CHAR)")
+		t.bytes = s.text()
+	case change.RowIDType:
+		t.shape, t.bytes = textShape(18, false), s.text()
+	case change.URowID:
+		t.shape, t.bytes = textShape(1+4000*4/3, false), s.text()
+	case change.Number, change.Float:
+		if t.shape = anyNumber(); column.Type == change.Number && column.Scale != change.NoScale {
+			t.shape = numberShape(cmp.Or(column.Precision, mostDigits)-column.Scale, column.Scale)
+		}
+		t.computed = s.number
+	case change.Raw:
+		t.length = cmp.Or(column.Length, mostText)
+	case change.Date:
+		t.scale = 0
+	case change.TimestampLocal:
+		t.zone = column.Zone
+	case change.IntervalYear, change.IntervalDay:
+		t.whole = column.Precision
+	case change.Unsupported:
+		return c.fail(n.Offset, "%s has the type %s, which this version cannot read; leave it out", column.Name, column.Declared)
+	case change.Long, change.LongRaw, change.CLOB, change.BLOB, change.XML:
+		return c.fail(n.Offset, "%s is a %s, which may be larger than memory; only IS NULL and IS NOT NULL can test it", column.Name, column.Declared)
+	}
+	return t
+}
+
+func (s *source) value(r *row) change.Value {
+	switch {
+	case !s.old:
+		return r.now[s.index]
+	case r.old == nil:
+		return change.Null()
+	}
+	return r.old[s.index]
+}
+
+// read gives the bytes as they are stored.
+func (s *source) read(r *row) ([]byte, error) {
+	value := s.value(r)
+	if data := value.Data(); data != nil {
+		return data, nil
+	}
+	return s.fetch(value.Handle())
+}
+
+// fetch reads an extended VARCHAR2 or RAW, which is kept as a LOB.
+func (s *source) fetch(content *io.SectionReader) ([]byte, error) {
+	if content == nil {
+		return nil, s.absent
+	}
+	if content.Size() > utf8.UTFMax*mostText { // a source may have turned it into UTF-8
+		return nil, s.invalid(errors.New("it is longer than its type allows"))
+	}
+	size := int(content.Size())
+	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+	if n, err := content.ReadAt(s.buffer, 0); n < size {
+		return nil, s.invalid(err)
+	}
+	return s.buffer, nil
+}
+
+func (s *source) invalid(cause error) error {
+	return fmt.Errorf("column %s %s: %w", s.column.Name, s.column.Declared, cause)
+}
+
+// stored gives the bytes in the one form that equal values share. They are checked, so that
+// damaged ones cannot decide a comparison; those of text are checked where it is read as such.
+func (s *source) stored() bytesFunc {
+	kind := s.column.Type
+	if kind.IsText() || kind.IsBinary() {
+		return s.read
+	}
+	var buffer []byte
+	return func(r *row) ([]byte, error) {
+		data, err := s.read(r)
+		if len(data) == 0 {
+			return nil, err
+		}
+		if buffer, err = decode.Append(buffer[:0], s.column, data); err != nil {
+			return nil, s.invalid(err)
+		}
+		switch kind {
+		case change.Timestamp, change.TimestampLocal:
+			if string(data[dateSize:]) == noFraction {
+				return data[:dateSize], nil
+			}
+		case change.TimestampZoned:
+			if len(data) == dateSize+2 {
+				buffer = append(append(append(buffer[:0], data[:dateSize]...), noFraction...), data[dateSize:]...)
+				return buffer, nil
+			}
+		case change.BinaryFloat, change.BinaryDouble:
+			value, _ := decode.Float(data)
+			buffer = appendFloat(buffer[:0], value, kind)
+			return buffer, nil
+		}
+		return data, nil
+	}
+}
+
+const (
+	dateSize   = 7
+	noFraction = "\x00\x00\x00\x00"
+)
+
+// appendFloat drops the sign of a zero, as Oracle does.
+func appendFloat(dst []byte, value float64, kind change.Type) []byte {
+	width := 64
+	if kind == change.BinaryFloat {
+		value, width = float64(float32(value)), 32
+	}
+	if value == 0 {
+		value = 0
+	}
+	return encode.Float(dst, value, width)
+}
+
+func (s *source) text() bytesFunc {
+	isUTF8 := s.column.Type.IsText() && s.column.Charset == change.AL32UTF8
+	var buffer []byte
+	return func(r *row) ([]byte, error) {
+		data, err := s.read(r)
+		if len(data) == 0 || isUTF8 && utf8.Valid(data) {
+			return data, err
+		}
+		if buffer, err = decode.Append(buffer[:0], s.column, data); err != nil {
+			return nil, s.invalid(err)
+		}
+		return buffer, nil
+	}
+}
+
+func (s *source) number(r *row) (number, error) {
+	data, err := s.read(r)
+	if err != nil {
+		return number{}, err
+	}
+	n, err := readNumber(data)
+	if err != nil {
+		return n, s.invalid(err)
+	}
+	return n, nil
+}
