@@ -23,6 +23,7 @@ type applier struct {
 	traits   traits
 
 	segment segment
+	sending sending
 	folder  folder
 	waiting waitingRoom
 	tally   tally
@@ -105,6 +106,7 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 
 // release lets go of the rows, which may point to large values.
 func (a *applier) release() {
+	a.sending.abandon()
 	clear(a.args[:cap(a.args)])
 	a.segment.reset()
 	a.folder.reset()
@@ -131,7 +133,7 @@ func (a *applier) take(ctx context.Context, t *table, row *change.Row, ordinal i
 	}
 	size := weigh(row)
 	if a.segment.size+size > segmentBytes {
-		if err := a.flush(ctx); err != nil {
+		if err := a.handOver(ctx); err != nil {
 			return err
 		}
 	}
@@ -157,17 +159,22 @@ func (a *applier) drain(ctx context.Context) error {
 }
 
 func (a *applier) flush(ctx context.Context) error {
-	err := a.run(ctx, a.segment.edits)
-	a.segment.reset()
-	a.countMissed()
-	return err
+	if err := a.handOver(ctx); err != nil {
+		return err
+	}
+	return a.finish(ctx)
+}
+
+// oneByOne reports whether edits are not worth a batch, or not safe in one.
+func (a *applier) oneByOne(edits []edit) bool {
+	const fewest = 3
+	// While rows wait, a key alone does not tell which row is meant.
+	return len(edits) < fewest || a.waiting.count > 0 || a.traits.savepoint == ""
 }
 
 // run tries the edits together. If that fails it narrows them down, to the rows that need care.
 func (a *applier) run(ctx context.Context, edits []edit) error {
-	const fewest, parts = 3, 8
-	// While rows wait, a key alone does not tell which row is meant.
-	for len(edits) > 0 && (len(edits) < fewest || a.waiting.count > 0 || a.traits.savepoint == "") {
+	for len(edits) > 0 && a.oneByOne(edits) {
 		if err := a.carefully(ctx, &edits[0]); err != nil {
 			return err
 		}
@@ -182,6 +189,11 @@ func (a *applier) run(ctx context.Context, edits []edit) error {
 		return err
 	}
 	a.tally = before
+	return a.inParts(ctx, edits)
+}
+
+func (a *applier) inParts(ctx context.Context, edits []edit) error {
+	const parts = 8
 	for part := range slices.Chunk(edits, (len(edits)+parts-1)/parts) {
 		if err := a.run(ctx, part); err != nil {
 			return err

@@ -79,6 +79,12 @@ func (t *table) plainKey(image []change.Value) bool {
 	return image == nil || !slices.ContainsFunc(t.m.Key, func(i int) bool { return len(image[i].Data()) == 0 })
 }
 
+// folds reports whether an edit commutes with those to other keys.
+func (e *edit) folds() bool {
+	t := e.t
+	return !t.ordered && e.op != change.Read && !e.changesAny(t.m.Key) && t.plainKey(e.before) && t.plainKey(e.after)
+}
+
 // holds reports whether there is a net change to the key of an image, which may be nil.
 func (f *folder) holds(t *table, image []change.Value) bool {
 	if image == nil || len(t.folded.nets) == 0 {
@@ -110,6 +116,7 @@ func (f *folder) fold(e *edit) (err error) {
 		return errApart
 	}
 	n.newest = e
+	f.values = withRoom(f.values, len(t.columns))
 	start := len(f.values)
 	switch e.op {
 	case change.Insert:

@@ -282,6 +282,7 @@ func testApplier(t *testing.T, seeds, checkpoints int, newSite func(*testing.T) 
 	t.Run("missing rows", func(t *testing.T) { testMissing(t, newSite(t)) })
 	t.Run("foreign keys", func(t *testing.T) { testForeignKeys(t, newSite(t)) })
 	t.Run("NULL keys", func(t *testing.T) { testNullKeys(t, newSite(t)) })
+	t.Run("segments", func(t *testing.T) { testSegments(t, newSite(t)) })
 }
 
 func TestApplierOnSQLite(t *testing.T) { testApplier(t, require.Size(2, 60), 12, sqliteSite) }

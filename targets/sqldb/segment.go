@@ -43,6 +43,14 @@ type segment struct {
 	bytes  []byte
 }
 
+// withRoom returns a buffer that takes n more. A full one is left to those that point into it, so nothing is copied.
+func withRoom[T any](buffer []T, n int) []T {
+	if cap(buffer)-len(buffer) >= n {
+		return buffer
+	}
+	return make([]T, 0, max(n, 2*cap(buffer)))
+}
+
 // weigh returns about how much memory a row takes on its way to the target.
 func weigh(row *change.Row) int64 {
 	const perRow, perValue = 128, 48
@@ -74,11 +82,12 @@ func (s *segment) add(t *table, row *change.Row, ordinal, size int64, copied boo
 
 // image adds the ROWID as a last column, where the table has that.
 func (s *segment) image(t *table, row *change.Row, image []change.Value, copied bool) []change.Value {
+	s.values = withRoom(s.values, len(image)+1)
 	first := len(s.values)
 	s.values = append(s.values, image...)
 	for i := range image {
 		if data := image[i].Data(); copied && len(data) > 0 {
-			s.bytes = append(s.bytes, data...)
+			s.bytes = append(withRoom(s.bytes, len(data)), data...)
 			s.values[first+i] = s.tail(len(s.bytes) - len(data))
 		}
 	}
