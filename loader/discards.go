@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/discard"
 	"github.com/redoload/redoload/loader/monitor"
@@ -162,7 +161,7 @@ func (l *Loader) grant(ctx context.Context, wish Wish, maps []*change.Map) (outc
 	}
 	// The other rows of a copy got NULL in a new column. A message can leave it out.
 	var added change.Value
-	if l.Plan.Output.Kind == grammar.OutputSQL {
+	if _, keepsTables := l.Target.(change.TableKeeper); keepsTables {
 		added = change.Null()
 	}
 	sieve, done := l.discards.Retry(maps, added, l.Plan.State)

@@ -189,8 +189,10 @@ type layout struct {
 	unique [][]string
 	// address is an expression that tells equal rows apart, if there is one.
 	address string
-	// customized says that it has triggers or indexes that are not the loader's.
+	// customized says that it may have more than the loader gives a table, which would be lost with it.
 	customized bool
+	// dropSearch drops the loader's search index, if it has one that limits the size of a row.
+	dropSearch string
 	// indexed lists the columns of every unique index, also of one that is partial or merges distinct values.
 	// An expression is "".
 	indexed [][]string

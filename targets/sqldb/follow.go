@@ -19,10 +19,12 @@ type follower struct {
 	*Target
 	earlier, m *change.Map
 	found      *layout
+	// resized says that a column's values may have become longer.
+	resized bool
 }
 
 func (t *Target) followColumns(ctx context.Context, earlier, m *change.Map, found *layout) error {
-	f := &follower{t, earlier, m, found}
+	f := &follower{Target: t, earlier: earlier, m: m, found: found}
 	renamed := change.Renamed(earlier.Columns, m.Columns)
 	for i := range m.Columns {
 		var err error
@@ -46,7 +48,15 @@ func (t *Target) followColumns(ctx context.Context, earlier, m *change.Map, foun
 			}
 		}
 	}
-	return nil
+	return f.reindex(ctx)
+}
+
+// reindex chooses the columns of the loader's search index again, where it would refuse longer values.
+func (f *follower) reindex(ctx context.Context) error {
+	if !f.resized || f.found.dropSearch == "" {
+		return nil
+	}
+	return f.run(ctx, append([]string{f.found.dropSearch}, indexStatements(f.dialect, f.m)...)...)
 }
 
 func named(m *change.Map, name string) *change.Column {
@@ -76,22 +86,28 @@ func (f *follower) run(ctx context.Context, statements ...string) (err error) {
 }
 
 func (f *follower) add(ctx context.Context, i int) error {
+	return f.provide(ctx, i, f.dialect.quote(f.m.Columns[i].Name)+" IS NOT NULL")
+}
+
+// provide sees to it that the table has a column, in which no row meets the condition foreign.
+func (f *follower) provide(ctx context.Context, i int, foreign string) error {
 	d, name := f.dialect, f.m.Columns[i].Name
 	left := f.column(name)
 	if left == nil {
 		return f.run(ctx, addColumn(d, f.m, i))
 	}
 	// It is left from a dropped column, or from a run that crashed, or the operator has added it.
-	if _, err := d.converter(&f.m.Columns[i], *left); err != nil {
+	filled, err := f.hasRow(ctx, f.session, f.m.Target, foreign)
+	if err != nil {
+		return err
+	}
+	if _, err := d.converter(&f.m.Columns[i], *left); err != nil || filled {
 		return f.replace(ctx, i)
 	}
 	if !f.m.Columns[i].NotNull {
 		if err := f.allowNull(ctx, left); err != nil {
 			return err
 		}
-	}
-	if err := f.run(ctx, fmt.Sprintf("UPDATE %s SET %s = NULL WHERE %[2]s IS NOT NULL", d.table(f.m.Target), d.quote(name))); err != nil {
-		return err
 	}
 	return f.retype(ctx, &f.m.Columns[i], i)
 }
@@ -106,7 +122,7 @@ func (f *follower) rename(ctx context.Context, i int) error {
 		return nil
 	}
 	if d.traits().copiesRenamed && !slices.Contains(f.earlier.Key, i) {
-		if err := f.add(ctx, i); err != nil {
+		if err := f.provide(ctx, i, fmt.Sprintf("%s IS NOT NULL AND %[1]s IS NOT %s", d.quote(to), d.quote(from))); err != nil {
 			return err
 		}
 		return f.run(ctx, fmt.Sprintf("UPDATE %s SET %s = %s", d.table(f.m.Target), d.quote(to), d.quote(from)))
@@ -130,7 +146,7 @@ func (f *follower) setAside(ctx context.Context, name string) error {
 	for n := 2; f.column(aside) != nil; n++ {
 		aside = fmt.Sprint(asidePrefix, n)
 	}
-	slog.Info(fmt.Sprintf("column %s of %s makes way for a new one, and is renamed to %s", name, destination(f.m), aside))
+	slog.Warn(fmt.Sprintf("column %s of %s makes way for a new one, and is renamed to %s", name, destination(f.m), aside))
 	return f.run(ctx, f.dialect.renameColumn(f.m.Target, c.name, aside))
 }
 
@@ -164,6 +180,7 @@ func (l *layout) isKeyed(d catalog, name string) bool {
 func (f *follower) retype(ctx context.Context, was *change.Column, i int) error {
 	d, now := f.dialect, &f.m.Columns[i]
 	c := f.column(now.Name)
+	f.resized = true
 	switch {
 	case c == nil && f.column(asidePrefix+"1") != nil: // a crash came in the middle of replace
 		return f.replace(ctx, i)

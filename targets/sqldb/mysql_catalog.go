@@ -18,10 +18,14 @@ const mysqlOfTable = " WHERE table_schema = DATABASE() AND table_name = ?"
 
 func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
 	var kind, engine string
-	var transactions bool
+	var transactions, additions bool
 	err := conn.QueryRowContext(ctx, `SELECT table_type, IFNULL(t.engine, ''),
-		EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'YES' AND e.savepoints = 'YES')
-		FROM information_schema.tables t`+mysqlOfTable, name).Scan(&kind, &engine, &transactions)
+		EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'YES' AND e.savepoints = 'YES'),
+		table_type <> 'BASE TABLE' OR table_comment <> '' OR IFNULL(create_options, '') NOT IN ('', 'row_format=DYNAMIC')
+		OR EXISTS (SELECT 1 FROM information_schema.table_constraints`+mysqlOfTable+` AND constraint_type = 'CHECK')
+		OR EXISTS (SELECT 1 FROM information_schema.columns`+mysqlOfTable+`
+			AND (extra <> '' OR column_comment <> '' OR IFNULL(column_default, 'NULL') <> 'NULL'))
+		FROM information_schema.tables t`+mysqlOfTable, name, name, name).Scan(&kind, &engine, &transactions, &additions)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
@@ -33,7 +37,7 @@ func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*lay
 		return nil, change.Stopf("table %s in %s has the engine %s, which cannot commit rows together with their position", name, m, engine).
 			WithCure("ALTER TABLE %s ENGINE=InnoDB", m.table(name))
 	}
-	table := &layout{name: name}
+	table := &layout{name: name, customized: additions}
 	for _, read := range []func(context.Context, *sql.Conn, *layout) error{m.readColumns, m.readIndexes, m.readTies} {
 		if err := read(ctx, conn, table); err != nil {
 			return nil, err

@@ -30,7 +30,8 @@ func (o *oracle) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 		return nil, change.Stopf("%s in %s is a view, a synonym or a temporary table", name, o).
 			WithCure("rename or drop it; or name the schema of the real table with sql~schema")
 	}
-	table := &layout{name: name, address: "ROWID", triggers: triggers > 0, customized: triggers+children > 0, referenced: children > 0}
+	// Grants, defaults and plain indexes are not read, so any table may have them.
+	table := &layout{name: name, address: "ROWID", triggers: triggers > 0, customized: true, referenced: children > 0}
 	each := func(query string, visit func(*sql.Rows) error) error {
 		rows, err := conn.QueryContext(ctx, query, facts.owner, name)
 		if err != nil {
@@ -120,7 +121,7 @@ func scanOracleColumn(rows *sql.Rows) (c layoutColumn, err error) {
 // readOracleKeys reads both indexes and constraints: the index of a constraint need not be a unique one.
 func (l *layout) readOracleKeys(each func(query string, visit func(*sql.Rows) error) error) error {
 	var sets [][]string
-	var names, kinds []string
+	var kinds []string
 	gather := func(rows *sql.Rows) error {
 		var name, kind, rule, column string
 		var position int
@@ -128,7 +129,7 @@ func (l *layout) readOracleKeys(each func(query string, visit func(*sql.Rows) er
 			return err
 		}
 		if position == 1 || len(sets) == 0 {
-			sets, names, kinds = append(sets, nil), append(names, name), append(kinds, kind)
+			sets, kinds = append(sets, nil), append(kinds, kind)
 		}
 		// An expression is a hidden column.
 		if !slices.ContainsFunc(l.columns, func(c layoutColumn) bool { return c.name == column && !strings.Contains(c.declared, " COLLATE ") }) {
@@ -144,16 +145,11 @@ func (l *layout) readOracleKeys(each func(query string, visit func(*sql.Rows) er
 	if err != nil {
 		return err
 	}
-	var primary []string
-	if at := slices.Index(kinds, "P"); at >= 0 {
-		primary = sets[at]
-	}
 	err = each(`SELECT i.index_name, i.uniqueness, 'NO ACTION', c.column_position, c.column_name
 		FROM all_indexes i, all_ind_columns c WHERE i.table_owner = :1 AND i.table_name = :2
 		AND c.index_owner = i.owner AND c.index_name = i.index_name ORDER BY i.owner, i.index_name, c.column_position`, gather)
 	for i, set := range sets {
 		l.references = l.references || kinds[i] == "R"
-		l.customized = l.customized || kinds[i] == "R" || !slices.Equal(set, primary) && !strings.HasPrefix(names[i], "redoload_")
 		if kinds[i] == "R" || kinds[i] == "NONUNIQUE" || slices.ContainsFunc(l.indexed, func(known []string) bool { return slices.Equal(known, set) }) {
 			continue
 		}

@@ -34,6 +34,17 @@ func (*postgres) checkName(name string, isTable bool) error {
 const postgresFamily = `WITH me AS (SELECT * FROM pg_class WHERE oid = to_regclass(CAST($1 AS text))),
 	family AS (SELECT oid FROM me UNION SELECT relid FROM me, pg_partition_tree(me.oid)) `
 
+// postgresAdditions counts a table's grants, comments and settings, and what depends on it: defaults, checks, views, policies, publications.
+const postgresAdditions = `CAST(relacl IS NOT NULL OR reloptions IS NOT NULL OR relreplident <> 'd' OR relrowsecurity OR reltablespace <> 0
+			OR pg_get_userbyid(relowner) <> current_user AS integer)
+		+ (SELECT COUNT(*) FROM pg_attribute WHERE attrelid = me.oid AND attacl IS NOT NULL)
+		+ (SELECT COUNT(*) FROM pg_description WHERE classoid = CAST('pg_class' AS regclass) AND objoid = me.oid)
+		+ (SELECT COUNT(*) FROM pg_constraint WHERE conrelid = me.oid AND contype = 'c')
+		+ (SELECT COUNT(*) FROM pg_inherits WHERE inhrelid = me.oid)
+		+ (SELECT COUNT(*) FROM pg_attribute WHERE attrelid = me.oid AND attidentity <> '')
+		+ (SELECT COUNT(*) FROM pg_depend WHERE refclassid = CAST('pg_class' AS regclass) AND refobjid = me.oid
+			AND classid NOT IN (CAST('pg_class' AS regclass), CAST('pg_type' AS regclass), CAST('pg_constraint' AS regclass)))`
+
 const postgresTable = postgresFamily + `SELECT
 	CASE WHEN relkind NOT IN ('r', 'p') THEN 'is not a table'
 		WHEN EXISTS (SELECT FROM pg_class JOIN family USING (oid) WHERE relkind = 'f') THEN 'has a foreign partition, which commits by itself'
@@ -47,7 +58,9 @@ const postgresTable = postgresFamily + `SELECT
 	(SELECT COUNT(*) FROM pg_constraint JOIN family f ON f.oid = confrelid),
 	(SELECT COUNT(*) FROM pg_constraint JOIN family f ON f.oid = conrelid WHERE confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd')),
 	(SELECT COUNT(*) FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = me.oid AND NOT indisprimary AND NOT starts_with(i.relname, 'redoload_'))
-		+ (SELECT COUNT(*) - 1 FROM family) + (SELECT COUNT(*) FROM pg_policy WHERE polrelid = me.oid),
+		+ (SELECT COUNT(*) - 1 FROM family) + ` + postgresAdditions + `,
+	COALESCE((SELECT MIN('DROP INDEX ' || CAST(CAST(indexrelid AS regclass) AS text)) FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+		WHERE indrelid = me.oid AND NOT indisunique AND starts_with(i.relname, 'redoload__')), ''),
 	COALESCE((SELECT CAST(conname AS text) FROM pg_constraint WHERE conrelid = me.oid AND contype = 'p' AND condeferrable), '')
 	FROM me`
 
@@ -76,10 +89,11 @@ const postgresIndexes = postgresFamily + `SELECT n, COALESCE(CAST(attname AS tex
 	ORDER BY indexrelid, n`
 
 func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
-	var objection, deferredKey string
+	var objection, dropSearch, deferredKey string
 	var triggers, references, referenced, cascades, additions int
 	delete(p.deferredKeys, name)
-	err := conn.QueryRowContext(ctx, postgresTable, p.table(name)).Scan(&objection, &triggers, &references, &referenced, &cascades, &additions, &deferredKey)
+	err := conn.QueryRowContext(ctx, postgresTable, p.table(name)).
+		Scan(&objection, &triggers, &references, &referenced, &cascades, &additions, &dropSearch, &deferredKey)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
@@ -95,7 +109,7 @@ func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*
 	}
 	table := &layout{
 		name: name, address: "ctid", triggers: triggers > 0, references: references > 0, referenced: referenced > 0, cascaded: cascades > 0,
-		customized: triggers+references+referenced+additions > 0,
+		customized: triggers+references+referenced+additions > 0, dropSearch: dropSearch,
 	}
 	err = eachRow(ctx, conn, postgresColumns, p.table(name), func(rows *sql.Rows) error {
 		var c layoutColumn

@@ -73,16 +73,16 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
 	earlier := t.prepared[name]
 	delete(t.pending, name)
 	t.applier.tables[source] = &table{source: source, m: source}
-	var later func(ctx context.Context, empties bool) error
+	var later func(ctx context.Context, first *change.Row) error
 	switch {
 	case m.Waits:
 		return nil
 	case m.Outgoing:
-		later = func(ctx context.Context, _ bool) error { return t.fit(ctx, nil, m) }
+		later = func(ctx context.Context, _ *change.Row) error { return t.fit(ctx, nil, m) }
 	case m.Anew && t.knows(m):
 		retyped := t.retyped(m)
-		later = func(ctx context.Context, empties bool) error {
-			if empties {
+		later = func(ctx context.Context, first *change.Row) error {
+			if first.Op == change.Truncate || first.Creates {
 				return t.renew(ctx, m, retyped)
 			}
 			return t.fit(ctx, nil, m)
@@ -90,7 +90,7 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
 	case m.Anew || t.onDDL != grammar.DDLFollow:
 		earlier = nil
 	case earlier != nil && slices.Contains(earlier.Key, change.Renamed(earlier.Columns, m.Columns)): // with the position, if it can be
-		later = func(ctx context.Context, _ bool) error { return t.fit(ctx, earlier, m) }
+		later = func(ctx context.Context, _ *change.Row) error { return t.fit(ctx, earlier, m) }
 	}
 	if later != nil {
 		t.pending[name] = &reshape{m: source, run: later}
@@ -98,6 +98,14 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
 	}
 	if err := t.fit(ctx, earlier, m); err != nil {
 		return err
+	}
+	if m.Anew {
+		t.pending[name] = &reshape{m: source, run: func(ctx context.Context, first *change.Row) error {
+			if !first.Creates {
+				return nil
+			}
+			return t.spare(ctx, m)
+		}}
 	}
 	return t.adopt(ctx, source)
 }
@@ -212,10 +220,13 @@ func (t *Target) forgetMissing(ctx context.Context) error {
 	return nil
 }
 
-// createStatements adds an index to a table without a key, or each update and delete would read all
-// of it. The random part keeps clear of the index of a table that was renamed out of the way.
 func createStatements(d dialect, m *change.Map) []string {
-	statements := []string{createStatement(d, m)}
+	return append([]string{createStatement(d, m)}, indexStatements(d, m)...)
+}
+
+// indexStatements gives an index to a table without a key, or each update and delete would read all
+// of it. The random part keeps clear of the index of a table that was renamed out of the way.
+func indexStatements(d dialect, m *change.Map) (statements []string) {
 	if index := d.searchIndex("redoload__"+rand.Text()[:12], m); len(m.Key) == 0 && index != "" {
 		statements = append(statements, index)
 	}

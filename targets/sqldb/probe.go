@@ -28,6 +28,7 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
 		return explain(t.dialect, "connect to", err)
 	}
 	if p.session != nil {
+		p.check("the right to write", p.writable(ctx))
 		p.highwaterTables(ctx)
 	}
 	for _, m := range maps {
@@ -73,6 +74,22 @@ func (p *probe) highwaterTables(ctx context.Context) {
 	}
 	// The caller reports a position that cannot be read.
 	_, p.memo, _ = p.highwater.peek(ctx, p.session)
+}
+
+func (p *probe) writable(ctx context.Context) error {
+	reader, can := p.dialect.(rightsReader)
+	if !can {
+		return nil
+	}
+	is, surely, err := reader.readOnly(ctx, p.session)
+	switch {
+	case err != nil || !is:
+		return err
+	case surely:
+		return change.Stopf("%s is read-only for this login", p.dialect).WithCure("name the primary server, or turn default_transaction_read_only off")
+	}
+	p.note("%s is read-only, so a run fails unless its login may write all the same", p.dialect)
+	return nil
 }
 
 func (p *probe) rights(ctx context.Context, table string) error {

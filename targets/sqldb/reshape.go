@@ -15,8 +15,8 @@ import (
 // new map's first row, and commits with it where the database allows. It can be repeated.
 type reshape struct {
 	m *change.Map
-	// run is told whether that row empties the table.
-	run func(ctx context.Context, empties bool) error
+	// run is given that row.
+	run func(ctx context.Context, first *change.Row) error
 	// done says that it has run since the last commit.
 	done bool
 }
@@ -34,7 +34,7 @@ func (t *Target) reshapeFor(ctx context.Context, rows change.Rows) error {
 		for i := range batch {
 			row := &batch[i]
 			if r := due[row.Map]; r != nil && !r.done {
-				if err := r.run(ctx, row.Op == change.Truncate || row.Creates); err != nil {
+				if err := r.run(ctx, row); err != nil {
 					return err
 				}
 				if err := t.adopt(ctx, r.m); err != nil {
@@ -52,6 +52,15 @@ func (t *Target) forgetReshaped() {
 	maps.DeleteFunc(t.pending, func(_ string, r *reshape) bool { return r.done })
 }
 
+// spare keeps a new source table from emptying one that only has the same name.
+func (t *Target) spare(ctx context.Context, m *change.Map) error {
+	if filled, err := t.hasRow(ctx, t.session, m.Target, "1 = 1"); err != nil || !filled {
+		return err
+	}
+	return change.Stopf("%s has been created, but %s of %s holds rows that this loader did not write", m.Source.FullName(), destination(m), t.dialect).
+		WithCure("rename or empty that table, and run again; or leave the source's out with Exclude")
+}
+
 // renew makes a table fit as it is emptied: with its rows goes the reason to keep its shape.
 // A column of too small a type may be the operator's choice, so only the retyped ones get more room.
 func (t *Target) renew(ctx context.Context, m *change.Map, retyped []string) error {
@@ -66,7 +75,7 @@ func (t *Target) renew(ctx context.Context, m *change.Map, retyped []string) err
 	if t.onDDL != grammar.DDLFollow {
 		return nil
 	}
-	f := &follower{t, m, m, found}
+	f := &follower{Target: t, earlier: m, m: m, found: found}
 	var outgrown []int
 	for i := range m.Columns {
 		if c := f.column(m.Columns[i].Name); c == nil {
@@ -84,7 +93,7 @@ func (t *Target) renew(ctx context.Context, m *change.Map, retyped []string) err
 				return err
 			}
 		}
-		return nil
+		return f.reindex(ctx)
 	}
 	if _, faults := compile(d, m, found); len(faults)+len(outgrown) == 0 && found.stricterKey(d, m) == nil {
 		return nil

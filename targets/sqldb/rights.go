@@ -6,6 +6,21 @@ import "context"
 type rightsReader interface {
 	// lacks returns the rights that a run needs on a table, and the login does not have. For "", it is the right to create one.
 	lacks(ctx context.Context, s *session, table string) ([]string, error)
+	// readOnly reports whether the server takes no writes, and whether that surely holds for this login.
+	readOnly(ctx context.Context, s *session) (is, surely bool, err error)
+}
+
+func (*postgres) readOnly(ctx context.Context, s *session) (is, surely bool, err error) {
+	var setting string
+	err = s.conn.QueryRowContext(ctx, "SELECT current_setting('transaction_read_only')").Scan(&setting)
+	return setting == "on", true, err
+}
+
+// readOnly is never sure, as an administrator may write all the same.
+func (*mysql) readOnly(ctx context.Context, s *session) (is, surely bool, err error) {
+	var setting string
+	err = s.conn.QueryRowContext(ctx, "SELECT @@read_only").Scan(&setting)
+	return setting != "0" && setting != "OFF", false, err
 }
 
 func (p *postgres) lacks(ctx context.Context, s *session, table string) (missing []string, err error) {

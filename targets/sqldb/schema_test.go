@@ -26,6 +26,13 @@ func TestSchemas(t *testing.T) {
 		"fenced":                   fencedLoaderAltersNothing,
 		"check":                    checksTables,
 		"rights":                   checksRights,
+		"keep values in the way":   keepsValuesInTheWay,
+		"keep swapped names":       swapsNames,
+		"keep a stranger's rows":   keepsAStrangersRows,
+		"keep what was added":      keepsWhatTheOperatorAdded,
+		"NULL beside a default":    allowsNullBesideADefault,
+		"wider without a key":      widensWithoutAKey,
+		"read-only":                checksForReadOnly,
 	})
 }
 
@@ -43,9 +50,7 @@ func followsColumns(s *stage) {
 	s.insert(3, "three", "1234567890123456789012345")
 	s.must(s.runWithCrashes())
 	s.want(`SELECT "PID", "D", "B" FROM "T"`, "1|one|NULL", "2|two|NULL", "3|three|1234567890123456789012345")
-	if s.kind != "sqlite" {
-		s.want(`SELECT redoload_old_1 FROM "T"`, "NULL", "NULL", "c2")
-	}
+	s.want(`SELECT redoload_old_1, redoload_old_2 FROM "T"`, "NULL|11", "NULL|NULL", "c2|22")
 }
 
 func followsTypes(s *stage) {

@@ -134,17 +134,17 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	table := &layout{name: name}
 	addresses := []string{"rowid", "_rowid_", "oid"}
 	// A primary key that has no index is the rowid under another name.
-	err = eachRow(ctx, conn, `SELECT name, type, "notnull" AND dflt_value IS NULL, hidden,
+	err = eachRow(ctx, conn, `SELECT name, type, "notnull", "notnull" AND dflt_value IS NULL, hidden,
 		pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk')
 		FROM pragma_table_xinfo(?1, 'main')`, name, func(rows *sql.Rows) error {
 		var c layoutColumn
 		var generated int
-		if err := rows.Scan(&c.name, &c.declared, &c.required, &generated, &c.numbered); err != nil {
+		if err := rows.Scan(&c.name, &c.declared, &c.notNull, &c.required, &generated, &c.numbered); err != nil {
 			return err
 		}
 		addresses = slices.DeleteFunc(addresses, func(a string) bool { return a == s.fold(c.name) })
 		if c.numbered {
-			c.required = false
+			c.required, c.notNull = false, false
 			table.unique, table.indexed = append(table.unique, []string{c.name}), append(table.indexed, []string{c.name})
 		}
 		if s.affinity(c.declared) == "INTEGER" {
@@ -168,7 +168,6 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	if err != nil {
 		return nil, err
 	}
-	table.customized = table.customized || table.triggers
 
 	err = eachRow(ctx, conn, `SELECT sql FROM main.sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL ORDER BY type <> 'table'`,
 		name, func(rows *sql.Rows) error {
@@ -178,6 +177,7 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	if err != nil {
 		return nil, err
 	}
+	table.customized = table.customized || table.triggers || sqliteAdditions(table.statements[0])
 
 	// An index column with another collation than BINARY merges distinct values.
 	// It gets an empty name, like an expression, and so matches no key.

@@ -6,6 +6,12 @@ import (
 	"slices"
 )
 
+// sqliteAdditions reports whether a CREATE TABLE has a clause that the loader never writes.
+func sqliteAdditions(create string) bool {
+	bare := regexp.MustCompile(`"[^"]*"`).ReplaceAllString(create, " ")
+	return regexp.MustCompile(`(?i)\b(DEFAULT|CHECK|AS|COLLATE|REFERENCES|AUTOINCREMENT|STRICT|WITHOUT)\b`).MatchString(bare)
+}
+
 // alterColumn builds the table anew from its own statements, as SQLite cannot change a type. That is all one transaction.
 func (s *sqlite) alterColumn(table *layout, column *layoutColumn, declared string) []string {
 	const aside = "redoload_rebuilt"

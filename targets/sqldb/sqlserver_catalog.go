@@ -47,7 +47,7 @@ func (d *sqlServer) describe(ctx context.Context, conn *sql.Conn, name string) (
 		return nil, change.Stopf("table %s of %s has an INSTEAD OF trigger, so nothing tells whether a row was stored", name, d).WithCure("disable or drop the trigger")
 	}
 	table := &layout{name: name, triggers: triggers > 0, references: references > 0, cascaded: cascaded > 0, referenced: referenced > 0}
-	table.customized = triggers+references+referenced > 0
+	table.customized = true // grants, defaults and checks are not read
 	if err := d.describeColumns(ctx, conn, table); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,6 @@ func (d *sqlServer) describeIndexes(ctx context.Context, conn *sql.Conn, table *
 		if err := rows.Scan(&id, &index, &unique, &primary, &partial, &column, &collation, &ordinal); err != nil {
 			return err
 		}
-		table.customized = table.customized || !primary && !strings.HasPrefix(index, "redoload_")
 		if !unique || ordinal == 0 {
 			return nil
 		}
