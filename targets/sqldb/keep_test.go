@@ -123,3 +123,16 @@ func checksForReadOnly(s *stage) {
 	_, err := l.Check(s.Context())
 	wantError(s, err, change.Stop, "read-only")
 }
+
+func widensTheOperatorsColumn(s *stage) {
+	collation := map[string]string{"sqlite": "NOCASE", "postgres": `"en-x-icu"`, "mysql": "utf8mb4_general_ci"}[s.kind]
+	s.begin("t (id NUMBER(9) PRIMARY KEY, a VARCHAR2(3) NOT NULL)")
+	s.exec(`CREATE TABLE "T" ("ID" BIGINT PRIMARY KEY, "A" VARCHAR(3) COLLATE ` + collation + ` NOT NULL CHECK ("A" <> 'it''s'))`)
+	s.insert(1, "a")
+	s.alter("t (id NUMBER(9) PRIMARY KEY, a VARCHAR2(9) NOT NULL)")
+	s.alter("t (id NUMBER(9) PRIMARY KEY, a VARCHAR2(9))")
+	s.insert(2, "Banana")
+	s.insert(3, "it's")
+	wantError(s, s.run(), change.Rejected, "ID=3")
+	s.want(`SELECT MIN("A") FROM "T"`, "a")
+}

@@ -76,8 +76,20 @@ func (m *mysql) lacks(ctx context.Context, s *session, name string) (rights []st
 func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) error {
 	// MariaDB shows a default as SQL, and MySQL as a value.
 	fallback := "IF(extra LIKE '%DEFAULT_GENERATED%', CONCAT('(', column_default, ')'), NULLIF(QUOTE(column_default), 'NULL'))"
+	checks := map[string]string{}
 	if m.isMariaDB {
 		fallback = "NULLIF(column_default, 'NULL')"
+		// There, a column's CHECK is part of its definition, and has its name.
+		err := eachRow(ctx, conn, `SELECT constraint_name, check_clause FROM information_schema.check_constraints
+			WHERE constraint_schema = DATABASE() AND table_name = ?`, table.name, func(rows *sql.Rows) error {
+			var name, clause string
+			err := rows.Scan(&name, &clause)
+			checks[name] = clause
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return eachRow(ctx, conn, `SELECT column_name, data_type, column_type, IFNULL(collation_name, ''), is_nullable = 'NO', LOWER(extra), `+fallback+`,
 		QUOTE(column_comment), IFNULL(character_maximum_length, 0), IFNULL(numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, 0)
@@ -106,7 +118,10 @@ func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) 
 			for _, attribute := range []struct {
 				has  bool
 				text string
-			}{{c.notNull, " NOT NULL"}, {fallback.Valid, " DEFAULT " + fallback.String}, {counts, " AUTO_INCREMENT"}, {comment != "''", " COMMENT " + comment}} {
+			}{
+				{c.notNull, " NOT NULL"}, {fallback.Valid, " DEFAULT " + fallback.String}, {counts, " AUTO_INCREMENT"},
+				{comment != "''", " COMMENT " + comment}, {checks[c.name] != "", " CHECK (" + checks[c.name] + ")"},
+			} {
 				if attribute.has {
 					c.attributes += attribute.text
 				}

@@ -173,6 +173,9 @@ func (m *mysql) searchIndex(index string, source *change.Map) string {
 }
 
 func (m *mysql) alterColumn(table *layout, column *layoutColumn, declared string) []string {
+	if _, collation, own := strings.Cut(column.declared, " COLLATE "); own {
+		declared = strings.Replace(declared, mysqlExactText, " COLLATE "+collation, 1)
+	}
 	return []string{fmt.Sprintf("ALTER TABLE %s MODIFY %s %s%s", m.table(table.name), m.quote(column.name), declared, column.attributes)}
 }
 

@@ -203,7 +203,7 @@ func (p *postgres) oneOf(table *layout, condition string) (top, where string, er
 }
 
 func (p *postgres) alterColumn(table *layout, column *layoutColumn, declared string) []string {
-	return []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", p.table(table.name), p.quote(column.name), declared)}
+	return []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s%s", p.table(table.name), p.quote(column.name), declared, column.attributes)}
 }
 
 func (*postgres) ownTypes() (name, integer, text string) { return "text", "bigint", "text" }

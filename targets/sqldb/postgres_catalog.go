@@ -73,7 +73,8 @@ const postgresColumns = `WITH RECURSIVE c AS (
 	SELECT CAST(attname AS text), format_type(atttypid, atttypmod) || CASE WHEN attidentity = 'a' THEN '` + postgresIdentity + `'
 			WHEN NOT collisdeterministic THEN '` + postgresLoose + `' ELSE '' END,
 		CASE WHEN typnamespace = CAST('pg_catalog' AS regnamespace) THEN CAST(typname AS text) ELSE '' END,
-		modifier, CAST(strict AS integer), CAST(strict AND NOT filled AS integer)
+		modifier, CAST(strict AS integer), CAST(strict AND NOT filled AS integer),
+		CASE WHEN attcollation <> typcollation THEN ' COLLATE ' || CAST(CAST(l.collnamespace AS regnamespace) AS text) || '.' || quote_ident(collname) ELSE '' END
 	FROM c JOIN pg_type t ON t.oid = type AND typtype <> 'd'
 		JOIN pg_attribute a ON attrelid = to_regclass(CAST($1 AS text)) AND a.attnum = c.attnum
 		LEFT JOIN pg_collation l ON l.oid = attcollation
@@ -115,7 +116,7 @@ func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*
 		var c layoutColumn
 		var base string
 		var modifier int
-		err := rows.Scan(&c.name, &c.declared, &base, &modifier, &c.notNull, &c.required)
+		err := rows.Scan(&c.name, &c.declared, &base, &modifier, &c.notNull, &c.required, &c.attributes)
 		c.storage = postgresStorage(base, modifier)
 		table.columns = append(table.columns, c)
 		return err

@@ -28,6 +28,7 @@ func TestSchemas(t *testing.T) {
 		"rights":                   checksRights,
 		"keep values in the way":   keepsValuesInTheWay,
 		"keep swapped names":       swapsNames,
+		"keep a column's rules":    widensTheOperatorsColumn,
 		"keep a stranger's rows":   keepsAStrangersRows,
 		"keep what was added":      keepsWhatTheOperatorAdded,
 		"NULL beside a default":    allowsNullBesideADefault,
