@@ -1,10 +1,10 @@
 package picture
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/encode"
 )
 
 const (
@@ -33,15 +33,11 @@ func readMoment(stored []byte, offset int) (moment, error) {
 	return moment(fields), err
 }
 
-// appendStored appends the 7 bytes of a DATE, and 4 more for a fraction.
-func (m *moment) appendStored(dst []byte) []byte {
-	year := m.signedYear()
-	dst = append(dst, byte(100+year/100), byte(100+year%100), byte(m.Month), byte(m.Day), byte(m.Hour+1), byte(m.Minute+1), byte(m.Second+1))
-	if m.Nanos != 0 {
-		dst = binary.BigEndian.AppendUint32(dst, uint32(m.Nanos))
-	}
-	return dst
+func (m *moment) appendDate(dst []byte) []byte {
+	return encode.Date(dst, m.signedYear(), m.Month, m.Day, m.Hour, m.Minute, m.Second)
 }
+
+func (m *moment) appendStored(dst []byte) []byte { return encode.Fraction(m.appendDate(dst), m.Nanos) }
 
 // signedYear is the year as Oracle writes it: -1 is 1 BC.
 func (m *moment) signedYear() int {

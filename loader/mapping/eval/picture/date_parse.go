@@ -1,11 +1,11 @@
 package picture
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/encode"
 )
 
 var (
@@ -109,17 +109,16 @@ func (p *DateReader) Parse(dst, text []byte) ([]byte, error) {
 	if p.kind != Zoned {
 		return r.appendStored(dst), nil
 	}
-	hours, minutes := r.zoneHours, r.zoneMinutes
+	minutes := r.zoneHours*60 + r.zoneMinutes
 	if r.west {
-		hours, minutes = -hours, -minutes
+		minutes = -minutes
 	}
-	var local [11]byte
-	utc, err := readMoment(r.appendStored(local[:0]), -hours*3600-minutes*60)
+	var local [7]byte
+	utc, err := readMoment(r.appendDate(local[:0]), -minutes*60)
 	if err != nil {
 		return dst, err
 	}
-	utc.Nanos = 0
-	return append(binary.BigEndian.AppendUint32(utc.appendStored(dst), uint32(r.Nanos)), byte(hours+20), byte(minutes+60)), nil
+	return encode.Zone(utc.appendDate(dst), r.Nanos, minutes), nil
 }
 
 func (r *reading) check() error {

@@ -84,8 +84,7 @@ func (u Unit) apply(dst, stored []byte, offset int, round bool) ([]byte, error) 
 	if m.Year > lastYear {
 		return dst, errYearRange
 	}
-	m.Nanos = 0
-	return m.appendStored(dst), nil
+	return m.appendDate(dst), nil
 }
 
 func (m *moment) toClock(size int, round bool) {
