@@ -33,6 +33,7 @@ func (d *draft) finish() {
 		d.finishFile()
 	}
 	d.finishLogin()
+	d.finishMapping()
 	d.require("input", "input~redo~PATH")
 	d.require("output", "output~file~synch~PATH")
 	d.require("Table", "Table~OWNER.TABLE")

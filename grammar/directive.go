@@ -45,6 +45,8 @@ const (
 	often
 	// oncePerName allows a line for each value of the first field.
 	oncePerName
+	// oncePerPair allows a line for each value of the first two.
+	oncePerPair
 )
 
 // field is one value after the keywords.
@@ -57,6 +59,8 @@ type field struct {
 	// optional lets a field without a fallback stay empty. Its argument is then the zero value.
 	optional bool
 	secret   bool
+	// sql marks an expression.
+	sql bool
 }
 
 // reader checks a value and returns what it means. Values that mean the same

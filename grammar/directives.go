@@ -42,6 +42,7 @@ func language() []section {
 		{"The API target", apiDirectives()},
 		{"SQL", sqlDirectives()},
 		{"Tables", tableDirectives()},
+		{"Maps", mapDirectives()},
 	}
 }
 

@@ -155,8 +155,11 @@ func (d *draft) finishKafka() {
 func (d *draft) keyByDBKey() {
 	partition := d.line("kafka~Partition")
 	for _, l := range d.lines {
-		if l.directive != nil && l.directive.keywords == "Primary Key" && len(l.mistakes) == 0 && len(arg[[]string](l, 1)) > 0 {
-			d.note(l, l.from, "Primary Key has no effect: kafka~Partition~DBKey at %s keys every table by its ROWID", partition.place())
+		if l.directive == nil || l.directive.keywords != "Primary Key" && l.directive.keywords != string(MapKey) {
+			continue
+		}
+		if len(l.mistakes) == 0 && len(arg[[]string](l, 1)) > 0 {
+			d.note(l, l.from, "%s has no effect: kafka~Partition~DBKey at %s keys every table by its ROWID", l.directive.keywords, partition.place())
 		}
 	}
 	d.Keys = nil

@@ -153,8 +153,12 @@ func (l *line) problems() Problems {
 	slices.SortStableFunc(l.mistakes, func(a, b *mistake) int { return a.offset - b.offset })
 	var ps Problems
 	for _, m := range l.mistakes {
-		_, from, to := l.file.lineAround(m.offset)
-		ps = append(ps, Problem{At: l.file.place(m.offset), Message: m.text, Line: strings.TrimRight(l.show(from, to), " \t")})
+		ps = append(ps, l.spot(m.offset).Problem(m.text))
 	}
 	return ps
+}
+
+func (l *line) spot(offset int) Spot {
+	_, from, to := l.file.lineAround(offset)
+	return Spot{At: l.file.place(offset), Line: strings.TrimRight(l.show(from, to), " \t")}
 }

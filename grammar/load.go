@@ -57,6 +57,8 @@ type draft struct {
 	tried map[string]bool
 	// includes are the lines that are or seem to mean Include.
 	includes []*line
+	// mapLines are in the order of Mapping.Lines.
+	mapLines []*line
 	// objects gives the line that claimed each object id.
 	objects map[uint32]*line
 
@@ -140,6 +142,8 @@ func (d *draft) admit(l *line) bool {
 		key = fmt.Sprintf("%s~%#v", setting, l.args)
 	case oncePerName:
 		key, shown = fmt.Sprintf("%s~%#v", setting, l.args[0]), setting+" "+l.field(0).String()
+	case oncePerPair:
+		key, shown = fmt.Sprintf("%s~%#v", setting, l.args[:2]), fmt.Sprintf("%s %s %s", setting, l.field(0), l.field(1))
 	}
 	old := d.given[key]
 	if old == nil {
@@ -186,8 +190,13 @@ func (d *draft) explainFalseComment(l *line) {
 	if l.falseComment == 0 || l.directive == nil || l.directive.needless != "" {
 		return
 	}
-	d.note(l, l.falseComment, "this is part of the value: "+text)
 	i := slices.IndexFunc(l.values, func(v value) bool { return l.falseComment < v.to })
+	// In an expression it is a mistake, or within quotes.
+	if n := i - len(l.directive.path()); n < 0 || n >= len(l.directive.fields) || !l.directive.fields[n].sql {
+		d.note(l, l.falseComment, "this is part of the value: "+text)
+	} else if strings.HasPrefix(l.file.text[l.falseComment:], "!=") {
+		return
+	}
 	for _, m := range l.mistakes {
 		if m.offset >= l.values[i].from && m.offset < l.values[i].to {
 			m.text += "; " + text

@@ -3,6 +3,7 @@
 package grammar
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -31,7 +32,8 @@ type Plan struct {
 	Output    Output
 	Selection Selection
 	// Keys are the Primary Key lines. The first that matches a table counts.
-	Keys []Key
+	Keys    []Key
+	Mapping Mapping
 
 	// Notes are remarks for "check", such as a line that is accepted but not needed.
 	Notes []Note
@@ -45,6 +47,11 @@ type Place struct {
 }
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// Compare orders places by file, line and column.
+func (p Place) Compare(other Place) int {
+	return cmp.Or(cmp.Compare(p.File, other.File), cmp.Compare(p.Line, other.Line), cmp.Compare(p.Column, other.Column))
+}
 
 // Note is a remark on a line.
 type Note struct {

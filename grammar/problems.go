@@ -30,6 +30,9 @@ func (p Problem) String() string {
 	if p.At.Line == 0 {
 		return p.At.File + ": " + p.Message
 	}
+	if p.Line == "" {
+		return p.At.String() + ": " + p.Message
+	}
 	shown := []rune(p.Line)
 	if before, cut := strings.CutSuffix(p.Line, hiddenText); cut {
 		shown = []rune(before)

@@ -6,7 +6,8 @@ import (
 )
 
 const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, input, logminer, redo, oracle, " +
-	"Dictionary, Object, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, Table, Exclude, Primary Key)"
+	"Dictionary, Object, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, Table, Exclude, Primary Key, " +
+	"Filter, Mask, Mask_Key, MapTable, MapColumn, MapExclude, MapKey, MapFilter, MapResult, VirtualColumn, On_Truncate)"
 
 type refusal struct{ lines, end, want string }
 
@@ -55,8 +56,8 @@ func TestKeywordMistakes(t *testing.T) {
 		{"sql", toSQL, "1:4: sql needs another keyword after a ~ (create, highwater, schema, case, numbers, times, dialect)"},
 		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, snapshot, now, scn, time)`},
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
-		{"MapTabel~a~b", toFile, `1:1: unknown keyword "MapTabel"; the nearest, MapTable, is not supported by this version`},
-		{"map_table~T~M", toFile, "1:1: MapTable is not supported by this version"},
+		{"Paralel~2", toFile, `1:1: unknown keyword "Paralel"; the nearest, Parallel, is not supported by this version`},
+		{"heart_beat~1s", toFile, "1:1: Heartbeat is not supported by this version"},
 		{"Start~snapshot", toFile, "1:1: Start~snapshot is for a live database (input~logminer), but the source is redo logs (input~redo); remove this line"},
 		{"queue~other", toKafka, "1:1: queue is not supported by this version"},
 	})
@@ -183,7 +184,7 @@ func TestSecretsAreNotShown(t *testing.T) {
 	for _, lines := range []string{
 		"oracle~password~hunter2", "oracle~psasword~hunter2", "oracel~password~hunter2", "oracle~password=hunter2", "password hunter2",
 		"oracle~password~'a~ \\\n hunter2", "oracle~password~a ! hunter2", "oracle~password~${RL_UNSET:-hunter2}",
-		"oracle~connect~scott/hunter2@db", "Validation~scott~hunter2~x", "Valdation~scott~hunter2", "Mask Key~hunter2",
+		"oracle~connect~scott/hunter2@db", "Validation~scott~hunter2~x", "Valdation~scott~hunter2", "Mask Key~hunter2~x", "Mask Ky~hunter2",
 		"kafka~avro~login~scott~hunter2~x", "kafka~avro~token~hunter2~x", "kafka~avro~SchemaRegistry~htps://scott:hunter2@host", "api~header~Authorization~hunter2",
 		"output~sql~synch~postgres://scott:hunter2@host/db", "output~sql~synch~scott:hunter2@tcp(host)/db",
 		"output~odbc~synch~odbc:DSN=a;PWD=hunter2", "output~jdbc~synch~jdbc:sqlserver://host;password=a~hunter2",

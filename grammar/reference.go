@@ -46,7 +46,7 @@ func (d *directive) description() string {
 	if d.formats != nil {
 		text += " Used by " + namesOf(d.formats) + "."
 	}
-	return text + [...]string{once: "", often: " May repeat.", oncePerName: " One line for each name."}[d.repeats]
+	return text + [...]string{once: "", often: " May repeat.", oncePerName: " One line for each name.", oncePerPair: " May repeat."}[d.repeats]
 }
 
 func (d *directive) defaults() string {

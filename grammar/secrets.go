@@ -22,7 +22,7 @@ type secrets struct {
 }
 
 func newSecrets() secrets {
-	const words = `pas+w|pas+phrase|pwd|secret|token|credential|jaas|login|validation|mask[ _]*key|\.key|user\.info|header`
+	const words = `pas+w|pas+phrase|pwd|secret|token|credential|jaas|login|validation|mask[ _]*k|\.key|user\.info|header`
 	return secrets{
 		inAddress: regexp.MustCompile(`(?is)(\w(?:://|[:/])).*@|((?:password|pwd|secret|token)\s*=)`),
 		inQuery:   regexp.MustCompile(`(?i)(https?://[^?\s]*\?)`),

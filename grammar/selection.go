@@ -26,6 +26,9 @@ func (p Pattern) String() string {
 	return p.Owner + "." + p.Table
 }
 
+// IsExact reports whether the pattern has no *, and so must match a table.
+func (p Pattern) IsExact() bool { return !strings.Contains(p.String(), "*") }
+
 // Selects reports whether a Table line matches the table and no Exclude line does.
 func (s Selection) Selects(owner, table string) bool {
 	matches := func(p Pattern) bool { return p.Matches(owner, table) }

@@ -72,16 +72,19 @@ func oracleName(v value) (string, *mistake) {
 	return name.String(), nil
 }
 
-// keyColumns reads ROWID as a list without columns.
-func keyColumns() field {
-	list := listOf[string]("COLUMN,...|ROWID", func(v value) (any, *mistake) { return oracleName(v) })
+func keyColumns() field { return keyOf(func(v value) (any, *mistake) { return oracleName(v) }) }
+
+// keyOf reads ROWID as a list without columns.
+func keyOf(column reader) field {
+	list := listOf[string]("COLUMN,...|ROWID", column)
+	isRowID := func(name string) bool { return strings.EqualFold(name, "ROWID") }
 	return field{name: list.name, read: func(v value) (any, *mistake) {
 		read, wrong := list.read(v)
 		names, _ := read.([]string)
 		switch {
-		case slices.Equal(names, []string{"ROWID"}):
+		case len(names) == 1 && isRowID(names[0]):
 			return []string(nil), wrong
-		case slices.Contains(names, "ROWID"):
+		case slices.ContainsFunc(names, isRowID):
 			return nil, v.mistakef("ROWID is a key by itself; leave out the columns, or ROWID")
 		case len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
 			return nil, v.mistakef("%s names a column twice", v)

@@ -8,11 +8,9 @@ func unsupported(what string) []string {
 	switch what {
 	case "keyword":
 		return []string{
-			"On_Truncate", "Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
+			"Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
 			"input~xstream", "input~queue", "input~kafka", "downstream",
 			"output~queue", "queue",
-			"Filter", "Mask", "Mask_Key", "MapTable", "MapColumn", "MapExclude", "MapKey", "MapFilter",
-			"MapResult", "VirtualColumn",
 		}
 	case "format":
 		return []string{"Native"}

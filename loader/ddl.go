@@ -85,9 +85,9 @@ func (l *Loader) passDDL(rows change.Rows, mapper *mapping.Mapper) (change.Rows,
 	// A new table empties one that is left of its name, and new ROWIDs may stop the run: neither can be left out.
 	kept := change.Filter(rows, func(row *change.Row) bool {
 		if row.Creates {
-			row.Op, row.Creates = change.Truncate, false
+			row.Op, row.Creates, row.Own = change.Truncate, false, true
 		}
-		return row.Op != change.DDL || row.Moves && keyedByRowID(mapper, row.Table)
+		return row.Op != change.DDL || row.Moves && mapper.KeyedByRowID(row.Table)
 	})
 	rows = nil
 	err := kept.Scan(func([]change.Row) error {
@@ -95,10 +95,6 @@ func (l *Loader) passDDL(rows change.Rows, mapper *mapping.Mapper) (change.Rows,
 		return nil
 	})
 	return rows, records, err
-}
-
-func keyedByRowID(mapper *mapping.Mapper, table *change.Table) bool {
-	return slices.ContainsFunc(mapper.Maps, func(m *change.Map) bool { return m.Source == table && m.ByRowID })
 }
 
 // acceptDDL lets the next run pass the DDL that the last one stopped at.

@@ -36,7 +36,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		}
 		difference := mapper.Compare(l.records, nil)
 		next.Maps, records = difference.Digest, slices.Concat(records, difference.Records)
-		report.List(mapper.Names)
+		list(report, mapper)
 		l.discards.Review(mapper.Maps)
 	}
 	if checkpoint.Tables != nil {
@@ -46,43 +46,67 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		}
 		checkpoint.Rows, records = rows, slices.Concat(records, passed)
 	}
-	if checkpoint.Rows == nil {
-		if len(records) == 0 && next.SCN == l.position.SCN && bytes.Equal(next.Cursor, l.position.Cursor) &&
-			reflect.DeepEqual(next.Loads, l.position.Loads) && !l.discards.Changed() {
-			return nil
-		}
-		if err := l.commitStep(ctx, next, records); err != nil {
-			return err
-		}
-		report.Reach(next.Progress)
+	rows, some := mapper.Apply(checkpoint.Rows), false
+	var err error
+	if checkpoint.Rows != nil {
+		some, err = rows.Any()
+	}
+	switch {
+	case err != nil:
+	case some:
+		err = l.deliverRows(ctx, rows, next, records, mapper, report)
+	case len(records) > 0 || next.SCN != l.position.SCN || !bytes.Equal(next.Cursor, l.position.Cursor) ||
+		!reflect.DeepEqual(next.Loads, l.position.Loads) || l.discards.Changed():
+		err = l.commitStep(ctx, next, records)
+	default:
 		return nil
 	}
-	rows := mapper.Apply(checkpoint.Rows)
+	if err != nil {
+		return err
+	}
+	for i, n := range rows.Counts {
+		counts := monitor.Counts{
+			Inserts: n.Ops[change.Insert], Updates: n.Ops[change.Update], Deletes: n.Ops[change.Delete],
+			Loaded: n.Ops[change.Read], Truncates: n.Ops[change.Truncate], DDL: n.Ops[change.DDL], Filtered: n.Filtered,
+		}
+		report.Tables[i].Add(counts)
+		report.Total.Add(counts)
+	}
+	if checkpoint.Rows != nil {
+		report.Transactions += uint64(checkpoint.Transactions)
+	}
+	if report.Reach(next.Progress); !some {
+		return nil
+	}
+	return l.discards.Committed()
+}
+
+// deliverRows commits a checkpoint that has rows for the target, and takes those that are discarded out of their counts.
+func (l *Loader) deliverRows(
+	ctx context.Context, rows *mapping.Rows, next change.Position, records []change.Record, mapper *mapping.Mapper, report *monitor.Report,
+) error {
 	sieve := l.discards.Sift(rows, l.Plan.Discards.Limit)
 	if err := l.commitSifted(ctx, sieve, l.Plan.Discards.On, next, records); err != nil {
 		return err
 	}
 	sieve.Warn()
 	sieve.Left(func(table string, op change.Op) {
-		i := slices.IndexFunc(mapper.Names, func(name [2]string) bool { return name[0] == table })
-		rows.Counts[i][op]--
+		i := slices.IndexFunc(mapper.Lines, func(line mapping.Line) bool { return line.Table == table })
+		rows.Counts[i].Ops[op]--
 		report.Tables[i].Discarded++
 		report.Total.Discarded++
 	})
-	for i, n := range rows.Counts {
-		counts := monitor.Counts{
-			Inserts: n[change.Insert], Updates: n[change.Update], Deletes: n[change.Delete],
-			Loaded: n[change.Read], Truncates: n[change.Truncate], DDL: n[change.DDL],
-		}
-		report.Tables[i].Add(counts)
-		report.Total.Add(counts)
-	}
 	if !sieve.LeftAll() {
 		l.countMissing(mapper, report)
 	}
-	report.Transactions += uint64(checkpoint.Transactions)
-	report.Reach(next.Progress)
-	return l.discards.Committed()
+	return nil
+}
+
+// list gives the report a line for each map that has none yet.
+func list(report *monitor.Report, mapper *mapping.Mapper) {
+	for _, line := range mapper.Lines[len(report.Tables):] {
+		report.Tables = append(report.Tables, monitor.TableCounts{Table: line.Table, Map: line.Map, Destination: line.Destination})
+	}
 }
 
 // countMissing reports the changes of a committed checkpoint that found no row, and warns once for each table.
@@ -95,7 +119,7 @@ func (l *Loader) countMissing(mapper *mapping.Mapper, report *monitor.Report) {
 		line := &report.Tables[mapper.Place(m)]
 		if line.Missing == 0 {
 			slog.Warn(fmt.Sprintf("%s: %s found no row in %s; the report counts these and any more as missing",
-				line.Table, monitor.Count(n, "change"), line.Destination))
+				m.Label(), monitor.Count(n, "change"), line.Destination))
 		}
 		line.Missing += n
 		report.Total.Missing += n

@@ -58,7 +58,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		if err != nil {
 			return err
 		}
-		report.List(mapper.Names)
+		list(report, mapper)
 		report.Reach(l.position.Progress)
 		meter.Start(opened.Bytes)
 		return l.stream(ctx, mapper, report, meter)

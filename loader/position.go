@@ -83,7 +83,7 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		if err != nil {
 			return nil, err
 		}
-		mapper, err := mapping.Open(l.Plan, opened, l.Target)
+		mapper, err := mapping.Open(l.Plan, opened, stored.Records, l.Target)
 		if err != nil {
 			return nil, err
 		}

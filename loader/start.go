@@ -100,7 +100,7 @@ func (l *Loader) openSource(ctx context.Context, stored change.Stored) (opened c
 	if opened, err = l.Source.Open(ctx, stored, change.Resume); err != nil {
 		return opened, nil, err
 	}
-	if mapper, err = mapping.Open(l.Plan, opened, l.Target); err == nil {
+	if mapper, err = mapping.Open(l.Plan, opened, stored.Records, l.Target); err == nil {
 		mapper.Outgoing(metIn(stored.Records).Tables)
 	}
 	return opened, mapper, err

@@ -161,9 +161,9 @@ func TestKeyLineThroughARename(t *testing.T) {
 		}
 		t.Run(name+", edited after", func(t *testing.T) {
 			m := played(t, keylessPart+renameID, to, "Primary Key~SHOP.PART~ID")
-			m.run().Want(t, 0, "the key column ID of SHOP.PART is now PID")
+			m.run().Want(t, 0, "the column ID of SHOP.PART is now PID")
 			wantBoth(m)
-			m.run().Want(t, 2, "no column ID")
+			m.run().Want(t, 0, "the column ID of SHOP.PART is now PID")
 			m.editShop(to, "Primary Key~SHOP.PART~PID")
 			m.run().Want(t, 0)
 		})

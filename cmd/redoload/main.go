@@ -85,7 +85,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		return exitDone
 	}
 	if _, located := errors.AsType[grammar.Problems](err); located {
-		fmt.Fprintln(a.stderr, err)
+		fmt.Fprintln(a.stderr, a.message(err))
 		return exitMistake
 	}
 	fmt.Fprintln(a.stderr, "redoload:", a.message(err))

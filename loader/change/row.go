@@ -73,6 +73,8 @@ type Row struct {
 	Last bool
 	// Creates says that a DDL makes a new, empty table; Moves, that it gives the rows new ROWIDs.
 	Creates, Moves bool
+	// Own marks a truncate that is not the source's: the loader makes it before a table starts anew.
+	Own bool
 }
 
 // Old returns the image that identifies the row in a copy that has not seen
@@ -109,7 +111,11 @@ func (r *Row) AppendPlace(dst []byte) []byte {
 		if dst = append(dst, 'r'); r.RowID.Known() {
 			return r.RowID.Append(dst)
 		}
-		for _, i := range r.Map.Key {
+		key := r.Map.Key
+		if r.Map.Action == Audit {
+			key = r.Map.Natural
+		}
+		for _, i := range key {
 			dst = hex.AppendEncode(append(dst, '.'), r.After[i].Data())
 		}
 		return dst
@@ -145,6 +151,8 @@ type Commit struct {
 	XID  XID
 	SCN  uint64
 	Time time.Time
+	// User is the database user who made it, where the source knows.
+	User string
 	// Inferred says that the source has seen no commit, so that several may have the same XID and SCN.
 	Inferred bool
 }

@@ -29,6 +29,15 @@ func (t *Table) FullName() string {
 	return t.Owner + "." + t.Name
 }
 
+// AddLogging returns the statement that makes the log hold the table's PRIMARY KEY or ALL columns.
+func (t *Table) AddLogging(columns string) string {
+	name := `"` + t.Name + `"`
+	if t.Owner != "" {
+		name = `"` + t.Owner + `".` + name
+	}
+	return "ALTER TABLE " + name + " ADD SUPPLEMENTAL LOG DATA (" + columns + ") COLUMNS"
+}
+
 // Column describes how to read one column's bytes.
 type Column struct {
 	Name string
@@ -48,6 +57,9 @@ type Column struct {
 	Charset Charset
 	// Zone is the database time zone, in which TimestampLocal is stored. Nil is UTC.
 	Zone *time.Location
+	// OfChange marks a map's column that tells of the change and not of the row, such as its SCN.
+	// A Before image does not have what the copy holds there, so no row is found by it.
+	OfChange bool
 }
 
 // IsExtended reports whether text or RAW may be longer than a row holds in place, so that Oracle keeps it as a LOB.
@@ -114,27 +126,6 @@ func (t Type) IsBinary() bool { return t == Raw || t == LongRaw || t == BLOB }
 
 // IsLOB reports whether Oracle stores values behind a locator.
 func (t Type) IsLOB() bool { return t == CLOB || t == BLOB || t == XML }
-
-// Map is one version of a table as the target sees it. Like a Table, it is
-// never modified once a Row points to it.
-type Map struct {
-	Name   string
-	Source *Table
-	// Target is the name of the target table, and a topic's Target_Name.
-	Target  string
-	Columns []Column
-	// Key lists indexes into Columns. Without any, the ROWID identifies a row.
-	Key []int
-	// ByRowID asks an SQL target to keep the ROWID in a column, and find rows by it.
-	ByRowID bool
-	// Waits says that the table is going to be emptied and loaded, under a later map. Nothing
-	// need fit this one: it may be of a version that the stream has yet to leave behind.
-	Waits bool
-	// Anew says that the first row may be one that empties the table.
-	Anew bool
-	// Outgoing says that an earlier run has met a DDL that ends this version, so the table may already have its next shape.
-	Outgoing bool
-}
 
 // Renamed returns the place of the column that one DDL has renamed between two
 // versions, or -1. A statement cannot both drop and add, so that is another name in the same place.

@@ -12,8 +12,8 @@ func Altered(earlier, fresh []*change.Map) (names []string) {
 	same := func(a, b change.Column) bool { return a.Name == b.Name && a.Declared == b.Declared }
 	for _, now := range fresh {
 		name := now.Source.FullName()
-		i := slices.IndexFunc(earlier, func(m *change.Map) bool { return m.Source.FullName() == name })
-		if i >= 0 && !now.Waits && !now.Anew &&
+		i := slices.IndexFunc(earlier, now.Is)
+		if i >= 0 && !slices.Contains(names, name) && !now.Waits && !now.Anew &&
 			(!slices.EqualFunc(earlier[i].Columns, now.Columns, same) || !slices.Equal(earlier[i].Key, now.Key)) {
 			names = append(names, name)
 		}

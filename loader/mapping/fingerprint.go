@@ -26,10 +26,26 @@ type fingerprint struct {
 	// Columns is a hash of the columns' names and types, and of how their bytes are read.
 	Columns string   `json:"columns"`
 	Objects []uint32 `json:"objects,omitempty"`
+	// Filter is a hash of the conditions, and Rules one of the action, the target's name and how the columns are made.
+	Filter string `json:"filter,omitempty"`
+	Rules  string `json:"rules,omitempty"`
 }
 
-func fingerprintOf(m *change.Map, destination string) fingerprint {
-	fp := fingerprint{Destination: destination, Key: []string{}, Objects: slices.Sorted(slices.Values(m.Source.Objects))}
+// hashOf does not depend on the order of the lines.
+func hashOf(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", slices.Compact(slices.Sorted(slices.Values(lines)))))
+	return hex.EncodeToString(sum[:8])
+}
+
+func fingerprintOf(r *route, destination string) fingerprint {
+	m := r.m
+	fp := fingerprint{
+		Destination: destination, Key: []string{}, Objects: slices.Sorted(slices.Values(m.Source.Objects)),
+		Filter: hashOf(r.conditions), Rules: hashOf(r.rules),
+	}
 	for _, i := range slices.Sorted(slices.Values(m.Key)) {
 		fp.Key = append(fp.Key, m.Columns[i].Name)
 	}
@@ -67,19 +83,26 @@ func (m *Mapper) Compare(stored map[string]json.RawMessage, loading []*change.Ta
 	current, digest := map[string]bool{}, sha256.New()
 	for i, each := range m.Maps {
 		key := fmt.Sprintf("%s%q.%q/%s", recordPrefix, each.Source.Owner, each.Source.Name, each.Name)
-		now := fingerprintOf(each, m.Destinations[i])
+		now := fingerprintOf(m.routeOf(each), m.Destinations[i])
 		value, _ := json.Marshal(now) // only strings
 		current[key] = true
 		_, _ = fmt.Fprintf(digest, "%s=%s\n", key, value)
 		if how := now.since(stored[key]); how != "" && !slices.Contains(loading, each.Source) {
-			d.Unsafe = append(d.Unsafe, each.Source.FullName()+" "+how)
+			d.Unsafe = append(d.Unsafe, each.Label()+" "+how)
 		}
 		if !bytes.Equal(value, stored[key]) {
 			d.Records = append(d.Records, change.Record{Key: key, Value: value})
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(m.pasts)) {
+		key := pastPrefix + name
+		value, _ := json.Marshal(m.pasts[name]) // only strings
+		if current[key] = true; !bytes.Equal(value, stored[key]) {
+			d.Records = append(d.Records, change.Record{Key: key, Value: value})
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		if strings.HasPrefix(key, recordPrefix) && !current[key] {
+		if (strings.HasPrefix(key, recordPrefix) || strings.HasPrefix(key, pastPrefix)) && !current[key] {
 			d.Records = append(d.Records, change.Record{Key: key})
 		}
 	}
@@ -99,6 +122,10 @@ func (now fingerprint) since(stored json.RawMessage) string {
 		return fmt.Sprintf("now has the key (%s), but had (%s)", strings.Join(now.Key, ", "), strings.Join(then.Key, ", "))
 	case then.Columns != now.Columns:
 		return "has other columns, types or character sets than before"
+	case then.Filter != now.Filter:
+		return "has another filter than before, so the target lacks rows or has too many"
+	case then.Rules != now.Rules:
+		return "has another action, target, expression or Mask_Key than before"
 	}
 	for _, id := range now.Objects {
 		if _, known := slices.BinarySearch(then.Objects, id); !known && len(then.Objects) > 0 {

@@ -2,42 +2,137 @@ package mapping
 
 import (
 	"fmt"
-	"log/slog"
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
-// keyOf finds the columns of a Primary Key line. Within a run they stay the key under any new name.
-func (m *Mapper) keyOf(table *change.Table, line grammar.Key, earlier *change.Map) ([]int, error) {
-	names := slices.Clone(line.Columns)
-	if earlier != nil {
-		renamed := change.Renamed(earlier.Columns, table.Columns)
-		for n, i := range earlier.Key {
-			if names[n] = earlier.Columns[i].Name; i == renamed {
-				names[n] = table.Columns[i].Name
-				slog.Warn(fmt.Sprintf("%s: the key column %s of %s is now %s; write that name in the line before the next run",
-					line.Tables.At, earlier.Columns[i].Name, table.FullName(), names[n]))
-			}
-		}
+// chooseKey takes the map's own key, else that of a Primary Key line, else the table's.
+func (c *compiler) chooseKey() {
+	m, keys := c.route.m, c.mapper.plan.Keys
+	var keyLine *grammar.Key
+	if i := slices.IndexFunc(keys, func(key grammar.Key) bool { return key.Tables.Matches(c.table.Owner, c.table.Name) }); i >= 0 {
+		keyLine = &keys[i]
 	}
-	var key []int
-	for _, name := range names {
-		column := slices.IndexFunc(table.Columns, func(c change.Column) bool { return c.Name == name })
-		if column < 0 || table.Columns[column].Type.IsLOB() {
-			return nil, change.Errorf(change.Misconfigured, "%s: %s has no column %s that can be part of a key", line.Tables.At, table.FullName(), name).
-				WithCure("%s", m.keyCure(table, column < 0))
+	var mapKey *grammar.MapLine
+	c.each(grammar.MapKey, func(line *grammar.MapLine) {
+		if mapKey == nil {
+			mapKey = line
+		} else {
+			c.mapper.note(line.Map.At, "MapKey has no effect on %s: the line at %s comes first", m.Label(), mapKey.Map.At)
 		}
-		key = append(key, column)
+	})
+	sources := c.table.Key
+	if keyLine != nil {
+		sources = c.namedBy(keyLine)
 	}
-	return key, nil
+	if m.Action == change.Audit {
+		c.addAudit(sources)
+	}
+	switch byRowID := keyLine != nil && len(keyLine.Columns) == 0; {
+	case byRowID && keyLine.Implied:
+		m.ByRowID = true
+	case mapKey != nil:
+		c.keyBy(mapKey)
+	case m.Action == change.Audit:
+		m.Key = []int{c.virtualAt(grammar.VirtualID)}
+	default:
+		m.ByRowID = byRowID
+		c.inherit(sources)
+	}
+	c.route.needsRowIDs = m.Action != change.Audit &&
+		(m.ByRowID || slices.ContainsFunc(m.Key, func(i int) bool { return c.outputs[i].virtual == grammar.VirtualDBKey }))
 }
 
-func (m *Mapper) keyCure(table *change.Table, missing bool) string {
-	const cure = "name its columns, other than LOBs, or ROWID"
-	if !m.live || !missing || m.waiting[table.FullName()] {
-		return cure
+// namedBy finds the table's columns that a Primary Key line names.
+func (c *compiler) namedBy(line *grammar.Key) (key []int) {
+	for _, name := range line.Columns {
+		column := c.find(name)
+		if c.doubt(grammar.Spot{At: line.Tables.At}); column >= 0 && !c.table.Columns[column].Type.IsLOB() {
+			key = append(key, column)
+			continue
+		}
+		cure := "name its columns, other than LOBs, or ROWID"
+		if column < 0 && c.route.live && !c.route.m.Waits {
+			cure += fmt.Sprintf(`. If the column comes from a DDL that the loader has not reached, run "redoload resync FILE %s"`, c.table.FullName())
+		}
+		c.failAt(line.Tables.At, "%s has no column %s that can be part of a key; %s", c.table.FullName(), name, cure)
 	}
-	return fmt.Sprintf(`%s. If the column comes from a DDL that the loader has not reached, run "redoload resync FILE %s"`, cure, table.FullName())
+	return key
+}
+
+// inherit makes the table's key the map's. Where a column of it is changed, rows may come to share a key.
+func (c *compiler) inherit(sources []int) {
+	m := c.route.m
+	for _, source := range sources {
+		i, name := c.outputOf(source), c.table.Columns[source].Name
+		if i < 0 {
+			c.failAt(c.excluding(source), "%s is part of the key of %s, so a copy cannot do without it; name another key with MapKey~%s~COLUMN,..., "+
+				"or hide it with Mask~%s~%[1]s~MASK_HASH(%[1]s)", name, c.table.FullName(), m.Name, c.table.FullName())
+			continue
+		}
+		m.Key = append(m.Key, i)
+		f := c.maker(&c.outputs[i])
+		switch {
+		case f == nil:
+		case !slices.Contains(f.Inputs, source) || c.outputs[i].OfChange:
+			c.fail(f.written.Spot(), "%s is part of the key of %s, and this would not keep its rows apart; use MASK_HASH(%[1]s), "+
+				"or name another key with MapKey~%[3]s~COLUMN,...", name, c.table.FullName(), m.Name)
+		case isHashOfColumn(f):
+			c.outputs[i].NotNull = c.table.Columns[source].NotNull || slices.Contains(c.table.Key, source)
+		default:
+			c.mapper.warn("%s: %s is part of the key of %s, so rows for which this gives the same value become one; "+
+				"if none can, say so with a MapKey line for %s", f.written.Spot().At, name, c.table.FullName(), m.Name)
+		}
+	}
+}
+
+// excluding returns the place of the first name that leaves a column out.
+func (c *compiler) excluding(source int) (at grammar.Place) {
+	c.each(grammar.MapExclude, func(line *grammar.MapLine) {
+		for _, name := range line.Columns {
+			if at.Line == 0 && slices.Contains(c.hidden(name), source) {
+				at = name.At
+			}
+		}
+	})
+	return at
+}
+
+func isHashOfColumn(f *formula) bool {
+	names, text := f.written.Tree.Columns(), f.written.Tree.String()
+	return len(names) == 1 && (text == "MASK_HASH("+names[0]+")" || text == `MASK_HASH("`+names[0]+`")`)
+}
+
+func (c *compiler) keyBy(line *grammar.MapLine) {
+	m := c.route.m
+	m.ByRowID = len(line.Columns) == 0
+	varies := m.ByRowID
+	for _, name := range line.Columns {
+		i, _ := c.outputFor(name)
+		if i < 0 {
+			var names []string
+			for _, o := range c.outputs {
+				names = append(names, o.Name)
+			}
+			c.fail(name.Spot, "%s has no column %s%s", m.Label(), name.Text, didYouMean(name.Text, names, "name columns that the map has, or ROWID"))
+			return
+		}
+		o := &c.outputs[i]
+		switch {
+		case slices.Contains(m.Key, i):
+			c.fail(name.Spot, "the key of %s already has the column %s; name it once", m.Label(), o.Name)
+		case o.Type.IsLOB():
+			c.fail(name.Spot, "%s is a %s, which cannot be part of a key; name other columns, or ROWID", o.Name, o.Declared)
+		case o.OfChange && o.virtual != grammar.VirtualDBKey && m.Action != change.Audit:
+			c.fail(name.Spot, "%s differs from change to change, so an update could not find its row by it; "+
+				"take it out of the key, or make %s an Audit map", o.Name, m.Name)
+		}
+		_, constant := c.constant(o)
+		m.Key, varies = append(m.Key, i), varies || !constant
+	}
+	if !varies {
+		c.fail(line.Columns[0].Spot, "this key is the same for all rows of %s; add the columns that tell them apart", m.Label())
+	}
 }

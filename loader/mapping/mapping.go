@@ -3,164 +3,172 @@
 package mapping
 
 import (
-	"errors"
-	"fmt"
+	"encoding/json"
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
-// Mapper holds the maps of the selected tables. Each table is replicated whole,
-// under its own name.
+// Mapper holds the maps of the selected tables.
 type Mapper struct {
 	// Maps are those of the tables' newest versions, and Destinations are in their order.
 	Maps         []*change.Map
 	Destinations []string
-	// Names lists each table that the run has had, with its destination.
-	Names [][2]string
+	// Lines lists each map that the run has had.
+	Lines []Line
+	// Notes are remarks on the control file's lines, such as that one has no effect.
+	Notes []grammar.Note
 
-	keys     []grammar.Key
-	spelling grammar.Case
-	layout   change.Layout
-	versions map[*change.Table]version
-	byName   map[string]int
+	plan   *grammar.Plan
+	layout change.Layout
+	tables []*change.Table
+	// routes has those of each version of a table, in the order of the MapTable lines.
+	routes map[*change.Table][]*route
+	lines  map[[2]string]int
+	// pasts has, by table, what DDL has done to the names that the control file uses.
+	pasts map[string]*past
+	// used has the names in the control file that have met a column.
+	used     map[grammar.Name]bool
+	deferred []deferred
+	// warned has the warnings that the run has given.
+	warned map[string]bool
 	// waiting names the tables that are going to be emptied and loaded.
 	waiting map[string]bool
-	// live says that the source can load a table again.
-	live bool
+	// reshapes says that some rows are more than given their map.
+	reshapes bool
+	batch    batch
 }
 
-// version is a table version's map, and the table's place in Names.
-type version struct {
-	m    *change.Map
-	name int
+// Line is one map, through all versions of its table.
+type Line struct {
+	Table string
+	// Map is empty where it has the table's name.
+	Map         string
+	Destination string
 }
 
 // New compiles the maps, and checks that no two would mix their rows by accident.
 func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Mapper, error) {
-	return Open(plan, change.Opened{Tables: tables}, layout)
+	return Open(plan, change.Opened{Tables: tables}, nil, layout)
 }
 
-// Open is New for a run, in which tables may be waiting for their load.
-func Open(plan *grammar.Plan, opened change.Opened, layout change.Layout) (*Mapper, error) {
+// Open is New for a run, which has records, and in which tables may be waiting for their load.
+func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMessage, layout change.Layout) (*Mapper, error) {
 	m := &Mapper{
-		keys: plan.Keys, spelling: plan.Output.SQL.Case, layout: layout, versions: map[*change.Table]version{}, byName: map[string]int{},
-		waiting: waitingIn(opened.Progress), live: plan.Input.Kind == grammar.InputLogMiner,
+		plan: plan, layout: layout, routes: map[*change.Table][]*route{}, lines: map[[2]string]int{},
+		used: map[grammar.Name]bool{}, warned: map[string]bool{}, waiting: waitingIn(opened.Progress),
+		reshapes: plan.Mapping.OnTruncate != grammar.TruncateApply,
 	}
-	tables := opened.Tables
-	_, err := m.Follow(tables)
-	for _, key := range plan.Keys {
-		if !key.Implied && !slices.ContainsFunc(tables, func(t *change.Table) bool { return key.Tables.Matches(t.Owner, t.Name) }) {
-			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s: Primary Key %s matches no selected table", key.Tables.At, key.Tables).
-				WithCure("correct the name, or remove the line"))
-		}
+	var err error
+	if m.pasts, err = pastsIn(stored); err != nil {
+		return nil, err
 	}
+	routes, problems := m.compileAll(opened.Tables)
+	if problems = append(problems, m.checkLines(opened.Tables)...); len(problems) > 0 {
+		return nil, inOrder(problems)
+	}
+	m.checkDeferred(routes)
+	_, err = m.adopt(opened.Tables, routes)
 	return m, err
 }
 
 // Follow takes the selected tables as DDL has left them, and returns the maps that are new.
 func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error) {
-	current := make(map[string]*change.Map, len(m.Maps))
-	for _, each := range m.Maps {
-		current[each.Source.FullName()] = each
+	routes, problems := m.compileAll(tables)
+	if problems = append(problems, m.checkDeferred(routes)...); len(problems) > 0 {
+		return nil, inOrder(problems)
 	}
-	maps := make([]*change.Map, len(tables))
-	for i, table := range tables {
-		name := table.FullName()
-		if maps[i] = m.versions[table].m; maps[i] == nil || maps[i].Waits != m.waiting[name] {
-			var problem error
-			maps[i], problem = m.compile(table, current[name])
-			fresh, err = append(fresh, maps[i]), errors.Join(err, problem)
-		}
-	}
-	if err != nil {
+	if err := m.noteGone(tables, routes); err != nil {
 		return nil, err
+	}
+	return m.adopt(tables, routes)
+}
+
+// inOrder returns mistakes as the control file's own are: by line, and each once.
+func inOrder(problems grammar.Problems) error {
+	slices.SortStableFunc(problems, func(a, b grammar.Problem) int { return a.At.Compare(b.At) })
+	return &change.Error{Kind: change.Misconfigured, Cause: slices.Compact(problems)}
+}
+
+// compileAll returns the routes of all tables, and keeps those that still serve.
+func (m *Mapper) compileAll(tables []*change.Table) (routes []*route, problems grammar.Problems) {
+	earlier := make(map[string]*change.Table, len(m.tables))
+	for _, table := range m.tables {
+		earlier[table.FullName()] = table
+	}
+	for _, table := range tables {
+		known := m.routes[table]
+		if known == nil || known[0].m.Waits != m.waiting[table.FullName()] {
+			var wrong grammar.Problems
+			known, wrong = m.compileTable(table, earlier[table.FullName()])
+			problems = append(problems, wrong...)
+		}
+		routes = append(routes, known...)
+	}
+	return routes, problems
+}
+
+// adopt makes the routes the current ones, once the target has a place for each.
+func (m *Mapper) adopt(tables []*change.Table, routes []*route) (fresh []*change.Map, err error) {
+	maps := make([]*change.Map, len(routes))
+	for i, r := range routes {
+		maps[i] = r.m
 	}
 	destinations, err := m.layout.Destinations(maps)
 	if err != nil {
 		return nil, err
 	}
-	taken := map[[2]string]*change.Map{}
-	for i, next := range maps {
-		key, name := [2]string{next.Target, destinations[i]}, next.Source.FullName()
-		if first := taken[key]; first != nil {
-			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s and %s would both be replicated as %s, to %s",
-				first.Source.FullName(), name, next.Target, destinations[i]).
-				WithCure("Exclude one of them, and load it with a control file of its own"))
-		}
-		if _, known := m.byName[name]; !known {
-			m.byName[name], m.Names = len(m.Names), append(m.Names, [2]string{name, destinations[i]})
-		}
-		taken[key], m.versions[next.Source] = next, version{next, m.byName[name]}
+	if err := share(routes, destinations); err != nil {
+		return nil, err
 	}
-	m.Maps, m.Destinations = maps, destinations
-	return fresh, err
+	for _, table := range tables {
+		delete(m.routes, table)
+	}
+	for i, r := range routes {
+		maps[i], m.routes[r.m.Source] = r.m, append(m.routes[r.m.Source], r)
+		if !r.adopted {
+			r.adopted, r.line, fresh = true, m.lineOf(r.m, destinations[i]), append(fresh, r.m)
+		}
+		m.reshapes = m.reshapes || !r.isPlain() || len(m.routes[r.m.Source]) > 1
+	}
+	m.tables, m.Maps, m.Destinations = tables, maps, destinations
+	return fresh, nil
 }
 
-// compile makes the map that follows earlier, which is nil for a table that is new to the run.
-func (m *Mapper) compile(table *change.Table, earlier *change.Map) (*change.Map, error) {
-	compiled := &change.Map{
-		Name: table.Name, Source: table, Target: m.spelling.Spell(table.Name), Columns: table.Columns, Key: table.Key,
-		Waits: m.waiting[table.FullName()],
-		Anew:  earlier == nil && m.Maps != nil || earlier != nil && earlier.Waits,
-	}
-	i := slices.IndexFunc(m.keys, func(key grammar.Key) bool { return key.Tables.Matches(table.Owner, table.Name) })
-	if i < 0 {
-		return compiled, nil
-	}
-	var err error
-	compiled.ByRowID = len(m.keys[i].Columns) == 0
-	if compiled.Key, err = m.keyOf(table, m.keys[i], earlier); compiled.Waits {
-		// The line may be written for a version that is still to come.
-		return compiled, nil
-	}
-	return compiled, err
-}
-
-// Place returns where a map's table is in Names.
-func (m *Mapper) Place(of *change.Map) int { return m.byName[of.Source.FullName()] }
-
-// Counts is a number of rows for each Op.
-type Counts [change.Ops]uint64
-
-// Rows is a checkpoint's rows after mapping. It implements change.Rows.
-type Rows struct {
-	mapper *Mapper
-	source change.Rows
-	// Counts has the rows of each of the Mapper's Names, once a Scan has seen them all.
-	Counts []Counts
-}
-
-// Apply returns the rows as the target gets them. They are mapped as they are scanned.
-func (m *Mapper) Apply(rows change.Rows) *Rows { return &Rows{mapper: m, source: rows} }
-
-// Scan implements change.Rows.
-func (r *Rows) Scan(visit func([]change.Row) error) error {
-	counts := make([]Counts, len(r.mapper.Names))
-	var table *change.Table
-	var current version
-	var ordinal uint64
-	err := r.source.Scan(func(batch []change.Row) error {
-		for i := range batch {
-			row := &batch[i]
-			if row.Table != table {
-				if table, current = row.Table, r.mapper.versions[row.Table]; current.m == nil {
-					return fmt.Errorf("the source gave a row of %s, which it did not list as selected", table.FullName())
-				}
-			}
-			if row.Moves && current.m.ByRowID {
-				return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", table.FullName(), row.SCN, row.SQL).
-					WithCure(`run "redoload resync FILE %s"`, table.FullName())
-			}
-			ordinal++
-			row.Map, row.Ordinal = current.m, ordinal
-			counts[current.name][row.Op]++
+func (m *Mapper) lineOf(of *change.Map, destination string) int {
+	key := [2]string{of.Source.FullName(), of.Name}
+	if _, known := m.lines[key]; !known {
+		line := Line{Table: key[0], Destination: destination}
+		if of.Name != of.Source.Name {
+			line.Map = of.Name
 		}
-		return visit(batch)
-	})
-	if err == nil {
-		r.Counts = counts
+		m.lines[key], m.Lines = len(m.Lines), append(m.Lines, line)
 	}
-	return err
+	return m.lines[key]
+}
+
+// Place returns where a map is in Lines.
+func (m *Mapper) Place(of *change.Map) int { return m.lines[[2]string{of.Source.FullName(), of.Name}] }
+
+func (m *Mapper) routeOf(of *change.Map) *route {
+	routes := m.routes[of.Source]
+	return routes[slices.IndexFunc(routes, func(r *route) bool { return r.m.Name == of.Name })]
+}
+
+// Describe says how the control file has shaped one of Maps.
+func (m *Mapper) Describe(of *change.Map) Description { return m.routeOf(of).description }
+
+// KeyedByRowID reports whether a copy of the table is wrong once its rows have new ROWIDs.
+func (m *Mapper) KeyedByRowID(table *change.Table) bool {
+	return slices.ContainsFunc(m.routes[table], func(r *route) bool { return r.needsRowIDs })
+}
+
+// Description is a map in the control file's words.
+type Description struct {
+	// Filters are the conditions that a row must meet.
+	Filters []string
+	// Origins says how each column is made. It is empty for a column of the table under its own name.
+	Origins  []string
+	Excluded []string
 }

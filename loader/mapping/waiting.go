@@ -28,9 +28,5 @@ func (m *Mapper) Due(checkpoint change.Checkpoint) []*change.Table {
 	if m.waiting = waitingIn(checkpoint.Progress); checkpoint.Tables != nil || maps.Equal(before, m.waiting) {
 		return checkpoint.Tables
 	}
-	tables := make([]*change.Table, len(m.Maps))
-	for i, each := range m.Maps {
-		tables[i] = each.Source
-	}
-	return tables
+	return m.tables
 }

@@ -34,14 +34,23 @@ type Report struct {
 	Error       string `json:"error,omitempty"`
 }
 
-// TableCounts is one table's line of the report.
+// TableCounts is one map's line of the report.
 type TableCounts struct {
-	Table       string `json:"table"`
+	Table string `json:"table"`
+	// Map is empty where it has the table's name.
+	Map         string `json:"map,omitempty"`
 	Destination string `json:"destination"`
 	Counts
 }
 
-// Counts is a number of source rows. A key change is one update.
+func (t TableCounts) label() string {
+	if t.Map == "" {
+		return t.Table
+	}
+	return t.Table + " (" + t.Map + ")"
+}
+
+// Counts is a number of rows as the target gets them. A key change is one update.
 type Counts struct {
 	Inserts uint64 `json:"inserts"`
 	Updates uint64 `json:"updates"`
@@ -54,6 +63,8 @@ type Counts struct {
 	Missing uint64 `json:"missing"`
 	// Discarded counts the rows that went to the discard file. They are in no other count.
 	Discarded uint64 `json:"discarded"`
+	// Filtered counts the changes that a filter, Rollup or On_Truncate has kept from the target. They are in no other count.
+	Filtered uint64 `json:"filtered"`
 }
 
 // Rows returns the sum.
@@ -65,13 +76,7 @@ func (c *Counts) Add(other Counts) {
 	c.Loaded, c.Truncates, c.DDL = c.Loaded+other.Loaded, c.Truncates+other.Truncates, c.DDL+other.DDL
 	c.Missing += other.Missing
 	c.Discarded += other.Discarded
-}
-
-// List gives a line to each table, with its destination, that has none yet. The list only grows.
-func (r *Report) List(tables [][2]string) {
-	for _, table := range tables[len(r.Tables):] {
-		r.Tables = append(r.Tables, TableCounts{Table: table[0], Destination: table[1]})
-	}
+	c.Filtered += other.Filtered
 }
 
 // DescribeOpen names an open transaction, with its user and age where they are known.
@@ -105,13 +110,16 @@ func (r *Report) Print(w io.Writer) error {
 	width := len("table")
 	for _, table := range r.Tables {
 		if table.Counts != (Counts{}) || len(r.Tables) <= manyTables {
-			lines, width = append(lines, table), max(width, utf8.RuneCountInString(table.Table))
+			lines, width = append(lines, table), max(width, utf8.RuneCountInString(table.label()))
 		}
 	}
 	var b strings.Builder
-	row := func(name string, inserts, updates, deletes, loaded, missing, discarded any) {
+	row := func(name string, inserts, updates, deletes, loaded, filtered, missing, discarded any) {
 		if fmt.Fprintf(&b, "%-*s %10v %10v %10v", width, name, inserts, updates, deletes); r.Total.Loaded > 0 {
 			fmt.Fprintf(&b, " %10v", loaded)
+		}
+		if r.Total.Filtered > 0 {
+			fmt.Fprintf(&b, " %10v", filtered)
 		}
 		if r.Total.Missing > 0 {
 			fmt.Fprintf(&b, " %10v", missing)
@@ -121,9 +129,9 @@ func (r *Report) Print(w io.Writer) error {
 		}
 		b.WriteString("\n")
 	}
-	row("table", "inserts", "updates", "deletes", "loaded", "missing", "discarded")
+	row("table", "inserts", "updates", "deletes", "loaded", "filtered", "missing", "discarded")
 	for _, line := range append(lines, TableCounts{Table: "total", Counts: r.Total}) {
-		row(line.Table, line.Inserts, line.Updates, line.Deletes, line.Loaded, line.Missing, line.Discarded)
+		row(line.label(), line.Inserts, line.Updates, line.Deletes, line.Loaded, line.Filtered, line.Missing, line.Discarded)
 	}
 	if r.Total.Truncates+r.Total.DDL > 0 {
 		fmt.Fprintf(&b, "Also %s and %s.\n", Count(r.Total.Truncates, "truncate"), Count(r.Total.DDL, "other DDL statement"))

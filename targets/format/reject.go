@@ -2,7 +2,6 @@ package format
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
@@ -12,37 +11,12 @@ import (
 // table, key and SCN before the reason. The format may use %w.
 func Reject(row *change.Row, format string, args ...any) *change.Error {
 	err := change.Errorf(change.Rejected, "%s: %s of %s at SCN %d (transaction %s, commit SCN %d): %w",
-		row.Table.FullName(), row.Op, describeKey(row), row.SCN, row.Commit.XID, row.Commit.SCN,
+		row.Table.FullName(), row.Op, decode.Key(row, row.Map.Columns, row.Map.Key), row.SCN, row.Commit.XID, row.Commit.SCN,
 		fmt.Errorf(format, args...))
 	if row.Old() != nil {
 		err.Row = row.Ordinal
 	}
 	return err
-}
-
-// describeKey falls back on the ROWID where the key is missing or unreadable.
-func describeKey(row *change.Row) string {
-	if row.Old() == nil {
-		return "the table"
-	}
-	var parts []string
-	for _, i := range row.Map.Key {
-		column, value := &row.Map.Columns[i], row.Old()[i]
-		text, err := decode.Append(nil, column, value.Data())
-		switch {
-		case value.IsNull():
-			text = []byte("NULL")
-		case value.IsAbsent() || err != nil:
-			return "ROWID " + row.RowID.String()
-		case column.Type.IsText():
-			text = fmt.Appendf(nil, "%.100q", text)
-		}
-		parts = append(parts, column.Name+"="+string(text))
-	}
-	if len(parts) == 0 {
-		return "ROWID " + row.RowID.String()
-	}
-	return strings.Join(parts, ", ")
 }
 
 // RequireKey rejects a row whose key columns are not all in the log.
@@ -64,6 +38,5 @@ func RejectWithoutRowID(row *change.Row) error {
 
 // LoggingCure says how to make the log hold a table's PRIMARY KEY or ALL columns.
 func LoggingCure(table *change.Table, columns string) string {
-	return fmt.Sprintf(`ALTER TABLE "%s"."%s" ADD SUPPLEMENTAL LOG DATA (%s) COLUMNS; then copy all selected tables again `+
-		`as of a later SCN N, and go on with "redoload position FILE --set-scn N"`, table.Owner, table.Name, columns)
+	return table.AddLogging(columns) + `; then copy all selected tables again as of a later SCN N, and go on with "redoload position FILE --set-scn N"`
 }

@@ -29,7 +29,7 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 	}
 	if l.Truncate {
 		l.Truncate, l.Strays, s.lastRead = false, false, commit
-		return change.List{{Table: version.Table, Op: change.Truncate, SCN: commit.SCN, Commit: &commit, Last: true}}, nil
+		return change.List{{Table: version.Table, Op: change.Truncate, SCN: commit.SCN, Commit: &commit, Last: true, Own: true}}, nil
 	}
 	s.reader.suit(version.Table)
 	spans, err := s.nextSpans(ctx, version, l, commit.SCN)

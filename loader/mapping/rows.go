@@ -1,0 +1,175 @@
+package mapping
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// A batch of mapped rows ends with the source's, or at one of these sizes.
+const (
+	batchRows  = 512
+	batchBytes = 1 << 20
+)
+
+// Counts is what one map has made of a checkpoint.
+type Counts struct {
+	// Ops counts the rows that the target gets.
+	Ops [change.Ops]uint64
+	// Filtered counts the source's changes of which it gets nothing.
+	Filtered uint64
+}
+
+// Rows is a checkpoint's rows after mapping. It implements change.Rows.
+type Rows struct {
+	mapper *Mapper
+	source change.Rows
+	// loaded is the same for every Scan.
+	loaded time.Time
+	// Counts has those of each of the Mapper's Lines, once a Scan has seen all rows.
+	Counts []Counts
+}
+
+// Apply returns the rows as the target gets them. They are mapped as they are scanned.
+func (m *Mapper) Apply(rows change.Rows) *Rows {
+	return &Rows{mapper: m, source: rows, loaded: time.Now()}
+}
+
+// Any reports whether the target gets a row at all.
+func (r *Rows) Any() (bool, error) {
+	if !r.mapper.reshapes {
+		return true, nil
+	}
+	found := errors.New("there is a row")
+	err := r.scan(1, func([]change.Row) error { return found })
+	if errors.Is(err, found) {
+		return true, nil
+	}
+	return false, err
+}
+
+// Scan implements change.Rows.
+func (r *Rows) Scan(visit func([]change.Row) error) error { return r.scan(batchRows, visit) }
+
+func (r *Rows) scan(size int, visit func([]change.Row) error) error {
+	s := scan{mapper: r.mapper, batch: &r.mapper.batch, size: size, visit: visit, counts: make([]Counts, len(r.mapper.Lines))}
+	s.facts.loaded, s.rows = r.loaded, s.rows[:0]
+	s.reset()
+	step := s.label
+	if r.mapper.reshapes {
+		step = s.reshape
+	}
+	err := r.source.Scan(step)
+	if err == nil {
+		r.Counts = s.counts
+	}
+	return err
+}
+
+// batch is the mapped rows that the target is yet to see.
+type batch struct {
+	rows []change.Row
+	store
+}
+
+// scan is one pass over a checkpoint.
+type scan struct {
+	mapper *Mapper
+	*batch
+	size    int
+	visit   func([]change.Row) error
+	counts  []Counts
+	ordinal uint64
+	facts   facts
+	// routes are those of table.
+	table  *change.Table
+	routes []*route
+}
+
+func (s *scan) use(table *change.Table) error {
+	if s.table, s.routes = table, s.mapper.routes[table]; s.routes == nil {
+		return fmt.Errorf("the source gave a row of %s, which it did not list as selected", table.FullName())
+	}
+	return nil
+}
+
+// label gives each row its map, in the source's own batch.
+func (s *scan) label(rows []change.Row) error {
+	for i := range rows {
+		row := &rows[i]
+		if row.Table != s.table {
+			if err := s.use(row.Table); err != nil {
+				return err
+			}
+		}
+		r := s.routes[0]
+		if row.Moves {
+			if err := r.requireRowIDs(row); err != nil {
+				return err
+			}
+		}
+		row.Map = r.m
+		s.count(row, r)
+	}
+	return s.visit(rows)
+}
+
+func (s *scan) count(row *change.Row, r *route) {
+	s.ordinal++
+	row.Ordinal = s.ordinal
+	s.counts[r.line].Ops[row.Op]++
+}
+
+// reshape leaves the source's rows as they are, since they may be scanned again.
+func (s *scan) reshape(rows []change.Row) error {
+	for i := range rows {
+		row := &rows[i]
+		if row.Table != s.table {
+			if err := s.use(row.Table); err != nil {
+				return err
+			}
+		}
+		s.facts.sequence++
+		for _, r := range s.routes {
+			n := len(s.rows)
+			s.rows = append(s.rows, *row)
+			out := &s.rows[n]
+			out.Last = false
+			if passes, err := r.pass(out, row, &s.store, &s.facts); err != nil {
+				return err
+			} else if passes {
+				s.count(out, r)
+			} else if s.rows = s.rows[:n]; !row.Own {
+				s.counts[r.line].Filtered++
+			}
+		}
+		if row.Last {
+			if s.facts.sequence = 0; len(s.rows) > 0 {
+				s.rows[len(s.rows)-1].Last = true
+			}
+		}
+		if len(s.rows) > s.size || s.store.size() > batchBytes {
+			if err := s.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return s.flush()
+}
+
+// flush holds back a row that may yet turn out to be the last of its transaction.
+func (s *scan) flush() error {
+	ready := s.rows
+	var held change.Row
+	if n := len(ready); n > 0 && !ready[n-1].Last {
+		ready, held = ready[:n-1], ready[n-1].Clone()
+	}
+	err := change.List(ready).Scan(s.visit)
+	s.reset()
+	if s.rows = s.rows[:0]; held.Map != nil {
+		s.rows = append(s.rows, held)
+	}
+	return err
+}

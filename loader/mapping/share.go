@@ -1,0 +1,47 @@
+package mapping
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// share finds the maps that have one target, and refuses those that have it by accident.
+func share(routes []*route, destinations []string) (err error) {
+	groups := map[[2]string][]*route{}
+	for i, r := range routes {
+		key := [2]string{r.m.Target, destinations[i]}
+		if j := slices.IndexFunc(groups[key], func(other *route) bool { return !other.named }); j >= 0 && !r.named {
+			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s and %s would both be replicated as %s, to %s",
+				groups[key][j].m.Label(), r.m.Label(), r.m.Target, destinations[i]).
+				WithCure("give one of them another target with MapTable~%s~MAP,TARGET, or Exclude it; to merge them, name the same TARGET for both",
+					r.m.Source.FullName()))
+		}
+		groups[key] = append(groups[key], r)
+	}
+	for i, r := range routes {
+		group := groups[[2]string{r.m.Target, destinations[i]}]
+		if shared := len(group) > 1; shared != r.m.Shared {
+			next := *r.m
+			next.Shared, r.m, r.adopted = shared, &next, false
+		}
+		r.mixedWith = ""
+		if j := slices.IndexFunc(group, func(other *route) bool { return other != r && !apart(r.m, other.m) }); j >= 0 {
+			r.mixedWith = group[j].m.Label()
+		}
+	}
+	return err
+}
+
+// apart reports whether a constant in their keys tells the rows of two maps apart.
+func apart(a, b *change.Map) bool {
+	for _, ours := range a.Scope {
+		for _, theirs := range b.Scope {
+			if a.Columns[ours.Column].Name == b.Columns[theirs.Column].Name && !ours.Value.Equal(theirs.Value) {
+				return true
+			}
+		}
+	}
+	return false
+}

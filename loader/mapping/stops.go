@@ -1,0 +1,79 @@
+package mapping
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping/eval"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+// stop names a source row before the reason. Its key is shown only if the target gets all of it.
+func (r *route) stop(row *change.Row, format string, args ...any) *change.Error {
+	key := row.Table.Key
+	if slices.ContainsFunc(key, func(i int) bool { return !r.shows(i) }) {
+		key = nil
+	}
+	return change.Stopf("%s: %s of %s at SCN %d (transaction %s, commit SCN %d): %w", r.m.Label(), row.Op,
+		decode.Key(row, row.Table.Columns, key), row.SCN, row.Commit.XID, row.Commit.SCN, fmt.Errorf(format, args...))
+}
+
+func (r *route) failed(row *change.Row, f failure) error {
+	at := f.formula.written.Spot().At
+	if absent, lacks := errors.AsType[eval.Absent](f.err); lacks {
+		return r.lacks(row, absent.Column, fmt.Sprintf("the expression at %s needs", at), "take the column out of the expression")
+	}
+	return r.stop(row, "the expression at %s fails: %w", at, f.err).WithCure(
+		`make it cover such a row, with CASE or NULLIF; if it gives the same for all earlier rows, run "redoload position FILE --accept"`)
+}
+
+func (r *route) lacksColumn(row *change.Row, column int) error {
+	why := "the update moves the row into the filter, so the target needs"
+	if r.m.Action == change.Audit {
+		why = "an Audit row needs"
+	}
+	return r.lacks(row, column, why, fmt.Sprintf("leave it out with MapExclude~%s~%s", r.m.Name, row.Table.Columns[column].Name))
+}
+
+// lacks is the error for a column that the log does not hold. without says how to do without it.
+func (r *route) lacks(row *change.Row, column int, why, without string) error {
+	c := &row.Table.Columns[column]
+	err := r.stop(row, "%s the column %s, which the log does not hold", why, c.Name)
+	if c.IsLong() {
+		return err.WithCure("no logging holds an unchanged %s, so %s; to prevent this, %s", c.Declared, r.loadAgain(), without)
+	}
+	return err.WithCure("%s; then, as that does not mend the logs there are, %s", row.Table.AddLogging("ALL"), r.loadAgain())
+}
+
+func (r *route) loadAgain() string {
+	if r.live {
+		return fmt.Sprintf(`run "redoload resync FILE %s"`, r.m.Source.FullName())
+	}
+	return `copy all selected tables again as of a later SCN N, and go on with "redoload position FILE --set-scn N"`
+}
+
+func (r *route) requireRowIDs(row *change.Row) error {
+	if !row.Moves || !r.needsRowIDs {
+		return nil
+	}
+	name := row.Table.FullName()
+	return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", name, row.SCN, row.SQL).
+		WithCure(`run "redoload resync FILE %s"`, name)
+}
+
+func (r *route) stoppedAtTruncate(row *change.Row) error {
+	return change.Stopf("On_Truncate is stop, and %s was truncated at SCN %d", r.m.Source.FullName(), row.SCN).
+		WithCure("run once with On_Truncate~apply to pass it on, or with On_Truncate~ignore to keep the target's rows")
+}
+
+func (r *route) cannotEmpty(row *change.Row) error {
+	const prevent = "a constant in each MapKey, such as the virtual column Table_Name, keeps their rows apart"
+	err := change.Stopf("%s is to be emptied at SCN %d, but in table %s its rows cannot be told from those of %s",
+		r.m.Label(), row.SCN, r.m.Target, r.mixedWith)
+	if row.Own {
+		return err.WithCure(`empty that table, and load all again after "redoload position FILE --reset"; ` + prevent)
+	}
+	return err.WithCure("delete them by hand, and run once with On_Truncate~ignore; " + prevent)
+}

@@ -1,0 +1,2 @@
+// Package maps tests the mapping lines with the built program.
+package maps
