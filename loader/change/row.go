@@ -100,13 +100,24 @@ func (r *Row) ChangesKey() bool {
 }
 
 // ID returns the id of a mapped row's message.
-func (r *Row) ID() string {
-	return string(r.AppendPlace(append(strconv.AppendUint(nil, r.Commit.SCN, 10), '-'))) + "-" + r.Map.Name
+func (r *Row) ID() string { return string(r.AppendID(nil, r.Op)) }
+
+// AppendID appends the id of a message with this op, which is the row's own but for half of a key change.
+func (r *Row) AppendID(dst []byte, op Op) []byte {
+	dst = append(strconv.AppendUint(dst, r.Commit.SCN, 10), '-')
+	return append(append(r.AppendPlace(dst, op), '-'), r.Map.Name...)
 }
 
-// AppendPlace appends the middle of an ID: the change's place in the redo. A row of an
-// initial load has none, and is named by its ROWID or key.
-func (r *Row) AppendPlace(dst []byte) []byte {
+// AppendPlace appends the middle of an ID: the change's place and, for half of a key change, d or i.
+func (r *Row) AppendPlace(dst []byte, op Op) []byte {
+	if dst = r.appendAddress(dst); op != r.Op {
+		dst = append(dst, op.String()[0])
+	}
+	return dst
+}
+
+// appendAddress appends the place in the redo. A row of an initial load has none, and is named by its ROWID or key.
+func (r *Row) appendAddress(dst []byte) []byte {
 	if r.Op == Read {
 		if dst = append(dst, 'r'); r.RowID.Known() {
 			return r.RowID.Append(dst)

@@ -77,7 +77,7 @@ func (s *debeziumSource) append(dst []byte, m *Message, l *debeziumLayout) []byt
 	}
 	dst = append(append(append(dst, l.sourceStart...), changed.millis...), `,"snapshot":"`...)
 	dst = append(append(strconv.AppendBool(dst, m.Op == change.Read), '"'), l.database...)
-	dst = append(m.appendPlace(append(append(dst, s.scn...), '-')), l.sequenceEnd...)
+	dst = append(m.Row.AppendPlace(append(append(dst, s.scn...), '-'), m.Op), l.sequenceEnd...)
 	dst = append(append(changed.appendFiner(dst), l.table...), s.xid...)
 	dst = strconv.AppendUint(append(dst, `,"scn":"`...), row.SCN, 10)
 	dst = append(append(append(dst, `","commit_scn":"`...), s.scn...), `","lcr_position":null,"rs_id":`...)

@@ -3,8 +3,6 @@
 package format
 
 import (
-	"strconv"
-
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -78,20 +76,7 @@ func (m *Message) keyImage() []change.Value {
 }
 
 // appendID appends the message's id, unescaped.
-func (m *Message) appendID(dst []byte) []byte {
-	dst = append(strconv.AppendUint(dst, m.Row.Commit.SCN, 10), '-')
-	return append(append(m.appendPlace(dst), '-'), m.Row.Map.Name...)
-}
-
-// appendPlace appends the middle of a message's id: the change's place in the
-// redo and, for half of a key change, d or i. The commit SCN goes before it and
-// the map's name after it.
-func (m *Message) appendPlace(dst []byte) []byte {
-	if dst = m.Row.AppendPlace(dst); m.Op != m.Row.Op {
-		dst = append(dst, m.Op.String()[0])
-	}
-	return dst
-}
+func (m *Message) appendID(dst []byte) []byte { return m.Row.AppendID(dst, m.Op) }
 
 // AboutTable reports whether the message is about a whole table, and so has no key.
 func (m *Message) AboutTable() bool { return m.Op == change.Truncate || m.Op == change.DDL }

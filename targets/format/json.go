@@ -136,7 +136,7 @@ func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 	if *row.Commit != e.commit || e.timeText == nil {
 		e.begin(row.Commit)
 	}
-	dst := m.appendPlace(append(out.Bytes, e.commitStart...))
+	dst := m.Row.AppendPlace(append(out.Bytes, e.commitStart...), m.Op)
 	dst, err := e.appendKey(append(dst, e.layout.heads[m.Op]...), m)
 	if err != nil {
 		return err

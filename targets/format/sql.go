@@ -93,7 +93,7 @@ func (e *sqlEncoder) Encode(out *Buffer, m *Message) error {
 // appendFacts appends a comment. As JSON it holds no line break, so no name or DDL can end it.
 func (e *sqlEncoder) appendFacts(dst []byte, m *Message, layout *sqlLayout) []byte {
 	row := m.Row
-	dst = m.appendPlace(append(strconv.AppendUint(append(dst, `-- {"id":"`...), row.Commit.SCN, 10), '-'))
+	dst = row.AppendPlace(append(strconv.AppendUint(append(dst, `-- {"id":"`...), row.Commit.SCN, 10), '-'), m.Op)
 	dst = append(append(append(dst, layout.facts...), m.Op.String()...), '"')
 	if m.Op == change.DDL {
 		dst = appendStatement(dst, row)
