@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
@@ -19,6 +20,8 @@ import (
 type Wish struct {
 	Drop  []string `json:"drop,omitempty"`
 	Retry bool     `json:"retry,omitempty"`
+	// Listed says that Drop is all that the file has listed, so some may have been resolved since.
+	Listed bool `json:"listed,omitempty"`
 }
 
 // Outcome is what has been committed for a Wish.
@@ -137,17 +140,34 @@ func (l *Loader) serve(ctx context.Context, maps []*change.Map) error {
 			return err
 		}
 		// An unknown id is the asker's mistake, and has touched nothing.
-		if _, mistake := errors.AsType[discard.UnknownID](fault); fault != nil && !mistake {
+		if _, mistake := errors.AsType[discard.UnknownID](fault); fault == nil || mistake {
+			continue
+		}
+		if !l.takeBack(ctx, fault) {
 			return fault
 		}
+		slog.Warn("the request has failed, and the run goes on: " + fault.Error())
 	}
 	return nil
+}
+
+// takeBack undoes a wish that has failed, and reports whether the run can go on. Messages may have gone out for good.
+func (l *Loader) takeBack(ctx context.Context, fault error) bool {
+	if _, keepsTables := l.Target.(change.TableKeeper); !keepsTables || change.KindOf(fault) == change.Fenced || l.undo(ctx) != nil {
+		return false
+	}
+	l.discards.Close()
+	_, err := l.openDiscards(change.Stored{Position: &l.position}, change.Resume)
+	return err == nil
 }
 
 // grant commits each part of a wish in a checkpoint of its own, which leaves the progress as it is.
 func (l *Loader) grant(ctx context.Context, wish Wish, maps []*change.Map) (outcome Outcome, err error) {
 	before := l.discards.Count()
 	defer func() { outcome.Unresolved = l.position.Discards.Count }()
+	if wish.Listed {
+		wish.Drop = slices.DeleteFunc(wish.Drop, func(id string) bool { return !l.discards.Has(id) })
+	}
 	if err := l.discards.Drop(wish.Drop); err != nil {
 		return outcome, err
 	}

@@ -44,7 +44,7 @@ func (a *app) discardsCommand() *cobra.Command {
 		if err == nil && wish.Retry {
 			err = runFlags{asJSON: asJSON}.check(s.Plan)
 		}
-		if err == nil && slices.Contains(wish.Drop, "all") {
+		if wish.Listed = slices.Contains(wish.Drop, "all"); err == nil && wish.Listed {
 			wish.Drop, err = allDiscards(s.Plan.Discards.Path)
 		}
 		if err != nil {

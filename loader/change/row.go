@@ -166,6 +166,8 @@ type Commit struct {
 	User string
 	// Inferred says that the source has seen no commit, so that several may have the same XID and SCN.
 	Inferred bool
+	// Retried says that its rows were discarded, and come after newer changes to other rows.
+	Retried bool
 }
 
 // Rows is the rows of one checkpoint: whole transactions, in commit order.

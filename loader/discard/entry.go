@@ -179,7 +179,7 @@ func (r *record) row(large func(size int64) change.Value) (row change.Row, err e
 	row = change.Row{
 		Map: &change.Map{Key: r.Version.Key}, SCN: r.SCN,
 		// The rest of the transaction has been delivered under its XID and SCN.
-		Commit: &change.Commit{XID: r.XID, SCN: r.CommitSCN, Time: r.CommitTime, Inferred: true},
+		Commit: &change.Commit{XID: r.XID, SCN: r.CommitSCN, Time: r.CommitTime, Inferred: true, Retried: true},
 		Address: change.Address{
 			Thread: uint16(r.Address[0]), Sequence: r.Address[1], Block: r.Address[2], Offset: uint16(r.Address[3]), Index: r.Address[4],
 		},

@@ -96,6 +96,9 @@ func (f *File) keepCopy() (path string, err error) {
 // Count returns how many changes wait, as last committed.
 func (f *File) Count() int { return len(f.committed) }
 
+// Has reports whether the change with this id waits.
+func (f *File) Has(id string) bool { return f.next[id].ID != "" }
+
 // UnknownID is the cause of a Drop that has failed.
 type UnknownID string
 
@@ -104,7 +107,7 @@ func (id UnknownID) Error() string { return "no discarded change has the id " + 
 // Drop gives up changes. It does nothing unless all the ids are known.
 func (f *File) Drop(ids []string) error {
 	for _, id := range ids {
-		if _, waits := f.next[id]; !waits {
+		if !f.Has(id) {
 			return change.Errorf(change.Misconfigured, "%w", UnknownID(id)).WithCure(`"redoload discards FILE" lists them`)
 		}
 	}

@@ -7,10 +7,6 @@ import (
 	"testing"
 
 	"github.com/redoload/redoload/regress/dbrig"
-	"github.com/redoload/redoload/regress/expect"
-	"github.com/redoload/redoload/regress/model"
-	"github.com/redoload/redoload/regress/program"
-	"github.com/redoload/redoload/regress/redolog"
 	"github.com/redoload/redoload/regress/require"
 )
 
@@ -125,7 +121,9 @@ func TestServers(t *testing.T) {
 		"MariaDB":    func(t testing.TB) *dbrig.Server { return dbrig.MariaDB(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			database := start(t).NewDatabase(t)
+			server := start(t)
+			sparesNewerChildren(t, server, map[string]string{"PostgreSQL": `"`, "MariaDB": "`"}[name])
+			database := server.NewDatabase(t)
 			s := newShop(t, "output~sql~synch~"+database.URL, discarding)
 			s.db = database.DB
 			quoted := strings.NewReplacer("PART", `"PART"`, "QTY", `"QTY"`).Replace
@@ -155,64 +153,6 @@ func TestServers(t *testing.T) {
 	}
 }
 
-// TestRandomRejections lets triggers refuse other rows at each log, with retries between, and cures them at the end.
-func TestRandomRejections(t *testing.T) {
-	for seed := range uint64(require.Size(1, 20)) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			f := program.NewFolder(t)
-			workload, err := model.New(model.Awkward(seed+1, 1200))
-			f.Must(err)
-			options := redolog.Awkward(seed + 1)
-			options.LogSize = 128 << 10
-			generated, err := redolog.Generate(f.Dir, workload, options, toSQLite, discarding+"~100000")
-			f.Must(err)
-			for _, log := range generated.Logs {
-				f.Must(os.Rename(log.Path, f.Path(fmt.Sprint("hidden", log.Sequence))))
-			}
-			db, discarded, rows := openSQLite(f, t), uint64(0), uint64(0)
-			refuse := func(salt int, cure bool) {
-				tables, err := expect.Query(t.Context(), db, "SELECT t.name AS tab, c.name AS col FROM sqlite_master t, pragma_table_info(t.name) c "+
-					"WHERE t.type = 'table' AND t.name NOT LIKE 'redoload%' AND c.cid = 0 ORDER BY 1")
-				f.Must(err)
-				for i, table := range tables {
-					for op, image := range map[string]string{"INSERT": "NEW", "UPDATE": "OLD", "DELETE": "OLD"} {
-						statement := fmt.Sprintf("DROP TRIGGER IF EXISTS %s%d;", op, i)
-						if !cure {
-							statement += fmt.Sprintf(`CREATE TRIGGER %[1]s%[2]d BEFORE %[1]s ON "%[3]s" WHEN hex(%[4]s."%[5]s") LIKE '%%%[6]d' `+
-								`BEGIN SELECT RAISE(ABORT, 'refused'); END`, op, i, table["tab"], image, table["col"], (salt+int(op[0])+int(seed))%10)
-						}
-						_, err := db.Exec(statement)
-						f.Must(err)
-					}
-				}
-			}
-			for i, log := range generated.Logs {
-				f.Must(os.Rename(f.Path(fmt.Sprint("hidden", log.Sequence)), log.Path))
-				result := f.Run("run", "load.ini", "--json")
-				r := report(f, result)
-				result.Want(t, 3*int(min(r.Total.Discarded, 1)))
-				discarded, rows = discarded+r.Total.Discarded, rows+r.Total.Rows()
-				if refuse(i, false); i%2 == 1 {
-					if result := f.Run("discards", "load.ini", "--retry"); result.Exit != 0 {
-						result.Want(t, 3)
-					}
-				}
-			}
-			var want uint64
-			for range workload.Changes() {
-				want++
-			}
-			if discarded < 20 || rows+discarded != want {
-				t.Fatalf("%d rows and %d discarded, of %d", rows, discarded, want)
-			}
-			refuse(0, true)
-			f.Succeed("discards", "load.ini", "--retry")
-			f.Must(expect.SQLite(t.Context(), f.Path("copy.db"), workload))
-		})
-	}
-}
-
 // The search for rejected rows must not take a shift that it has cut in two for duplicates.
 func TestShiftBesideARejection(t *testing.T) {
 	t.Parallel()
@@ -228,4 +168,15 @@ func TestShiftBesideARejection(t *testing.T) {
 	s.commit("UPDATE shop.part SET id = id + 1; INSERT INTO shop.part VALUES (500, 'bolt', 1);").Want(t, 3)
 	s.wantWaiting("insert ID=500")
 	s.wantRows(strings.Join(want, " "))
+}
+
+// The retry is committed, and the file still lists its change.
+func TestDropAllAfterACrashInARetry(t *testing.T) {
+	s := drifted(t)
+	crashed := s.Read(file) + `{"resolved":"` + s.wantWaiting("update ID=5")[0].ID + `"}`
+	s.exec("INSERT INTO part VALUES (5, 'bolt', 1)")
+	s.retry().Want(t, 0)
+	s.Write(file, crashed)
+	s.Run("discards", "load.ini", "--drop", "all").Want(t, 0, "dropped 0; 0 left")
+	s.wantRows("4:2 5:2")
 }

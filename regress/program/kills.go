@@ -15,6 +15,18 @@ import (
 // progress is what the kills read of "position --json".
 type progress struct{ SCN, Serial uint64 }
 
+// RunKilled sends the program SIGKILL at a random moment within a time. Exit is -1 unless it has ended before.
+func (f *Folder) RunKilled(within time.Duration, args ...string) Result {
+	f.t.Helper()
+	var stderr bytes.Buffer
+	cmd := f.Command(args...)
+	cmd.Stderr = &stderr
+	f.Must(cmd.Start())
+	defer time.AfterFunc(rand.N(within), func() { _ = cmd.Process.Kill() }).Stop()
+	_ = cmd.Wait() // the exit code tells
+	return Result{Stderr: stderr.String(), Exit: cmd.ProcessState.ExitCode()}
+}
+
 // RunWithKills kills runs of load.ini with SIGKILL at random moments, then lets one finish.
 // The logs arrive a share at a time, so that there is work left for every kill.
 func (f *Folder) RunWithKills(logs []redolog.Log, kills int) {
@@ -31,17 +43,11 @@ func (f *Folder) RunWithKills(logs []redolog.Log, kills int) {
 	within, inTheMiddle := 200*time.Millisecond, 0
 	for killed, before := 0, f.progress(progress{}); killed < kills; {
 		arrive(share)
-		var stderr bytes.Buffer
-		cmd := f.Command("run", "load.ini")
-		cmd.Stderr = &stderr
-		f.Must(cmd.Start())
-		timer := time.AfterFunc(rand.N(within), func() { _ = cmd.Process.Kill() })
-		_ = cmd.Wait() // the exit code tells
-		timer.Stop()
+		result := f.RunKilled(within, "run", "load.ini")
 		after := f.progress(before)
-		switch exit := cmd.ProcessState.ExitCode(); {
+		switch exit := result.Exit; {
 		case exit > 0:
-			f.t.Fatalf("after %d kills, a run exited %d:\n%s", killed, exit, &stderr)
+			f.t.Fatalf("after %d kills, a run exited %d:\n%s", killed, exit, result.Stderr)
 		case after.SCN < before.SCN:
 			f.t.Fatalf("the position went back from SCN %d to %d", before.SCN, after.SCN)
 		case exit == 0:

@@ -67,6 +67,7 @@ func (f fixture) run(t *testing.T) {
 		"close keys":    f.closeKeys,
 		"names":         f.names,
 		"kills":         f.kills,
+		"discards":      f.discards,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -19,12 +19,14 @@ func (p *parser) statement() {
 		}
 		p.savepoints = append(p.savepoints, p.quotedName())
 		p.write("SAVEPOINT " + p.savepoints[len(p.savepoints)-1])
-	case p.take("ROLLBACK TRANSACTION"): // which uses the savepoint up
+	case p.take("ROLLBACK TRANSACTION"): // which uses the savepoint up, and all later ones
 		name := p.quotedName()
-		if len(p.savepoints) == 0 || p.savepoints[len(p.savepoints)-1] != name {
+		if !slices.Contains(p.savepoints, name) {
 			refuse(6401, "Cannot roll back %s. No transaction or savepoint of that name was found.", name)
 		}
-		p.savepoints = p.savepoints[:len(p.savepoints)-1]
+		for last := ""; last != name; {
+			last, p.savepoints = p.savepoints[len(p.savepoints)-1], p.savepoints[:len(p.savepoints)-1]
+		}
 		p.write("ROLLBACK TO " + name + "; RELEASE " + name)
 	case p.take("INSERT BULK"):
 		p.insertBulk()

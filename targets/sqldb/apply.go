@@ -131,6 +131,9 @@ func (a *applier) take(ctx context.Context, t *table, row *change.Row, ordinal i
 		}
 		return rejected
 	}
+	if a.mayCascadeLate(t, row) {
+		return a.deleteLate(ctx, t, row, ordinal)
+	}
 	size := weigh(row)
 	if a.segment.size+size > segmentBytes {
 		if err := a.handOver(ctx); err != nil {

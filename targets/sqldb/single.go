@@ -50,14 +50,8 @@ func (a *applier) modify(ctx context.Context, e *edit) (n int64, err error) {
 	if a.args, err = e.bind(a.args[:0], e.after, a.changed); err != nil {
 		return 0, err
 	}
-	for _, i := range t.match {
-		if !e.before[i].IsNull() {
-			arg, err := e.convert(e.before[i], i)
-			if err != nil {
-				return 0, err
-			}
-			a.args = append(a.args, arg)
-		}
+	if a.args, err = e.matchArgs(a.args); err != nil {
+		return 0, err
 	}
 	if len(t.unmatched) > 0 {
 		if err := a.requireOneVariant(ctx, e, a.args[len(a.changed):]); err != nil {
@@ -78,6 +72,20 @@ func (a *applier) modify(ctx context.Context, e *edit) (n int64, err error) {
 			"its key has a NULL, and matches %d rows of %s", n, destination(t.m))
 	}
 	return n, err
+}
+
+// matchArgs appends the values that identify the edit's row and are not NULL.
+func (e *edit) matchArgs(args []any) ([]any, error) {
+	for _, i := range e.t.match {
+		if !e.before[i].IsNull() {
+			arg, err := e.convert(e.before[i], i)
+			if err != nil {
+				return args, err
+			}
+			args = append(args, arg)
+		}
+	}
+	return args, nil
 }
 
 // requireOneVariant refuses a change that could mean any of several different rows.

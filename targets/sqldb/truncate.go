@@ -40,7 +40,7 @@ func (a *applier) countChildren(ctx context.Context, t *table) (map[string]int64
 			continue
 		}
 		if _, counted := counts[child.rows.name]; !counted {
-			n, err := a.countContent(ctx, child.rows.layout.name)
+			n, err := a.countContent(ctx, child.rows.layout.name, "")
 			if err != nil {
 				return nil, err
 			}
@@ -51,7 +51,7 @@ func (a *applier) countChildren(ctx context.Context, t *table) (map[string]int64
 }
 
 // countContent adds up a table's rows, and its values that could be set to NULL. A map's columns may be outdated.
-func (a *applier) countContent(ctx context.Context, name string) (total int64, err error) {
+func (a *applier) countContent(ctx context.Context, name, where string, args ...any) (total int64, err error) {
 	found, err := a.dialect.describe(ctx, a.session.conn, name)
 	if found == nil || err != nil {
 		return 0, err
@@ -63,7 +63,7 @@ func (a *applier) countContent(ctx context.Context, name string) (total int64, e
 			results, into = append(results, "COUNT(CASE WHEN "+a.dialect.quote(c.name)+" IS NOT NULL THEN 1 END)"), append(into, new(int64))
 		}
 	}
-	err = a.session.conn.QueryRowContext(ctx, "SELECT "+commas(results)+" FROM "+a.dialect.table(name)).Scan(into...)
+	err = a.session.conn.QueryRowContext(ctx, "SELECT "+commas(results)+" FROM "+a.dialect.table(name)+where, args...).Scan(into...)
 	for _, n := range into {
 		total += *n.(*int64)
 	}
