@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/trust"
 )
 
 // service posts each batch to a URL.
@@ -72,11 +71,8 @@ func newService(plan *grammar.Plan) (*service, error) {
 func tlsConfig(settings grammar.API) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if settings.CA != "" {
-		text, err := os.ReadFile(settings.CA)
-		if config.RootCAs = x509.NewCertPool(); err == nil && !config.RootCAs.AppendCertsFromPEM(text) {
-			err = errors.New(settings.CA + " holds no certificate")
-		}
-		if err != nil {
+		var err error
+		if config.RootCAs, err = trust.Authorities(settings.CA); err != nil {
 			return nil, change.Errorf(change.Misconfigured, "api~ca: %w", err).WithCure("name a PEM file, with BEGIN CERTIFICATE lines")
 		}
 	}

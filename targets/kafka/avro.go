@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/broker"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/trust"
 	"github.com/redoload/redoload/targets/format"
 	"github.com/redoload/redoload/targets/kafka/registry"
 )
@@ -22,12 +21,8 @@ import (
 func newRegistry(settings broker.Registry, lines grammar.Registry) (*registry.Client, error) {
 	if settings.LookupOnly = settings.LookupOnly || lines.LookupOnly; lines.CA.Path != "" {
 		settings.TLS = cmp.Or(settings.TLS, &tls.Config{}) // not a copy: a check without the host's name reads this one
-		settings.TLS.RootCAs = x509.NewCertPool()
-		text, err := os.ReadFile(lines.CA.Path)
-		if err == nil && !settings.TLS.RootCAs.AppendCertsFromPEM(text) {
-			err = errors.New(lines.CA.Path + " holds no certificate in PEM form")
-		}
-		if err != nil {
+		var err error
+		if settings.TLS.RootCAs, err = trust.Authorities(lines.CA.Path); err != nil {
 			return nil, change.Errorf(change.Misconfigured, "%s: %w", lines.CA.At, err).
 				WithCure("name the PEM file of the authority that signed the registry's certificate")
 		}

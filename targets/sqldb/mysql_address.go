@@ -9,12 +9,13 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	driver "github.com/go-sql-driver/mysql"
+
+	"github.com/redoload/redoload/loader/trust"
 )
 
 // mysqlSecurity is what a connection demands of TLS.
@@ -78,7 +79,7 @@ func parseMySQL(s settings) (*mysqlAddress, error) {
 	if s.login.User != "" {
 		c.User, c.Passwd = s.login.User, s.login.Password
 	}
-	isLocal := c.Net == "unix" || strings.EqualFold(a.host, "localhost") || net.ParseIP(a.host).IsLoopback()
+	isLocal := c.Net == "unix" || trust.IsLoopback(a.host)
 	switch {
 	case c.DBName == "" && s.Schema == "":
 		return nil, errors.New("the address names no database; end it with /DATABASE")
@@ -146,12 +147,9 @@ func (a *mysqlAddress) withTLS() (*driver.Config, error) {
 	c.AllowFallbackToPlaintext = a.security == mysqlPreferred
 	c.TLS = &tls.Config{ServerName: a.host, InsecureSkipVerify: a.security != mysqlVerifyHost} //nolint:gosec // the address says so
 	if a.authority != "" {
-		text, err := os.ReadFile(a.authority)
-		if err != nil {
+		var err error
+		if c.TLS.RootCAs, err = trust.Authorities(a.authority); err != nil {
 			return nil, fmt.Errorf("ssl-ca: %w", err)
-		}
-		if c.TLS.RootCAs = x509.NewCertPool(); !c.TLS.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("ssl-ca: %s holds no PEM certificate", a.authority)
 		}
 	}
 	if a.certificate != "" {

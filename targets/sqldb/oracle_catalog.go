@@ -33,17 +33,7 @@ func (o *oracle) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	// Grants, defaults and plain indexes are not read, so any table may have them.
 	table := &layout{name: name, address: "ROWID", triggers: triggers > 0, customized: true, referenced: children > 0}
 	each := func(query string, visit func(*sql.Rows) error) error {
-		rows, err := conn.QueryContext(ctx, query, facts.owner, name)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if err := visit(rows); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
+		return eachRow(ctx, conn, query, facts.owner, visit, name)
 	}
 	err = each(facts.columnsQuery(), func(rows *sql.Rows) error {
 		c, err := scanOracleColumn(rows)

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redoload/redoload/loader/trust"
 )
 
 // postgresAddress holds libpq's connection keywords.
@@ -106,8 +107,7 @@ func (a postgresAddress) settleTLS() error {
 	ssl, stated := a["ssl"]
 	delete(a, "ssl")
 	local := !slices.ContainsFunc(strings.Split(a["host"], ","), func(host string) bool {
-		ip, _ := netip.ParseAddr(host)
-		return !ip.IsLoopback() && host != "localhost" && !strings.HasPrefix(host, "/")
+		return !trust.IsLoopback(host) && !strings.HasPrefix(host, "/")
 	})
 	switch {
 	case ssl != "" && ssl != "true" && ssl != "false":

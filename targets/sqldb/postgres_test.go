@@ -22,6 +22,7 @@ import (
 func TestPostgresAddresses(t *testing.T) {
 	for address, want := range map[string]string{
 		"postgres://u:s3cr3t%40@db.example/shop":                        "sslmode=verify-full port=5432 password=s3cr3t@ user=u dbname=shop",
+		"postgres://LocalHost/shop":                                     "sslmode=prefer",
 		"postgresql://[::1]:6432/shop":                                  "sslmode=prefer host=::1 port=6432",
 		"postgres://localhost,db.example:1/shop":                        "sslmode=verify-full port=5432,1",
 		"postgres:///shop?host=/run/postgresql":                         "sslmode=prefer host=/run/postgresql",

@@ -190,9 +190,9 @@ func (s *session) scan(ctx context.Context, st *statement, args []any, into ...a
 	return s.note(st.stmt.QueryRowContext(ctx, args...).Scan(into...))
 }
 
-// eachRow runs a query with one argument, and calls visit on each row.
-func eachRow(ctx context.Context, conn *sql.Conn, query string, arg any, visit func(*sql.Rows) error) error {
-	rows, err := conn.QueryContext(ctx, query, arg)
+// eachRow runs a query with arg and any more arguments, and calls visit on each row.
+func eachRow(ctx context.Context, conn *sql.Conn, query string, arg any, visit func(*sql.Rows) error, more ...any) error {
+	rows, err := conn.QueryContext(ctx, query, append([]any{arg}, more...)...)
 	if err != nil {
 		return err
 	}

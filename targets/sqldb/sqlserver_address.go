@@ -2,13 +2,11 @@ package sqldb
 
 import (
 	"cmp"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/microsoft/go-mssqldb/msdsn"
+
+	"github.com/redoload/redoload/loader/trust"
 )
 
 // sqlServerAddress is a native or JDBC URL. Its options have the driver's names.
@@ -147,8 +147,7 @@ func (a sqlServerAddress) settleTLS(dir string) error {
 	checks := a[msdsn.Certificate]+a[msdsn.ServerCertificate]+a[msdsn.HostNameInCertificate] != ""
 	if a[msdsn.Encrypt] == "" {
 		a[msdsn.Encrypt] = "true"
-		local := strings.EqualFold(a[msdsn.Server], "localhost") || net.ParseIP(a[msdsn.Server]).IsLoopback()
-		if local && !checks && a[msdsn.TrustServerCertificate]+a[msdsn.TLSMin] == "" {
+		if trust.IsLoopback(a[msdsn.Server]) && !checks && a[msdsn.TrustServerCertificate]+a[msdsn.TLSMin] == "" {
 			a[msdsn.Encrypt] = "false"
 		}
 	}
@@ -186,10 +185,6 @@ func (a sqlServerAddress) config() (msdsn.Config, error) {
 		return config, err
 	}
 	// The driver would go by the file's extension, and take one that holds no certificate.
-	authorities, err := os.ReadFile(a[msdsn.Certificate])
-	config.TLSConfig.RootCAs = x509.NewCertPool()
-	if err == nil && !config.TLSConfig.RootCAs.AppendCertsFromPEM(authorities) {
-		err = fmt.Errorf("%s holds no certificate in PEM form", a[msdsn.Certificate])
-	}
+	config.TLSConfig.RootCAs, err = trust.Authorities(a[msdsn.Certificate])
 	return config, err
 }

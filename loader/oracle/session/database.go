@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/trust"
 )
 
 const (
@@ -113,7 +113,7 @@ func (d *Database) WithRemoteTLS() *Database {
 	copied := *d
 	copied.addresses = slices.Clone(d.addresses)
 	for i, a := range copied.addresses {
-		if a.protocol == "" && !strings.EqualFold(a.host, "localhost") && !net.ParseIP(a.host).IsLoopback() {
+		if a.protocol == "" && !trust.IsLoopback(a.host) {
 			copied.addresses[i].secure = true
 		}
 	}
