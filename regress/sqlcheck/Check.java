@@ -3,6 +3,8 @@ import io.debezium.ddl.parser.oracle.generated.PlSqlLexer;
 import io.debezium.ddl.parser.oracle.generated.PlSqlParser;
 import java.nio.charset.StandardCharsets;
 import org.antlr.v4.runtime.*;
+import org.antlr.v4.runtime.atn.PredictionMode;
+import org.antlr.v4.runtime.misc.ParseCancellationException;
 
 /** Reads statements that each end in a zero byte, and prints a line for each: empty, or its first syntax error. */
 public class Check {
@@ -22,8 +24,18 @@ public class Check {
             lexer.removeErrorListeners();
             parser.removeErrorListeners();
             lexer.addErrorListener(listener);
-            parser.addErrorListener(listener);
-            parser.sql_script();
+            // SLL is much faster, and what it accepts is right. Only what it refuses needs the full prediction.
+            parser.getInterpreter().setPredictionMode(PredictionMode.SLL);
+            parser.setErrorHandler(new BailErrorStrategy());
+            try {
+                parser.sql_script();
+            } catch (ParseCancellationException refused) {
+                parser.reset();
+                parser.getInterpreter().setPredictionMode(PredictionMode.LL);
+                parser.setErrorHandler(new DefaultErrorStrategy());
+                parser.addErrorListener(listener);
+                parser.sql_script();
+            }
             System.out.println(first);
         }
     }

@@ -28,7 +28,7 @@ func Oracle(t testing.TB, statements []string) []string {
 	for _, statement := range statements {
 		input.WriteString(statement + "\n\x00")
 	}
-	cmd := exec.CommandContext(t.Context(), java, "-Xss16m", "-cp", classPath, path)
+	cmd := exec.CommandContext(t.Context(), java, "-Xss16m", "-XX:+UseSerialGC", "-cp", classPath, path)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input.String()), &stderr
 	output, err := cmd.Output()
 	verdicts := strings.Split(strings.TrimSuffix(string(output), "\n"), "\n")

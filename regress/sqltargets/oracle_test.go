@@ -19,7 +19,6 @@ import (
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/oraclerig/tns"
 	"github.com/redoload/redoload/regress/oracletarget"
-	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/sqlcheck"
 )
 
@@ -59,7 +58,8 @@ func TestOracleStandIn(t *testing.T) {
 		}
 	})
 	t.Run("grammar", func(t *testing.T) {
-		forms := oracleForms(slices.Concat(usual.Statements(), newest.Statements(), oldest.Statements()))
+		received := slices.Concat(usual.Statements(), newest.Statements(), oldest.Statements())
+		forms := sqlcheck.Shapes(received)
 		statements := append(forms, `DELETE FROM "T" WHERE "V" = :1 LIMIT 1`)
 		for i, verdict := range sqlcheck.Oracle(t, statements) {
 			// The grammar has no numbers in ALTER SESSION, where Oracle demands one for this.
@@ -67,26 +67,8 @@ func TestOracleStandIn(t *testing.T) {
 				t.Errorf("%s\n  %s", statements[i], verdict)
 			}
 		}
-		t.Logf("%d forms", len(forms))
+		t.Logf("%d statements in %d shapes", len(received), len(forms))
 	})
-}
-
-// oracleForms leaves out a statement that differs from another only in names and numbers. The parser is
-// slow, so the small size also leaves out one whose words shorter statements all have.
-func oracleForms(statements []string) (forms []string) {
-	slices.SortStableFunc(statements, func(a, b string) int { return len(a) - len(b) })
-	names, seen := regexp.MustCompile(`"[^"]*"|\d+`), map[string]bool{}
-	for _, statement := range statements {
-		words, known := strings.Fields(names.ReplaceAllString(statement, "_")), len(seen)
-		run := require.Size(1, len(words))
-		for i := range len(words) - run + 1 {
-			seen[strings.Join(words[i:i+run], " ")] = true
-		}
-		if len(seen) > known {
-			forms = append(forms, statement)
-		}
-	}
-	return forms
 }
 
 // TestRealOracleTarget makes a user for each of its databases, and drops it.
