@@ -22,6 +22,8 @@ type address struct {
 	// protocol is TCP or TCPS, or empty where oracle~tls alone decides.
 	protocol string
 	secure   bool
+	// local is set where TLS is off only because the host is this machine.
+	local bool
 	// subject is SSL_SERVER_CERT_DN, and anyName is SSL_SERVER_DN_MATCH=OFF.
 	subject string
 	anyName bool

@@ -109,12 +109,14 @@ func (d *Database) WithPrefetch(rows int) *Database {
 
 // WithRemoteTLS returns the same database, reached by TLS at each address
 // that is not on this machine and does not name a protocol itself.
+// One on this machine may then not redirect to another.
 func (d *Database) WithRemoteTLS() *Database {
 	copied := *d
 	copied.addresses = slices.Clone(d.addresses)
 	for i, a := range copied.addresses {
-		if a.protocol == "" && !trust.IsLoopback(a.host) {
-			copied.addresses[i].secure = true
+		if a.protocol == "" && !a.secure {
+			local := trust.IsLoopback(a.host)
+			copied.addresses[i].secure, copied.addresses[i].local = !local, local
 		}
 	}
 	return &copied
@@ -138,7 +140,7 @@ func (d *Database) Connect(ctx context.Context, where Where) (*Session, error) {
 func (d *Database) connectTo(ctx context.Context, a address, where Where) (*Session, error) {
 	bounded, cancel := context.WithTimeout(ctx, d.loginLimit)
 	defer cancel()
-	s := &Session{socket: &socket{secure: a.secure}}
+	s := &Session{socket: &socket{secure: a.secure, local: a.local}}
 	err := s.interruptibly(bounded, func() error { return s.login(d.url(a), d.wallet.config(a)) })
 	if err != nil {
 		s.socket.close()

@@ -90,6 +90,8 @@ func loginError(err error, a address, user string) error {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	op, _ := errors.AsType[*net.OpError](err)
 	switch code := Code(err); {
+	case plaintext && a.local:
+		failure.Cure = "to go to another machine, set oracle~tls~one-way; or oracle~tls~disable to go there in plaintext"
 	case plaintext:
 		failure.Cure = "have a DBA register the instances with TCPS addresses in LOCAL_LISTENER, or name those addresses in oracle~connect"
 	case untrusted:

@@ -5,6 +5,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/redoload/redoload/loader/trust"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // socket dials for go-ora and keeps the connection, because closing it is the
 // only way to interrupt a fetch. A listener's redirect dials a second time.
 type socket struct {
-	secure bool
+	secure, local bool
 
 	mu     sync.Mutex
 	closed bool
@@ -41,10 +43,21 @@ func (s *socket) DialContext(ctx context.Context, network, address string) (net.
 		return nil, err
 	}
 	s.onClose(func() { _ = conn.Close() })
+	if s.local && leavesMachine(conn.LocalAddr(), conn.RemoteAddr()) {
+		_ = conn.Close()
+		return nil, plaintextError(address)
+	}
 	if s.secure {
 		return &tlsOnly{Conn: conn, address: address}, nil
 	}
 	return conn, nil
+}
+
+// leavesMachine allows for a listener on loopback that redirects to its machine's own outside address.
+func leavesMachine(from, to net.Addr) bool {
+	here, _, _ := net.SplitHostPort(from.String())
+	there, _, _ := net.SplitHostPort(to.String())
+	return here != there && !trust.IsLoopback(there)
 }
 
 func (s *socket) onClose(abort func()) {
