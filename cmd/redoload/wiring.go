@@ -155,10 +155,10 @@ func (s *setup) describeTarget() (target, promise string) {
 		return describeKafka(output.Kafka, output.Messages)
 	case output.Kind == grammar.OutputAPI:
 		return api.Describe(output), "after a crash the last checkpoint may repeat, whole or in part, with the same ids"
-	case output.Kind == grammar.OutputSQL && output.SQL.Dialect != "sqlite":
-		return strings.TrimPrefix(fmt.Sprint(s.Target), "the "), exactlyOnce
 	case output.Kind == grammar.OutputSQL:
-		return "SQLite database " + display(output.SQL.Address), exactlyOnce
+		// Only an address that is a file's path is part of the name, and display leaves any other as it is.
+		name := strings.Replace(fmt.Sprint(s.Target), output.SQL.Address, display(output.SQL.Address), 1)
+		return strings.TrimPrefix(name, "the "), exactlyOnce
 	case writesStdout(plan):
 		return "standard output, " + file.Describe(output), "after a crash the last checkpoint may repeat, with the same ids"
 	default:
