@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/redoload/redoload/grammar"
@@ -38,7 +36,7 @@ func newDialect(plan *grammar.Plan) (d dialect, err error) {
 			WithCure("remove that line, which is for ODBC")
 	}
 	if strayLogin(s) {
-		return nil, change.Errorf(change.Misconfigured, "%s: the address has its login after a ;, which this database takes for part of a name",
+		return nil, change.Errorf(change.Misconfigured, "%s: the address has its password after a mark that does not separate options there",
 			plan.Output.At).WithCure("give the login in a line Validation~USER~PASSWORD")
 	}
 	switch s.Dialect {
@@ -61,11 +59,6 @@ func newDialect(plan *grammar.Plan) (d dialect, err error) {
 		return nil, change.Errorf(change.Misconfigured, "%s: %w", plan.Output.At, err)
 	}
 	return d, nil
-}
-
-// strayLogin finds SQL Server's way to give a login in another's URL, where errors would show it as a name.
-func strayLogin(s settings) bool {
-	return slices.Contains([]string{"mysql", "postgres", "oracle"}, s.Dialect) && regexp.MustCompile(`(?i);\s*(password|pwd)=`).MatchString(s.Address)
 }
 
 // server reaches a database and understands its errors.

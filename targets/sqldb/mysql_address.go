@@ -70,9 +70,9 @@ func parseMySQL(s settings) (*mysqlAddress, error) {
 	a := &mysqlAddress{config: c, host: u.Hostname()}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		if len(options[name]) > 1 {
-			return nil, fmt.Errorf("the address has the option %s twice", name)
+			return nil, fmt.Errorf("the address has the option %s twice", s.nameOf(name))
 		}
-		if err := a.set(name, options.Get(name), s.dir, isJDBC); err != nil {
+		if err := a.set(name, options.Get(name), s, isJDBC); err != nil {
 			return nil, err
 		}
 	}
@@ -89,6 +89,8 @@ func parseMySQL(s settings) (*mysqlAddress, error) {
 		return nil, errors.New("the options ssl-cert and ssl-key go together")
 	case a.authority != "" && a.security != mysqlUnstated && a.security < mysqlVerifyAuthority:
 		return nil, errors.New("the address names an authority, but its TLS mode verifies nothing; write sslMode=VERIFY_IDENTITY or VERIFY_CA")
+	case a.security == mysqlPlain && a.certificate != "":
+		warnOverruled("ssl-cert", "TLS is turned off")
 	case a.security == mysqlUnstated && isLocal && a.authority+a.certificate == "":
 		a.security = mysqlPreferred
 	case a.security == mysqlUnstated:
@@ -98,11 +100,11 @@ func parseMySQL(s settings) (*mysqlAddress, error) {
 }
 
 // set takes an option under any of the names that Connector/J, MariaDB's connector and the mysql program know.
-func (a *mysqlAddress) set(name, value, dir string, isJDBC bool) error {
+func (a *mysqlAddress) set(name, value string, s settings, isJDBC bool) error {
 	plain := strings.NewReplacer("-", "", "_", "")
 	path := value
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+		path = filepath.Join(s.dir, path)
 	}
 	switch option := plain.Replace(strings.ToLower(name)); option {
 	case "user":
@@ -132,8 +134,9 @@ func (a *mysqlAddress) set(name, value, dir string, isJDBC bool) error {
 		// Java's other options tune a driver that is not used here.
 		isAboutTLS := slices.ContainsFunc([]string{"ssl", "tls", "cert", "trust", "keystore"}, func(word string) bool { return strings.Contains(option, word) })
 		if isAboutTLS || !isJDBC {
-			return fmt.Errorf("the address has the unknown option %s; the options are sslMode, ssl-ca, ssl-cert, ssl-key, socket, user and password", name)
+			return fmt.Errorf("the address has the unknown option %s; the options are sslMode, ssl-ca, ssl-cert, ssl-key, socket, user and password", s.nameOf(name))
 		}
+		s.ignoreJava(name)
 	}
 	return nil
 }

@@ -24,6 +24,9 @@ func parseODBC(s settings) (a odbcAddress, err error) {
 		rest = "DSN=" + rest
 	}
 	pair := regexp.MustCompile(`^[\s;]*([^=;]+?)\s*=\s*(\{(?:[^}]|\}\})*\}|[^{;][^;]*|)\s*(?:;[\s;]*|$)`)
+	secret := regexp.MustCompile(`pwd|password|passphrase|secret|token$|(api|access|private)_?key$`)
+	// A name can hold a login, as in USER/PASSWORD@HOST or a URL, or one whose ; is missing.
+	inName := regexp.MustCompile(`(?is)^(?:\{?\w*:?//)?[^:/@]*[:/](.+)@|(?:pwd|password)\s*=\s*(.+)`)
 	var pairs, shown []string
 	located := false
 	for rest != "" {
@@ -40,8 +43,14 @@ func parseODBC(s settings) (a odbcAddress, err error) {
 			located, shown = true, append(shown, text)
 		case slices.Contains([]string{"server", "servername", "host", "port", "database", "dbq"}, key):
 			shown = append(shown, text)
-		case strings.Contains(key, "pwd") || strings.Contains(key, "password"):
-			a.secrets = append(a.secrets, strings.Trim(found[2], "{}"))
+		case secret.MatchString(key):
+			a.secrets = append(a.secrets, odbcUnbraced(found[2]))
+		}
+		if login := inName.FindStringSubmatch(found[2]); login != nil && !secret.MatchString(key) {
+			a.secrets = append(a.secrets, login[1]+login[2])
+			if last := len(shown) - 1; last >= 0 && shown[last] == text {
+				shown[last] = strings.ReplaceAll(text, login[1]+login[2], "***")
+			}
 		}
 		pairs = append(pairs, text)
 	}
@@ -62,6 +71,13 @@ func odbcValue(value string) string {
 		return value
 	}
 	return "{" + strings.ReplaceAll(value, "}", "}}") + "}"
+}
+
+func odbcUnbraced(value string) string {
+	if !strings.HasPrefix(value, "{") {
+		return value
+	}
+	return strings.ReplaceAll(value[1:len(value)-1], "}}", "}")
 }
 
 // odbcRefusal is a failure to connect, whose text is the driver's and so may quote the address.

@@ -92,6 +92,9 @@ func setOracleOptions(c *grammar.Connection, query string) (chosen bool, err err
 		default:
 			return false, errors.New("the address has an option other than tls, ssl, wallet, sid, user and password")
 		}
+		if len(values) > 1 {
+			warnOverruled(name, "an earlier one counts")
+		}
 	}
 	return chosen, nil
 }

@@ -51,7 +51,7 @@ func parsePostgres(s settings) (postgresAddress, error) {
 			return nil, errPostgresAddress
 		}
 	}
-	if err := a.addOptions(query, strings.HasPrefix(strings.ToLower(scheme), "jdbc:")); err != nil {
+	if err := a.addOptions(s, query, strings.HasPrefix(strings.ToLower(scheme), "jdbc:")); err != nil {
 		return nil, err
 	}
 	if s.login.User != "" {
@@ -68,7 +68,7 @@ func parsePostgres(s settings) (postgresAddress, error) {
 	return a, a.settleTLS()
 }
 
-func (a postgresAddress) addOptions(query string, jdbc bool) error {
+func (a postgresAddress) addOptions(s settings, query string, jdbc bool) error {
 	known := strings.Fields("user password passfile host port connect_timeout application_name search_path options lock_timeout " +
 		"target_session_attrs require_auth channel_binding ssl sslmode sslrootcert sslcert sslkey sslpassword sslsni sslnegotiation")
 	java := map[string]string{
@@ -79,6 +79,7 @@ func (a postgresAddress) addOptions(query string, jdbc bool) error {
 	if jdbc {
 		unescape = url.QueryUnescape
 	}
+	given := map[string]bool{}
 	for option := range strings.SplitSeq(query, "&") {
 		key, value, assigned := strings.Cut(option, "=")
 		value, err := unescape(value)
@@ -90,10 +91,14 @@ func (a postgresAddress) addOptions(query string, jdbc bool) error {
 		case key == "targetServerType" && (value == "primary" || value == "master"):
 			a["target_session_attrs"] = "read-write"
 		case slices.Contains(known, key):
-			a[key] = value
+			if given[key] && a[key] != value {
+				warnOverruled(key, "a later one replaces it")
+			}
+			a[key], given[key] = value, true
 		case !jdbc || strings.Contains(lower, "ssl") || strings.Contains(lower, "tls") || strings.HasPrefix(lower, "gss") || lower == "currentschema":
-			// Java's other options only tune its driver.
-			return fmt.Errorf("the address has the unknown option %s; the options are %s", key, commas(known))
+			return fmt.Errorf("the address has the unknown option %s; the options are %s", s.nameOf(key), commas(known))
+		default:
+			s.ignoreJava(key)
 		}
 	}
 	if _, err := strconv.ParseUint(cmp.Or(a["connect_timeout"], "0"), 10, 16); err != nil {
@@ -125,6 +130,18 @@ func (a postgresAddress) settleTLS() error {
 	}
 	if (a["sslcert"] == "") != (a["sslkey"] == "") {
 		return errors.New("a client certificate needs both sslcert and sslkey")
+	}
+	mode := a["sslmode"]
+	optional := mode == "disable" || mode == "allow" || mode == "prefer"
+	if stated && optional == (ssl != "false") {
+		warnOverruled("ssl", "sslmode is "+mode)
+	}
+	// With sslrootcert=system the driver verifies, whatever the mode.
+	if authority := a["sslrootcert"]; optional && authority != "" && authority != "system" {
+		warnOverruled("sslrootcert", "sslmode="+mode+" verifies nothing")
+	}
+	if mode == "disable" && a["sslcert"] != "" {
+		warnOverruled("sslcert", "TLS is turned off")
 	}
 	return nil
 }

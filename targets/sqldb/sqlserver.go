@@ -16,6 +16,8 @@ import (
 	"unicode/utf16"
 
 	mssql "github.com/microsoft/go-mssqldb"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // sqlServer is the dialect of Microsoft SQL Server 2016 and later.
@@ -43,7 +45,8 @@ func (d *sqlServer) String() string { return cmp.Or(d.alias, d.address.String())
 func (d *sqlServer) open(access) (*sql.DB, error) {
 	config, err := d.address.config()
 	if err != nil {
-		return nil, err
+		return nil, change.Errorf(change.Misconfigured, "the address of %s cannot be used: %w", d, err).
+			WithCure("check its options, and the certificate files that they name")
 	}
 	return sql.OpenDB(&sqlServerConnector{dialect: d, config: config}), nil
 }
@@ -77,6 +80,8 @@ func (*sqlServer) diagnose(err error) (fault, string) {
 		return faultOther, "name the server's authority with certificate=FILE in the address; trustServerCertificate=true turns the check off"
 	case says("server does not support encryption"):
 		return faultOther, "turn on TLS at the server; encrypt=disable in the address goes without it"
+	case says(sqlServerRouted):
+		return faultOther, "add encrypt=true to the address, or encrypt=false to go there unverified"
 	case says("no instance matching"):
 		return faultOther, "check the instance's name, or give its port instead"
 	case network, broken, errors.Is(err, driver.ErrBadConn), errors.Is(err, sql.ErrConnDone), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),

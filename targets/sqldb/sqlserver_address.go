@@ -21,6 +21,12 @@ import (
 // sqlServerAddress is a native or JDBC URL. Its options have the driver's names.
 type sqlServerAddress map[string]string
 
+const (
+	// sqlServerLocal is no option. It is set where TLS is optional only because the host is loopback.
+	sqlServerLocal  = "local"
+	sqlServerRouted = "the server on loopback routes the login to"
+)
+
 // sqlServerOptions gives the driver's name for each option, in lower case and without spaces.
 func sqlServerOptions() map[string]string {
 	return map[string]string{
@@ -39,7 +45,7 @@ func parseSQLServerAddress(s settings) (sqlServerAddress, error) {
 	a := sqlServerAddress{}
 	parse := a.parseURL
 	if strings.HasPrefix(strings.ToLower(s.Address), "jdbc:") {
-		parse = a.parseJDBC
+		parse = func(rest string) error { return a.parseJDBC(s, rest) }
 	}
 	_, rest, _ := strings.Cut(s.Address, "://")
 	if err := parse(rest); err != nil {
@@ -85,7 +91,7 @@ func (a sqlServerAddress) parseURL(rest string) error {
 	return nil
 }
 
-func (a sqlServerAddress) parseJDBC(rest string) error {
+func (a sqlServerAddress) parseJDBC(s settings, rest string) error {
 	server, rest, _ := strings.Cut(rest, ";")
 	if host, port, err := net.SplitHostPort(server); err == nil {
 		server, a[msdsn.Port] = host, port
@@ -103,8 +109,11 @@ func (a sqlServerAddress) parseJDBC(rest string) error {
 		}
 		rest = rest[len(found[0]):]
 		name, value := found[1], strings.ReplaceAll(found[2], "}}", "}")+strings.TrimSpace(found[3])
-		// The other properties tune Java's driver.
-		if a.option(name) != "" || security.MatchString(name) && !strings.EqualFold(name+"="+value, "integratedSecurity=false") {
+		switch {
+		case strings.EqualFold(name+"="+value, "integratedSecurity=false"):
+		case a.option(name) == "" && !security.MatchString(name):
+			s.ignoreJava(name)
+		default:
 			if err := a.set(name, value); err != nil {
 				return err
 			}
@@ -148,11 +157,31 @@ func (a sqlServerAddress) settleTLS(dir string) error {
 	if a[msdsn.Encrypt] == "" {
 		a[msdsn.Encrypt] = "true"
 		if trust.IsLoopback(a[msdsn.Server]) && !checks && a[msdsn.TrustServerCertificate]+a[msdsn.TLSMin] == "" {
-			a[msdsn.Encrypt] = "false"
+			a[msdsn.Encrypt], a[sqlServerLocal] = "false", "true"
 		}
 	}
-	if slices.Contains([]string{"false", "optional", "no"}, a[msdsn.Encrypt]) && !checks && a[msdsn.TrustServerCertificate] == "" {
+	optional := slices.Contains([]string{"false", "optional", "no"}, a[msdsn.Encrypt])
+	if optional && !checks && a[msdsn.TrustServerCertificate] == "" {
 		a[msdsn.TrustServerCertificate] = "true"
+	}
+	trusting := a[msdsn.TrustServerCertificate] == "true" && a[msdsn.Encrypt] != "strict"
+	for _, option := range []string{msdsn.Certificate, msdsn.ServerCertificate, msdsn.HostNameInCertificate} {
+		switch {
+		case a[option] == "":
+		case optional || a[msdsn.Encrypt] == "disable":
+			warnOverruled(option, "encrypt="+a[msdsn.Encrypt]+" accepts a server without TLS")
+		case trusting && option != msdsn.ServerCertificate:
+			warnOverruled(option, "trustServerCertificate=true checks nothing")
+		}
+	}
+	return nil
+}
+
+// admits refuses another machine to an address that goes unverified only for being on loopback. A server can route a
+// login elsewhere, and the driver then sends the password there under the same settings.
+func (a sqlServerAddress) admits(hostPort string) error {
+	if host, _, _ := net.SplitHostPort(hostPort); a[sqlServerLocal] != "" && !trust.IsLoopback(host) {
+		return fmt.Errorf("%s %s", sqlServerRouted, hostPort)
 	}
 	return nil
 }
@@ -174,7 +203,7 @@ func (a sqlServerAddress) String() string {
 func (a sqlServerAddress) config() (msdsn.Config, error) {
 	query := url.Values{msdsn.AppName: {"redoload"}, msdsn.Protocol: {"tcp"}, msdsn.DisableRetry: {"true"}, msdsn.DialTimeout: {"15"}}
 	for option, value := range a {
-		if value != "" && !slices.Contains([]string{msdsn.Server, msdsn.Port, "instance", msdsn.Certificate}, option) {
+		if value != "" && !slices.Contains([]string{msdsn.Server, msdsn.Port, "instance", sqlServerLocal, msdsn.Certificate}, option) {
 			query.Set(option, value)
 		}
 	}

@@ -38,7 +38,7 @@ func (c *sqlServerConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	defer context.AfterFunc(login, giveUp)()
 
 	connector := mssql.NewConnectorConfig(c.config)
-	connector.Dialer = sqlServerDialer{&c.dialect.sockets, func(conn net.Conn) { context.AfterFunc(late, func() { _ = conn.Close() }) }}
+	connector.Dialer = sqlServerDialer{c.dialect, func(conn net.Conn) { context.AfterFunc(late, func() { _ = conn.Close() }) }}
 	conn, err := connector.Connect(login)
 	if err != nil {
 		if login.Err() != nil {
@@ -51,12 +51,15 @@ func (c *sqlServerConnector) Connect(ctx context.Context) (driver.Conn, error) {
 
 // sqlServerDialer is told of each connection that it makes.
 type sqlServerDialer struct {
-	sockets *sockets
+	dialect *sqlServer
 	made    func(net.Conn)
 }
 
 func (d sqlServerDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := d.sockets.DialContext(ctx, network, address)
+	if err := d.dialect.address.admits(address); err != nil {
+		return nil, err
+	}
+	conn, err := d.dialect.DialContext(ctx, network, address)
 	if err == nil {
 		d.made(conn)
 	}

@@ -8,6 +8,21 @@ import (
 	"github.com/redoload/redoload/grammar"
 )
 
+func TestSQLServerOnLoopbackMayNotRouteElsewhereUnverified(t *testing.T) {
+	for address, want := range map[string]bool{"localhost?": false, "localhost?encrypt=false&": true, "localhost?encrypt=true&": true, "db.example?": true} {
+		a, err := parseSQLServerAddress(settings{SQL: grammar.SQL{Address: "sqlserver://u:p@" + address + "database=shop"}})
+		if err != nil || a.admits("[::1]:1433") != nil {
+			t.Fatalf("%s: %v, or loopback is refused", address, err)
+		}
+		// The driver wraps a dialer's error in this text, which alone would be retried.
+		err = a.admits("192.0.2.1:1433")
+		f, cure := (&sqlServer{}).diagnose(fmt.Errorf("unable to open tcp connection with host: %w", err))
+		if (err == nil) != want || err != nil && (f != faultOther || !strings.Contains(cure, "encrypt=true")) {
+			t.Errorf("%s: got %v, %q", address, err, cure)
+		}
+	}
+}
+
 func TestSQLServerAddresses(t *testing.T) {
 	const verified, unverified = "encryption 1, trusting false", "encryption 0, trusting true"
 	for address, want := range map[string]string{
