@@ -159,7 +159,7 @@ func TestKills(t *testing.T) {
 		r.arrive(log)
 		run.finish(r)
 		most = max(most, len(list(r.Folder)))
-		r.refuse(i)
+		r.refuse(i / 4) // so that some changes outlast several retries
 		retry.finish(r)
 	}
 	r.refuse(cured)
