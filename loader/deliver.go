@@ -90,8 +90,8 @@ func (l *Loader) deliverRows(
 		return err
 	}
 	sieve.Warn()
-	sieve.Left(func(table string, op change.Op) {
-		i := slices.IndexFunc(mapper.Lines, func(line mapping.Line) bool { return line.Table == table })
+	sieve.Left(func(m *change.Map, op change.Op) {
+		i := mapper.Place(m)
 		rows.Counts[i].Ops[op]--
 		report.Tables[i].Discarded++
 		report.Total.Discarded++

@@ -98,7 +98,7 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		for _, m := range mapper.Maps {
 			name := m.Source.FullName()
 			if slices.ContainsFunc(difference.Unsafe, func(how string) bool { return strings.HasPrefix(how, name+" ") }) {
-				moved.note(l.discards.Outdate(name, "a change to the table has since been accepted"), outdated)
+				moved.note(l.discards.Outdate(m.Label(), "a change to the table has since been accepted"), outdated)
 			}
 		}
 		return slices.Concat(difference.Records, opened.Records, acceptDDL(stored, moved)), nil

@@ -43,6 +43,7 @@ func TestDiscardsAcrossDDL(t *testing.T) {
 	}{
 		"truncate":         {"TRUNCATE TABLE shop.a; INSERT INTO shop.a VALUES (1, 'new');", "", 0, 0, "table A\n1|'new'\n" + b},
 		"change, truncate": {"DELETE FROM shop.a WHERE id = 2; COMMIT; TRUNCATE TABLE shop.a;", "", 3, 0, "table A\n" + b},
+		"ignored truncate": {"TRUNCATE TABLE shop.a;", "On_Truncate~ignore", 0, 0, retried},
 		"wider":            {"ALTER TABLE shop.a MODIFY (n VARCHAR2(90));", "", 0, 0, retried},
 		"new column": {
 			"ALTER TABLE shop.a ADD (x VARCHAR2(9)); UPDATE shop.a SET x = 'x' WHERE id = 2;", "", 3, 0,

@@ -17,7 +17,8 @@ import (
 // Summary is what a list says of one discarded change.
 type Summary struct {
 	// ID is that of the change's message. Where a source gives two changes the same, #2 follows it.
-	ID        string     `json:"id"`
+	ID string `json:"id"`
+	// Table is the Label of its map. Each map has a queue of its own.
 	Table     string     `json:"table"`
 	Op        string     `json:"op"`
 	Key       string     `json:"key"`
@@ -114,7 +115,7 @@ func recordOf(row *change.Row) (r *record, large []change.Value) {
 	at := row.Address
 	r = &record{
 		Summary: Summary{
-			ID: row.ID(), Table: row.Table.FullName(), Op: row.Op.String(), SCN: row.SCN, XID: row.Commit.XID, CommitSCN: row.Commit.SCN,
+			ID: row.ID(), Table: row.Map.Label(), Op: row.Op.String(), SCN: row.SCN, XID: row.Commit.XID, CommitSCN: row.Commit.SCN,
 			Discarded: time.Now().UTC().Truncate(time.Second),
 		},
 		CommitTime: row.Commit.Time, RowID: row.RowID.String(), Version: versionOf(row.Map),

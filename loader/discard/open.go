@@ -170,7 +170,7 @@ func (f *File) Review(selected []*change.Map) {
 func byTable(selected []*change.Map) map[string]*change.Map {
 	found := map[string]*change.Map{}
 	for _, m := range selected {
-		found[m.Source.FullName()] = m
+		found[m.Label()] = m
 	}
 	return found
 }

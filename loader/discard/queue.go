@@ -6,13 +6,13 @@ import (
 )
 
 func (s *Sieve) each(visit func(*change.Row, share) error) error {
-	var table *change.Table
+	var of *change.Map
 	var in share
 	return s.rows.Scan(func(batch []change.Row) error {
 		for i := range batch {
 			row := &batch[i]
-			if row.Table != table {
-				table, in.table = row.Table, row.Table.FullName()
+			if row.Map != of {
+				of, in.table = row.Map, row.Map.Label()
 			}
 			if err := visit(row, in); err != nil {
 				return err
@@ -93,7 +93,7 @@ func (s *Sieve) decide() error {
 		if total++; total > s.limit {
 			return s.full(row, verdict)
 		}
-		p.held[row.Ordinal] = held{verdict, in.table, row.Op}
+		p.held[row.Ordinal] = held{verdict, row.Map, row.Op}
 		waiting.join(in.table, first, s.marker.marks(marks[:0], row, false))
 		if key, known := s.marker.values(row.Map, row.Before); known && len(row.Map.Key) > 0 {
 			p.occupied[place{in, key}] = occupant{row.Ordinal, row.RowID}
@@ -148,6 +148,6 @@ func (s *Sieve) full(row *change.Row, verdict Verdict) error {
 	if verdict.Cure != "" {
 		cure = verdict.Cure + "; or " + cure
 	}
-	return change.Stopf("%s: %s of %s at SCN %d would be one more than the %s that may wait in %s: %s", row.Table.FullName(), row.Op, keyOf(row),
+	return change.Stopf("%s: %s of %s at SCN %d would be one more than the %s that may wait in %s: %s", row.Map.Label(), row.Op, keyOf(row),
 		row.SCN, monitor.Count(s.limit, "discarded change"), s.file.path, verdict.Reason).WithCure("%s", cure)
 }

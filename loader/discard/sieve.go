@@ -48,8 +48,8 @@ type plan struct {
 
 type held struct {
 	Verdict
-	table string
-	op    change.Op
+	of *change.Map
+	op change.Op
 }
 
 type place struct {
@@ -157,10 +157,10 @@ func (s *Sieve) Sync(next *change.Position) error {
 	return s.file.Sync(next)
 }
 
-// Left calls visit with the table and op of each row that is left out.
-func (s *Sieve) Left(visit func(table string, op change.Op)) {
+// Left calls visit with the map and op of each row that is left out.
+func (s *Sieve) Left(visit func(*change.Map, change.Op)) {
 	for _, h := range s.plan.held {
-		visit(h.table, h.op)
+		visit(h.of, h.op)
 	}
 }
 
@@ -192,8 +192,8 @@ func (s *Sieve) Warn() {
 		}
 	}
 	for ordinal, h := range s.plan.held {
-		if ordinal < s.plan.emptied[h.table] {
-			settled[h.table]++
+		if table := h.of.Label(); ordinal < s.plan.emptied[table] {
+			settled[table]++
 		}
 	}
 	for table, n := range settled {

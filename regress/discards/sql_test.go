@@ -180,3 +180,21 @@ func TestDropAllAfterACrashInARetry(t *testing.T) {
 	s.Run("discards", "load.ini", "--drop", "all").Want(t, 0, "dropped 0; 0 left")
 	s.wantRows("4:2 5:2")
 }
+
+// Each map has a queue of its own, and a retry goes to its target alone.
+func TestSeveralMapsOfATable(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, toSQLite, discarding, "MapTable~SHOP.PART~PART~Rollup", "MapTable~SHOP.PART~TWIN~Replicate")
+	s.commit("INSERT INTO shop.part VALUES (4, 'nut', 1);").Want(t, 0)
+	s.exec("CREATE TRIGGER no BEFORE INSERT ON part BEGIN SELECT RAISE(ABORT, 'no'); END")
+	s.commit("INSERT INTO shop.part VALUES (5, 'bolt', 1); COMMIT; UPDATE shop.part SET qty = 2;").Want(t, 3)
+	s.commit("DELETE FROM shop.part;").Want(t, 0)
+	s.wantWaiting("insert ID=5", "update ID=5")
+	s.exec("DROP TRIGGER no; CREATE TRIGGER no BEFORE INSERT ON twin BEGIN SELECT RAISE(ABORT, 'no'); END")
+	s.commit("INSERT INTO shop.part VALUES (6, 'pin', 3);").Want(t, 3, "SHOP.PART (TWIN): insert")
+	s.exec("DROP TRIGGER no")
+	s.retry().Want(t, 0, "Applied 3 changes")
+	s.wantRows("4:2 5:2 6:3")
+	s.exec("DROP TABLE part; ALTER TABLE twin RENAME TO part")
+	s.wantRows("6:3")
+}
