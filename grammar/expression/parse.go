@@ -80,9 +80,10 @@ func joinAll(text string, terms []*Node) *Node {
 	return n
 }
 
-func prefixed(prefixes []lexer.Token, n *Node) *Node {
+func prefixed[T negation | sign](prefixes []*T, n *Node) *Node {
 	for _, prefix := range slices.Backward(prefixes) {
-		n = operator(prefix.Value, prefix.Pos.Offset, n)
+		token := sign(*prefix).Token
+		n = operator(token.Value, token.Pos.Offset, n)
 	}
 	return n
 }
@@ -195,18 +196,18 @@ func (c *choice) node() *Node {
 	if c.Else != nil {
 		otherwise = c.Else.node()
 	}
-	n.Args = append(append(n.Args, nodes(c.Pairs)...), otherwise)
+	for _, b := range c.Branches {
+		n.Args = append(n.Args, b.When.node(), b.Then.node())
+	}
+	n.Args = append(n.Args, otherwise)
 	return n
 }
 
 const badSize = 1 << 16
 
 func (c *cast) node() *Node {
-	words := make([]string, len(c.Name))
-	for i, word := range c.Name {
-		words[i] = word.Value
-	}
-	t := &Type{Offset: c.Name[0].Pos.Offset, Name: strings.Join(words, " "), Unit: c.Unit, Suffix: strings.Join(c.Suffix, " ")}
+	words := append([]string{c.First.Value}, c.Name...)
+	t := &Type{Offset: c.First.Pos.Offset, Name: strings.Join(words, " "), Unit: c.Unit, Suffix: strings.Join(c.Suffix, " ")}
 	for _, text := range strings.Fields(c.Size + " " + c.Scale) {
 		size, err := strconv.ParseInt(text, 10, 16)
 		if err != nil {

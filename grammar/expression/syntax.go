@@ -4,6 +4,8 @@ import "github.com/alecthomas/participle/v2/lexer"
 
 // The grammar decides by one token and never goes back, so its time is linear.
 // Only parentheses and CASE recur, and scan bounds their depth.
+// What repeats is a struct of its own: participle keeps neither the number of
+// tokens in a slice, nor the order of two captures in a repeated group.
 
 type disjunction struct {
 	Terms []*conjunction `parser:"@@ ('OR' @@)*"`
@@ -14,9 +16,17 @@ type conjunction struct {
 }
 
 type predicate struct {
-	Nots []lexer.Token `parser:"@'NOT'*"`
-	Left *sum          `parser:"@@"`
-	Test *test         `parser:"@@?"`
+	Nots []*negation `parser:"@@*"`
+	Left *sum        `parser:"@@"`
+	Test *test       `parser:"@@?"`
+}
+
+type negation struct {
+	Token lexer.Token `parser:"@'NOT'"`
+}
+
+type sign struct {
+	Token lexer.Token `parser:"@('+' | '-')"`
 }
 
 type test struct {
@@ -53,18 +63,18 @@ type factor struct {
 }
 
 type primary struct {
-	Signs   []lexer.Token `parser:"@('+' | '-')*"`
-	Number  lexer.Token   `parser:"( @Number"`
-	String  lexer.Token   `parser:"| @String"`
-	Word    lexer.Token   `parser:"| @('NULL' | 'TRUE' | 'FALSE')"`
-	Name    *named        `parser:"| @@"`
-	Column  lexer.Token   `parser:"| @Quoted"`
-	Old     lexer.Token   `parser:"| 'OLD' '.' @(Name | Quoted)"`
-	Group   *disjunction  `parser:"| '(' @@ ')'"`
-	Literal *typed        `parser:"| @@"`
-	Case    *choice       `parser:"| @@"`
-	Cast    *cast         `parser:"| @@"`
-	Trim    *trim         `parser:"| @@ )"`
+	Signs   []*sign      `parser:"@@*"`
+	Number  lexer.Token  `parser:"( @Number"`
+	String  lexer.Token  `parser:"| @String"`
+	Word    lexer.Token  `parser:"| @('NULL' | 'TRUE' | 'FALSE')"`
+	Name    *named       `parser:"| @@"`
+	Column  lexer.Token  `parser:"| @Quoted"`
+	Old     lexer.Token  `parser:"| 'OLD' '.' @(Name | Quoted)"`
+	Group   *disjunction `parser:"| '(' @@ ')'"`
+	Literal *typed       `parser:"| @@"`
+	Case    *choice      `parser:"| @@"`
+	Cast    *cast        `parser:"| @@"`
+	Trim    *trim        `parser:"| @@ )"`
 }
 
 type named struct {
@@ -83,20 +93,26 @@ type typed struct {
 }
 
 type choice struct {
-	Pos   lexer.Position
-	Value *disjunction   `parser:"'CASE' @@?"`
-	Pairs []*disjunction `parser:"'WHEN' @@ 'THEN' @@ ('WHEN' @@ 'THEN' @@)*"`
-	Else  *disjunction   `parser:"('ELSE' @@)? 'END'"`
+	Pos      lexer.Position
+	Value    *disjunction `parser:"'CASE' @@?"`
+	Branches []*branch    `parser:"@@+"`
+	Else     *disjunction `parser:"('ELSE' @@)? 'END'"`
+}
+
+type branch struct {
+	When *disjunction `parser:"'WHEN' @@"`
+	Then *disjunction `parser:"'THEN' @@"`
 }
 
 type cast struct {
 	Pos    lexer.Position
-	Value  *disjunction  `parser:"'CAST' '(' @@ 'AS'"`
-	Name   []lexer.Token `parser:"@Name @Name*"`
-	Size   string        `parser:"( '(' @Number"`
-	Scale  string        `parser:"  (',' @'-'? @Number)?"`
-	Unit   string        `parser:"  @('BYTE' | 'CHAR')? ')'"`
-	Suffix []string      `parser:"  @Name* )? ')'"`
+	Value  *disjunction `parser:"'CAST' '(' @@ 'AS'"`
+	First  lexer.Token  `parser:"@Name"`
+	Name   []string     `parser:"@Name*"`
+	Size   string       `parser:"( '(' @Number"`
+	Scale  string       `parser:"  (',' @'-'? @Number)?"`
+	Unit   string       `parser:"  @('BYTE' | 'CHAR')? ')'"`
+	Suffix []string     `parser:"  @Name* )? ')'"`
 }
 
 type trim struct {

@@ -48,7 +48,7 @@ func (c *compiler) column(n *expression.Node) *term {
 		return null()
 	}
 	column := s.column
-	t := &term{shape: shape{kind: column.Type, scale: column.Scale}, source: s, bytes: s.stored()}
+	t := &term{shape: shape{kind: column.Type}, source: s, bytes: s.stored()}
 	switch column.Type {
 	case change.Char, change.Varchar:
 		t.length = cmp.Or(column.Length, mostText)
@@ -65,12 +65,12 @@ func (c *compiler) column(n *expression.Node) *term {
 		t.computed = s.number
 	case change.Raw:
 		t.length = cmp.Or(column.Length, mostText)
-	case change.Date:
-		t.scale = 0
+	case change.Timestamp, change.TimestampZoned:
+		t.scale = column.Scale
 	case change.TimestampLocal:
-		t.zone = column.Zone
+		t.kind, t.scale, t.bytes = change.TimestampZoned, column.Scale, s.zoned()
 	case change.IntervalYear, change.IntervalDay:
-		t.whole = column.Precision
+		t.whole, t.scale = column.Precision, column.Scale
 	case change.Unsupported:
 		return c.fail(n.Offset, "%s has the type %s, which this version cannot read; leave it out", column.Name, column.Declared)
 	case change.Long, change.LongRaw, change.CLOB, change.BLOB, change.XML:
@@ -131,6 +131,11 @@ func (s *source) stored() bytesFunc {
 		if len(data) == 0 {
 			return nil, err
 		}
+		if kind == change.Number {
+			if _, _, ok := decode.Scaled(data); ok {
+				return data, nil
+			}
+		}
 		if buffer, err = decode.Append(buffer[:0], s.column, data); err != nil {
 			return nil, s.invalid(err)
 		}
@@ -153,21 +158,25 @@ func (s *source) stored() bytesFunc {
 	}
 }
 
-const (
-	dateSize   = 7
-	noFraction = "\x00\x00\x00\x00"
-)
-
-// appendFloat drops the sign of a zero, as Oracle does.
-func appendFloat(dst []byte, value float64, kind change.Type) []byte {
-	width := 64
-	if kind == change.BinaryFloat {
-		value, width = float64(float32(value)), 32
+// zoned reads a TIMESTAMP WITH LOCAL TIME ZONE as the same instant in the database's zone.
+func (s *source) zoned() bytesFunc {
+	var buffer []byte
+	return func(r *row) ([]byte, error) {
+		data, err := s.read(r)
+		if len(data) == 0 {
+			return nil, err
+		}
+		utc, offset, err := decode.ReadLocal(data, s.column.Zone)
+		if err != nil {
+			return nil, s.invalid(err)
+		}
+		if utc.Year < 1 {
+			utc.Year--
+		}
+		buffer = encode.Date(buffer[:0], utc.Year, utc.Month, utc.Day, utc.Hour, utc.Minute, utc.Second)
+		buffer = encode.Zone(buffer, utc.Nanos, offset/60)
+		return buffer, nil
 	}
-	if value == 0 {
-		value = 0
-	}
-	return encode.Float(dst, value, width)
 }
 
 func (s *source) text() bytesFunc {

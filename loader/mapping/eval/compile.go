@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/redoload/redoload/grammar/expression"
-	"github.com/redoload/redoload/loader/change"
 )
 
 // compiler keeps its first mistake, and goes on with NULL in place of what failed.
@@ -42,7 +41,9 @@ func (c *compiler) compile(n *expression.Node) *term {
 		}
 		result := *c.apply(n, args)
 		result.offset, result.source = n.Offset, nil
-		t = c.fold(&result, args...)
+		if t = c.fold(&result, args...); n.Kind == expression.Cast {
+			t.shape = result.shape // the type that was asked for, though a constant needs less
+		}
 	}
 	t.offset = n.Offset
 	return t
@@ -62,48 +63,74 @@ func (c *compiler) fold(t *term, parts ...*term) *term {
 	return folded
 }
 
-func (c *compiler) condition(n *expression.Node) *term { return c.boolean(c.compile(n)) }
-
 func (c *compiler) apply(n *expression.Node, args []*term) *term {
 	switch n.Text {
 	case "AND", "OR":
-		return c.junction(n.Text == "AND", args)
+		return c.junction(n.Text == "AND", args...)
 	case "NOT":
 		return negated(true, c.boolean(args[0]))
 	case "=", "<>", "<", "<=", ">", ">=":
 		return c.compare(n, n.Text, args[0], args[1])
 	case "IS NULL":
 		return negated(n.Not, isNull(args[0]))
-	case "+", "-", "*", "/", "MOD":
+	case "IN":
+		return negated(n.Not, c.in(n, args[0].shared(), args[1:]))
+	case "BETWEEN":
+		value := args[0].shared()
+		return negated(n.Not, c.junction(true, c.compare(n, ">=", value, args[1]), c.compare(n, "<=", value, args[2])))
+	case "LIKE", "REGEXP_LIKE":
+		return negated(n.Not, c.like(n, c.texts(n, args)))
+	case "REGEXP_REPLACE":
+		return c.regexpReplace(n, args)
+	case "CASE":
+		return c.caseOf(n, args)
+	case "DECODE":
+		return c.decode(n, args)
+	case "NVL", "COALESCE":
+		return c.coalesce(n, args)
+	case "NULLIF":
+		value := args[0].shared()
+		return c.choose(n, []*term{c.compare(n, "=", value, args[1])}, []*term{null(), value})
+	case "+", "-", "*", "/", "MOD", "ABS":
 		return c.arithmetic(n, args)
+	case "ROUND", "TRUNC":
+		return c.round(n, args)
 	case "||", "CONCAT":
-		return c.concat(n, args)
+		return concat(n, c.texts(n, args))
+	case "UPPER", "LOWER":
+		return c.letterCase(n, c.text(n, args[0]))
+	case "TRIM", "LTRIM", "RTRIM":
+		return c.trim(n, c.texts(n, args))
+	case "LPAD", "RPAD":
+		return c.pad(n, args)
+	case "SUBSTR":
+		return c.substr(n, args)
+	case "INSTR":
+		return c.instr(n, args)
+	case "LENGTH":
+		return c.length(n, c.text(n, args[0]))
+	case "REPLACE":
+		return c.replace(n, c.texts(n, args))
+	case "TO_CHAR":
+		return c.toChar(n, args[0], c.model(n, args))
+	case "TO_NUMBER":
+		return c.toNumber(n, args[0], c.model(n, args))
+	case "TO_DATE":
+		return c.toDate(n, args[0], c.model(n, args))
+	case "CAST":
+		return c.cast(n, args[0])
 	case "MASK_HASH":
 		return c.maskHash(n, args[0])
 	}
 	return c.fail(n.Offset, "%s is not supported by this version", n.Text)
 }
 
-func (c *compiler) literal(n *expression.Node) *term {
-	switch {
-	case n.Kind == expression.Number:
-		value, err := parseNumber([]byte(n.Text))
-		if err != nil {
-			return c.fail(n.Offset, "%v", err)
-		}
-		return constant(anyNumber(), value.append(nil))
-	case n.Kind == expression.String && len(n.Text) > mostText:
-		return c.fail(n.Offset, "this text is longer than %d bytes; shorten it", mostText)
-	case n.Kind == expression.String && n.Text != "":
-		return constant(shape{kind: change.Char}, []byte(n.Text))
-	case n.Kind == expression.Typed:
-		return c.fail(n.Offset, "%s is not supported by this version", n.Type.Name)
-	case n.Text == "TRUE":
-		return constant(shape{kind: change.Boolean}, []byte{1})
-	case n.Text == "FALSE":
-		return constant(shape{kind: change.Boolean}, []byte{0})
+// optional returns an argument, or what stands for it if it is left out.
+func optional(args []*term, i int, otherwise *term) *term {
+	if i < len(args) {
+		return args[i]
 	}
-	return null()
+	return otherwise
 }
 
 // label returns what messages call a function or an operator.
@@ -116,9 +143,16 @@ func label(n *expression.Node) string {
 
 func failed(n *expression.Node, cause error) error { return fmt.Errorf("%s: %w", label(n), cause) }
 
-// strict returns a term that is NULL if any argument is, even if another is absent. Otherwise
-// apply appends its value to dst, or gives an error that quotes no value.
-func (c *compiler) strict(n *expression.Node, s shape, apply func(dst []byte, args [][]byte) ([]byte, error), args ...*term) *term {
+// applyFunc appends a function's value to dst, or gives an error that quotes no value.
+type applyFunc func(dst []byte, args [][]byte) ([]byte, error)
+
+// strict returns a term that is NULL if any argument is, even if another is absent.
+func (c *compiler) strict(n *expression.Node, s shape, apply applyFunc, args ...*term) *term {
+	return c.call(n, s, len(args), apply, args...)
+}
+
+// call is strict in its first arguments only. The others may reach apply as NULL.
+func (c *compiler) call(n *expression.Node, s shape, needed int, apply applyFunc, args ...*term) *term {
 	values := make([][]byte, len(args))
 	var buffer []byte
 	return c.fold(&term{shape: s, offset: args[0].offset, bytes: func(r *row) ([]byte, error) {
@@ -126,7 +160,7 @@ func (c *compiler) strict(n *expression.Node, s shape, apply func(dst []byte, ar
 		isNull := false
 		for i, arg := range args {
 			value, err := arg.bytes(r)
-			values[i], isNull = value, isNull || len(value) == 0 && err == nil
+			values[i], isNull = value, isNull || i < needed && len(value) == 0 && err == nil
 			if err != nil {
 				failure = either(failure, err)
 			}

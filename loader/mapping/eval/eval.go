@@ -55,12 +55,16 @@ type Program struct {
 }
 
 // row is the images that an evaluation reads.
-type row struct{ old, now []change.Value }
+type row struct {
+	old, now []change.Value
+	// serial counts evaluations, so that a part which is used twice is evaluated once.
+	serial uint64
+}
 
 // Condition compiles a filter. Its error is an *expression.Error.
 func Condition(n *expression.Node, s Scope) (*Program, error) {
 	c := compiler{Scope: s}
-	t := c.condition(n)
+	t := c.boolean(c.compile(n))
 	return c.program(n, &Program{Result: t.column(), test: t.test(), bytes: t.bytes})
 }
 
@@ -72,9 +76,6 @@ func Value(n *expression.Node, s Scope) (*Program, error) {
 	if t.source != nil {
 		p.Result, p.bytes = *t.source.column, t.source.stored()
 		p.Result.Name, p.Result.NotNull = "", p.Result.NotNull && !n.Old
-	}
-	if t.kind == change.Boolean {
-		p.test = t.test()
 	}
 	return c.program(n, p)
 }
@@ -95,9 +96,9 @@ func (c *compiler) program(n *expression.Node, p *Program) (*Program, error) {
 	return p, nil
 }
 
-// Holds reports whether a condition is TRUE for a row. OLD.COLUMN reads old, all of which is NULL if it is nil.
+// Holds reports whether a Condition is TRUE for a row. OLD.COLUMN reads old, all of which is NULL if it is nil.
 func (p *Program) Holds(old, now []change.Value) (bool, error) {
-	p.row = row{old, now}
+	p.row.old, p.row.now, p.row.serial = old, now, p.row.serial+1
 	t, err := p.test(&p.row)
 	if t.most != yes || t.least == yes {
 		return t.most == yes, nil
@@ -107,7 +108,7 @@ func (p *Program) Holds(old, now []change.Value) (bool, error) {
 
 // Append appends the storage bytes of the result, and nothing for NULL or after an error.
 func (p *Program) Append(dst []byte, old, now []change.Value) ([]byte, error) {
-	p.row = row{old, now}
+	p.row.old, p.row.now, p.row.serial = old, now, p.row.serial+1
 	data, err := p.bytes(&p.row)
 	if err != nil {
 		return dst, err

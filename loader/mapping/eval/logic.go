@@ -69,7 +69,7 @@ func (c *compiler) boolean(t *term) *term {
 	return t
 }
 
-func (c *compiler) junction(all bool, args []*term) *term {
+func (c *compiler) junction(all bool, args ...*term) *term {
 	tests := make([]testFunc, len(args))
 	for i, arg := range args {
 		tests[i] = c.boolean(arg).test()

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"fmt"
-	"time"
 	"unicode/utf8"
 
 	"github.com/redoload/redoload/loader/change"
@@ -27,6 +26,8 @@ type term struct {
 	// A constant has its bytes in value.
 	constant bool
 	value    []byte
+	// quotient is set for a division of NUMBERs, and gives the same with an operation of the caller's in its place.
+	quotient func(s shape, apply func(a, b number) (number, error)) *term
 	// source is set for a bare column.
 	source *source
 }
@@ -45,15 +46,13 @@ const (
 
 // shape is a type, with what is known of the size of its values.
 type shape struct {
-	// kind is never Float or a LOB. Char is text that compares as if padded with blanks.
+	// kind is never Float, TimestampLocal or a LOB. Char is text that compares as if padded with blanks.
 	kind change.Type
 	// length bounds the characters of text, and its bytes too unless it is wide. It bounds the bytes of RAW.
 	length int
 	wide   bool
-	// whole bounds the digits of a NUMBER before its point, and scale those after it or in a fraction of a second.
+	// whole bounds the digits of a NUMBER before its point or of an interval's first field, and scale those after it or in a fraction of a second.
 	whole, scale int
-	// zone is where a TimestampLocal is stored.
-	zone *time.Location
 }
 
 func textShape(length int, wide bool) shape {
@@ -77,12 +76,17 @@ func (s shape) isBinaryFloat() bool {
 
 func (s shape) isNumeric() bool { return s.kind == change.Number || s.isBinaryFloat() }
 
-func (s shape) isZoned() bool {
-	return s.kind == change.TimestampZoned || s.kind == change.TimestampLocal
-}
+func (s shape) isZoned() bool { return s.kind == change.TimestampZoned }
 
 func (s shape) isTime() bool {
 	return s.kind == change.Date || s.kind == change.Timestamp || s.isZoned()
+}
+
+// cover widens s until it has room for the values of another shape.
+func (s shape) cover(other shape) shape {
+	s.length, s.wide = max(s.length, other.length), s.wide || other.wide
+	s.whole, s.scale = max(s.whole, other.whole), max(s.scale, other.scale)
+	return s
 }
 
 func (s shape) isInterval() bool {
@@ -108,9 +112,10 @@ func (s shape) column() change.Column {
 			c.Precision, c.Scale, c.Declared = precision, s.scale, fmt.Sprintf("NUMBER(%d,%d)", precision, s.scale)
 		}
 	case change.Raw:
-		c.Length, c.Declared = s.length, fmt.Sprintf("RAW(%d)", s.length)
-	case change.Timestamp, change.TimestampZoned, change.TimestampLocal:
-		c.Scale, c.Zone, c.Declared = s.scale, s.zone, fmt.Sprintf("TIMESTAMP(%d)%s", s.scale, c.Declared[len("TIMESTAMP"):])
+		c.Length = max(s.length, 1)
+		c.Declared = fmt.Sprintf("RAW(%d)", c.Length)
+	case change.Timestamp, change.TimestampZoned:
+		c.Scale, c.Declared = s.scale, fmt.Sprintf("TIMESTAMP(%d)%s", s.scale, c.Declared[len("TIMESTAMP"):])
 	case change.IntervalYear:
 		c.Precision, c.Declared = s.whole, fmt.Sprintf("INTERVAL YEAR(%d) TO MONTH", s.whole)
 	case change.IntervalDay:
@@ -125,8 +130,7 @@ func (s shape) name() string {
 		untyped: "NULL", change.Char: "text", change.Varchar: "text", change.Number: "NUMBER",
 		change.BinaryFloat: "BINARY_FLOAT", change.BinaryDouble: "BINARY_DOUBLE", change.Boolean: "BOOLEAN", change.Raw: "RAW",
 		change.Date: "DATE", change.Timestamp: "TIMESTAMP", change.TimestampZoned: "TIMESTAMP WITH TIME ZONE",
-		change.TimestampLocal: "TIMESTAMP WITH LOCAL TIME ZONE",
-		change.IntervalYear:   "INTERVAL YEAR TO MONTH", change.IntervalDay: "INTERVAL DAY TO SECOND",
+		change.IntervalYear: "INTERVAL YEAR TO MONTH", change.IntervalDay: "INTERVAL DAY TO SECOND",
 	}[s.kind]
 }
 
@@ -148,6 +152,30 @@ func constant(s shape, value []byte) *term {
 func null() *term { return constant(shape{}, nil) }
 
 func (t *term) isNull() bool { return t.constant && len(t.value) == 0 }
+
+// as returns the same values under another shape.
+func (t *term) as(s shape) *term {
+	other := *t
+	other.shape = s
+	return &other
+}
+
+// shared returns a term that is evaluated once for a row, however often it is used.
+func (t *term) shared() *term {
+	if t.constant || t.source != nil {
+		return t
+	}
+	var serial uint64
+	var value []byte
+	var err error
+	return &term{shape: t.shape, offset: t.offset, bytes: func(r *row) ([]byte, error) {
+		if serial != r.serial {
+			serial = r.serial
+			value, err = t.bytes(r)
+		}
+		return value, err
+	}}
+}
 
 // computed returns a term of a NUMBER.
 func computed(s shape, compute numberFunc) *term {

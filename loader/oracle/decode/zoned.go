@@ -39,6 +39,31 @@ func SplitZoned(data []byte) (utc []byte, zone string, err error) {
 	return data[:size], string(text[len(text)-len("+00:00"):]), nil
 }
 
+// Offset returns how many seconds the clock of a valid TIMESTAMP WITH TIME ZONE is ahead of UTC, in whole minutes as its text has it.
+func Offset(data []byte) int {
+	size := len(data) - 2
+	x, y := int(data[size]), int(data[size+1])
+	var c clock
+	if x&0x80 == 0 || c.read("", data[:size]) != nil {
+		return (x-20)*3600 + (y-60)*60
+	}
+	_, offset := time.Unix(c.unix(), 0).In(region(x&0x7f<<6 | y>>2)).Zone()
+	return offset / 60 * 60
+}
+
+// ReadLocal returns a TIMESTAMP WITH LOCAL TIME ZONE in UTC, and how many seconds the database's zone is ahead of that.
+func ReadLocal(data []byte, zone *time.Location) (utc Fields, offset int, err error) {
+	var c clock
+	if err := c.read("TIMESTAMP WITH LOCAL TIME ZONE", data); err != nil {
+		return utc, 0, err
+	}
+	if zone != nil {
+		offset = wallOffset(c.unix(), zone)
+	}
+	utc, err = ReadFields(data, -offset)
+	return utc, offset, err
+}
+
 // appendLocal appends a TIMESTAMP WITH LOCAL TIME ZONE, which is stored as the
 // time of day in the database's zone.
 func appendLocal(dst []byte, zone *time.Location, data []byte) ([]byte, error) {

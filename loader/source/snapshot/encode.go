@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/encode"
 )
 
 // dumpCode returns Oracle's code of a column that is selected through DUMP, which
@@ -88,52 +89,20 @@ func appendDump(dst []byte, code int, text string) ([]byte, error) {
 	return dst, nil
 }
 
-// appendNumber encodes a plain decimal as a NUMBER: an exponent, then digits to base 100.
+// appendNumber encodes a plain decimal as a NUMBER.
 func appendNumber(dst []byte, text string) ([]byte, error) {
-	const mostPairs, zero, negativeEnd = 20, 0x80, 102
 	text, negative := strings.CutPrefix(text, "-")
-	if text == "Infinity" && negative {
-		return append(dst, 0), nil
-	} else if text == "Infinity" {
-		return append(dst, 0xFF, 101), nil
+	if text == "Infinity" {
+		return encode.Infinity(dst, negative), nil
 	}
 	whole, fraction, _ := strings.Cut(text, ".")
+	if whole == "" && fraction == "" {
+		return dst, errors.New("the driver gave a number without digits")
+	}
 	var room [64]byte
-	digits := append(append(append(room[:0], "0"[:len(whole)%2]...), whole...), fraction...)
-	digits = append(digits, "0"[:len(fraction)%2]...)
-	pairs := digits[:0]
-	for i := 0; i < len(digits); i += 2 {
-		high, low := digits[i]-'0', digits[i+1]-'0'
-		if high > 9 || low > 9 {
-			return dst, errors.New("the driver gave a number that is not a plain decimal")
-		}
-		pairs = append(pairs, 10*high+low)
-	}
-	exponent := (len(whole) + 1) / 2
-	for ; len(pairs) > 0 && pairs[0] == 0; exponent-- {
-		pairs = pairs[1:]
-	}
-	for len(pairs) > 0 && pairs[len(pairs)-1] == 0 {
-		pairs = pairs[:len(pairs)-1]
-	}
-	switch {
-	case len(digits) == 0 || len(pairs) > mostPairs || len(pairs) > 0 && (exponent < -64 || exponent > 63):
-		return dst, errors.New("the driver gave a number that no NUMBER can hold")
-	case len(pairs) == 0:
-		return append(dst, zero), nil
-	case !negative:
-		dst = append(dst, byte(192+exponent))
-		for _, pair := range pairs {
-			dst = append(dst, pair+1)
-		}
-		return dst, nil
-	}
-	dst = append(dst, byte(63-exponent))
-	for _, pair := range pairs {
-		dst = append(dst, 101-pair)
-	}
-	if len(pairs) < mostPairs {
-		dst = append(dst, negativeEnd)
+	dst, err := encode.Decimal(dst, negative, append(append(room[:0], whole...), fraction...), len(whole))
+	if err != nil {
+		return dst, fmt.Errorf("the driver gave a number that no NUMBER can hold: %w", err)
 	}
 	return dst, nil
 }

@@ -1,6 +1,6 @@
 package sqlredo
 
-import "encoding/binary"
+import "github.com/redoload/redoload/loader/oracle/encode"
 
 // leadingDigits is the most that an interval has in its years or days.
 const leadingDigits = 9
@@ -14,7 +14,7 @@ func appendYearInterval(dst, text []byte) ([]byte, error) {
 	if s.failed() || !s.ended() || months > 11 {
 		return nil, invalid("INTERVAL YEAR TO MONTH", "it must have the form +YY-MM")
 	}
-	return append(appendWide(dst, sign*years), narrow(sign*months)), nil
+	return encode.YearInterval(dst, int64(sign)*(int64(years)*12+int64(months))), nil
 }
 
 func appendDayInterval(dst, text []byte) ([]byte, error) {
@@ -36,15 +36,9 @@ func appendDayInterval(dst, text []byte) ([]byte, error) {
 	if s.failed() || !s.ended() || hours > 23 || minutes > 59 || seconds > 59 {
 		return nil, invalid("INTERVAL DAY TO SECOND", "it must have the form +DD HH:MI:SS.FF")
 	}
-	dst = append(appendWide(dst, sign*days), narrow(sign*hours), narrow(sign*minutes), narrow(sign*seconds))
-	return appendWide(dst, sign*nanos), nil
+	total := int64(days)*secondsPerDay + int64(hours*3600+minutes*60+seconds)
+	return encode.DayInterval(dst, int64(sign)*total, int64(sign*nanos)), nil
 }
-
-func appendWide(dst []byte, part int) []byte {
-	return binary.BigEndian.AppendUint32(dst, uint32(part)+1<<31)
-}
-
-func narrow(part int) byte { return byte(part + 60) }
 
 // sign takes a sign if there is one, and returns 1 or -1.
 func (s *scanner) sign() int {

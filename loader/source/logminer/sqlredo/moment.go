@@ -1,12 +1,12 @@
 package sqlredo
 
 import (
-	"encoding/binary"
 	"errors"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/encode"
 )
 
 const (
@@ -61,9 +61,7 @@ func (c *Converter) store(dst []byte, column *change.Column, m moment) ([]byte, 
 			return nil, err
 		}
 		// The seconds in the offset of a local mean time are dropped here, but count in the instant.
-		minutes := m.offset / 60
-		dst = binary.BigEndian.AppendUint32(m.appendDate(dst), uint32(m.nanos))
-		return append(dst, byte(minutes/60+20), byte(minutes%60+60)), nil
+		return encode.Zone(m.appendDate(dst), m.nanos, m.offset/60), nil
 	case column.Type == change.TimestampLocal:
 		if err := m.localize(c.Zone, column.Zone); err != nil {
 			return nil, err
@@ -73,15 +71,11 @@ func (c *Converter) store(dst []byte, column *change.Column, m moment) ([]byte, 
 	case column.Type == change.Date && m.nanos != 0:
 		return nil, errors.New("the value has a fraction of a second, which a DATE cannot hold")
 	}
-	if dst = m.appendDate(dst); m.nanos != 0 {
-		dst = binary.BigEndian.AppendUint32(dst, uint32(m.nanos))
-	}
-	return dst, nil
+	return encode.Fraction(m.appendDate(dst), m.nanos), nil
 }
 
 func (m *moment) appendDate(dst []byte) []byte {
-	return append(dst, byte(m.year/100+100), byte(m.year%100+100), byte(m.month), byte(m.day),
-		byte(m.hour+1), byte(m.minute+1), byte(m.second+1))
+	return encode.Date(dst, m.year, m.month, m.day, m.hour, m.minute, m.second)
 }
 
 func (m *moment) check() error {
