@@ -49,7 +49,7 @@ func (c *compiler) addColumns() {
 			c.addVirtual(line.Virtual, line.As)
 		}
 	}
-	if len(c.outputs) == 0 {
+	if len(c.outputs) == 0 && len(masked) > 0 {
 		c.failAt(grammar.Place{}, "%s has no column left; exclude fewer, or leave the table out with Exclude", c.route.m.Label())
 	}
 }

@@ -121,7 +121,7 @@ func (v virtual) append(dst []byte, row *change.Row, f *facts) []byte {
 	case grammar.VirtualUserName:
 		return append(dst, commit.User...)
 	case grammar.VirtualID:
-		return append(dst, row.ID()...)
+		return row.AppendID(dst, row.Op)
 	case virtualAbsent:
 		return append(dst, f.absent...)
 	}
