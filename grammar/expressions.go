@@ -29,19 +29,15 @@ func expressionArg(l *line, i int) *Expression {
 func readExpression(v value) (*Expression, *mistake) {
 	e := &Expression{Written: v.line.show(v.from, v.to), line: v.line}
 	var text strings.Builder
-	var quote byte
+	var open enclosure
 	for _, p := range v.pieces {
-		part := sqlText(p, quote)
+		part := sqlText(p, open.quote())
+		if p.kind == spacing && open.end == "\n" && strings.Contains(v.line.file.text[p.from:p.to], "\n") {
+			part = "\n" // or a -- comment would take in the lines that continue its own
+		}
 		e.pieces = append(e.pieces, expressionPiece{parsed: text.Len(), written: p.from, fixed: p.kind != plain})
 		text.WriteString(part)
-		// The line's own quotes do not tell: one that touches a word, as in DATE'…', opens none there.
-		for i := range len(part) {
-			if c := part[i]; c == quote {
-				quote = 0
-			} else if quote == 0 && (c == '\'' || c == '"') {
-				quote = c
-			}
-		}
+		open.follow(text.String())
 	}
 	e.pieces = append(e.pieces, expressionPiece{parsed: text.Len(), written: v.to, fixed: true})
 	var err error
@@ -49,6 +45,35 @@ func readExpression(v value) (*Expression, *mistake) {
 		return e, nil
 	}
 	return nil, e.mistake(err)
+}
+
+// enclosure is the quote or SQL comment that is open at the end of a growing text.
+// The line's own quotes do not tell: one that touches a word, as in DATE'…', opens none there.
+type enclosure struct {
+	// end is what closes it, or empty if none is open.
+	end         string
+	since, read int
+}
+
+func (e *enclosure) follow(text string) {
+	for e.read < len(text) {
+		e.read++
+		seen := text[e.since:e.read]
+		for _, pair := range [...][2]string{{"'", "'"}, {`"`, `"`}, {"--", "\n"}, {"/*", "*/"}} {
+			if e.end == "" && strings.HasSuffix(seen, pair[0]) {
+				e.end, e.since = pair[1], e.read
+			} else if e.end == pair[1] && strings.HasSuffix(seen, e.end) {
+				e.end, e.since = "", e.read
+			}
+		}
+	}
+}
+
+func (e *enclosure) quote() byte {
+	if e.end == "'" || e.end == `"` {
+		return e.end[0]
+	}
+	return 0
 }
 
 // sqlText returns a piece as the expression's parser gets it. A replacement is never parsed: it is a part of
