@@ -69,7 +69,7 @@ func (c *compiler) castable(n *expression.Node, t *term, allowed bool) *term {
 // castText counts characters unless BYTE is written, since the bytes of the source's character set are not the target's.
 func (c *compiler) castText(n *expression.Node, t *term, length int, padded bool) *term {
 	inBytes := n.Type.Unit == "BYTE"
-	s := textShape(length, !inBytes && (t.wide || t.length > length || padded || n.Type.Unit == "CHAR"))
+	s := textShape(length, t.wide || n.Type.Unit == "CHAR")
 	if padded {
 		s.kind = change.Char
 	}

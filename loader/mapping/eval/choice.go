@@ -12,17 +12,17 @@ import (
 func (c *compiler) unify(n *expression.Node, results []*term) (shape, []bytesFunc) {
 	lenient := n.Text == "NVL" || n.Text == "DECODE"
 	results = slices.Clone(results)
-	widest := null()
+	joint := null()
 	for i, result := range results {
 		switch {
-		case widest.isText() && lenient:
+		case joint.isText() && lenient:
 			result = c.text(n, result)
-		case !lenient && (widest.isText() && result.isNumeric() || widest.isNumeric() && result.isText()):
+		case !lenient && (joint.isText() && result.isNumeric() || joint.isNumeric() && result.isText()):
 			result = c.fail(result.offset, "the results of %s mix text and numbers; convert some with TO_CHAR or TO_NUMBER", label(n))
 		}
-		widest, results[i] = c.common(n, widest, result)
+		joint, results[i] = c.common(n, joint, result)
 	}
-	s := shape{kind: widest.kind}
+	s := shape{kind: joint.kind}
 	if s.isText() {
 		s.kind = change.Varchar
 	}

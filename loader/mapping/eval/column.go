@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/redoload/redoload/grammar/expression"
@@ -51,9 +50,8 @@ func (c *compiler) column(n *expression.Node) *term {
 	t := &term{shape: shape{kind: column.Type}, source: s, bytes: s.stored()}
 	switch column.Type {
 	case change.Char, change.Varchar:
-		t.length = cmp.Or(column.Length, mostText)
-		t.wide = column.Charset != change.AL32UTF8 || strings.Contains(column.Declared, " CHAR)")
-		t.bytes = s.text()
+		// Even a length in bytes bounds only the characters: a source may have turned the text into UTF-8.
+		t.length, t.wide, t.bytes = cmp.Or(column.Length, mostText), true, s.text()
 	case change.RowIDType:
 		t.shape, t.bytes = textShape(18, false), s.text()
 	case change.URowID:

@@ -67,7 +67,7 @@ func (c *compiler) dateToChar(n *expression.Node, t *term, model string) *term {
 	if err != nil {
 		return c.badModel(n, model, err)
 	}
-	return c.strict(n, textShape(format.MaxLength(), false), func(dst []byte, args [][]byte) ([]byte, error) {
+	return c.strict(n, textShape(format.MaxLength(), textConstant(model).wide), func(dst []byte, args [][]byte) ([]byte, error) {
 		stored, offset := splitZone(args[0])
 		return format.Format(dst, stored, offset)
 	}, t)

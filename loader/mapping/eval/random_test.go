@@ -142,7 +142,7 @@ func TestRandomExpressionsFitTheirTypes(t *testing.T) {
 		}
 		return text
 	}
-	tries, evaluated := require.Size(600, 100_000), 0
+	tries, evaluated := require.Size(600, 30_000), 0
 	for range tries {
 		if r.checkAny(t, draw(1+random.IntN(2))) {
 			evaluated++

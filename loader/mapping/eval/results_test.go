@@ -5,6 +5,7 @@ import (
 	"testing"
 )
 
+// results checks values that follow from Oracle's documented rules. No Oracle has confirmed them.
 func results(t *testing.T, table string) {
 	t.Helper()
 	r := newRig(t)
@@ -74,7 +75,6 @@ func TestComparisons(t *testing.T) {
 		REGEXP_LIKE(FIRST, '^Ste(v|ph)en$') AND REGEXP_LIKE(LAST, 'KING', 'i') AND NOT REGEXP_LIKE(LAST, FIRST, NULL) → true`)
 }
 
-// The cases with ROUND, TRUNC, MOD and the text functions include the examples of Oracle's SQL Language Reference.
 func TestNumbers(t *testing.T) {
 	results(t, `
 		0.1 + 0.2 → 0.3
@@ -122,6 +122,7 @@ func TestText(t *testing.T) {
 		'it''s' || q'[ '] ]' || n'é' → it's '] é
 		UPPER(WESTERN) || LOWER('ÉA') || UPPER(FULL) → € ÉTÉéaⱯⱯ
 		UPPER(FULL) → ⱯⱯ
+		MINED || 'a' → €€€a
 		LENGTH('CANDIDE') || LENGTH(NATIONAL) || LENGTH(CODE) || LENGTH(EXTENDED) → 75620000
 		LENGTH('') → NULL
 		SUBSTR('ABCDEFG', 3, 4) || SUBSTR('ABCDEFG', -5, 4) || SUBSTR('ABCDEFG', 0, 1.9) → CDEFCDEFA
@@ -237,15 +238,15 @@ func TestResultTypesAreTight(t *testing.T) {
 		PLACE → ROWID
 		'EU' → VARCHAR2(2)
 		-12.50 → NUMBER(3,1)
-		FIRST || ' ' || LAST → VARCHAR2(41)
+		FIRST || ' ' || LAST → VARCHAR2(41 CHAR)
 		WESTERN || ID || AMOUNT → VARCHAR2(23 CHAR)
-		SUBSTR(FIRST, 2) → VARCHAR2(19)
+		SUBSTR(FIRST, 2) → VARCHAR2(19 CHAR)
 		SUBSTR(FIRST, -3) → VARCHAR2(3 CHAR)
-		LPAD(ID, 8, '0') → VARCHAR2(8 CHAR)
-		REPLACE(FIRST, 'ab', 'xyz') → VARCHAR2(30)
+		LPAD(ID, 8, '0') → VARCHAR2(8)
+		REPLACE(FIRST, 'ab', 'xyz') → VARCHAR2(30 CHAR)
 		MASK_HASH(ID) → VARCHAR2(64)
 		TO_CHAR(HIRED, 'YYYYMM') → VARCHAR2(6)
-		EXTENDED || EXTENDED → VARCHAR2(32767)
+		EXTENDED || EXTENDED → VARCHAR2(32767 CHAR)
 		DECODE(ID, 1, 'one', 'several') → VARCHAR2(7)
 		CAST(NULL AS VARCHAR2(10)) → VARCHAR2(10)
 		CAST(1 AS NUMBER(10,2)) → NUMBER(10,2)

@@ -64,6 +64,7 @@ func newRig(t testing.TB) *rig {
 	add("LAST", "VARCHAR2(20)", varchar, raw("King"))
 	add("STATUS", "VARCHAR2(1)", text(change.Varchar, 1, change.AL32UTF8), raw("A"))
 	add("FULL", "VARCHAR2(4)", text(change.Varchar, 4, change.AL32UTF8), raw("ɐɐ"))
+	add("MINED", "VARCHAR2(3)", text(change.Varchar, 3, change.AL32UTF8), raw("€€€")) // of a database with one byte for each
 	add("DIGITS", "VARCHAR2(20)", varchar, raw(" 10 "))
 	add("Mixed", "VARCHAR2(20)", varchar, raw("K%"))
 	add("BROKEN", "VARCHAR2(20)", varchar, raw("a\xff"))
@@ -114,7 +115,7 @@ func (r *rig) shown(p *Program) (string, error) {
 	case change.Number:
 		fits = fits && (c.Scale == change.NoScale || len(strings.TrimLeft(whole, "-0")) <= c.Precision-c.Scale && len(fraction) <= c.Scale)
 	case change.Char, change.Varchar, change.Raw:
-		inCharacters := strings.Contains(c.Declared, " CHAR)") || c.Charset == change.AL16UTF16
+		inCharacters := strings.Contains(c.Declared, " CHAR)") || c.Charset == change.AL16UTF16 || p.fingerprint == "MINED"
 		fits = len(data) <= c.Length || inCharacters && utf8.RuneCountInString(text) <= c.Length
 	case change.Date, change.Timestamp, change.TimestampZoned, change.IntervalDay:
 		fits = fits && len(fraction)-len(strings.TrimLeft(fraction, "0123456789")) <= c.Scale

@@ -48,7 +48,7 @@ const (
 type shape struct {
 	// kind is never Float, TimestampLocal or a LOB. Char is text that compares as if padded with blanks.
 	kind change.Type
-	// length bounds the characters of text, and its bytes too unless it is wide. It bounds the bytes of RAW.
+	// length bounds the characters of text, or the bytes of RAW. Text that is not wide is all ASCII.
 	length int
 	wide   bool
 	// whole bounds the digits of a NUMBER before its point or of an interval's first field, and scale those after it or in a fraction of a second.

@@ -36,13 +36,13 @@ func concat(n *expression.Node, args []*term) *term {
 	}}
 }
 
-// letterCase maps a character to one character, though perhaps to more bytes.
+// letterCase maps each character to one character.
 func (c *compiler) letterCase(n *expression.Node, t *term) *term {
 	to := unicode.ToUpper
 	if n.Text == "LOWER" {
 		to = unicode.ToLower
 	}
-	return c.strict(n, shape{kind: t.kind, length: t.length, wide: true}, func(dst []byte, args [][]byte) ([]byte, error) {
+	return c.strict(n, t.shape, func(dst []byte, args [][]byte) ([]byte, error) {
 		for text := args[0]; len(text) > 0; {
 			r, size := utf8.DecodeRune(text)
 			dst, text = utf8.AppendRune(dst, to(r)), text[size:]
@@ -89,7 +89,8 @@ func skip(text []byte, characters int) int {
 
 func (c *compiler) pad(n *expression.Node, args []*term) *term {
 	length, left := c.counter(n, args[1]), n.Text == "LPAD"
-	return c.strict(n, textShape(length.mostCount(), true), func(dst []byte, args [][]byte) ([]byte, error) {
+	t, padding := c.text(n, args[0]), c.text(n, optional(args, 2, textConstant(" ")))
+	return c.strict(n, textShape(length.mostCount(), t.wide || padding.wide), func(dst []byte, args [][]byte) ([]byte, error) {
 		length, padding := count(args[1]), args[2]
 		if length > mostText {
 			return nil, errTooLong
@@ -105,21 +106,20 @@ func (c *compiler) pad(n *expression.Node, args []*term) *term {
 			dst = append(dst, text...)
 		}
 		return dst, nil
-	}, c.text(n, args[0]), length, c.text(n, optional(args, 2, textConstant(" "))))
+	}, t, length, padding)
 }
 
 func (c *compiler) substr(n *expression.Node, args []*term) *term {
 	t, position, length := c.text(n, args[0]), c.counter(n, args[1]), c.counter(n, optional(args, 2, numberConstant(mostText)))
-	rest := t.length
-	most := length.mostCount()
+	most := min(length.mostCount(), t.length)
 	if len(position.value) > 0 {
 		if start := count(position.value); start < 0 {
 			most = min(most, -start)
 		} else {
-			rest = max(rest-max(start-1, 0), 0)
+			most = min(most, max(t.length-start+1, 0))
 		}
 	}
-	return c.strict(n, textShape(min(most, rest), t.wide || most < rest), func(dst []byte, args [][]byte) ([]byte, error) {
+	return c.strict(n, textShape(most, t.wide), func(dst []byte, args [][]byte) ([]byte, error) {
 		text, start := args[0], count(args[1])
 		if start < 0 {
 			if start += utf8.RuneCount(text) + 1; start < 1 {
