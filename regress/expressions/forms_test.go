@@ -53,6 +53,7 @@ func forms() map[string][]form {
 			{"{text} || {number} || FLAG", "nullif(concat($1, o_text($2), rpad(FLAG, 3)), '')"},
 			{"CONCAT({text}, {text})", "nullif(concat($1, $2), '')"},
 			{"UPPER({text})", "o_upper($1)"},
+			{"UPPER(NOTE)", "o_upper(NOTE)"},
 			{"LOWER({text})", "o_lower($1)"},
 			{"TRIM({text})", "nullif(trim($1), '')"},
 			{"TRIM({side} {character} FROM {text})", "nullif(trim($1 $2 FROM $3), '')"},

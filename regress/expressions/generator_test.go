@@ -17,10 +17,12 @@ type generator struct {
 	dice
 	forms map[string][]form
 	hole  *regexp.Regexp
+	// narrow keeps to small numbers, of which a result's type states the precision.
+	narrow bool
 }
 
-func newGenerator(d dice) *generator {
-	return &generator{d, forms(), regexp.MustCompile(`\{[a-z][a-z ]*\}`)}
+func newGenerator(d dice, narrow bool) *generator {
+	return &generator{d, forms(), regexp.MustCompile(`\{[a-z][a-z ]*\}`), narrow}
 }
 
 // root fills a form. Two products or quotients at most keep every number within a NUMBER's range.
@@ -78,6 +80,8 @@ func (g *generator) column(names ...string) form {
 func (g *generator) leaf(kind string) form {
 	roll := g.IntN(30)
 	switch {
+	case kind == "number" && roll < 25 && g.narrow:
+		return g.column("QTY", "PRICE")
 	case kind == "number" && roll < 20:
 		return g.column("QTY", "PRICE", "ID", "HUGE", "FREE")
 	case kind == "number" && roll < 29:

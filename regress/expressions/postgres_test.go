@@ -56,7 +56,7 @@ func TestEngineAgreesWithPostgres(t *testing.T) {
 		t.Run("seed="+strconv.Itoa(seed), func(t *testing.T) {
 			ran++
 			d := dice{rand.New(rand.NewPCG(uint64(seed), 0))}
-			s, g := newSample(t, db, d), newGenerator(d)
+			s, g := newSample(t, db, d), newGenerator(d, seed%2 == 1)
 			for _, f := range all {
 				e := g.root(f, 1+(seed-1)%4)
 				values, failures, err := s.compare(e)
@@ -121,6 +121,9 @@ func newSample(t *testing.T, db *sql.DB, d dice) *sample {
 				text = ""
 			} else if isOld && d.IntN(3) == 0 {
 				text = r.texts[i-len(columns)]
+			}
+			if n >= rowCount-4 {
+				text = cmp.Or(fullest(&c.Column, d.pick("", "-")), text)
 			}
 			data, err := stored(&c.Column, text)
 			must(t, err)
@@ -222,7 +225,7 @@ func (s *sample) compare(e form) (values, failures int, err error) {
 func (s *sample) compareRow(p *eval.Program, r row, a answer) error {
 	got, err := p.Append(nil, r.old, r.now)
 	if (err == nil) != (a.failure == nil) {
-		return fmt.Errorf("we give %q and the error %w; PostgreSQL gives %q and the error %w", got, err, a.String, a.failure)
+		return fmt.Errorf("we give %s; PostgreSQL gives %s", outcome(got, err), outcome(a.String, a.failure))
 	}
 	want, bad := stored(&p.Result, a.String)
 	switch {
@@ -234,7 +237,7 @@ func (s *sample) compareRow(p *eval.Program, r row, a answer) error {
 		return fmt.Errorf("%q does not fit the result's type %s", a.String, p.Result.Declared)
 	case p.Result.Type == change.Boolean:
 		if holds, err := p.Holds(r.old, r.now); err != nil || holds != (a.String == "true") {
-			return fmt.Errorf("as a filter it gives %v and the error %w; PostgreSQL gives %q", holds, err, a.String)
+			return fmt.Errorf("as a filter it gives %s; PostgreSQL gives %q", outcome(strconv.FormatBool(holds), err), a.String)
 		}
 	}
 	// Without one of its columns, the result is the same or is refused.
@@ -244,9 +247,16 @@ func (s *sample) compareRow(p *eval.Program, r row, a answer) error {
 	}
 	partial[missing] = change.Value{}
 	if got, err = p.Append(nil, r.old, partial); !errors.Is(err, eval.Absent{Column: missing}) && (err != nil || string(got) != want) {
-		return fmt.Errorf("without %s we give %q and the error %w, and with it %q", s.scope.Columns[missing].Name, got, err, want)
+		return fmt.Errorf("without %s we give %s, and with it %q", s.scope.Columns[missing].Name, outcome(got, err), want)
 	}
 	return nil
+}
+
+func outcome[T string | []byte](value T, err error) string {
+	if err != nil {
+		return "the error " + strconv.Quote(err.Error())
+	}
+	return strconv.Quote(string(value))
 }
 
 // fits reports whether a column of a type could hold a value as it is.

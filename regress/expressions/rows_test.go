@@ -100,6 +100,21 @@ func (d dice) columns() []column {
 	}
 }
 
+// fullest returns a value that leaves no room in a column, so that a result's type is tried at its edge. Some have none.
+func fullest(c *change.Column, sign string) string {
+	switch {
+	case c.Precision > 0:
+		return sign + strings.Repeat("9", c.Precision-c.Scale) + "." + strings.Repeat("9", c.Scale)
+	case c.Name == "NOTE":
+		return strings.Repeat("ɐ", c.Length/2)
+	case c.Name == "CODE":
+		return strings.Repeat("a", c.Length)
+	case c.Name == "NAME" || c.Name == "TITLE":
+		return strings.Repeat("語", c.Length)
+	}
+	return ""
+}
+
 // stored returns Oracle's bytes for PostgreSQL's text of a value, which is empty for NULL.
 func stored(c *change.Column, text string) (string, error) {
 	switch {
