@@ -91,7 +91,7 @@ func TestRegexpReplace(t *testing.T) {
 		position, occurrence           int
 		want, cause                    string
 	}{
-		// The examples of Oracle's SQL Language Reference.
+		// After the examples in Oracle's SQL Language Reference; model-labelled, like the rest.
 		{"515.123.4567", `([[:digit:]]{3})\.([[:digit:]]{3})\.([[:digit:]]{4})`, "", `(\1) \2-\3`, 1, 0, "(515) 123-4567", ""},
 		{"Brazil", "(.)", "", `\1 `, 1, 0, "B r a z i l ", ""},
 		{"500   Oracle     Parkway", "( ){2,}", "", " ", 1, 0, "500 Oracle Parkway", ""},
@@ -100,6 +100,7 @@ func TestRegexpReplace(t *testing.T) {
 		{"aaa", "^a", "", "", 1, 0, "aa", ""}, {"aa\naa", "^(a)", "m", `<\1>`, 1, 0, "<a>a\n<a>a", ""}, {"00é0", "^0|é", "", "", 1, 0, "00", ""},
 		{"éaéaéa", "a", "", "X", 3, 0, "éaéXéX", ""}, {"éaéaéa", "a", "", "X", 3, 2, "éaéaéX", ""}, {"aa", "a", "", "X", 1, 3, "aa", ""},
 		{"ab", "x*", "", "-", 3, 0, "ab", ""}, {"ab", "x*", "", "-", 2, 0, "a-b-", ""}, {"ab", "a|ab", "", "X", 1, 0, "Xb", ""},
+		{"aab", "a+?", "", "X", 1, 1, "Xab", ""},
 		{"b", "(a)?b", "", `[\1\\1$1\n\`, 1, 0, `[\1$1\n\`, ""},
 		{"a", "a", "", `\1`, 1, 0, "", "no such group"}, {"a", "a", "", `\0`, 1, 0, "", "no such group"}, {"a", "a", "", "", 0, 0, "", "position"},
 		{"a", "a", "", "", 1, -1, "", "occurrence"}, {"ab", "^b", "", "", 2, 0, "", "above 1"}, {"abcdefgh", ".", "", "12345", 1, 0, "", "longer than 30"},

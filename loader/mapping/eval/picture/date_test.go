@@ -72,7 +72,7 @@ func TestDateParse(t *testing.T) {
 	for kind, cases := range map[Kind][][3]string{
 		Date: {
 			{"January 15, 1989, 11:00 A.M.", "Month dd, YYYY, HH:MI A.M.", "1989-01-15T11:00"},
-			// Oracle's examples for FX.
+			// After Oracle's examples for FX.
 			{"15/ JAN /1998", "DD-MON-YYYY", "1998-01-15T00:00"}, {" 15! JAN % /1998", "DD-MON-YYYY", mismatch},
 			{"15/JAN/1998", "FXDD-MON-YYYY", mismatch}, {"15-JAN-1998", "FXDD-MON-YYYY", "1998-01-15T00:00"},
 			{"1-JAN-1998", "FXDD-MON-YYYY", mismatch}, {"01-JAN-1998", "FXDD-MON-YYYY", "1998-01-01T00:00"}, {"1-JAN-1998", "FXFMDD-MON-YYYY", "1998-01-01T00:00"},

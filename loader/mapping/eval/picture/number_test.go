@@ -21,7 +21,7 @@ func TestNumberFormat(t *testing.T) {
 	nines := strings.Repeat("9", 38)
 	smallest := "." + strings.Repeat("0", 129) + "1" + nines
 	for _, c := range [][3]string{
-		// The examples of Oracle's SQL Language Reference.
+		// After the examples in Oracle's SQL Language Reference; model-labelled, like the rest.
 		{"-1234567890", "9999999999S", "1234567890-"}, {"0", "99.99", "   .00"}, {"0.1", "99.99", "   .10"},
 		{"-0.2", "99.99", "  -.20"}, {"0", "90.99", "  0.00"}, {"0.1", "90.99", "  0.10"}, {"-0.2", "90.99", " -0.20"},
 		{"0", "9999", "    0"}, {"1", "9999", "    1"}, {"123.456", "999.999", " 123.456"}, {"-123.456", "999.999", "-123.456"},
@@ -67,7 +67,8 @@ func TestNumberParse(t *testing.T) {
 		{"100.00", "9G999D99", "100"}, {"1,234.5", "9,999.99", "1234.5"}, {"-$1,234", "$9,999", "-1234"}, {".5", "9.9", "0.5"},
 		{"+5", "S9", "5"}, {"5-", "9S", "-5"}, {"5-", "9MI", "-5"}, {"5 ", "9MI", "5"}, {"<5>", "9PR", "-5"}, {"007", "000", "7"},
 		{"1.2E+02", "9.9EEEE", "120"}, {"fF", "XX", "255"}, {"0", "X", "0"}, {"10000000000000000", "XXXXXXXXXXXXXXXXX", "18446744073709551616"},
-		{"1234", "999", mismatch}, {"1.234", "9.99", mismatch}, {"1.2", "99", mismatch}, {"12,34", "9,999", mismatch}, {"5", "S9", mismatch},
+		{"1234", "999", mismatch}, {"1234", "9,999", mismatch},
+		{"1.234", "9.99", mismatch}, {"1.2", "99", mismatch}, {"12,34", "9,999", mismatch}, {"5", "S9", mismatch},
 		{"5", "$9", mismatch}, {"<5", "9PR", mismatch}, {"7", "000", mismatch}, {"G", "X", mismatch}, {"-", "9", mismatch}, {"1,", "9,999", mismatch},
 	} {
 		n, err := CompileNumber(c[1])
