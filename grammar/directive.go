@@ -79,6 +79,10 @@ func (f field) orNothing() field {
 
 func (d *directive) path() []string { return strings.Split(d.keywords, "~") }
 
+func (d *directive) takesSQL() bool {
+	return slices.ContainsFunc(d.fields, func(f field) bool { return f.sql })
+}
+
 // setting names what the directive decides. Rivals decide the same thing.
 func (d *directive) setting() string {
 	if d.rivals {

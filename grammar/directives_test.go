@@ -27,7 +27,7 @@ func TestDefaults(t *testing.T) {
 				Dictionaries: []Path{{dir + "/tables.sql", Place{"load.ini", 4, 12}}},
 			},
 			Output:    output,
-			Selection: Selection{Tables: []Pattern{{"HR", "*", Place{"load.ini", 5, 7}}}},
+			Selection: Selection{Tables: []Pattern{{"HR", "*", Place{"load.ini", 5, 7}, "Table~HR.*"}}},
 		})
 	}
 }

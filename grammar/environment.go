@@ -13,8 +13,20 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 )
 
-// replace returns the text that a ${...} stands for.
-func replace(file *source, token lexer.Token) (string, *mistake) {
+// replace returns the text that a ${...} stands for, or nothing after a mistake.
+func (l *line) replace(token lexer.Token) string {
+	if l.file.size > maxTotalSize || len(l.mistakes) > maxProblems {
+		return ""
+	}
+	text, wrong := lookUp(l.file, token)
+	if err := l.file.take(text); err != nil {
+		wrong = mistakef(token.Pos.Offset, "cannot make this replacement: %v", err)
+	}
+	l.fail(wrong)
+	return text
+}
+
+func lookUp(file *source, token lexer.Token) (string, *mistake) {
 	offset := token.Pos.Offset
 	inside, closed := strings.CutSuffix(token.Value[len("${"):], "}")
 	if !closed {

@@ -2,7 +2,6 @@ package grammar
 
 import (
 	"errors"
-	"regexp"
 	"sort"
 	"strings"
 
@@ -16,82 +15,72 @@ func sqlField(name string) field {
 		if wrong != nil {
 			return nil, wrong
 		}
+		v.line.expression = e
 		return e.Tree.String(), nil
 	}}
 }
 
-// expressionArg returns the ith field of a sound line.
-func expressionArg(l *line, i int) *Expression {
-	e, _ := readExpression(l.field(i))
-	return e
-}
-
 func readExpression(v value) (*Expression, *mistake) {
-	e := &Expression{Written: v.line.show(v.from, v.to), line: v.line}
+	e := &Expression{Written: written(v), line: v.line}
 	var text strings.Builder
-	var open enclosure
 	for _, p := range v.pieces {
-		part := sqlText(p, open.quote())
-		if p.kind == spacing && open.end == "\n" && strings.Contains(v.line.file.text[p.from:p.to], "\n") {
-			part = "\n" // or a -- comment would take in the lines that continue its own
+		if p.kind == replaced && p.quote == 0 && strings.ContainsAny(p.text, `,'()=<>|`) {
+			return nil, mistakef(p.from, "a ${...} gives one number or one text, and this one seems to hold a list or SQL; "+
+				"write that here or in an included file, or put the ${...} in single quotes if it is text")
 		}
 		e.pieces = append(e.pieces, expressionPiece{parsed: text.Len(), written: p.from, fixed: p.kind != plain})
-		text.WriteString(part)
-		open.follow(text.String())
+		text.WriteString(sqlText(p))
 	}
 	e.pieces = append(e.pieces, expressionPiece{parsed: text.Len(), written: v.to, fixed: true})
 	var err error
-	if e.Tree, err = expression.Parse(text.String()); err == nil {
+	if e.Tree, err = v.line.file.sql().Parse(text.String()); err == nil {
 		return e, nil
 	}
 	return nil, e.mistake(err)
 }
 
-// enclosure is the quote or SQL comment that is open at the end of a growing text.
-// The line's own quotes do not tell: one that touches a word, as in DATE'…', opens none there.
-type enclosure struct {
-	// end is what closes it, or empty if none is open.
-	end         string
-	since, read int
-}
-
-func (e *enclosure) follow(text string) {
-	for e.read < len(text) {
-		e.read++
-		seen := text[e.since:e.read]
-		for _, pair := range [...][2]string{{"'", "'"}, {`"`, `"`}, {"--", "\n"}, {"/*", "*/"}} {
-			if e.end == "" && strings.HasSuffix(seen, pair[0]) {
-				e.end, e.since = pair[1], e.read
-			} else if e.end == pair[1] && strings.HasSuffix(seen, e.end) {
-				e.end, e.since = "", e.read
-			}
+// written returns an expression on one line. Only a continuation that ends a -- comment still shows.
+func written(v value) string {
+	var text strings.Builder
+	remark := false
+	for _, p := range v.pieces {
+		switch {
+		case p.joins && remark:
+			text.WriteString(` \ `)
+		case p.joins:
+			text.WriteString(" ")
+		default:
+			text.WriteString(v.line.show(p.from, p.to))
 		}
+		remark = remark && !p.joins || p.kind == plain && p.quote == 0 && p.text == "--"
 	}
-}
-
-func (e *enclosure) quote() byte {
-	if e.end == "'" || e.end == `"` {
-		return e.end[0]
-	}
-	return 0
+	return text.String()
 }
 
 // sqlText returns a piece as the expression's parser gets it. A replacement is never parsed: it is a part of
 // the quoted text that it stands in, or else one number or one text.
-func sqlText(p piece, quote byte) string {
-	switch {
+func sqlText(p piece) string {
+	switch quote := string(p.quote); {
 	case p.kind == doubledQuote:
 		return p.text + p.text
-	case p.kind == spacing && quote == 0:
+	case p.joins && p.quote == 0:
+		return "\n" // it ends a -- comment
+	case p.kind == spacing && p.quote == 0:
 		return " "
 	case p.kind != replaced:
 		return p.text
-	case quote != 0:
-		return strings.ReplaceAll(p.text, string(quote), string(quote)+string(quote))
-	case regexp.MustCompile(`^-?\d+(\.\d+)?$`).MatchString(p.text):
+	case p.quote != 0:
+		return strings.ReplaceAll(p.text, quote, quote+quote)
+	case isDecimal(p.text):
 		return "(" + p.text + ")"
 	}
-	return " '" + strings.ReplaceAll(p.text, "'", "''") + "' "
+	return " '" + p.text + "' "
+}
+
+func isDecimal(text string) bool {
+	digits := func(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return digits(whole) && (!pointed || digits(fraction))
 }
 
 // mistake places an error of the expression's parser or compiler.

@@ -164,7 +164,7 @@ func (d *draft) keyByDBKey() {
 	}
 	d.Keys = nil
 	for _, tables := range d.Selection.Tables {
-		tables.At = partition.field(0).place()
+		tables.At, tables.Line = partition.field(0).place(), ""
 		d.Keys = append(d.Keys, Key{Tables: tables, Implied: true})
 	}
 }
@@ -174,6 +174,9 @@ func (d *draft) checkTopic(v value) *mistake {
 	k := d.Output.Kafka
 	name, fixed := "", true
 	for _, part := range k.Topic {
+		if len(name) > maxTopicName {
+			break
+		}
 		switch part.Kind {
 		case TopicText:
 			name += part.Text

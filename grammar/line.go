@@ -25,6 +25,10 @@ type line struct {
 	// args are the fields after the keywords, as their readers gave them.
 	args     []any
 	mistakes []*mistake
+	// expression is the one in its last field, once that is read.
+	expression *Expression
+	// shown has what spot has made of a line of the file, by its offset and that of hidden.
+	shown map[[2]int]string
 }
 
 // split turns a line's syntax into values and makes the replacements. It returns
@@ -48,7 +52,7 @@ func (p parser) split(file *source, syntax lineSyntax) *line {
 				p.add(&v, *piece.Token, 0)
 			}
 		}
-		v.broken = len(l.mistakes) > before
+		v.broken = len(l.mistakes) > min(before, maxProblems)
 		l.values = append(l.values, v.trim())
 	}
 	if len(l.values) == 1 && l.values[0].from == l.values[0].to {
@@ -68,6 +72,13 @@ func (p parser) addQuoted(v *value, q *quotedSyntax) {
 		p.add(v, part, quote)
 	}
 	if q.Close == nil {
+		// A typographic quote was most likely meant to close it.
+		if n := len(q.Parts); n > 0 {
+			text := v.line.file.text[q.Open.Pos.Offset : q.Parts[n-1].Pos.Offset+len(q.Parts[n-1].Value)]
+			if i := strings.LastIndexAny(text, typographicQuotes); i >= 0 {
+				v.line.fail(typographic(q.Open.Pos.Offset + i))
+			}
+		}
 		v.line.fail(mistakef(q.Open.Pos.Offset, "this quote is not closed; end the text with %c, or put the whole value in the other kind of quotes", quote))
 		return
 	}
@@ -78,23 +89,27 @@ func (p parser) add(v *value, token lexer.Token, quote byte) {
 	l, offset := v.line, token.Pos.Offset
 	next := piece{text: token.Value, quote: quote}
 	switch p.names[token.Type] {
-	case "Join", "QuotedJoin":
-		next.kind, next.text = spacing, " "
+	case "Join", "SQLJoin", "QuotedJoin":
+		next.kind, next.text, next.joins = spacing, " ", true
+	case "SplitSign":
+		l.fail(mistakef(offset+strings.Index(token.Value, "!"), "a ! between spaces starts a comment; write != without a space, or begin the comment with a word"))
+	case "QText":
+		if i := strings.Index(token.Value, "${"); i >= 0 {
+			l.fail(mistakef(offset+i, "a ${...} cannot stand in a q'...' text; use plain single quotes"))
+		}
 	case "Space":
 		next.kind = spacing
 	case "TwoSingles", "TwoDoubles":
 		next.kind, next.text = doubledQuote, token.Value[:1]
 	case "Replacement":
-		text, wrong := replace(l.file, token)
-		l.fail(wrong)
-		next.kind, next.text = replaced, text
+		next.kind, next.text = replaced, l.replace(token)
 	case "Sign":
 		afterSpace := len(v.pieces) > 0 && v.pieces[len(v.pieces)-1].kind == spacing
 		if afterSpace && l.falseComment == 0 && strings.Contains("#!", token.Value) {
 			l.falseComment = offset
 		}
 		if strings.ContainsAny(token.Value, typographicQuotes) {
-			l.failOnce(mistakef(offset, `this is a typographic quote, as word processors make them; type ' or " in its place`))
+			l.failOnce(typographic(offset))
 		}
 	}
 	if next.kind == plain || next.kind == replaced {
@@ -103,11 +118,15 @@ func (p parser) add(v *value, token lexer.Token, quote byte) {
 	v.add(next, token)
 }
 
+func typographic(offset int) *mistake {
+	return mistakef(offset, `this is a typographic quote, as word processors make them; type ' or " in its place`)
+}
+
 func unreadable(token lexer.Token) *mistake {
 	for i, r := range token.Value {
 		switch {
 		case r == utf8.RuneError:
-			return mistakef(token.Pos.Offset+i, "this character is not valid UTF-8; "+saveAsUTF8)
+			return mistakef(token.Pos.Offset+i, "this character is not valid UTF-8, so the file may be in Windows-1252 (ANSI); "+saveAsUTF8)
 		case r != '\t' && unicode.IsControl(r):
 			return mistakef(token.Pos.Offset+i, "this is the control character %U; remove it", r)
 		}
@@ -117,7 +136,7 @@ func unreadable(token lexer.Token) *mistake {
 
 // fail records a mistake, if there is one.
 func (l *line) fail(m *mistake) {
-	if m != nil {
+	if m != nil && len(l.mistakes) <= maxProblems {
 		l.mistakes = append(l.mistakes, m)
 	}
 }
@@ -160,5 +179,12 @@ func (l *line) problems() Problems {
 
 func (l *line) spot(offset int) Spot {
 	_, from, to := l.file.lineAround(offset)
-	return Spot{At: l.file.place(offset), Line: strings.TrimRight(l.show(from, to), " \t")}
+	key := [2]int{from, l.hidden}
+	if l.shown == nil {
+		l.shown = map[[2]int]string{}
+	}
+	if _, known := l.shown[key]; !known {
+		l.shown[key] = strings.TrimRight(l.show(from, to), " \t")
+	}
+	return Spot{At: l.file.place(offset), Line: l.shown[key]}
 }

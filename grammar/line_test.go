@@ -58,17 +58,10 @@ func TestWaysToSaveAFile(t *testing.T) {
 	inFolder(t)
 	const text = "! Müller's\nkafka~Model~ExactlyOnce\nExclude~\"Größe\"\nkafka~connect~k1:1, \\\n  k2:2\noutput~kafka\n" + inputLines
 	want := mustLoad(t, text)
-	utf16 := func(order unicode.Endianness) string {
-		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return encoded
-	}
 	for name, variant := range map[string]string{
 		"BOM":                  "\ufeff" + text,
-		"UTF-16LE":             utf16(unicode.LittleEndian),
-		"UTF-16BE":             utf16(unicode.BigEndian),
+		"UTF-16LE":             utf16Of(t, text, unicode.LittleEndian),
+		"UTF-16BE":             utf16Of(t, text, unicode.BigEndian),
 		"CRLF":                 strings.ReplaceAll(text, "\n", "\r\n"),
 		"CR":                   strings.ReplaceAll(text, "\n", "\r"),
 		"no final newline":     strings.TrimSuffix(text, "\n"),
@@ -80,6 +73,38 @@ func TestWaysToSaveAFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { same(t, mustLoad(t, variant), want, anyPlace()) })
 	}
+}
+
+func TestWaysToSaveMappingLines(t *testing.T) {
+	inFolder(t)
+	const text = "MapTable~hr.größe~m~Audit\nMapFilter~m~a is not null \\\n  and b like '${file:part}%' ! why\nMask~hr.*~a~mask_hash( a )\nMask Key~${file:part}"
+	meaning := func(save func(string) string) []string {
+		write(t, "part", save("Müller\n"))
+		write(t, "maps.ini", save(text))
+		m := mustLoad(t, save("Include~maps.ini"+toFile)).Mapping
+		return []string{m.Tables[0].Tables.String(), m.Tables[0].Action.String(), m.Lines[0].Expression.Tree.String(), m.Masks[0].Value.Tree.String(), m.MaskKey}
+	}
+	for name, save := range map[string]func(string) string{
+		"BOM":             func(s string) string { return "\ufeff" + s },
+		"UTF-16LE":        func(s string) string { return utf16Of(t, s, unicode.LittleEndian) },
+		"UTF-16BE":        func(s string) string { return utf16Of(t, s, unicode.BigEndian) },
+		"CRLF":            strings.NewReplacer("\n", "\r\n").Replace,
+		"tabs":            strings.NewReplacer(" ", "\t", "~", "\t~\t").Replace,
+		"no-break spaces": strings.NewReplacer(" ", "\u00a0", "~", "\u202f~\u00a0").Replace,
+		"letter case":     strings.NewReplacer("Map", "MAP", "Audit", "audit", "hr.g", "Hr.G", "is not", "Is NOT", "mask_h", "Mask_H").Replace,
+	} {
+		t.Run(name, func(t *testing.T) {
+			same(t, meaning(save), []string{"HR.GRÖßE", "Audit", "A IS NOT NULL AND B LIKE 'Müller%'", "MASK_HASH(A)", "Müller"})
+		})
+	}
+}
+
+func utf16Of(t *testing.T, text string, order unicode.Endianness) string {
+	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
 }
 
 func TestPaths(t *testing.T) {
@@ -117,7 +142,7 @@ func TestIncludedFilesHaveTheirOwnFolder(t *testing.T) {
 		{dir + "/parts/more.sql", Place{"parts/a.ini", 2, 12}},
 		{dir + "/tables.sql", Place{"load.ini", 6, 12}},
 	})
-	same(t, plan.Selection.Excludes, []Pattern{{"HR", "B", Place{"parts/b.ini", 1, 9}}})
+	same(t, plan.Selection.Excludes, []Pattern{{"HR", "B", Place{"parts/b.ini", 1, 9}, "Exclude~HR.B"}})
 	same(t, len(plan.Notes), 1)
 	same(t, plan.State, dir+"/load.state")
 }

@@ -12,18 +12,22 @@ import (
 // Load reads and checks a control file. Any error is a Problems, which holds all
 // the mistakes that were found.
 func Load(path string) (*Plan, error) {
-	file, err := openSource(path)
+	file, err := newReading().openSource(path)
 	if err != nil {
 		return nil, Problems{{At: Place{File: path}, Message: "cannot read the control file: " + err.Error()}}
 	}
 	d := newDraft(file)
-	d.read(file)
-	d.finish()
+	if d.read(file); !d.overwhelmed() {
+		d.finish()
+	}
 
 	var problems Problems
 	for _, l := range d.lines {
 		d.explainFalseComment(l)
-		problems = append(problems, l.problems()...)
+		l.explainTypography()
+		if problems = append(problems, l.problems()...); len(problems) > maxProblems {
+			break
+		}
 	}
 	if problems = append(problems, d.general...); len(problems) > 0 {
 		return nil, problems
@@ -39,6 +43,7 @@ func Load(path string) (*Plan, error) {
 type draft struct {
 	Plan
 	parser     parser
+	reading    *reading
 	secrets    secrets
 	directives []*directive
 	keywords   *node
@@ -47,6 +52,8 @@ type draft struct {
 	files, chain []*source
 	// lines are in reading order, sound or not.
 	lines []*line
+	// faults counts the mistakes that reading them has shown.
+	faults int
 	// given holds the lines that went into the plan: the first under its setting, and
 	// one that may repeat under what sets it apart too.
 	given map[string]*line
@@ -61,6 +68,8 @@ type draft struct {
 	mapLines []*line
 	// objects gives the line that claimed each object id.
 	objects map[uint32]*line
+	// objectOf gives each table's place in Input.Objects.
+	objectOf map[Pattern]int
 
 	notes   map[*line][]Note
 	general Problems
@@ -68,16 +77,16 @@ type draft struct {
 
 func newDraft(file *source) *draft {
 	d := &draft{
-		Plan: Plan{File: file.name, Dir: file.dir}, parser: newParser(), secrets: newSecrets(),
+		Plan: Plan{File: file.name, Dir: file.dir}, reading: file.reading,
 		given: map[string]*line{}, first: map[string]*line{}, tried: map[string]bool{},
-		objects: map[uint32]*line{}, notes: map[*line][]Note{},
+		objects: map[uint32]*line{}, objectOf: map[Pattern]int{}, notes: map[*line][]Note{},
 	}
 	for _, s := range language() {
 		for i := range s.directives {
 			d.directives = append(d.directives, &s.directives[i])
 		}
 	}
-	d.keywords = newKeywordTree(d.directives)
+	d.parser, d.secrets, d.keywords = newParser(d.directives), newSecrets(d.directives), newKeywordTree(d.directives)
 	return d
 }
 
@@ -90,14 +99,25 @@ func (d *draft) read(file *source) {
 	}
 	d.files, d.chain = append(d.files, file), append(d.chain, file)
 	for _, syntax := range tree.Lines {
+		if d.overwhelmed() {
+			break
+		}
 		if l := d.parser.split(file, syntax); l != nil {
-			d.lines = append(d.lines, l)
-			if d.identify(l) && l.readFields() && l.directive.needless == "" && d.admit(l) {
-				l.directive.set(d, l)
-			}
+			d.readLine(l)
 		}
 	}
 	d.chain = d.chain[:len(d.chain)-1]
+}
+
+func (d *draft) readLine(l *line) {
+	d.lines = append(d.lines, l)
+	switch known := d.identify(l); {
+	case len(d.lines) > maxDirectives:
+		l.fail(mistakef(l.from, "there are more than %d directives; name tables with *, or divide them among several loaders", maxDirectives))
+	case known && l.readFields() && l.directive.needless == "" && d.admit(l):
+		l.directive.set(d, l)
+	}
+	d.faults += len(l.mistakes)
 }
 
 // identify finds the line's directive, and settles what messages may show of the line.
@@ -164,42 +184,26 @@ func (d *draft) admit(l *line) bool {
 func (d *draft) line(setting string) *line { return d.given[setting] }
 
 func (d *draft) include(l *line) {
-	v := l.field(0)
-	file, err := openSource(l.file.nameOf(arg[string](l, 0)))
-	same := func(other *source) bool { return os.SameFile(file.info, other.info) }
+	v, name := l.field(0), l.file.nameOf(arg[string](l, 0))
+	info, _ := os.Stat(name) // what cannot be read is the same as no file
+	same := func(other *source) bool { return os.SameFile(info, other.info) }
 	switch {
-	case err != nil:
-		l.fail(v.mistakef("cannot read %s: %v", v, err))
 	case slices.ContainsFunc(d.chain, same):
 		l.fail(v.mistakef("%s is already being read, so the Include lines form a circle; remove one", v))
+	case slices.ContainsFunc(d.files, same):
 	case len(d.chain) > maxIncludeDepth:
 		l.fail(v.mistakef("Include lines nest more than %d deep; include this file from one nearer the top", maxIncludeDepth))
-	case !slices.ContainsFunc(d.files, same):
-		d.read(file)
+	case len(d.files) > maxIncludes:
+		l.fail(v.mistakef("more than %d files are included; join some of them", maxIncludes))
+	default:
+		if file, err := d.reading.openSource(name); err != nil {
+			l.fail(v.mistakef("cannot read %s: %v", v, err))
+		} else {
+			d.read(file)
+		}
 	}
 }
 
 func (d *draft) note(l *line, offset int, format string, args ...any) {
 	d.notes[l] = append(d.notes[l], Note{At: l.file.place(offset), Text: fmt.Sprintf(format, args...)})
-}
-
-// explainFalseComment points out a remark that became part of a value. It may be
-// meant so, which makes it a note, unless the value was refused for it.
-func (d *draft) explainFalseComment(l *line) {
-	const text = `only a ! with a space on both sides starts a comment after a directive`
-	if l.falseComment == 0 || l.directive == nil || l.directive.needless != "" {
-		return
-	}
-	i := slices.IndexFunc(l.values, func(v value) bool { return l.falseComment < v.to })
-	// In an expression it is a mistake, or within quotes.
-	if n := i - len(l.directive.path()); n < 0 || n >= len(l.directive.fields) || !l.directive.fields[n].sql {
-		d.note(l, l.falseComment, "this is part of the value: "+text)
-	} else if strings.HasPrefix(l.file.text[l.falseComment:], "!=") {
-		return
-	}
-	for _, m := range l.mistakes {
-		if m.offset >= l.values[i].from && m.offset < l.values[i].to {
-			m.text += "; " + text
-		}
-	}
 }

@@ -17,13 +17,13 @@ func mapDirectives() []directive {
 		keywords: "Filter", fields: []field{tablePattern(), sqlField("CONDITION")}, repeats: often,
 		meaning: "Lets only the rows through that meet the condition, in every map of the table. A row must meet all its filters.",
 		set: func(d *draft, l *line) {
-			d.Mapping.Filters = append(d.Mapping.Filters, Filter{Tables: patternArg(l), Condition: expressionArg(l, 1)})
+			d.Mapping.Filters = append(d.Mapping.Filters, Filter{Tables: patternArg(l), Condition: l.expression})
 		},
 	}, {
 		keywords: "Mask", fields: []field{tablePattern(), columnPattern(), sqlField("EXPRESSION")}, repeats: oncePerPair,
 		meaning: "Replaces the column everywhere: in every map, in `before`, keys, discards and errors. The first line that matches counts.",
 		set: func(d *draft, l *line) {
-			d.Mapping.Masks = append(d.Mapping.Masks, Mask{Tables: patternArg(l), Column: nameArg(l, 1), Value: expressionArg(l, 2)})
+			d.Mapping.Masks = append(d.Mapping.Masks, Mask{Tables: patternArg(l), Column: nameArg(l, 1), Value: l.expression})
 		},
 	}, {
 		keywords: maskKey, fields: []field{secretText("SECRET")},
@@ -46,7 +46,7 @@ func mapDirectives() []directive {
 			d.addMapLine(l, MapLine{Columns: []Name{nameArg(l, 1)}, As: nameArg(l, 2)})
 		},
 	}, {
-		keywords: string(MapExclude), fields: []field{mapName(), listOf[string]("COLUMN,...", columnPattern().read)}, repeats: often,
+		keywords: string(MapExclude), fields: []field{mapName(), columnList("COLUMN,...", columnPattern().read)}, repeats: often,
 		meaning: "Leaves columns out. `*` stands for any characters.",
 		set:     func(d *draft, l *line) { d.addMapLine(l, MapLine{Columns: namesArg(l, 1)}) },
 	}, {
@@ -57,11 +57,11 @@ func mapDirectives() []directive {
 	}, {
 		keywords: string(MapFilter), fields: []field{mapName(), sqlField("CONDITION")}, repeats: often,
 		meaning: "Like `Filter`, for one map.",
-		set:     func(d *draft, l *line) { d.addMapLine(l, MapLine{Expression: expressionArg(l, 1)}) },
+		set:     func(d *draft, l *line) { d.addMapLine(l, MapLine{Expression: l.expression}) },
 	}, {
 		keywords: string(MapResult), fields: []field{mapName(), newName("COLUMN"), sqlField("EXPRESSION")}, repeats: oncePerPair,
 		meaning: "Computes a column, which replaces any of that name.",
-		set:     func(d *draft, l *line) { d.addMapLine(l, MapLine{As: nameArg(l, 1), Expression: expressionArg(l, 2)}) },
+		set:     func(d *draft, l *line) { d.addMapLine(l, MapLine{As: nameArg(l, 1), Expression: l.expression}) },
 	}, {
 		keywords: string(VirtualColumn), fields: []field{mapName(), virtualKind(), newName("NAME").orNothing()}, repeats: often,
 		meaning:   "Adds a column with a fact about the change: `" + strings.Join(virtualKinds(), "`, `") + "`.",
@@ -179,15 +179,11 @@ func mapAndTarget() field {
 func (d *draft) finishMapping() {
 	hashes := false
 	for _, l := range d.lines {
-		if l.directive == nil || len(l.mistakes) > 0 {
-			continue
-		}
-		last := len(l.directive.fields) - 1
-		if last < 0 || !l.directive.fields[last].sql || !expressionArg(l, last).Tree.Calls("MASK_HASH") {
+		if l.expression == nil || len(l.mistakes) > 0 || !l.expression.Tree.Calls("MASK_HASH") {
 			continue
 		}
 		if hashes = true; d.lacks(maskKey) {
-			l.fail(l.field(last).mistakef("MASK_HASH needs a key; add a line such as Mask_Key~${file:secrets/mask}"))
+			l.fail(l.field(len(l.args) - 1).mistakef("MASK_HASH needs a key; add a line such as Mask_Key~${file:secrets/mask}"))
 		}
 	}
 	if l := d.line(maskKey); l != nil && !hashes {
@@ -201,24 +197,35 @@ func (d *draft) finishMapping() {
 	if slices.ContainsFunc(d.lines, faulty) || len(d.Selection.Tables) == 0 {
 		return // a faulty line may be the one that gives a map
 	}
-	for i, l := range d.mapLines {
-		d.checkMapName(l, d.Mapping.Lines[i].Map)
-	}
+	d.checkMapNames()
 }
 
-// checkMapName refuses a name that no MapTable line gives and that no selected table can have.
-func (d *draft) checkMapName(l *line, name Name) {
-	var known []string
+// checkMapNames refuses the names that no MapTable line gives and that no selected table can have.
+func (d *draft) checkMapNames() {
+	var known, patterns []string
 	for _, table := range d.Mapping.Tables {
 		known = append(known, table.Name)
 	}
 	for _, pattern := range d.Selection.Tables {
 		known = append(known, pattern.Table)
 	}
-	if name.IsPattern() || slices.ContainsFunc(known, func(k string) bool { return wildcard(strings.ToUpper(k), arg[string](l, 0)) }) {
-		return
+	exact := map[string]bool{}
+	for _, name := range known {
+		if name = strings.ToUpper(name); !exact[name] && strings.Contains(name, "*") {
+			patterns = append(patterns, name)
+		}
+		exact[name] = true
 	}
-	l.fail(l.field(0).mistakef("%s", NoSuchMap(name.Text, known)))
+	for i, l := range d.mapLines {
+		name, upper := d.Mapping.Lines[i].Map, arg[string](l, 0)
+		if name.IsPattern() || exact[upper] || slices.ContainsFunc(patterns, func(p string) bool { return wildcard(p, upper) }) {
+			continue
+		}
+		l.fail(l.field(0).mistakef("%s", NoSuchMap(name.Text, known)))
+		if d.faults++; d.overwhelmed() {
+			return
+		}
+	}
 }
 
 // NoSuchMap is the message for a line that names none of the known maps.

@@ -3,6 +3,13 @@ package grammar
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// widestText is how much a message shows of a value, and of a line on each side of the caret.
+	widestText = 200
+	cutText    = "..."
 )
 
 // Problems is every mistake in a control file and the files that it includes, in
@@ -10,9 +17,12 @@ import (
 type Problems []Problem
 
 func (ps Problems) Error() string {
-	texts := make([]string, len(ps))
-	for i, p := range ps {
-		texts[i] = p.String()
+	var texts []string
+	for _, p := range ps[:min(len(ps), maxProblems)] {
+		texts = append(texts, p.String())
+	}
+	if len(ps) > maxProblems {
+		texts = append(texts, fmt.Sprintf("%s: there are more than %d mistakes; correct these first, and see that this is the right file", ps[0].At.File, maxProblems))
 	}
 	return strings.Join(texts, "\n")
 }
@@ -34,16 +44,20 @@ func (p Problem) String() string {
 		return p.At.String() + ": " + p.Message
 	}
 	shown := []rune(p.Line)
-	if before, cut := strings.CutSuffix(p.Line, hiddenText); cut {
-		shown = []rune(before)
+	caret := min(p.At.Column-1, utf8.RuneCountInString(strings.TrimSuffix(p.Line, hiddenText)))
+	if len(shown) > caret+widestText {
+		shown = append(shown[:caret+widestText], []rune(cutText)...)
 	}
-	indent := shown[:min(p.At.Column-1, len(shown))]
+	if caret > widestText {
+		shown, caret = append([]rune(cutText), shown[caret-widestText:]...), len(cutText)+widestText
+	}
+	text, indent := string(shown), shown[:caret]
 	for i, r := range indent {
 		if r != '\t' {
 			indent[i] = ' '
 		}
 	}
-	return fmt.Sprintf("%s: %s\n  %s\n  %s^", p.At, p.Message, p.Line, string(indent))
+	return fmt.Sprintf("%s: %s\n  %s\n  %s^", p.At, p.Message, text, string(indent))
 }
 
 // mistake is a problem at an offset in a file's text.

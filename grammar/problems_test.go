@@ -24,7 +24,7 @@ func TestLineMistakes(t *testing.T) {
 	testRefusals(t, []refusal{
 		{"State~'run", toFile, `1:7: this quote is not closed; end the text with ', or put the whole value in the other kind of quotes`},
 		{"kafka~Topic~‘a’,‘b’", toKafka, `1:13: this is a typographic quote, as word processors make them; type ' or " in its place`},
-		{"State~caf\xe9\xe9", toFile, "1:10: this character is not valid UTF-8; save the file as UTF-8"},
+		{"State~caf\xe9\xe9", toFile, "1:10: this character is not valid UTF-8, so the file may be in Windows-1252 (ANSI); save the file as UTF-8"},
 		{"State~'a\x1bb'", toFile, "1:9: this is the control character U+001B; remove it"},
 		{"State~${RL_UNSET}", toFile, "1:7: the environment variable RL_UNSET is not set; set it, or write ${RL_UNSET:-default}"},
 		{"State~${RL_WORD", toFile, "1:7: this ${ is not closed with }"},

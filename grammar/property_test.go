@@ -7,11 +7,17 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/redoload/redoload/grammar/expression"
+	"github.com/redoload/redoload/regress/require"
 )
 
 // damagedFile draws lines that begin like directives and go on with anything.
 func damagedFile() *rapid.Generator[string] {
 	starts := append(unsupported("keyword")[:8:8], "", "oracle~password", "output~kafka~~", "output~sql~~sqlite:", "Object~a.b")
+	for range 5 {
+		starts = append(starts, "Filter~T~", "Filter~T~A='", "Mask~T~A~", "MapResult~m~A~A", "MapTable~T~m", "MapKey~m~", "VirtualColumn~m~SCN")
+	}
 	for _, s := range language() {
 		for _, d := range s.directives {
 			starts = append(starts, d.keywords, d.keywords+"~")
@@ -21,6 +27,7 @@ func damagedFile() *rapid.Generator[string] {
 		"~", "~", " ", "\t", "\u00a0", "'", `"`, "''", ",", ".", "*", ":", "@", "=", " ! ", " #", " \\\n", "\\", "\r", "“", "\xff",
 		"${", "}", "${RL_ODD}", "${RL_EMPTY}", "${RL_BROKERS}", "${RL_UNSET}", "${RL_HIDDEN}", "${RL_UNSET:-", "load.ini",
 		"1", "5s", "64M", "no", "k:1", "HR", "Table_Name", "ExactlyOnce", "2026-03-07", "connect",
+		"(", ")", " AND ", " LIKE", "q'[", "]'", "--", "/*", "!=", " ! =", "OLD.", "MASK_HASH(", "A", "Audit", "ROWID", "’",
 	}))
 	line := rapid.Custom(func(t *rapid.T) string {
 		return rapid.SampledFrom(starts).Draw(t, "start") + strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "pieces"), "")
@@ -38,7 +45,7 @@ func TestAnyTextGivesAPlanOrProblems(t *testing.T) {
 		write(t, "load.ini", text)
 		checkOutcome(t, text)
 	}
-	for seed := range 1000 {
+	for seed := range require.Size(500, 20_000) {
 		text := files.Example(seed)
 		write(t, "load.ini", text)
 		checkOutcome(t, text)
@@ -56,6 +63,12 @@ func checkOutcome(t *testing.T, text string) {
 		if plan.Output.Kind == 0 || plan.Name == "" || !filepath.IsAbs(plan.State) || len(plan.Selection.Tables) == 0 {
 			t.Errorf("%q gives the incomplete plan %+v", text, plan)
 		}
+		for _, filter := range plan.Mapping.Filters {
+			e := filter.Condition
+			if p := e.Problem("T", &expression.Error{Offset: e.Tree.Offset}); p.Line == "" || strings.Contains(p.String()+e.Written, "hunter") {
+				t.Errorf("%q gives %q and:\n%s", text, e.Written, p)
+			}
+		}
 		return
 	}
 	problems, _ := errors.AsType[Problems](err)
@@ -67,9 +80,11 @@ func checkOutcome(t *testing.T, text string) {
 func TestQuotesKeepAnyText(t *testing.T) {
 	inFolder(t)
 	texts := rapid.StringOf(rapid.RuneFrom([]rune("a é\t~!#'\"\\$},“")))
-	for seed := range 100 {
+	for seed := range 60 {
 		text, quote := texts.Example(seed), []string{`'`, `"`}[seed%2]
 		plan := mustLoad(t, "kafka~property~p~"+quote+strings.ReplaceAll(text, quote, quote+quote)+quote+toKafka)
 		same(t, plan.Output.Kafka.Properties[0].Value, text)
+		plan = mustLoad(t, "Filter~T~A LIKE'"+strings.ReplaceAll(text, "'", "''")+"'"+toFile)
+		same(t, plan.Mapping.Filters[0].Condition.Tree.Args[1].Text, text)
 	}
 }

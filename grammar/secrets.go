@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -19,14 +20,24 @@ type secrets struct {
 	afterWord *regexp.Regexp
 	// named matches the end of a line that only says where its secret is kept.
 	named *regexp.Regexp
+	// swallowed matches the keywords of a directive with a secret, where a stray \ has made it part of the line before.
+	swallowed *regexp.Regexp
 }
 
-func newSecrets() secrets {
+func newSecrets(directives []*directive) secrets {
+	const gap = `[_` + blanks + `]*`
+	var keywords []string
+	for _, d := range directives {
+		if slices.ContainsFunc(d.fields, func(f field) bool { return f.secret }) {
+			keywords = append(keywords, anySpelling(d.keywords, gap))
+		}
+	}
 	const words = `pas+w|pas+phrase|pwd|secret|token|credential|jaas|login|validation|mask[ _]*k|\.key|user\.info|header`
 	return secrets{
 		inAddress: regexp.MustCompile(`(?is)(\w(?:://|[:/])).*@|((?:password|pwd|secret|token)\s*=)`),
 		inQuery:   regexp.MustCompile(`(?i)(https?://[^?\s]*\?)`),
 		afterWord: regexp.MustCompile(`(?i)((?:` + words + `)[^~=:\s]*[~=:\s]+)`),
+		swallowed: regexp.MustCompile(`(?i)(\n` + gap + `(?:` + strings.Join(keywords, "|") + `)` + gap + `~)`),
 		named:     regexp.MustCompile(`^\s*\$\{(?:\w+|file:[^}]*)\}\s*$`),
 	}
 }
@@ -50,6 +61,14 @@ func (s secrets) hideFrom(l *line, offset int) {
 // hide settles what messages may show of a line. Only a sound line of a directive
 // that takes no secret is free to hold a word such as the table name LOGINS.
 func (s secrets) hide(l *line) {
+	s.hideAfter(l, s.swallowed)
+	if l.directive != nil && l.directive.keywords == "Mask" && fold(l.field(0).text()) == "key" && l.field(2).empty() {
+		s.hideFrom(l, l.field(1).from) // Mask~Key~SECRET
+	}
+	// SQL has no secrets, but much that looks like one: 'a/b@c', or TOKEN = 1.
+	if l.directive != nil && l.directive.takesSQL() && len(l.extra()) == 0 {
+		return
+	}
 	s.hideAfter(l, s.inAddress)
 	s.hideAfter(l, s.inQuery)
 	trusted := l.directive != nil && len(l.mistakes) == 0 && len(l.extra()) == 0

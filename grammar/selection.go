@@ -17,7 +17,12 @@ type Pattern struct {
 	Owner string
 	Table string
 	At    Place
+	// Line is as Problem has it.
+	Line string
 }
+
+// Spot returns where the pattern is written.
+func (p Pattern) Spot() Spot { return Spot{At: p.At, Line: p.Line} }
 
 func (p Pattern) String() string {
 	if p.Owner == "" {

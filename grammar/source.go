@@ -9,18 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const (
-	maxFileSize     = 1 << 20
-	maxIncludeDepth = 16
-
-	saveAsUTF8 = "save the file as UTF-8"
-)
+const saveAsUTF8 = "save the file as UTF-8"
 
 // source is the text of one control file.
 type source struct {
@@ -30,10 +26,16 @@ type source struct {
 	// text has a line break before its first line, so that every line follows one.
 	text   string
 	breaks []int
+	// last is the latest result of place, which makes the places along a long line cheap.
+	last struct{ offset, column int }
+	*reading
 }
 
-func openSource(name string) (*source, error) {
+func (r *reading) openSource(name string) (*source, error) {
 	text, info, err := readText(name)
+	if err == nil {
+		err = r.take(text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +44,7 @@ func openSource(name string) (*source, error) {
 		return nil, err
 	}
 	text = "\n" + strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n"
-	s := &source{name: name, dir: filepath.Dir(path), info: info, text: text}
+	s := &source{name: name, dir: filepath.Dir(path), info: info, text: text, reading: r}
 	for i := range len(text) {
 		if text[i] == '\n' {
 			s.breaks = append(s.breaks, i)
@@ -59,7 +61,8 @@ func ReadFile(path string) ([]byte, error) {
 
 // readBytes leaves the path out of its errors, as a replacement may have given it.
 func readBytes(path string) ([]byte, fs.FileInfo, error) {
-	f, err := os.Open(path)
+	// A named pipe without a writer would hold up a plain open for good.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, withoutPath(err)
 	}
@@ -68,9 +71,15 @@ func readBytes(path string) ([]byte, fs.FileInfo, error) {
 	if err != nil {
 		return nil, nil, withoutPath(err)
 	}
+	if null, _ := os.Stat(os.DevNull); info.Mode()&fs.ModeDevice != 0 && !os.SameFile(info, null) {
+		return nil, nil, errors.New("it is a device; name a file")
+	}
 	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
 	if err != nil {
 		return nil, nil, withoutPath(err)
+	}
+	if len(data) == 0 && info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil, nil, errors.New("it is a pipe that nothing writes to; name a file, or start the writer first")
 	}
 	if len(data) > maxFileSize {
 		return nil, nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
@@ -108,7 +117,12 @@ func (s *source) lineAround(offset int) (number, from, to int) {
 
 func (s *source) place(offset int) Place {
 	number, from, _ := s.lineAround(offset)
-	return Place{File: s.name, Line: number, Column: utf8.RuneCountInString(s.text[from:offset]) + 1}
+	column := 1
+	if s.last.offset >= from && s.last.offset <= offset {
+		from, column = s.last.offset, s.last.column
+	}
+	s.last.offset, s.last.column = offset, column+utf8.RuneCountInString(s.text[from:offset])
+	return Place{File: s.name, Line: number, Column: s.last.column}
 }
 
 // nameOf returns the path by which messages show a file that s includes.

@@ -1,8 +1,14 @@
 package grammar
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/redoload/redoload/grammar/expression"
 )
 
 // fileSyntax is the syntax tree of a file. Every text has one: what is wrong
@@ -23,7 +29,7 @@ type fieldSyntax struct {
 }
 
 type pieceSyntax struct {
-	Token  *lexer.Token  `parser:"  @( Word | Sign | Space | Join | Replacement )"`
+	Token  *lexer.Token  `parser:"  @( Word | Sign | Space | Join | Replacement | SQLStart | SQLWord | SQLJoin | QText | Dashes | OpenRemark | CloseRemark | Remark | SplitSign )"`
 	Quoted *quotedSyntax `parser:"| @@"`
 }
 
@@ -51,9 +57,11 @@ type parser struct {
 	names map[lexer.TokenType]string
 }
 
-func newParser() parser {
+func newParser(directives []*directive) parser {
 	replacement := lexer.Rule{Name: "Replacement", Pattern: `\$\{[^}\n]*\}?`}
 	space := lexer.Rule{Name: "Space", Pattern: blank + `+`}
+	comment := lexer.Rule{Name: "endComment", Pattern: endComment}
+	join := lexer.Rule{Name: "Join", Pattern: joinPast(wholeLineComment)}
 	quoted := func(quote, twice, closing string) []lexer.Rule {
 		return []lexer.Rule{
 			{Name: twice, Pattern: quote + quote},
@@ -65,23 +73,78 @@ func newParser() parser {
 			lexer.Return(),
 		}
 	}
+	inLine := []lexer.Rule{
+		{Name: "Tilde", Pattern: `~`},
+		// A word takes in the quotes that touch it, so O'Brien opens none.
+		{Name: "Word", Pattern: `[\pL\pN_][\pL\pN\pM_'"` + typographicQuotes + `]*`},
+		join,
+		comment,
+		space,
+		replacement,
+		{Name: "OpenSingle", Pattern: `'`, Action: lexer.Push("Single")},
+		{Name: "OpenDouble", Pattern: `"`, Action: lexer.Push("Double")},
+		{Name: "Sign", Pattern: `[^\n]`},
+	}
+	// A continuation line of an expression may begin with !=.
+	sqlJoin := joinPast(blank + `*(?:(?:#|![^=\n])[^\n]*|!)`)
+	// In a comment of SQL's, a quote opens nothing.
+	inRemark := []lexer.Rule{comment, space, replacement, {Name: "Remark", Pattern: `[^\n~]`}, lexer.Return()}
+	var withSQL []string
+	for _, d := range directives {
+		if d.takesSQL() {
+			withSQL = append(withSQL, anySpelling(d.keywords, `[_`+blanks+`]*`))
+		}
+	}
 	words := lexer.MustStateful(lexer.Rules{
-		"Root": {
+		"Root": slices.Concat([]lexer.Rule{
 			{Name: "wholeLineComment", Pattern: `\n` + wholeLineComment},
-			{Name: "Break", Pattern: `\n`},
-			{Name: "Tilde", Pattern: `~`},
-			// A word takes in the quotes that touch it, so O'Brien opens none.
-			{Name: "Word", Pattern: `[\pL\pN_][\pL\pN\pM_'"` + typographicQuotes + `]*`},
-			{Name: "Join", Pattern: `(?:` + continues + `(?:` + endComment + `|` + blank + `*)\n(?:` + wholeLineComment + `\n)*)+` + blank + `*`},
-			{Name: "endComment", Pattern: endComment},
-			space,
-			replacement,
-			{Name: "OpenSingle", Pattern: `'`, Action: lexer.Push("Single")},
-			{Name: "OpenDouble", Pattern: `"`, Action: lexer.Push("Double")},
-			{Name: "Sign", Pattern: `[^\n]`},
-		},
-		"Single": quoted(`'`, "TwoSingles", "CloseSingle"),
-		"Double": quoted(`"`, "TwoDoubles", "CloseDouble"),
+			{Name: "Break", Pattern: `\n`, Action: lexer.Push("Start")},
+		}, inLine),
+		// Start and Keyword lead to SQL, where a line begins with a directive that takes an expression.
+		"Start":   {join, comment, space, {Name: "SQLStart", Pattern: `(?i:` + strings.Join(withSQL, "|") + `)`, Action: lexer.Push("Keyword")}, lexer.Return()},
+		"Keyword": {join, comment, space, {Name: "Tilde", Pattern: `~`, Action: lexer.Push("SQL")}, lexer.Return()},
+		"SQL": slices.Concat([]lexer.Rule{
+			{Name: "QText", Pattern: `[nN]?[qQ]'(?m:` + qTexts(`%s.*?(?:%s'|$)`, `|`) + `)`},
+			// A quote that touches one of these does open a text.
+			{Name: "SQLWord", Pattern: `(?i:` + strings.Join(quoteOpeners(), "|") + `)\b`},
+			{Name: "SQLJoin", Pattern: sqlJoin},
+			{Name: "Dashes", Pattern: `--`, Action: lexer.Push("LineRemark")},
+			{Name: "OpenRemark", Pattern: `/\*`, Action: lexer.Push("BlockRemark")},
+			{Name: "SplitSign", Pattern: blank + `+!` + blank + `+=`},
+		}, inLine, []lexer.Rule{lexer.Return()}),
+		"LineRemark":  slices.Concat([]lexer.Rule{{Name: "SQLJoin", Pattern: sqlJoin, Action: lexer.Pop()}}, inRemark),
+		"BlockRemark": slices.Concat([]lexer.Rule{{Name: "SQLJoin", Pattern: sqlJoin}, {Name: "CloseRemark", Pattern: `\*/`, Action: lexer.Pop()}}, inRemark),
+		"Single":      quoted(`'`, "TwoSingles", "CloseSingle"),
+		"Double":      quoted(`"`, "TwoDoubles", "CloseDouble"),
 	})
 	return parser{participle.MustBuild[fileSyntax](participle.Lexer(words)), lexer.SymbolsByRune(words)}
+}
+
+// joinPast is the pattern of a continuation, with the comment lines that it passes over.
+func joinPast(comment string) string {
+	return `(?:` + continues + `(?:` + endComment + `|` + blank + `*)\n(?:` + comment + `\n)*)+` + blank + `*`
+}
+
+// anySpelling is the pattern of a keyword with gaps between its letters.
+func anySpelling(keyword, gap string) string {
+	return strings.Join(strings.Split(fold(keyword), ""), gap)
+}
+
+// quoteOpeners are the words that a literal may follow without a space, as in LIKE'a%' and N'a'.
+func quoteOpeners() []string {
+	keywords, _ := expression.Words()
+	return append(keywords, "N")
+}
+
+// qTexts joins a pattern for each pair of brackets of Oracle's q'[text]'.
+func qTexts(format, or string) string {
+	var patterns []string
+	for _, pair := range qBrackets() {
+		patterns = append(patterns, fmt.Sprintf(format, pair[0], pair[1]))
+	}
+	return strings.Join(patterns, or)
+}
+
+func qBrackets() [][2]string {
+	return [][2]string{{`\[`, `\]`}, {`\{`, `\}`}, {`\(`, `\)`}, {`[<]`, `[>]`}, {`!`, `!`}, {`#`, `#`}, {`\|`, `\|`}}
 }

@@ -24,7 +24,8 @@ func tableName() field {
 
 func patternArg(l *line) Pattern {
 	p := arg[Pattern](l, 0)
-	p.At = l.field(0).place()
+	spot := l.spot(l.field(0).from)
+	p.At, p.Line = spot.At, spot.Line
 	return p
 }
 
@@ -76,7 +77,7 @@ func keyColumns() field { return keyOf(func(v value) (any, *mistake) { return or
 
 // keyOf reads ROWID as a list without columns.
 func keyOf(column reader) field {
-	list := listOf[string]("COLUMN,...|ROWID", column)
+	list := columnList("COLUMN,...|ROWID", column)
 	isRowID := func(name string) bool { return strings.EqualFold(name, "ROWID") }
 	return field{name: list.name, read: func(v value) (any, *mistake) {
 		read, wrong := list.read(v)
@@ -87,9 +88,18 @@ func keyOf(column reader) field {
 		case slices.ContainsFunc(names, isRowID):
 			return nil, v.mistakef("ROWID is a key by itself; leave out the columns, or ROWID")
 		case len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
-			return nil, v.mistakef("%s names a column twice", v)
+			return nil, v.mistakef("%s names a column twice; name each once", v)
 		}
 		return read, wrong
+	}}
+}
+
+func columnList(name string, column reader) field {
+	return field{name: name, read: func(v value) (any, *mistake) {
+		if len(v.list()) > maxColumns {
+			return nil, v.mistakef("this list has more than %d names, which is the most columns that a table has; shorten it", maxColumns)
+		}
+		return listOf[string](name, column).read(v)
 	}}
 }
 
@@ -107,6 +117,9 @@ func listOf[T any](name string, read reader) field {
 		}
 		var list []T
 		for _, item := range items {
+			if len(v.line.mistakes) > maxProblems {
+				break
+			}
 			if result, wrong := read(item); wrong != nil {
 				v.line.fail(wrong)
 			} else {
@@ -120,9 +133,10 @@ func listOf[T any](name string, read reader) field {
 // addObject gathers the ids of a table in one Object, however many lines give them.
 func (d *draft) addObject(l *line) {
 	name, items := patternArg(l), l.field(1).list()
-	i := slices.IndexFunc(d.Input.Objects, func(o Object) bool { return o.Owner == name.Owner && o.Table == name.Table })
-	if i < 0 {
+	i, known := d.objectOf[arg[Pattern](l, 0)]
+	if !known {
 		i = len(d.Input.Objects)
+		d.objectOf[arg[Pattern](l, 0)] = i
 		d.Input.Objects = append(d.Input.Objects, Object{Owner: name.Owner, Table: name.Table, At: name.At})
 	}
 	for n, id := range arg[[]uint32](l, 1) {

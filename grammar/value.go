@@ -25,6 +25,8 @@ type piece struct {
 	// quote is the quote that the piece is in, or 0.
 	quote    byte
 	from, to int
+	// joins marks the space that stands for a continuation.
+	joins bool
 }
 
 // value is a field, or a part of one, after the replacements.
@@ -62,6 +64,9 @@ func (v value) trim() value {
 // or what a replacement gave.
 func (v value) String() string {
 	text := v.line.show(v.from, v.to)
+	if len(text) > widestText {
+		text = strings.ToValidUTF8(text[:widestText], "") + cutText
+	}
 	if strings.HasPrefix(text, `"`) || strings.HasPrefix(text, `'`) {
 		return text
 	}

@@ -10,19 +10,32 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 )
 
+// Parser takes far longer to make than to read an expression with.
+type Parser struct {
+	words  *lexer.StatefulDefinition
+	syntax *participle.Parser[disjunction]
+}
+
+// NewParser returns a parser for any number of expressions.
+func NewParser() *Parser {
+	words := newLexer()
+	return &Parser{words, participle.MustBuild[disjunction](participle.Lexer(words), participle.UseLookahead(0))}
+}
+
+// Parse reads one expression with a parser of its own.
+func Parse(text string) (*Node, error) { return NewParser().Parse(text) }
+
 // Parse reads an expression, and checks its functions and their numbers of arguments.
 // Its error is an *Error.
-func Parse(text string) (*Node, error) {
-	definition := newLexer()
-	scanned, mistake := scan(definition, text)
+func (p *Parser) Parse(text string) (*Node, error) {
+	scanned, mistake := scan(p.words, text)
 	if mistake != nil {
 		return nil, mistake
 	}
 	source, err := lexer.Upgrade(scanned)
 	var tree *disjunction
 	if err == nil {
-		parser := participle.MustBuild[disjunction](participle.Lexer(definition), participle.UseLookahead(0))
-		tree, err = parser.ParseFromLexer(source)
+		tree, err = p.syntax.ParseFromLexer(source)
 	}
 	if err != nil {
 		offset := 0
