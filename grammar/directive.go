@@ -61,6 +61,9 @@ type field struct {
 	secret   bool
 	// sql marks an expression.
 	sql bool
+	// words are the fixed values that editors highlight. closed says that the field takes no others.
+	words  []string
+	closed bool
 }
 
 // reader checks a value and returns what it means. Values that mean the same

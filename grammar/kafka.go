@@ -56,7 +56,7 @@ func brokers() field {
 // brokersOrConnect gives no brokers for the word "connect".
 func brokersOrConnect() field {
 	list, connect := brokers(), keyword("target", "connect")
-	return field{name: connect.name + "|" + list.name, read: func(v value) (any, *mistake) {
+	return field{name: connect.name + "|" + list.name, words: connect.words, read: func(v value) (any, *mistake) {
 		if !strings.Contains(v.text(), ":") && nearest(v.text(), []string{connect.name}) != "" {
 			_, wrong := connect.read(v)
 			return nil, wrong
@@ -79,7 +79,7 @@ func propertyName() field {
 }
 
 func topicParts() field {
-	return field{name: "PART,...", read: func(v value) (any, *mistake) {
+	return field{name: "PART,...", words: topicWords(), read: func(v value) (any, *mistake) {
 		var parts []TopicPart
 		for _, item := range v.split(",", func(p piece) bool { return p.quote != 0 || p.kind == replaced }) {
 			part, wrong := topicPart(item)
@@ -89,6 +89,8 @@ func topicParts() field {
 		return parts, nil
 	}}
 }
+
+func topicWords() []string { return []string{"Table_Name", "Schema_Name", "Target_Name", "LoaderName"} }
 
 func topicPart(v value) (TopicPart, *mistake) {
 	if len(v.pieces) == 0 {
@@ -100,7 +102,7 @@ func topicPart(v value) (TopicPart, *mistake) {
 		}
 		return TopicPart{Kind: TopicText, Text: v.text()}, nil
 	}
-	words := []string{"Table_Name", "Schema_Name", "Target_Name", "LoaderName"}
+	words := topicWords()
 	kinds := []TopicPartKind{TopicTableName, TopicSchemaName, TopicTargetName, TopicLoaderName}
 	if i := find(v.verbatim(), words); i >= 0 {
 		return TopicPart{Kind: kinds[i]}, nil

@@ -12,7 +12,7 @@ import (
 
 // choice is a field that holds one of some keywords. meanings has an entry for each.
 func choice[T any](what string, words []string, meanings []T) field {
-	return field{name: strings.Join(words, "|"), read: func(v value) (any, *mistake) {
+	return field{name: strings.Join(words, "|"), words: words, closed: true, read: func(v value) (any, *mistake) {
 		if i := find(v.text(), words); i >= 0 {
 			return meanings[i], nil
 		}

@@ -79,7 +79,7 @@ func keyColumns() field { return keyOf(func(v value) (any, *mistake) { return or
 func keyOf(column reader) field {
 	list := columnList("COLUMN,...|ROWID", column)
 	isRowID := func(name string) bool { return strings.EqualFold(name, "ROWID") }
-	return field{name: list.name, read: func(v value) (any, *mistake) {
+	return field{name: list.name, words: []string{"ROWID"}, read: func(v value) (any, *mistake) {
 		read, wrong := list.read(v)
 		names, _ := read.([]string)
 		switch {
