@@ -27,17 +27,30 @@ type result struct {
 	load, oneCore, yardstick time.Duration
 }
 
+const outputName = "changes.jsonl"
+
+// generate writes a workload's logs into a new folder, which the caller removes, also after an error.
+func (b bench) generate(work model.Options) (dir string, workload *model.Workload, load redolog.Load, err error) {
+	if dir, err = os.MkdirTemp(b.parent, "redoload-bench-"); err == nil {
+		workload, err = model.New(work)
+	}
+	if err == nil {
+		load, err = redolog.Generate(dir, workload, redolog.Benchmark())
+	}
+	return dir, workload, load, err
+}
+
+// afresh is measure, without what an earlier run has left in the folder.
+func afresh(ctx context.Context, dir string, commands ...[]string) (time.Duration, int64, error) {
+	if err := errors.Join(os.RemoveAll(filepath.Join(dir, outputName)), os.RemoveAll(filepath.Join(dir, "load.state"))); err != nil {
+		return 0, 0, err
+	}
+	return measure(ctx, commands...)
+}
+
 func (b bench) redoToJSON(ctx context.Context, work model.Options) (r result, err error) {
-	dir, err := os.MkdirTemp(b.parent, "redoload-bench-")
-	if err != nil {
-		return r, err
-	}
+	dir, workload, load, err := b.generate(work)
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	workload, err := model.New(work)
-	if err != nil {
-		return r, err
-	}
-	load, err := redolog.Generate(dir, workload, redolog.Benchmark())
 	if err != nil {
 		return r, err
 	}
@@ -45,17 +58,11 @@ func (b bench) redoToJSON(ctx context.Context, work model.Options) (r result, er
 	for _, log := range load.Logs {
 		cksum, r.redoBytes = append(cksum, log.Path), r.redoBytes+log.Size
 	}
-	output, run := filepath.Join(dir, "changes.jsonl"), []string{b.binary, "run", "--quiet", load.ControlFile}
-	afresh := func(commands ...[]string) (time.Duration, int64, error) {
-		if err := errors.Join(os.RemoveAll(output), os.RemoveAll(filepath.Join(dir, "load.state"))); err != nil {
-			return 0, 0, err
-		}
-		return measure(ctx, commands...)
-	}
-	if _, _, err := afresh(run); err != nil {
+	output, run := filepath.Join(dir, outputName), []string{b.binary, "run", "--quiet", load.ControlFile}
+	if _, _, err := afresh(ctx, dir, run); err != nil {
 		return r, err
 	}
-	if r.jsonBytes, err = check(output, workload); err != nil {
+	if r.jsonBytes, err = check(dir, workload, expect.Of); err != nil {
 		return r, err
 	}
 	dd := []string{"dd", "if=/dev/zero", "of=" + output, "bs=128K", fmt.Sprint("count=", r.jsonBytes>>17)}
@@ -64,15 +71,15 @@ func (b bench) redoToJSON(ctx context.Context, work model.Options) (r result, er
 	var times [3][]time.Duration
 	for range b.runs {
 		for i, commands := range [][][]string{{run}, {slices.Concat([]string{"taskset", "-c", "0"}, run)}, {cksum, dd}} {
-			elapsed, memory, err := afresh(commands...)
+			elapsed, memory, err := afresh(ctx, dir, commands...)
 			if err != nil {
 				return r, err
 			}
 			if times[i] = append(times[i], elapsed); i == 0 {
 				r.peakMemory = max(r.peakMemory, memory)
 			}
-			if info, err := os.Stat(output); i < 2 && (err != nil || info.Size() != r.jsonBytes) {
-				return r, errors.New("a run's output differs from the one that was checked")
+			if err := checkSize(dir, r.jsonBytes); i < 2 && err != nil {
+				return r, err
 			}
 		}
 	}
@@ -80,8 +87,15 @@ func (b bench) redoToJSON(ctx context.Context, work model.Options) (r result, er
 	return r, nil
 }
 
-func check(path string, workload *model.Workload) (size int64, err error) {
-	file, err := os.Open(path)
+func checkSize(dir string, size int64) error {
+	if info, err := os.Stat(filepath.Join(dir, outputName)); err != nil || info.Size() != size {
+		return errors.New("a run's output differs from the one that was checked")
+	}
+	return nil
+}
+
+func check(dir string, workload *model.Workload, of func(model.Change) expect.Message) (size int64, err error) {
+	file, err := os.Open(filepath.Join(dir, outputName))
 	if err != nil {
 		return 0, err
 	}
@@ -90,7 +104,7 @@ func check(path string, workload *model.Workload) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), expect.Lines(file, workload.Changes())
+	return info.Size(), expect.LinesOf(file, workload.Changes(), of)
 }
 
 // measure runs commands one after another, and returns their time and the last one's peak memory.

@@ -97,10 +97,12 @@ func (m Message) Is(want Message) bool {
 }
 
 // Lines checks that JSON Lines hold exactly the changes, in order, each with an id of its own.
-func Lines(r io.Reader, changes iter.Seq[model.Change]) error { return lines(r, changes, Of) }
+func Lines(r io.Reader, changes iter.Seq[model.Change]) error { return LinesOf(r, changes, Of) }
 
 // MinedLines is Lines for changes that came through LogMiner.
-func MinedLines(r io.Reader, changes iter.Seq[model.Change]) error { return lines(r, changes, ofMined) }
+func MinedLines(r io.Reader, changes iter.Seq[model.Change]) error {
+	return LinesOf(r, changes, ofMined)
+}
 
 // ofMined leaves out what LogMiner does not show.
 func ofMined(c model.Change) Message {
@@ -118,7 +120,8 @@ func ofMined(c model.Change) Message {
 	return m
 }
 
-func lines(r io.Reader, changes iter.Seq[model.Change], of func(model.Change) Message) error {
+// LinesOf is Lines with the message that each change is to give.
+func LinesOf(r io.Reader, changes iter.Seq[model.Change], of func(model.Change) Message) error {
 	lines, ids := bufio.NewReaderSize(r, 1<<20), map[string]bool{}
 	for c := range changes {
 		line, err := lines.ReadBytes('\n')
