@@ -60,7 +60,7 @@ func readDefinitions(ctx context.Context, plan *grammar.Plan) ([]*catalog.Defini
 	defer s.Close()
 	definitions, err := catalog.Read(ctx, s, plan.Selection)
 	if err == nil {
-		err = catalog.Check(definitions, plan.Selection)
+		err = catalog.Check(definitions, plan.Selection, &plan.Mapping)
 	}
 	return definitions, s.Facts(), err
 }

@@ -97,7 +97,7 @@ func (s *setup) useFiles() error {
 		s.Source, s.tables = source, source.Tables
 		return err
 	}
-	selected, err := dict.Select(s.Plan.Selection)
+	selected, err := dict.Select(s.Plan.Selection, &s.Plan.Mapping)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,8 @@ import (
 type Transaction struct {
 	XID    change.XID
 	Origin Origin
+	// User is who runs it, where the source keeps that here.
+	User string
 	// Incomplete says that it began before the first change that was read.
 	Incomplete bool
 	// Fault is why it cannot be delivered. The source sets it and raises it at

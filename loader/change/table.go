@@ -3,7 +3,10 @@
 // It imports no other package of this project.
 package change
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Table is one version of a source table. It is never modified once a Row
 // points to it, so its address can key whatever is compiled from it.
@@ -70,6 +73,11 @@ func (c *Column) IsExtended() bool {
 	return c.Type == Varchar && c.Length > 4000
 }
 
+// HasLocator reports whether the column is a LOB, be it an encrypted one, whose Type is Unsupported.
+func (c *Column) HasLocator() bool {
+	return c.Type.IsLOB() || c.Type == Unsupported && (strings.HasSuffix(c.Declared, "LOB ENCRYPT") || c.Declared == "XMLTYPE ENCRYPT")
+}
+
 // IsLong reports whether supplemental logging leaves the column out, so that only a change that sets it holds it.
 func (c *Column) IsLong() bool {
 	return c.Type.IsLOB() || c.Type == Long || c.Type == LongRaw || c.IsExtended()
@@ -90,7 +98,7 @@ const (
 // Type is a column's storage type. National types differ only in their Charset.
 type Type uint8
 
-// The column types. A table with an Unsupported column is refused at start.
+// The column types. An Unsupported column is refused at start, unless nothing reads it.
 const (
 	Unsupported Type = iota
 	Number

@@ -32,7 +32,7 @@ type review struct {
 func (m *Mapper) checkLines(tables []*change.Table) grammar.Problems {
 	r := review{Mapper: m, tables: tables, maps: map[string][]*change.Table{}, needed: map[*past]bool{}}
 	for _, table := range tables {
-		for _, name := range m.mapNames(table.Owner, table.Name) {
+		for _, name := range m.plan.Mapping.MapsOf(table.Owner, table.Name) {
 			r.maps[name] = append(r.maps[name], table)
 		}
 	}
@@ -62,13 +62,6 @@ func (m *Mapper) checkLines(tables []*change.Table) grammar.Problems {
 	maps.DeleteFunc(m.pasts, func(_ string, p *past) bool { return p.Gone && !r.needed[p] })
 	slices.SortStableFunc(m.Notes, func(a, b grammar.Note) int { return a.At.Compare(b.At) })
 	return r.problems
-}
-
-func (m *Mapper) mapNames(owner, table string) (names []string) {
-	for _, line := range mapTablesOf(m.plan, owner, table) {
-		names = append(names, strings.ReplaceAll(line.Name, "*", table))
-	}
-	return names
 }
 
 // checkTables returns the tables that a line is for.
@@ -127,13 +120,13 @@ func (r *review) checkMap(line *grammar.MapLine) (tables []*change.Table) {
 	switch name := line.Map; {
 	case len(tables) > 0:
 	case name.IsPattern(),
-		r.isGone(func(gone *past) bool { return slices.ContainsFunc(r.mapNames(gone.Owner, gone.Table), line.IsFor) }),
+		r.isGone(func(gone *past) bool { return slices.ContainsFunc(r.plan.Mapping.MapsOf(gone.Owner, gone.Table), line.IsFor) }),
 		r.isExcluded("", strings.ToUpper(name.Text)),
 		slices.ContainsFunc(r.plan.Mapping.Tables, func(t grammar.MapTable) bool { return line.IsFor(t.Name) }):
 		r.note(name.At, "%s has no effect: no selected table has a map %s", line.Kind, name.Text)
 	default:
 		if i := slices.IndexFunc(r.tables, func(t *change.Table) bool { return line.IsFor(t.Name) }); i >= 0 {
-			own := r.mapNames(r.tables[i].Owner, r.tables[i].Name)
+			own := r.plan.Mapping.MapsOf(r.tables[i].Owner, r.tables[i].Name)
 			r.problems = append(r.problems, name.Problem(fmt.Sprintf("there is no map %s, as MapTable gives that table another; write %s",
 				name.Text, strings.Join(own, " or "))))
 		} else {

@@ -59,12 +59,12 @@ func (a applying) unlogged(n name) error {
 		switch c.Action {
 		case ddl.RenameTable:
 			if to := (name{n.owner, c.To}); a.concerns(to) {
-				problems = append(problems, needsLoad(to, a.ddl, "gives this name to a table that may have rows"))
+				problems = append(problems, a.needsLoad(to, "gives this name to a table that may have rows"))
 			}
 		case ddl.ReplaceRows:
 			for _, n := range []name{n, {cmp.Or(c.Other.Owner, a.ddl.Owner, n.owner), c.Other.Table}} {
 				if a.concerns(n) {
-					problems = append(problems, needsLoad(n, a.ddl, "changes rows without logging them ("+c.Clause+")"))
+					problems = append(problems, a.needsLoad(n, "changes rows without logging them ("+c.Clause+")"))
 				}
 			}
 		}
@@ -85,9 +85,9 @@ func (a applying) redefine(before *Definition) (*Definition, error) {
 	}
 	d, err := before.Alter(changes, a.settings)
 	if err != nil {
-		return nil, needsLoad(name{before.Owner, before.Name}, a.ddl, "cannot be followed ("+err.Error()+")")
+		return nil, a.needsLoad(name{before.Owner, before.Name}, "cannot be followed ("+err.Error()+")")
 	}
-	if err := refuse(change.Stop, d); err != nil {
+	if err := refuse(change.Stop, d, a.mapping); err != nil {
 		return nil, err
 	}
 	if d.Partitioned && a.does(ddl.Partition, ddl.AddPartition, ddl.MoveRows) {

@@ -52,7 +52,7 @@ func (c *Catalog) Apply(d DDL, lookup func(owner, name string) (*Definition, err
 		return Effect{Truncated, v}, nil
 	case a.reflected(n):
 	case s.Kind == ddl.DropSnapshot:
-		return Effect{}, needsLoad(n, d, "drops the materialized view, and may drop its table")
+		return Effect{}, a.needsLoad(n, "drops the materialized view, and may drop its table")
 	case s.Kind == ddl.DropTable:
 		a.end(n, d.SCN)
 		return Effect{Dropped, v}, nil
@@ -97,7 +97,7 @@ func (a applying) reflected(n name) bool {
 }
 
 func (a applying) unreadable(n name) error {
-	return needsLoad(n, a.ddl, "cannot be understood ("+a.parsed.Err.Cause+")")
+	return a.needsLoad(n, "cannot be understood ("+a.parsed.Err.Cause+")")
 }
 
 func (a applying) create(n name) (Effect, error) {
@@ -106,7 +106,7 @@ func (a applying) create(n name) (Effect, error) {
 	case s.Temporary, s.IfNotExists && a.Named(n.owner, n.table, 0) != nil:
 		return Effect{}, nil
 	case s.AsSelect:
-		return Effect{}, needsLoad(n, a.ddl, "creates the table with rows that the log may not show")
+		return Effect{}, a.needsLoad(n, "creates the table with rows that the log may not show")
 	case a.reflected(n):
 		// The target may hold the rows of an earlier table of that name.
 		if v := a.Named(n.owner, n.table, a.ddl.SCN); v != nil {
@@ -122,7 +122,7 @@ func (a applying) create(n name) (Effect, error) {
 	if a.ddl.Object != 0 {
 		d.Objects = []uint32{a.ddl.Object}
 	}
-	if err := refuse(change.Stop, d); err != nil {
+	if err := refuse(change.Stop, d, a.mapping); err != nil {
 		return Effect{}, err
 	}
 	if d.Partitioned || d.IndexOrganized {
@@ -168,7 +168,7 @@ func (a applying) flashback(first name) error {
 	var problems []error
 	for _, n := range slices.Compact(names) {
 		if a.concerns(n) {
-			problems = append(problems, needsLoad(n, a.ddl, "brings back earlier rows"))
+			problems = append(problems, a.needsLoad(n, "brings back earlier rows"))
 		}
 	}
 	return errors.Join(problems...)
@@ -196,7 +196,7 @@ func (a applying) indirect() error {
 			}
 		}
 		if cause != "" {
-			problems = append(problems, needsLoad(n, a.ddl, cause))
+			problems = append(problems, a.needsLoad(n, cause))
 		}
 	}
 	return errors.Join(problems...)

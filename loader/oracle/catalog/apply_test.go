@@ -47,7 +47,7 @@ const partColumns = "(id number constraint pk primary key, name char(5), qty num
 
 // shop knows SHOP.PART, as object 7, since SCN 100.
 func shop() *Catalog {
-	c := must(New(selection("SHOP.P*"), "ORCL", nil))
+	c := must(New(selection("SHOP.P*"), nil, "ORCL", nil))
 	c.Add(define("PART", partColumns, 7), 100)
 	c.Records(0)
 	return c
@@ -241,7 +241,7 @@ func TestLookup(t *testing.T) {
 		{"add partition", named(unnamed, 7, 8, 9), "moved ID NUMBER!, NAME CHAR(5)! key[0] stored[0 1] [7 8 9]"},
 		{"add partition", named(unnamed, 20, 21), "moved ID NUMBER!, NAME CHAR(5)! key[0] stored[0 1] [7]"},
 	} {
-		catalog := must(New(selection("SHOP.*"), "", nil))
+		catalog := must(New(selection("SHOP.*"), nil, "", nil))
 		catalog.Add(define("PART", unnamed, 7), 100)
 		down := change.Errorf(change.Passing, "down")
 		if _, err := play(t, catalog, "alter table part "+c.sql, func(_, _ string) (*Definition, error) { return nil, down }); !errors.Is(err, down) {
@@ -279,12 +279,12 @@ func TestRecordedStatementsStopOnlyForRows(t *testing.T) {
 	}](t, "ddl", "statements.jsonl") {
 		t.Run(c.ID, func(t *testing.T) {
 			d := DDL{Owner: "SHOP", Table: c.Expect.Table, SQL: c.SQL, SCN: 200}
-			other := must(New(selection("ELSEWHERE.*"), "", nil))
+			other := must(New(selection("ELSEWHERE.*"), nil, "", nil))
 			if effect, err := other.Apply(d, nil); err != nil || effect.Kind != None {
 				t.Errorf("got %v, %v for a table that is not selected", effect.Kind, err)
 			}
 			if stops, known := map[string]bool{"ignore": false, "no_column_change": false, "partition_rows": true, "flashback_table": true}[c.Expect.Effect]; known {
-				own, table := must(New(selection("*"), "", nil)), define(c.Expect.Table, partColumns)
+				own, table := must(New(selection("*"), nil, "", nil)), define(c.Expect.Table, partColumns)
 				if c.Expect.Owner != "" {
 					table = table.In(c.Expect.Owner)
 				}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/ddl"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
@@ -23,6 +24,8 @@ type Version struct {
 	// Versions that differ only in how rows are stored share it.
 	Table      *change.Table
 	Definition *Definition
+	// Unread marks the columns that nothing needs, and that may be absent from its rows.
+	Unread []bool
 	// Since is the SCN from which the version is known to hold.
 	Since uint64
 
@@ -60,6 +63,7 @@ func (h *history) at(scn uint64) *Version {
 // Catalog is the versions of the selected tables. One goroutine uses it.
 type Catalog struct {
 	selection grammar.Selection
+	mapping   *grammar.Mapping
 	database  string
 	settings  dictionary.Settings
 	// connected says that tables were read from a database, not from files.
@@ -117,7 +121,7 @@ func (c *Catalog) Remove(owner, table string, since uint64) {
 
 func (c *Catalog) put(d *Definition, since uint64) *Version {
 	n := name{d.Owner, d.Name}
-	v := &Version{Table: c.rowTable(d), Definition: d, Since: since}
+	v := &Version{Table: c.rowTable(d), Definition: d, Unread: d.Unread(c.mapping), Since: since}
 	h := c.tables[n]
 	if h == nil {
 		h = &history{}
@@ -165,6 +169,14 @@ func sameShape(a, b *change.Table) bool {
 // Selects reports whether the control file asks for a table, known or not.
 func (c *Catalog) Selects(owner, table string) bool {
 	return c.tables[name{owner, table}] != nil || selects(c.selection, owner, table, c.connected)
+}
+
+// Shown returns a statement about a table as the target and the log may have it.
+func (c *Catalog) Shown(owner, table, sql string) string {
+	if c.mapping.HidesAny(owner, table) {
+		return ddl.WithoutValues(sql)
+	}
+	return sql
 }
 
 // Named returns the version in force at scn, or nil. The first version also

@@ -60,7 +60,10 @@ func (e *NeedsLoadError) Error() string {
 
 func (e *NeedsLoadError) Unwrap() error { return ErrNeedsLoad }
 
-func needsLoad(n name, d DDL, cause string) error {
+func (a applying) needsLoad(n name, cause string) error {
+	d := a.ddl
+	// The statement may be another table's, as one that exchanges a partition is.
+	d.SQL = a.Shown(d.Owner, d.Table, a.Shown(n.owner, n.table, d.SQL))
 	return change.Stopf("%w", &NeedsLoadError{n.owner, n.table, cause, d}).
 		WithCure("redoload resync FILE %s", dictionary.Spell(n.owner, n.table))
 }

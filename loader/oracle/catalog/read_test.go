@@ -61,7 +61,7 @@ func TestEveryFormOfDictionaryAgrees(t *testing.T) {
 			t.Fatal("cannot save:", err)
 		}
 		saved := must(dictionary.Load(grammar.Input{Dictionaries: []grammar.Path{{Path: path}}}))
-		if diff := cmp.Diff(got, must(saved.Select(selection("HR.T")))[0].Form()); diff != "" {
+		if diff := cmp.Diff(got, must(saved.Select(selection("HR.T"), nil))[0].Form()); diff != "" {
 			t.Error("the file and the views differ:", diff)
 		}
 		if saved.Container != facts.Container || saved.Database != read[0].Database || saved.Assumed != nil {
@@ -89,12 +89,12 @@ func TestReadSelects(t *testing.T) {
 		for _, d := range read {
 			got = append(got, d.FullName())
 		}
-		if err := Check(read, selection(names)); strings.Join(got, " ") != want || err != nil {
+		if err := Check(read, selection(names), nil); strings.Join(got, " ") != want || err != nil {
 			t.Errorf("%s: got %s, %v; want %s", names, got, err, want)
 		}
 	}
 	wrong := selection("HR.A HR.MISSING")
-	if err := Check(must(Read(t.Context(), s, wrong)), wrong); change.KindOf(err) != change.Misconfigured || !strings.Contains(err.Error(), "HR.MISSING") {
+	if err := Check(must(Read(t.Context(), s, wrong)), wrong, nil); change.KindOf(err) != change.Misconfigured || !strings.Contains(err.Error(), "HR.MISSING") {
 		t.Errorf("got %v", err)
 	}
 	if d := must(ReadTable(t.Context(), s, "HR", "MISSING")); d != nil {
@@ -122,7 +122,7 @@ func TestReadWhatTheModelLacks(t *testing.T) {
 		}
 	}
 	d := must(ReadTable(t.Context(), s, "HR", "T"))
-	c := must(New(selection("T"), "", nil))
+	c := must(New(selection("T"), nil, "", nil))
 	c.Add(d, 100)
 	const want = "C0 DATE, C2 DATE!, C3 LONG, C5 NUMBER(38) key[1] stored[0 -1 1 3 2]"
 	if got := layout(c.Object(60, 0)); got != want || d.Objects[0] != 70 || !d.Partitioned || !d.RowMovement {
@@ -138,7 +138,7 @@ func TestReadWhatTheModelLacks(t *testing.T) {
 	if err := server.Exec("INSERT INTO DBA_ENCRYPTED_COLUMNS (OWNER, TABLE_NAME, COLUMN_NAME) VALUES ('HR', 'T', 'C0')"); err != nil {
 		t.Fatal(err)
 	}
-	if err := Check(must(Read(t.Context(), s, c.selection)), c.selection); err == nil || !strings.Contains(err.Error(), "C0 of HR.T has the type DATE ENCRYPT") {
+	if err := Check(must(Read(t.Context(), s, c.selection)), c.selection, nil); err == nil || !strings.Contains(err.Error(), "C0 of HR.T has the type DATE ENCRYPT") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -40,8 +40,8 @@ func (n name) key() string {
 
 // New restores a catalog from a loader's records, which may be nil. It lets go
 // of the tables that are no longer selected.
-func New(selection grammar.Selection, database string, stored map[string]json.RawMessage) (*Catalog, error) {
-	c := &Catalog{selection: selection, database: database,
+func New(selection grammar.Selection, mapping *grammar.Mapping, database string, stored map[string]json.RawMessage) (*Catalog, error) {
+	c := &Catalog{selection: selection, mapping: mapping, database: database,
 		tables: map[name]*history{}, objects: map[uint32][]name{}, changed: map[name]bool{}, ended: map[name]bool{}}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		if !strings.HasPrefix(key, recordPrefix) || stored[key] == nil {

@@ -23,7 +23,7 @@ func storedAs(value string) map[string]json.RawMessage {
 }
 
 func TestFormat1(t *testing.T) {
-	c := must(New(selection("PART"), "ORCL", storedAs(format1)))
+	c := must(New(selection("PART"), nil, "ORCL", storedAs(format1)))
 	old, now := c.Object(7, 50), c.Named("SHOP", "PART", 200)
 	if layout(old) != "ID NUMBER! key[0] stored[0 -1]" || now.Table.Database != "ORCL" || c.Records(200) != nil ||
 		layout(now) != "ID NUMBER!, A VARCHAR2(5), T TIMESTAMP(3) WITH LOCAL TIME ZONE key[0] stored[0 -1 1 2]" {
@@ -40,7 +40,7 @@ func TestFormat1(t *testing.T) {
 func TestRecordsFollowTheVersions(t *testing.T) {
 	c := shop()
 	must(play(t, c, "alter table part add a date", nil))
-	restored := must(New(c.selection, "ORCL", storedAs(string(c.Records(150)[0].Value))))
+	restored := must(New(c.selection, nil, "ORCL", storedAs(string(c.Records(150)[0].Value))))
 	for _, scn := range []uint64{199, 200} {
 		if got, want := layout(restored.Object(7, scn)), layout(c.Object(7, scn)); got != want {
 			t.Errorf("at %d got %s, want %s", scn, got, want)
@@ -59,7 +59,7 @@ func TestRecordsFollowTheVersions(t *testing.T) {
 }
 
 func TestATableThatIsNoLongerSelectedLeaves(t *testing.T) {
-	c := must(New(selection("SHOP.* -PART"), "", storedAs(format1)))
+	c := must(New(selection("SHOP.* -PART"), nil, "", storedAs(format1)))
 	if records := c.Records(0); len(records) != 1 || records[0].Key != "table/SHOP.PART" || records[0].Value != nil || c.Tables() != nil {
 		t.Errorf("got %s", records)
 	}
@@ -73,7 +73,7 @@ func TestRecordsThatCannotBeRead(t *testing.T) {
 		strings.Replace(format1, `"key":[0]`, `"key":[4]`, 1): change.Damaged,
 		strings.Replace(format1, `"number"`, `"numeral"`, 1):  change.Damaged,
 	} {
-		if _, err := New(selection("PART"), "", storedAs(value)); err == nil || change.KindOf(err) != want {
+		if _, err := New(selection("PART"), nil, "", storedAs(value)); err == nil || change.KindOf(err) != want {
 			t.Errorf("%.60s: got %v", value, err)
 		}
 	}

@@ -38,8 +38,8 @@ func isOracleTable(table string) bool {
 	}, func(prefix string) bool { return strings.HasPrefix(table, prefix) })
 }
 
-// Check reports each Table line that matches none of the definitions, and each column that cannot be decoded.
-func Check(definitions []*Definition, selection grammar.Selection) error {
+// Check reports each Table line that matches none of the definitions, and each column that LogMiner cannot serve.
+func Check(definitions []*Definition, selection grammar.Selection, mapping *grammar.Mapping) error {
 	var problems []error
 	for _, p := range Unmatched(definitions, selection) {
 		problems = append(problems, change.Errorf(change.Misconfigured, "%s: Table %s matches no table in the database that is not excluded", p.At, p).
@@ -49,7 +49,7 @@ func Check(definitions []*Definition, selection grammar.Selection) error {
 		return change.Errorf(change.Misconfigured, "no table is selected").WithCure("add a line such as Table~OWNER.*, or narrow the Exclude lines")
 	}
 	for _, d := range definitions {
-		problems = append(problems, refuse(change.Misconfigured, d))
+		problems = append(problems, refuse(change.Misconfigured, d, mapping))
 	}
 	return errors.Join(problems...)
 }
@@ -62,11 +62,18 @@ func Unmatched(definitions []*Definition, selection grammar.Selection) []grammar
 	})
 }
 
-func refuse(kind change.Kind, d *Definition) error {
+// refuse takes the kind Stop for a table that a DDL is about to bring.
+func refuse(kind change.Kind, d *Definition, mapping *grammar.Mapping) error {
+	const unsupported = "the column %s of %s has %s, which is not supported by this version"
+	if i := slices.IndexFunc(d.Columns, dictionary.BlindsLogMiner); i >= 0 {
+		return change.Errorf(kind, unsupported+"; MapExclude does not help, as LogMiner shows no change to a table with such a column",
+			d.Columns[i].Name, d.FullName(), "the type "+d.Columns[i].Declared).
+			WithCure("leave the table out with Exclude~%s", dictionary.Spell(d.Owner, d.Name))
+	}
 	var problems []error
-	for _, r := range d.Unsupported() {
-		problems = append(problems, change.Errorf(kind, "the column %s of %s has %s, which is not supported by this version", r.Column, d.FullName(), r.Has).
-			WithCure("leave the table out with Exclude~%s", dictionary.Spell(d.Owner, d.Name)))
+	for _, r := range d.Unsupported(mapping) {
+		problems = append(problems, change.Errorf(kind, unsupported, d.Columns[r.Column].Name, d.FullName(), r.Has).
+			WithCure("%s", d.DoWithout(mapping, r.Column, kind == change.Stop)))
 	}
 	return errors.Join(problems...)
 }

@@ -44,6 +44,8 @@ func (p *parser) unexpected(wanted string) {
 		p.failf("%s is missing", wanted)
 	case literal:
 		p.failf("expected %s, found a quoted text", wanted)
+	case number:
+		p.failf("expected %s, found a number", wanted)
 	default:
 		p.failf("expected %s, found %q", wanted, t.text)
 	}

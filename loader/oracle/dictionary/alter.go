@@ -55,6 +55,9 @@ func (t *Table) Alter(changes []ddl.Change, settings Settings) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
+		if _, existed := a.before[stated.Name]; !existed && hasHiddenParts(column) {
+			a.row = nil
+		}
 		after.Columns = append(after.Columns, column)
 	}
 	if !after.Constraint.Disabled {

@@ -117,7 +117,7 @@ func TestCheckpointTablesThatCannotBeSelected(t *testing.T) {
 		"missing or contradict":        {checkpointOf(0, "", date, col("C", 3, 3, 3, 12, ""))},
 		"2:1: ALTER TABLE cannot":      {checkpointOf(0, "", date), "alter table t add b date"},
 	} {
-		_, err := mustLoad(t, files(t, contents...)).Select(selection("HR.T"))
+		_, err := mustLoad(t, files(t, contents...)).Select(selection("HR.T"), nil)
 		wantError(t, err, want)
 	}
 }

@@ -2,6 +2,8 @@ package dictionary
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/ddl"
@@ -93,6 +95,26 @@ func widestCharacter(id change.Charset) int {
 		return 2
 	}
 	return 1
+}
+
+// nestedTable ends the Declared of a column that is one.
+const nestedTable = "nested table"
+
+// isBuiltIn reports whether an Unsupported column has one of Oracle's own types that take one place in a row.
+func isBuiltIn(c change.Column) bool {
+	name, _, _ := strings.Cut(c.Declared, "(")
+	return slices.Contains([]string{"JSON", "VECTOR", "BFILE"}, strings.TrimSpace(name))
+}
+
+// hasHiddenParts reports whether Oracle may store a column as several, which its DDL does not list.
+func hasHiddenParts(c change.Column) bool {
+	plain, encrypted := strings.CutSuffix(c.Declared, " ENCRYPT")
+	return c.Type == change.Unsupported && !isBuiltIn(c) && (!encrypted || plain == "XMLTYPE")
+}
+
+// BlindsLogMiner reports whether LogMiner shows no change to a table that has the column.
+func BlindsLogMiner(c change.Column) bool {
+	return c.Type == change.Unsupported && (isBuiltIn(c) || strings.HasSuffix(c.Declared, nestedTable))
 }
 
 // The obstacles that both kinds of file can show.

@@ -23,6 +23,9 @@ func SettingsOf(oracle grammar.Oracle) Settings {
 	return Settings{oracle.Charset, oracle.NationalCharset, oracle.DatabaseZone}
 }
 
+// DatabaseCharset returns the character set of names and of VARCHAR2.
+func (s Settings) DatabaseCharset() change.Charset { return s.database().charsetID(false) }
+
 func (s Settings) database() *database {
 	return &database{charset: s.Charset, national: s.NationalCharset, zone: s.Zone}
 }

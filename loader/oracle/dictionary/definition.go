@@ -29,7 +29,7 @@ func Define(owner, name, createTableSQL string, oracle grammar.Oracle) (*Table, 
 // Define makes a table of a parsed CREATE TABLE.
 func (s Settings) Define(owner, name string, table *ddl.Table) *Table {
 	t := (&definition{owner: owner, name: name, place: "CREATE TABLE", table: table}).build(s.database(), owner)
-	if table.Hidden != "" || table.Organization == ddl.Clustered {
+	if table.Hidden != "" || table.Organization == ddl.Clustered || slices.ContainsFunc(t.Columns, hasHiddenParts) {
 		t.Stored = nil
 	}
 	t.chooseUnique(table.Uniques)
@@ -81,8 +81,8 @@ func (d *definition) build(db *database, owner string) *Table {
 		t.Columns = append(t.Columns, column)
 		if column.IsExtended() {
 			t.obstruct(storedAsLOB(column))
-		} else if column.Type == change.XML {
-			t.obstruct("has the XMLTYPE column " + column.Name + ", whose hidden columns CREATE TABLE does not list")
+		} else if column.Type == change.XML || hasHiddenParts(column) {
+			t.obstruct("has the " + column.Declared + " column " + column.Name + ", whose hidden columns CREATE TABLE does not list")
 		}
 	}
 	t.Stored = append(t.Stored, long...)

@@ -65,7 +65,7 @@ func mustLoad(t *testing.T, input grammar.Input) *Dictionary {
 
 func selectOne(t *testing.T, d *Dictionary, names string) *Table {
 	t.Helper()
-	tables, err := d.Select(selection(names))
+	tables, err := d.Select(selection(names), nil)
 	if err != nil || len(tables) != 1 {
 		t.Fatalf("%s: got %d tables, %v", names, len(tables), err)
 	}
@@ -127,7 +127,7 @@ func TestText(t *testing.T) {
 func TestOneTextServesSeveralSchemas(t *testing.T) {
 	input := files(t, "create table t (a date)")
 	input.Objects = []grammar.Object{object("B.T", 2), object("A.T", 1)}
-	tables, err := mustLoad(t, input).Select(selection("T"))
+	tables, err := mustLoad(t, input).Select(selection("T"), nil)
 	if err != nil || len(tables) != 2 || layout(tables[0]) != "A.T [A] stored[0] key[] objects[1]" || tables[1].FullName() != "B.T" {
 		t.Fatalf("got %v, %v", tables, err)
 	}
@@ -213,7 +213,7 @@ func TestSelectErrors(t *testing.T) {
 		"HR.COPY HR.GROWN":  {"1:4: table COPY: CREATE TABLE AS SELECT", "1:6: table GROWN: ADD B"},
 		"HR.ODD":            {"column J of HR.ODD", "type JSON", "type VECTOR", "type DATE ENCRYPT", "type BFILE", "type MDSYS.SDO_GEOMETRY", "Exclude~HR.ODD"},
 	} {
-		_, err := d.Select(selection(names))
+		_, err := d.Select(selection(names), nil)
 		wantError(t, err, want...)
 	}
 	selectOne(t, d, "A.* -LOOSE")
@@ -225,6 +225,6 @@ func TestAPartitionedTableNeedsItsPartitions(t *testing.T) {
 	input.Objects = []grammar.Object{object("A.T", 1), object("B.T", 2, 3)}
 	d := mustLoad(t, input)
 	selectOne(t, d, "B.T")
-	_, err := d.Select(selection("A.T"))
+	_, err := d.Select(selection("A.T"), nil)
 	wantError(t, err, "is partitioned, but has one object id", "dba_objects")
 }

@@ -39,8 +39,9 @@ func TestSelectByName(t *testing.T) {
 	if err != nil || len(tables) != 1 || tables[0].In("A").FullName() != "A.T" || tables[0].Owner != "" {
 		t.Errorf("got %v, %v", tables, err)
 	}
-	_, err = d.SelectByName(selection("HR.U"))
-	wantError(t, err, "type JSON")
+	if tables, err = d.SelectByName(selection("HR.U")); err != nil || tables[0].Unsupported(nil)[0].Has != "the type JSON" {
+		t.Errorf("got %v, %v", tables, err)
+	}
 	if empty := mustLoad(t, grammar.Input{}); empty.Tables != nil {
 		t.Errorf("got %v without a file", empty.Tables)
 	}

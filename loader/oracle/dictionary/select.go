@@ -10,23 +10,21 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/redoload/redoload/grammar"
-	"github.com/redoload/redoload/loader/change"
-	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
 // Select returns the tables that the Table and Exclude lines choose, or all that
 // is wrong with the choice. Whether an Obstacle matters is for the source to say.
-func (d *Dictionary) Select(selection grammar.Selection) ([]*Table, error) {
-	return d.choose(selection, true)
+func (d *Dictionary) Select(selection grammar.Selection, mapping *grammar.Mapping) ([]*Table, error) {
+	return d.choose(selection, mapping, true)
 }
 
 // SelectByName is Select for a source that finds tables by name, and so needs no
-// object ids. A table that is defined without an owner is returned without one.
+// object ids, and judges the columns itself. A table that is defined without an owner is returned without one.
 func (d *Dictionary) SelectByName(selection grammar.Selection) ([]*Table, error) {
-	return d.choose(selection, false)
+	return d.choose(selection, nil, false)
 }
 
-func (d *Dictionary) choose(selection grammar.Selection, byObject bool) ([]*Table, error) {
+func (d *Dictionary) choose(selection grammar.Selection, mapping *grammar.Mapping, byObject bool) ([]*Table, error) {
 	var problems []error
 	var unplaced []*Table
 	chosen := map[*Table]bool{}
@@ -40,9 +38,10 @@ func (d *Dictionary) choose(selection grammar.Selection, byObject bool) ([]*Tabl
 			if !chosen[table] && selection.Selects(owner, table.Name) {
 				chosen[table] = true
 				name := tableName{owner, table.Name}
-				problems = append(problems, table.check(name, pattern.At)...)
-				if byObject && table.problem == nil {
-					problems = append(problems, table.checkObjects(name, pattern.At)...)
+				if table.problem != nil {
+					problems = append(problems, fmt.Errorf("%s: %s is selected, but its definition cannot be used: %w", pattern.At, name, table.problem))
+				} else if byObject {
+					problems = slices.Concat(problems, table.In(owner).checkColumns(mapping, pattern.At), table.checkObjects(name, pattern.At))
 				}
 				if !byObject && table.Owner == "" && !slices.Contains(d.Tables, table) {
 					unplaced = append(unplaced, table)
@@ -103,41 +102,13 @@ func (d *Dictionary) noMatch(pattern grammar.Pattern) error {
 		WithCure("correct the name, or add the table's definition to a Dictionary file")
 }
 
-func (t *Table) check(name tableName, at grammar.Place) []error {
-	if t.problem != nil {
-		return []error{fmt.Errorf("%s: %s is selected, but its definition cannot be used: %w", at, name, t.problem)}
-	}
+func (t *Table) checkColumns(mapping *grammar.Mapping, at grammar.Place) []error {
 	var problems []error
-	for _, what := range t.Unsupported() {
+	for _, what := range t.Unsupported(mapping) {
 		problems = append(problems, misconfigured("%s: the column %s of %s (%s) has %s, which is not supported by this version",
-			at, what.Column, name, t.Defined, what.Has).WithCure("leave the table out with Exclude~%s", name))
+			at, t.Columns[what.Column].Name, Spell(t.Owner, t.Name), t.Defined, what.Has).WithCure("%s", t.DoWithout(mapping, what.Column, false)))
 	}
 	return problems
-}
-
-// Refusal is a column that cannot be decoded.
-type Refusal struct {
-	Column string
-	// Has is the reason, as in "the type BFILE".
-	Has string
-}
-
-// Unsupported lists the columns that cannot be decoded.
-func (t *Table) Unsupported() []Refusal {
-	var refusals []Refusal
-	for _, column := range t.Columns {
-		_, known := decode.CharsetName(column.Charset)
-		switch {
-		case column.Type == change.Unsupported:
-			refusals = append(refusals, Refusal{column.Name, "the type " + column.Declared})
-		case known || !column.Type.IsText():
-		case column.Charset == 0:
-			refusals = append(refusals, Refusal{column.Name, "the database's character set"})
-		default:
-			refusals = append(refusals, Refusal{column.Name, fmt.Sprintf("the character set with the id %d", column.Charset)})
-		}
-	}
-	return refusals
 }
 
 func (t *Table) checkObjects(name tableName, at grammar.Place) []error {

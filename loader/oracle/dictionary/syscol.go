@@ -213,7 +213,7 @@ func (c columnRow) typeName() string {
 	case 121:
 		return "object type"
 	case 122:
-		return "nested table"
+		return nestedTable
 	case 123:
 		return "VARRAY"
 	case 127:

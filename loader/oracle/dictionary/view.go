@@ -89,6 +89,13 @@ func (t *Table) addViewColumn(db *database, c ViewColumn, all []ViewColumn) {
 	}
 	column := db.column(c.Name, c.columnType(), c.Encrypted, 0)
 	column.NotNull = c.NotNull
+	// The rows of a nested table are tied to theirs by a hidden id at the column's position.
+	isSetID := func(o ViewColumn) bool {
+		return o.Hidden && o.Position == c.Position && o.Type == "RAW" && o.Bytes == 16
+	}
+	if hasHiddenParts(column) && slices.ContainsFunc(all, isSetID) {
+		column.Declared += ", a " + nestedTable
+	}
 	switch {
 	case holder.Segment == 0:
 		t.obstruct("does not store the column " + c.Name + " in its rows")

@@ -79,7 +79,7 @@ func (c *checker) checkSelection(tables []*catalog.Definition) {
 			return
 		}
 	}
-	if err := catalog.Check(tables, selection); err != nil {
+	if err := catalog.Check(tables, selection, &c.plan.Mapping); err != nil {
 		c.failures = append(c.failures, err)
 	}
 }

@@ -150,11 +150,13 @@ func (p *Pipeline) dml(t *assemble.Transaction, version *catalog.Version, row *c
 		return fault, nil
 	}
 	p.stamp(t, changed, row, s)
-	if notesOf(t).lobs != nil || p.images.of(version).hasLOBs {
-		return p.lobTableRow(t, version, changed, unknown)
+	for _, i := range unknown {
+		if column := &version.Table.Columns[i]; !column.Type.IsLOB() && !version.Unread[i] {
+			return fmt.Errorf("LogMiner does not show the value of column %s", column.Name), nil
+		}
 	}
-	if len(unknown) > 0 {
-		return fmt.Errorf("LogMiner does not show the value of column %s", version.Table.Columns[unknown[0]].Name), nil
+	if notesOf(t).lobs != nil || p.images.of(version).hasLOBs {
+		return nil, p.lobTableRow(t, version, changed, unknown)
 	}
 	return nil, p.open.Add(t, changed)
 }
@@ -181,8 +183,11 @@ func rowID(text string) change.RowID {
 
 // undo takes back the newest change that the row is the inverse of.
 func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *contents.Row) (fault, err error) {
-	if p.inLOB(t) && p.undoesPart(notesOf(t).lobs.statement, row) {
-		return errors.New("a partial rollback takes back some of the LOBs that seemed to be one statement's"), nil
+	if part := p.undonePart(t, row); part != nil {
+		if !notesOf(t).lobs.statement.forget(part) {
+			fault = errors.New("a partial rollback takes back some of the LOBs that seemed to be one statement's")
+		}
+		return fault, nil
 	}
 	if err := p.endStatement(t); err != nil {
 		return nil, err

@@ -41,7 +41,8 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 		}
 		for _, effect := range effects {
 			next := change.Row{
-				Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SQL: ddl.SQL, SCN: row.SCN, Address: row.Address,
+				Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SCN: row.SCN, Address: row.Address,
+				SQL:     p.Catalog.Shown(effect.Version.Table.Owner, effect.Version.Table.Name, ddl.SQL),
 				Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !p.reloading[effect.Version.Table.FullName()],
 			}
 			if effect.Kind == catalog.Truncated {

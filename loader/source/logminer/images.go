@@ -48,7 +48,7 @@ func (im *images) of(version *catalog.Version) *layout {
 		im.recent = &layout{version: version, name: version.Table.FullName(), columns: map[string]int{}}
 		for i, column := range version.Table.Columns {
 			im.recent.columns[column.Name] = i
-			im.recent.hasLOBs = im.recent.hasLOBs || column.Type.IsLOB() || column.IsExtended()
+			im.recent.hasLOBs = im.recent.hasLOBs || column.HasLocator() || column.IsExtended()
 		}
 		im.layouts[version] = im.recent
 	}
@@ -111,7 +111,8 @@ func (im *images) fill(l *layout, image []change.Value, given []sqlredo.Column) 
 		case literal.Kind == sqlredo.EmptyLOB:
 			image[i] = emptyLOB()
 			continue
-		case literal.Kind == sqlredo.Unsupported || stored && columns[i].Type.IsLOB(): // such bytes are a locator
+		case literal.Kind == sqlredo.Unsupported || columns[i].Type == change.Unsupported && l.version.Unread[i],
+			stored && columns[i].Type.IsLOB(): // such bytes are a locator
 			image[i], im.unknown = change.Value{}, append(im.unknown, i)
 			continue
 		case stored:
@@ -119,7 +120,10 @@ func (im *images) fill(l *layout, image []change.Value, given []sqlredo.Column) 
 		default:
 			im.data, err = im.converter.Append(im.data, &columns[i], *literal)
 		}
-		if err != nil {
+		if err != nil && l.version.Unread[i] {
+			image[i], im.unknown, im.data = change.Value{}, append(im.unknown, i), im.data[:start]
+			continue
+		} else if err != nil {
 			return fmt.Errorf("column %s %s: %w", columns[i].Name, columns[i].Declared, err)
 		}
 		image[i] = change.Bytes(im.data[start:len(im.data):len(im.data)])

@@ -22,6 +22,8 @@ type lob struct {
 	whole bool
 	// touched says that it has been changed, and hidden that a statement set it without showing to what.
 	touched, hidden bool
+	// unread says that nothing needs its bytes.
+	unread bool
 	// next is the offset at which a write would go on, in characters for text, or 0 before the first.
 	next int64
 	// gaps says that the writes do not make one run from offset 1.
@@ -81,7 +83,7 @@ func (w *lobWork) write(value *lob, column *change.Column, s *sqlredo.Statement)
 		}
 		offset, length = s.Offset, s.Amount
 	}
-	if value.next = offset + length; value.gaps {
+	if value.next = offset + length; value.gaps || value.unread {
 		return nil, nil
 	}
 	if value.size == 0 && len(value.data)+len(data) <= lobMemory {

@@ -50,7 +50,7 @@ func continues(r *contents.Row) { r.Continues = true }
 
 // mine feeds a START and then the rows, and describes what is delivered.
 func mine(t *testing.T, rows ...contents.Row) (string, *Pipeline, error) {
-	tables, err := catalog.New(grammar.Selection{Tables: []grammar.Pattern{{Owner: "SHOP", Table: "*"}}}, "DB", nil)
+	tables, err := catalog.New(grammar.Selection{Tables: []grammar.Pattern{{Owner: "SHOP", Table: "*"}}}, nil, "DB", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,14 +64,11 @@ func (s *statement) sameRow(row *change.Row) bool {
 }
 
 // lobTableRow takes an insert, update or delete, in a transaction that may have a statement under way.
-func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version, row *change.Row, unknown []int) (fault, err error) {
-	lobs := p.lobsOf(t)
-	for _, i := range unknown {
-		if column := &row.Table.Columns[i]; !column.Type.IsLOB() {
-			return fmt.Errorf("LogMiner does not show the value of column %s", column.Name), nil
-		}
-	}
-	if s := lobs.statement; row.Op == change.Update && s.sameRow(row) && s.isClosedBy(row) {
+func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version, row *change.Row, unknown []int) error {
+	lobs, count := p.lobsOf(t), len(unknown)
+	// The others are columns that nothing reads.
+	unknown = slices.DeleteFunc(unknown, func(i int) bool { return !row.Table.Columns[i].HasLocator() })
+	if s := lobs.statement; row.Op == change.Update && len(unknown) == count && s.sameRow(row) && s.isClosedBy(row) {
 		// Short LOB values, and NULLs, come in an update that ends the statement.
 		closing := row.Clone()
 		for i, value := range closing.After {
@@ -82,20 +79,20 @@ func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version
 		}
 		s.row.RowID, s.open = row.RowID, false
 		s.markUnknown(unknown)
-		return nil, nil
+		return nil
 	}
 	if err := p.endStatement(t); err != nil {
-		return nil, err
+		return err
 	}
 	if row.Op == change.Delete {
 		lobs.fetches.follow(version, row)
 	}
 	if row.Op == change.Delete || !p.images.of(version).hasLOBs {
-		return nil, p.open.Add(t, row)
+		return p.open.Add(t, row)
 	}
 	lobs.statement = &statement{version: version, row: row.Clone(), values: map[int]*lob{}, open: row.Op == change.Insert || !row.RowID.Known()}
 	lobs.statement.markUnknown(unknown)
-	return nil, nil
+	return nil
 }
 
 // isClosedBy reports whether an update only supplies LOBs that an insert has left open.
@@ -105,7 +102,7 @@ func (s *statement) isClosedBy(row *change.Row) bool {
 	}
 	for i, value := range row.After {
 		column := &row.Table.Columns[i]
-		if !value.Equal(row.Before[i]) && (!column.Type.IsLOB() && !column.IsExtended() || s.values[i] != nil && s.values[i].touched) {
+		if !value.Equal(row.Before[i]) && (!column.HasLocator() && !column.IsExtended() || s.values[i] != nil && s.values[i].touched) {
 			return false
 		}
 	}
@@ -150,6 +147,7 @@ func (p *Pipeline) lobRow(t *assemble.Transaction, version *catalog.Version, row
 		s.use(column)
 	}
 	s.located, lobs.locator = false, locatorRow{}
+	s.current.unread = version.Unread[s.current.column]
 	return lobs.apply(s.current, &version.Definition.Columns[s.current.column], parsed)
 }
 
@@ -210,7 +208,7 @@ func (s *statement) repeats(value *lob, parsed *sqlredo.Statement) bool {
 func (p *Pipeline) beginStatement(t *assemble.Transaction, version *catalog.Version, where *change.Row) (*statement, error) {
 	s := &statement{version: version, row: where.Clone(), values: map[int]*lob{}, open: true}
 	for i := range s.row.Before {
-		if s.row.Table.Columns[i].Type.IsLOB() {
+		if s.row.Table.Columns[i].HasLocator() {
 			s.row.Before[i], s.row.After[i] = change.Value{}, change.Value{}
 		}
 	}
@@ -237,7 +235,12 @@ func (p *Pipeline) endStatement(t *assemble.Transaction) error {
 	lobs.statement = nil
 	changes := s.row.Op == change.Insert
 	for column, value := range s.values {
-		if value.touched || value.hidden { // a locator that was only selected changes nothing
+		switch {
+		case !value.touched && !value.hidden: // a locator that was only selected changes nothing
+		case s.version.Unread[column]:
+			// The change stays, since an undo row may yet take it back.
+			s.row.After[column], changes = change.Value{}, true
+		default:
 			s.row.After[column] = lobs.value(value, &s.row)
 		}
 	}
@@ -249,28 +252,46 @@ func (p *Pipeline) endStatement(t *assemble.Transaction) error {
 	}
 	lobs.fetches.follow(s.version, &s.row)
 	for column, value := range s.values {
-		if (value.touched || value.hidden) && !value.whole {
+		if (value.touched || value.hidden) && !value.whole && !s.version.Unread[column] {
 			lobs.fetches.want(s.version, &s.row, column)
 		}
 	}
 	return p.open.Add(t, &s.row)
 }
 
-// undoesPart reports whether an undo row names some of the LOBs that a statement wrote, but not
-// all. Two statements that write different LOBs of one row, one after the other, look like one.
-func (p *Pipeline) undoesPart(s *statement, undo *contents.Row) bool {
+// undonePart returns the LOBs that an undo row names, if they are some but not all that the statement under way
+// wrote. Two statements that write different LOBs of one row, one after the other, look like one.
+func (p *Pipeline) undonePart(t *assemble.Transaction, undo *contents.Row) (columns []int) {
+	if !p.inLOB(t) {
+		return nil
+	}
+	s := notesOf(t).lobs.statement
 	if len(s.values) < 2 || s.row.Op != change.Update || undo.Code != contents.Update {
-		return false
+		return nil
 	}
 	parsed, err := p.parser.Parse(undo.Code, undo.SQL)
 	if err != nil {
-		return false
+		return nil
 	}
-	named := 0
 	for column := range s.values {
 		if slices.ContainsFunc(parsed.Set, func(c sqlredo.Column) bool { return string(c.Name) == s.row.Table.Columns[column].Name }) {
-			named++
+			columns = append(columns, column)
 		}
 	}
-	return named > 0 && named < len(s.values)
+	if len(columns) == len(s.values) {
+		return nil
+	}
+	return columns
+}
+
+// forget takes back the later of two such statements. It reports false, unless nothing reads the LOBs of that one.
+func (s *statement) forget(columns []int) bool {
+	if slices.ContainsFunc(columns, func(i int) bool { return !s.version.Unread[i] }) {
+		return false
+	}
+	for _, i := range columns {
+		delete(s.values, i)
+	}
+	s.open, s.current = false, nil
+	return true
 }

@@ -30,6 +30,12 @@ type notes struct {
 
 func notesOf(t *assemble.Transaction) *notes { return t.Notes.(*notes) }
 
+func (n *notes) noteUser(row *contents.Row) {
+	if n.user == "" && row.User != "UNKNOWN" {
+		n.user = row.User
+	}
+}
+
 // hasWork reports whether the transaction has anything for the target.
 func hasWork(t *assemble.Transaction) bool {
 	n := notesOf(t)
@@ -58,9 +64,8 @@ func (p *Pipeline) transaction(row *contents.Row, origin assemble.Origin, incomp
 		t.Notes = &notes{firstSCN: row.SCN, began: row.Time}
 	}
 	n := notesOf(t)
-	if n.lastSCN = max(n.lastSCN, row.SCN); n.user == "" && row.User != "UNKNOWN" {
-		n.user = row.User
-	}
+	n.lastSCN = max(n.lastSCN, row.SCN)
+	n.noteUser(row)
 	return t, nil
 }
 
@@ -94,7 +99,8 @@ func (p *Pipeline) commit(ctx context.Context, row *contents.Row, due bool) (tak
 	case len(notesOf(t).ddl) > 0 && p.open.Full(1):
 		return false, nil
 	}
-	commit := change.Commit{XID: t.XID, SCN: row.SCN, Time: row.Time, Inferred: p.Inferred}
+	notesOf(t).noteUser(row)
+	commit := change.Commit{XID: t.XID, SCN: row.SCN, Time: row.Time, User: notesOf(t).user, Inferred: p.Inferred}
 	if err := p.finish(ctx, t, commit); err != nil {
 		return false, fmt.Errorf("transaction %s, committed at SCN %d: %w", t.XID, row.SCN, err)
 	}

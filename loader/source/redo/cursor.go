@@ -24,6 +24,8 @@ type found struct {
 	Container uint16 `json:"container,omitempty"`
 	// Segments gives the object id for each data object id that the dictionary lacks.
 	Segments map[uint32]uint32 `json:"segments,omitempty"`
+	// Truncated has an object id of each table whose data object id a truncate has changed to one that is not known.
+	Truncated []uint32 `json:"truncated,omitempty"`
 }
 
 // threadCursor goes by places, not SCNs, so that nothing rests on how SCNs are

@@ -37,15 +37,23 @@ type follower struct {
 	opaque    error
 	opaqueSCN uint64
 
+	// truncating has the tables that open transactions truncate, and truncated says that the current record has committed one.
+	truncating map[*assemble.Transaction][]*table
+	truncated  bool
+
+	mapping *grammar.Mapping
+	users   *users
+
 	decoder opcode.Decoder
 	piece   opcode.Piece
 	builder rowBuilder
 }
 
-func newFollower(plan *grammar.Plan, tables *tables, s start) *follower {
+func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s start) *follower {
 	return &follower{
 		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
 		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true, firstSequence: s.from.Sequence,
+		truncating: map[*assemble.Transaction][]*table{}, mapping: &plan.Mapping, users: newUsers(&plan.Mapping, charset),
 	}
 }
 
@@ -76,6 +84,8 @@ func (f *follower) record(record *logfile.Record) (committed bool, err error) {
 			err = f.rollback(e)
 		case opcode.DDL:
 			err = f.ddl(e)
+		case opcode.Session:
+			f.session(e)
 		case opcode.End:
 			var added bool
 			added, err = f.end(e)
@@ -105,6 +115,7 @@ func (f *follower) find(e *opcode.Event) (*assemble.Transaction, error) {
 		return nil, change.Stopf("transaction %s changed a selected table, but the logs hold neither its commit nor its "+
 			"rollback: %s has its slot %s", t.XID, e.XID, f.place()).WithCure(skipCure, f.at.SCN)
 	}
+	f.endTruncates(t, false)
 	f.open.Drop(t)
 	return nil, nil
 }
@@ -115,9 +126,13 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.place(), err)
 	case table == nil && e.Object == objectsTable:
-		return f.newObject(e)
+		return f.objectChange(e)
 	case table == nil || e.Unpaired():
 		return nil
+	}
+	// A row after a truncate shows the new data object id, but not those of other partitions.
+	if table.renewed = false; table.adrift && !f.replaying && !table.partitioned {
+		f.tables.setAdrift(table, false)
 	}
 	fault := e.Piece(&f.piece)
 	if fault == nil && (f.piece.Op == 0 || f.piece.ClusterKey) {
@@ -196,12 +211,15 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 		}
 		return false, nil
 	case !due:
+		f.endTruncates(t, false)
 		f.open.Drop(t)
 		return false, nil
 	}
 	if err := f.checkWhole(t); err != nil {
 		return false, err
 	}
+	f.endTruncates(t, true)
+	commit.User = t.User
 	if committed = f.open.Commit(t, commit); committed {
 		f.progress.Deliver(commit)
 	}
@@ -217,8 +235,10 @@ func (f *follower) pastStart() bool {
 func (f *follower) unassigned(e *opcode.Event) error {
 	table, err := f.tables.find(e)
 	if table == nil || err != nil {
-		if e.Kind == opcode.Opaque && !e.Unpaired() {
-			f.tables.warnIfUnsure(e)
+		if err == nil && e.Kind == opcode.Opaque && !e.Unpaired() {
+			if err = f.checkAdrift(e); err == nil {
+				f.tables.warnIfUnsure(e)
+			}
 		}
 		return err
 	}

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/ddl"
 	"github.com/redoload/redoload/loader/oracle/decode"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
@@ -18,16 +20,21 @@ const skipCure = `bring the target up to date by other means as of SCN %d or lat
 	`and go on after that SCN with "redoload position FILE --set-scn N"`
 
 // checkTables refuses the tables whose changes cannot all be seen or decoded.
-func checkTables(tables []*dictionary.Table) error {
+func checkTables(tables []*dictionary.Table, mapping *grammar.Mapping) error {
 	var problems []error
+	refuse := func(table *dictionary.Table, obstacle, cure string) {
+		problems = append(problems, change.Errorf(change.Misconfigured, "%s: %s %s, which the redo reader does not support",
+			table.Defined, table.FullName(), obstacle).WithCure("%s", cure))
+	}
 	for _, table := range tables {
-		obstacle := table.Obstacle
-		if i := slices.IndexFunc(table.Columns, func(c change.Column) bool { return c.Type.IsLOB() }); i >= 0 && obstacle == "" {
-			obstacle = fmt.Sprintf("has the %s column %s", table.Columns[i].Declared, table.Columns[i].Name)
+		if table.Obstacle != "" {
+			refuse(table, table.Obstacle, "leave it out with Exclude~"+table.FullName())
+			continue
 		}
-		if obstacle != "" {
-			problems = append(problems, change.Errorf(change.Misconfigured, "%s: %s %s, which the redo reader does not support",
-				table.Defined, table.FullName(), obstacle).WithCure("leave it out with Exclude~%s", table.FullName()))
+		for i, unread := range table.Unread(mapping) {
+			if c := &table.Columns[i]; c.Type.IsLOB() && !unread {
+				refuse(table, fmt.Sprintf("has the %s column %s", c.Declared, c.Name), table.DoWithout(mapping, i, false))
+			}
 		}
 	}
 	return errors.Join(problems...)
@@ -87,21 +94,27 @@ func (f *follower) fail(e *opcode.Event, fault error) error {
 	return err
 }
 
-// ddl stops at DDL on a selected table, or on a new one that the control file selects.
+// ddl stops at any DDL but a truncate on a selected table, or on a new one that the control file selects.
 func (f *follower) ddl(e *opcode.Event) error {
 	table, err := f.tables.find(e)
 	if err != nil {
 		return err
 	}
 	statement := e.Statement()
-	name := statement.Owner + "." + statement.Name
+	owner, name := statement.Owner, statement.Name
 	if table != nil {
-		name = table.FullName()
+		owner, name = table.Owner, table.Name
 	} else if !f.tables.selectsName(e, statement) {
 		return nil
 	}
-	f.tables.unsure = true
-	text := strings.Join(strings.Fields(strings.ToValidUTF8(statement.Text, "?")), " ")
+	if f.tables.unsure = true; truncates(statement, table) {
+		return f.truncate(e, table)
+	}
+	text := strings.ToValidUTF8(statement.Text, "?")
+	if f.mapping.HidesAny(owner, name) {
+		text = ddl.WithoutValues(text)
+	}
+	name, text = owner+"."+name, strings.Join(strings.Fields(text), " ")
 	return f.fail(e, change.Stopf("%s: the redo reader does not follow DDL (opcode %s): %.200q, %s", name, e.Opcode(), text, f.place()).
 		WithCure(`make the Dictionary and the target match the table as it is after the statement, with any new object or data object id, `+
 			`then run "redoload position FILE --set-scn N --accept" with the commit's SCN`))
@@ -110,14 +123,21 @@ func (f *follower) ddl(e *opcode.Event) error {
 // objectsTable is the object id of SYS.OBJ$.
 const objectsTable = 18
 
+func (f *follower) objectChange(e *opcode.Event) error {
+	switch decoded := f.tables.inContainer(e) && e.Piece(&f.piece) == nil; {
+	case decoded && f.piece.Op == change.Update:
+		f.noteRenewal()
+	case decoded && f.piece.Op == change.Insert:
+		return f.newObject(e)
+	}
+	return nil
+}
+
 // newObject stops at a new partition of a selected table, whose rows would pass
 // for another object's. Oracle adds an interval partition without any DDL.
 func (f *follower) newObject(e *opcode.Event) error {
 	const idColumn, nameColumn, typeColumn, partition, subpartition = 1, 4, 7, 19, 34
-	if len(f.tables.partitioned) == 0 || !f.tables.inContainer(e) {
-		return nil
-	}
-	if decoded := e.Piece(&f.piece) == nil; !decoded || f.piece.Op != change.Insert || len(f.piece.After) < typeColumn {
+	if len(f.piece.After) < typeColumn {
 		return nil
 	}
 	columns := f.piece.After

@@ -42,7 +42,7 @@ type Source struct {
 
 // New returns the source of a plan's selected tables, or says why it cannot read them.
 func New(plan *grammar.Plan, dict *dictionary.Dictionary, selected []*dictionary.Table) (*Source, error) {
-	if err := checkTables(selected); err != nil {
+	if err := checkTables(selected, &plan.Mapping); err != nil {
 		return nil, err
 	}
 	return &Source{plan: plan, dictionary: dict, selected: selected, firstSCNs: map[place]uint64{}}, nil
@@ -70,7 +70,7 @@ func (s *Source) Open(_ context.Context, from change.Stored, mode change.OpenMod
 	}
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
 	tables := newTables(s.dictionary, s.selected, s.plan.Selection, h.identity.Name, s.start.cursor.Found)
-	s.follower = newFollower(s.plan, tables, s.start)
+	s.follower = newFollower(s.plan, tables, s.selected[0].Settings.DatabaseCharset(), s.start)
 	s.unreadable, s.next = files.Unreadable, s.start.cursor.Threads[0].Next
 
 	opened := change.Opened{Progress: s.progress(), Tables: tables.all}
@@ -169,7 +169,7 @@ func (s *Source) readGroup(group *logfile.Group, transactions int) (full bool, e
 			s.reach(here, 0)
 			return false, err
 		}
-		full = committed && f.open.Full(transactions)
+		full = f.parts() || committed && f.open.Full(transactions)
 	}
 	if here.Record = s.record; s.record == len(group.Records) && !full {
 		here = placeIn(log.Header, group.End)

@@ -19,6 +19,8 @@ type table struct {
 	defined string
 	// segment is the data object that the table's latest change was in.
 	segment uint32
+	// adrift says that it is among found.Truncated, and renewed that its data object id has been seen to change since its last row.
+	adrift, renewed, partitioned bool
 }
 
 // tables finds the selected table that an event is about.
@@ -54,7 +56,7 @@ func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, select
 		}
 	}
 	for _, defined := range selected {
-		t := &table{Table: new(defined.Table), stored: defined.Stored, defined: defined.Defined}
+		t := &table{Table: new(defined.Table), stored: defined.Stored, defined: defined.Defined, partitioned: defined.Partitioned}
 		if t.Database == "" {
 			t.Database = database
 		}
@@ -72,6 +74,11 @@ func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, select
 	for segment, object := range earlier.Segments {
 		if t := ts.byObject[object]; t != nil {
 			ts.byDataObject[segment] = t
+		}
+	}
+	for _, object := range earlier.Truncated {
+		if t := ts.byObject[object]; t != nil {
+			t.adrift = true
 		}
 	}
 	return ts
@@ -101,20 +108,20 @@ func (ts *tables) find(e *opcode.Event) (*table, error) {
 				"if it is not the first, the target may hold rows of another table")
 	}
 	if e.DataObject != t.segment && e.DataObject != 0 {
-		ts.noteSegment(t, e)
+		ts.noteSegment(t, e.Object, e.DataObject)
 	}
 	return t, nil
 }
 
 // noteSegment ties a data object to its table, for the changes that name nothing else.
-func (ts *tables) noteSegment(t *table, e *opcode.Event) {
-	if t.segment = e.DataObject; ts.byDataObject[e.DataObject] != nil {
+func (ts *tables) noteSegment(t *table, object, segment uint32) {
+	if t.segment = segment; ts.byDataObject[segment] != nil {
 		return
 	}
 	if ts.found.Segments == nil {
 		ts.found.Segments = map[uint32]uint32{}
 	}
-	ts.byDataObject[e.DataObject], ts.found.Segments[e.DataObject] = t, e.Object
+	ts.byDataObject[segment], ts.found.Segments[segment] = t, object
 }
 
 // warnIfUnsure points out, once, an opaque change that may be a selected table's

@@ -122,7 +122,7 @@ func parseRowID(text string) (change.RowID, error) {
 	}
 	var room [18]byte
 	if string(id.Append(room[:0])) != text {
-		return id, fmt.Errorf("%q is not a physical ROWID", text)
+		return id, errors.New("the row has no physical ROWID")
 	}
 	return id, nil
 }

@@ -81,7 +81,7 @@ func sortsAsBytes(column *change.Column) bool {
 
 // hasLOB counts the extended strings too, which Oracle stores as LOBs.
 func hasLOB(table *change.Table) bool {
-	return slices.ContainsFunc(table.Columns, func(c change.Column) bool { return c.Type.IsLOB() || c.IsExtended() })
+	return slices.ContainsFunc(table.Columns, func(c change.Column) bool { return c.HasLocator() || c.IsExtended() })
 }
 
 // keyLine returns the Primary Key line that counts for a table, or nil.

@@ -20,6 +20,9 @@ const mostRestarts = 3
 type load struct {
 	// Through is the last place that is loaded, or nil before the first chunk.
 	Through *place `json:"through,omitempty"`
+	// Hidden says that the position has Through only in Sealed, if at all.
+	Hidden bool   `json:"hidden,omitempty"`
+	Sealed []byte `json:"sealed,omitempty"`
 	// Key names the columns that order the places. Without any, the ROWID does.
 	Key []string `json:"key,omitempty"`
 	// Segments is a checksum of the data object ids up to Through, which change when rows are moved.
@@ -70,7 +73,7 @@ func Describe(progress change.Progress) [][2]string {
 		text := "waits for its load"
 		if err := json.Unmarshal(progress.Loads[name], &l); err != nil {
 			text = "its progress cannot be read"
-		} else if l.Through != nil {
+		} else if l.Through != nil || l.Hidden {
 			text = fmt.Sprintf("%s rows loaded, through chunk %d", humanize.Comma(int64(l.Rows)), l.Chunks)
 			if l.Total > 0 {
 				text += fmt.Sprintf(" of %d", l.Total)

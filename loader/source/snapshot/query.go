@@ -20,19 +20,24 @@ var errOrder = errors.New("the database does not order its rows by their bytes")
 // query reads chunks of one version of a table.
 type query struct {
 	table *change.Table
+	// unread marks the columns that are not fetched.
+	unread []bool
 	// key is the columns that order the chunks. Without any, the ROWID does.
 	key    []int
 	rowIDs bool
 }
 
 func newQuery(version *catalog.Version, key []string) *query {
-	return &query{table: version.Table, key: indexes(version.Table, key), rowIDs: !version.Definition.IndexOrganized}
+	return &query{table: version.Table, unread: version.Unread, key: indexes(version.Table, key), rowIDs: !version.Definition.IndexOrganized}
 }
 
-// selectList has each column, with a LOB's length after it, and then the ROWID.
+// selectList has each column that is read, with a LOB's length after it, and then the ROWID.
 func (q *query) selectList() string {
 	var list []string
 	for i := range q.table.Columns {
+		if q.unread[i] {
+			continue
+		}
 		column := &q.table.Columns[i]
 		if list = append(list, expression(column)); hasLength(column) {
 			list = append(list, "DBMS_LOB.GETLENGTH("+session.Quote(column.Name)+")")
@@ -127,6 +132,9 @@ func (q *query) fetch(ctx context.Context, conn *session.Session, scn uint64, s 
 // fill sets a row from the values of selectList. Their bytes are appended to buffer.
 func (q *query) fill(row *change.Row, buffer []byte, values []driver.Value) (_ []byte, err error) {
 	for i := range row.After {
+		if q.unread[i] {
+			continue
+		}
 		column, start := &q.table.Columns[i], len(buffer)
 		if buffer, err = appendValue(buffer, column, values[0]); err != nil {
 			return nil, q.badValue(i, err)

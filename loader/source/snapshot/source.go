@@ -197,7 +197,7 @@ func (s *Source) progress(p change.Progress) change.Progress {
 		p.Loads = make(map[string]json.RawMessage, len(s.loads))
 	}
 	for name, l := range s.loads {
-		p.Loads[name] = l.encode()
+		p.Loads[name] = s.storable(l, s.tables[name]).encode()
 	}
 	return p
 }

@@ -56,6 +56,7 @@ func (s *Source) restore(from change.Stored) error {
 		if err := json.Unmarshal(value, l); err != nil {
 			return change.DamagedPosition("the load of "+name, err)
 		}
+		s.unseal(name, l)
 		l.Strays = l.Strays || s.repeats
 		s.loads[name] = l
 	}

@@ -106,7 +106,7 @@ func (s *Source) checkPosition(ctx context.Context, db *session.Session, now sta
 }
 
 func (s *Source) restoreCatalog(facts session.Facts, records map[string]json.RawMessage) (err error) {
-	if s.catalog, err = catalog.New(s.plan.Selection, cmp.Or(facts.PDB, facts.Name), records); err == nil {
+	if s.catalog, err = catalog.New(s.plan.Selection, &s.plan.Mapping, cmp.Or(facts.PDB, facts.Name), records); err == nil {
 		s.catalog.Assume(grammar.Oracle{Charset: facts.Charset, NationalCharset: facts.NationalCharset, DatabaseZone: facts.DatabaseZone})
 	}
 	return err
@@ -157,7 +157,7 @@ func (s *Source) addNewlySelected(ctx context.Context, record json.RawMessage) e
 	added.Tables = slices.DeleteFunc(slices.Clone(added.Tables), func(p grammar.Pattern) bool {
 		return slices.Contains(stored.Tables, [2]string{p.Owner, p.Table})
 	})
-	if err := catalog.Check(definitions, added); err != nil {
+	if err := catalog.Check(definitions, added, &s.plan.Mapping); err != nil {
 		return err
 	}
 	before := grammar.Selection{Tables: patterns(stored.Tables), Excludes: patterns(stored.Excludes)}

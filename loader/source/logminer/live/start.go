@@ -49,7 +49,7 @@ func (s *Source) begin(
 
 // replacing adds the removal of the stored tables that the records do not replace.
 func replacing(stored map[string]json.RawMessage, records []change.Record) ([]change.Record, error) {
-	old, err := catalog.New(grammar.Selection{}, "", stored)
+	old, err := catalog.New(grammar.Selection{}, nil, "", stored)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 	if err != nil {
 		return at, err
 	}
-	if err := catalog.Check(definitions, s.plan.Selection); err != nil {
+	if err := catalog.Check(definitions, s.plan.Selection, &s.plan.Mapping); err != nil {
 		return at, err
 	}
 	db := s.tables.session
@@ -144,7 +144,7 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 	if at.definitions, err = catalog.Read(ctx, db, s.plan.Selection); err != nil {
 		return at, err
 	}
-	return at, catalog.Check(at.definitions, s.plan.Selection)
+	return at, catalog.Check(at.definitions, s.plan.Selection, &s.plan.Mapping)
 }
 
 // beginEarlier starts in the past. Nothing tells what was open then, so it mines from as early as the logs allow.
@@ -185,7 +185,7 @@ func (s *Source) beginEarlier(
 	if err != nil {
 		return err
 	}
-	if err := catalog.Check(definitions, s.plan.Selection); err != nil {
+	if err := catalog.Check(definitions, s.plan.Selection, &s.plan.Mapping); err != nil {
 		return err
 	}
 	if err := s.warnOfGone(stored, definitions); err != nil {
@@ -203,7 +203,7 @@ func (s *Source) beginEarlier(
 
 // warnOfGone names the tables that the loader had and the database has no more. Today's definitions do not find their changes.
 func (s *Source) warnOfGone(stored map[string]json.RawMessage, today []*catalog.Definition) error {
-	had, err := catalog.New(s.plan.Selection, "", stored)
+	had, err := catalog.New(s.plan.Selection, nil, "", stored)
 	if err != nil {
 		return err
 	}

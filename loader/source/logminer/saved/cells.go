@@ -23,11 +23,21 @@ type cells struct {
 
 	converter *sqlredo.Converter
 	zone      *time.Location
+	// secrets says that the control file hides columns.
+	secrets bool
+}
+
+// quote is for a text that is not what it should be. It may then be any part of a statement.
+func (c *cells) quote(text string) string {
+	if c.secrets {
+		return "a text that may hold a hidden value"
+	}
+	return strconv.Quote(text)
 }
 
 func (c *cells) fail(column export.Column, problem, cure string) {
 	if c.err == nil {
-		c.err = change.Stopf("%s is %q, %s", column, c.Cells[column], problem).WithCure("%s", cure)
+		c.err = change.Stopf("%s is %s, %s", column, c.quote(c.Cells[column]), problem).WithCure("%s", cure)
 	}
 }
 
@@ -89,7 +99,7 @@ func (c *cells) instant(column export.Column) time.Time {
 	}
 	wall, err := c.converter.Clock(text)
 	if err != nil && c.err == nil {
-		c.err = change.Stopf("%s is %q: %w", column, text, err)
+		c.err = change.Stopf("%s is %s: %w", column, c.quote(text), err)
 	}
 	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), c.zone).UTC()
 }
@@ -204,7 +214,7 @@ func newTexts() *texts {
 }
 
 // code tells the operation from the statement.
-func (t *texts) code(sql []byte) (contents.Code, error) {
+func (t *texts) code(sql []byte, quote func(string) string) (contents.Code, error) {
 	text := strings.ToLower(strings.Trim(string(sql[:min(len(sql), 40)]), "; \t\r\n"))
 	switch {
 	case text == "" || strings.HasPrefix(text, "select * from"):
@@ -242,7 +252,7 @@ func (t *texts) code(sql []byte) (contents.Code, error) {
 	case sqlredo.NoText:
 		return contents.Internal, nil
 	}
-	return 0, fmt.Errorf("it begins with %q", text)
+	return 0, fmt.Errorf("it begins with %s", quote(text))
 }
 
 // name returns the table that a statement names, if it names one.

@@ -17,6 +17,8 @@ type cursor struct {
 	// Read is the last row that has been dealt with, and Sum covers the rows up to it.
 	Read int64  `json:"read"`
 	Sum  uint64 `json:"sum,string"`
+	// Veiled says that Sum leaves out the statements of rows that have an SCN, lest it confirm a guess at a hidden value.
+	Veiled bool `json:"veiled,omitempty"`
 	// Reread is the first row of the oldest open transaction, or else the one after Read.
 	Reread int64 `json:"reread"`
 	// Committed says that the rows were delivered on the operator's word, and Rows how many the file then had.
@@ -42,6 +44,14 @@ type cursor struct {
 // precedes reports whether a commit comes before the start point.
 func (c *cursor) precedes(scn uint64, when time.Time) bool {
 	return c.atEnd || c.After != 0 && scn != 0 && scn <= c.After || !when.IsZero() && when.Before(c.NotBefore)
+}
+
+// sumAt returns what Sum is once a row has been dealt with.
+func (c *cursor) sumAt(r *row) uint64 {
+	if c.Veiled {
+		return r.veiled
+	}
+	return r.sum
 }
 
 // replaced is the stop for a file that is not the one which the cursor is in.

@@ -109,7 +109,7 @@ func (t *tables) check() error {
 	}
 	for _, d := range t.sorted() {
 		problems = append(problems, catalog.Check([]*catalog.Definition{d},
-			grammar.Selection{Tables: []grammar.Pattern{{Owner: d.Owner, Table: d.Name, At: t.plan.Input.Saved.Path.At}}}))
+			grammar.Selection{Tables: []grammar.Pattern{{Owner: d.Owner, Table: d.Name, At: t.plan.Input.Saved.Path.At}}}, &t.plan.Mapping))
 	}
 	return errors.Join(problems...)
 }

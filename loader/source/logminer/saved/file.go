@@ -13,17 +13,17 @@ import (
 // file is the export at the size that it had when it was opened, so that every pass sees the same rows.
 type file struct {
 	*os.File
-	input grammar.Input
-	size  int64
+	plan *grammar.Plan
+	size int64
 }
 
-func openFile(input grammar.Input) (*file, error) {
-	path := input.Saved.Path
+func openFile(plan *grammar.Plan) (*file, error) {
+	path := plan.Input.Saved.Path
 	info, err := os.Stat(path.Path)
 	if err == nil && !info.Mode().IsRegular() {
 		err = errors.New(path.Path + " is not a plain file")
 	}
-	f := &file{input: input}
+	f := &file{plan: plan}
 	if err == nil {
 		f.size = info.Size()
 		f.File, err = os.Open(path.Path)
@@ -43,7 +43,7 @@ type pass struct {
 
 func (f *file) begin() (pass, error) {
 	section := io.NewSectionReader(f, 0, f.size)
-	all, err := newRows(f.input, section)
+	all, err := newRows(f.plan, section)
 	return pass{all, section}, err
 }
 

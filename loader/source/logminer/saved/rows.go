@@ -26,10 +26,10 @@ const pieceBytes = 4000
 // row is a row of the file, with its CSF pieces joined.
 type row struct {
 	contents.Row
-	// number counts rows from 1, and sum covers all up to this one.
-	number int64
-	sum    uint64
-	line   int
+	// number counts rows from 1, and sum covers all up to this one. veiled is as cursor.Veiled says.
+	number      int64
+	sum, veiled uint64
+	line        int
 	// unterminated says that the file stops at its end, with no line break.
 	unterminated bool
 
@@ -100,15 +100,19 @@ type rows struct {
 	unfinished int
 
 	count, lastDDL int64
-	sum            hash.Hash64
+	sum, veiled    hash.Hash64
 	slots          map[transaction]*slot
 }
 
-func newRows(input grammar.Input, file io.Reader) (*rows, error) {
+func newRows(plan *grammar.Plan, file io.Reader) (*rows, error) {
+	input := &plan.Input
 	reader, err := export.NewReader(input.Saved.Path.Path, file)
 	return &rows{
-		path: input.Saved.Path.Path, reader: reader, texts: newTexts(), sum: fnv.New64a(), slots: map[transaction]*slot{},
-		cells: cells{converter: &sqlredo.Converter{DateFormat: input.Saved.DateFormat}, zone: cmp.Or(input.Oracle.HostZone, time.UTC)},
+		path: input.Saved.Path.Path, reader: reader, texts: newTexts(), sum: fnv.New64a(), veiled: fnv.New64a(), slots: map[transaction]*slot{},
+		cells: cells{
+			converter: &sqlredo.Converter{DateFormat: input.Saved.DateFormat}, zone: cmp.Or(input.Oracle.HostZone, time.UTC),
+			secrets: plan.Mapping.HasSecrets(),
+		},
 	}, err
 }
 
@@ -131,8 +135,12 @@ func (s *rows) next() (*row, error) {
 	if s.follow(r); r.Code == contents.Start || r.Code == contents.Commit || r.Code == contents.Rollback {
 		r.SQL = nil
 	}
-	fmt.Fprintf(s.sum, "%d %v %d %t %s %d %s", r.SCN, r.XID, r.Code, r.Undo, r.RowID, len(r.SQL), r.SQL)
-	r.sum = s.sum.Sum64()
+	head := fmt.Appendf(nil, "%d %v %d %t %s ", r.SCN, r.XID, r.Code, r.Undo, r.RowID)
+	fmt.Fprintf(s.sum, "%s%d %s", head, len(r.SQL), r.SQL)
+	if s.veiled.Write(head); r.SCN == 0 { // nothing else tells such a row from another
+		s.veiled.Write(r.SQL)
+	}
+	r.sum, r.veiled = s.sum.Sum64(), s.veiled.Sum64()
 	return r, nil
 }
 
@@ -201,7 +209,7 @@ func (s *rows) complete(r *row) (err error) {
 	// Some versions label a LOB's locator row INTERNAL.
 	locator := r.Code == contents.Internal && c.Cells[export.OperationCode] == "" && strings.HasPrefix(string(r.SQL), "DECLARE")
 	if !named || locator {
-		if r.Code, err = s.texts.code(r.SQL); err != nil {
+		if r.Code, err = s.texts.code(r.SQL, c.quote); err != nil {
 			return change.Stopf("SQL_REDO does not show what the row is: %w", err).WithCure("export OPERATION_CODE too")
 		}
 	}

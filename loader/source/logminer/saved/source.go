@@ -52,7 +52,7 @@ func New(plan *grammar.Plan, dict *dictionary.Dictionary) (*Source, error) {
 
 // Tables reads the file, and returns the selected tables as they are at its start. It needs no Open.
 func (s *Source) Tables() ([]*change.Table, error) {
-	f, err := openFile(s.plan.Input)
+	f, err := openFile(s.plan)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, _ change.OpenMode
 	if err != nil {
 		return change.Opened{}, err
 	}
-	if s.file, err = openFile(s.plan.Input); err != nil {
+	if s.file, err = openFile(s.plan); err != nil {
 		return change.Opened{}, err
 	}
 	found, all, err := s.examine(ctx, s.file, start)
@@ -154,7 +154,7 @@ func (s *Source) read(ctx context.Context, limit change.Limit) (err error) {
 		}
 		done := s.step
 		if s.step = nil; done.last && done.of.number >= s.cursor.Read {
-			s.cursor.Read, s.cursor.Sum, s.replaying = done.of.number, done.of.sum, false
+			s.cursor.Read, s.cursor.Sum, s.replaying = done.of.number, s.cursor.sumAt(done.of), false
 		}
 		if done.last && (s.pipeline.Full(limit.Transactions) || time.Now().After(deadline)) {
 			return nil

@@ -73,7 +73,7 @@ func (s *survey) add(r *row) {
 	}
 	s.noteHold(r)
 	if r.number == s.from.Read {
-		s.sumAtCursor = r.sum
+		s.sumAtCursor = s.from.sumAt(r)
 	}
 	if s.read() == s.rows && (r.number <= s.from.Read || s.from.precedes(r.commitSCN, r.commitTime)) {
 		s.passed = r
@@ -180,11 +180,12 @@ func (s *survey) check() error {
 // cursor returns the place to go on from.
 func (s *survey) cursor() cursor {
 	c := s.from
+	c.Veiled = s.plan.Mapping.HasSecrets()
 	c.atEnd, c.Committed, c.Rows, c.Read = false, s.vouched(), s.rows, s.read()
 	if c.Reread = c.Read + 1; s.passed == nil {
 		return c
 	}
-	c.Sum = s.passed.sum
+	c.Sum = c.sumAt(s.passed)
 	if s.vouched() && c.Read < s.rows {
 		c.Reread = 1 // reopens picks the rows
 	}

@@ -52,7 +52,7 @@ func findTables(ctx context.Context, f *file, s *survey, dict *dictionary.Dictio
 		changed: map[tableName]int64{}, byRow: map[int64]*statement{}, definitions: map[tableName]*catalog.Definition{},
 	}
 	oracle := s.plan.Input.Oracle
-	if t.known, err = catalog.New(s.plan.Selection, cmp.Or(oracle.PDB, dict.Database, chosen.name, oracle.DBName), nil); err != nil {
+	if t.known, err = catalog.New(s.plan.Selection, &s.plan.Mapping, cmp.Or(oracle.PDB, dict.Database, chosen.name, oracle.DBName), nil); err != nil {
 		return nil, err
 	}
 	t.known.Assume(oracle)
@@ -160,7 +160,7 @@ func (t *tables) warnOfUndefined(s *survey) {
 		empties := d.parsed.Kind == ddl.DropTable || d.parsed.Kind == ddl.TruncateTable
 		if empties && d.afterMove && (d.number > s.read() || s.reopens(d.row)) && t.selects(d.table()) && t.definitions[d.table()] == nil {
 			slog.Warn(fmt.Sprintf("%s:%d: the DDL is not delivered, as nothing defines %s; if the target has rows of that table, remove them: %.200s",
-				t.plan.Input.Saved.Path.Path, d.line, d.table(), d.SQL))
+				t.plan.Input.Saved.Path.Path, d.line, d.table(), t.known.Shown(d.Owner, d.Table, string(d.SQL))))
 		}
 	}
 }

@@ -40,12 +40,18 @@ func (e *Event) Undone() Undone {
 // the database's character set.
 type Statement struct {
 	Owner, Name, Text string
+	// Truncates says that its command is TRUNCATE, of a table or a partition, and that the text is whole.
+	Truncates bool
 }
 
 // Statement reads a DDL event.
 func (e *Event) Statement() Statement {
 	text := func(field int) string { return string(bytes.TrimRight(e.vector.Field(field), "\x00")) }
-	return Statement{Owner: text(9), Name: text(10), Text: text(8)}
+	const truncate = 85
+	header := e.vector.Field(1)
+	command, kind, parts := e.format.U16(header, 12), e.format.U16(header, 16), e.format.U16(header, 20)
+	internal := kind >= 4 && kind <= 10 && kind != 7 // the object id of these means nothing
+	return Statement{Owner: text(9), Name: text(10), Text: text(8), Truncates: command == truncate && parts <= 1 && !internal}
 }
 
 // Client is the session that runs a transaction.
@@ -79,6 +85,16 @@ func (e *Event) Opcode() logfile.Opcode {
 
 // Encrypted reports whether an Opaque event is so because of tablespace encryption.
 func (e *Event) Encrypted() bool { return e.vector.Encrypted }
+
+// MayHoldRows is false for an Opaque event that is known to write a block of an index or a LOB.
+func (e *Event) MayHoldRows() bool {
+	const dataBlock, indexBlock = 6, 2
+	if e.vector.Opcode != opDirectLoad || e.vector.Encrypted {
+		return true
+	}
+	block, kind := e.vector.Field(1), e.vector.Field(2)
+	return len(block) == 0 || len(kind) != 1 || kind[0] == dataBlock && block[0] != indexBlock
+}
 
 // Unpaired reports whether a row operation and its undo do not stand together,
 // as happens without supplemental logging.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // csv is separated cells under a header. encoding/csv will not do: it drops a
@@ -113,8 +112,7 @@ func (c *csv) split(at line) (line, error) {
 				return at, io.EOF
 			}
 			if rest, more = strings.CutPrefix(c.unpadded(rest), c.separator); !more && rest != "" && rest != "\r" {
-				found, _ := utf8.DecodeRuneInString(rest)
-				return at, c.in.stop(began, "a quoted cell is followed by %q, not by the separator %q", found, c.separator).
+				return at, c.in.stop(began, "a quoted cell is followed by more text, not by the separator %q", c.separator).
 					WithCure(`export again, with text enclosed in " and each " within it doubled`)
 			}
 		} else {

@@ -1,0 +1,73 @@
+package dictionary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
+)
+
+// Unread marks the columns whose values no map, expression or key needs. A source may leave them absent.
+func (t *Table) Unread(mapping *grammar.Mapping) []bool {
+	unread := make([]bool, len(t.Columns))
+	if mapping.HidesAny(t.Owner, t.Name) {
+		for i := range unread {
+			unread[i] = !slices.Contains(t.Key, i) && !mapping.Reads(t.Owner, t.Name, t.Columns[i].Name)
+		}
+	}
+	return unread
+}
+
+// Refusal is a column that cannot be decoded.
+type Refusal struct {
+	// Column is an index into the table's.
+	Column int
+	// Has is the reason, as in "the type BFILE".
+	Has string
+}
+
+// Unsupported lists the columns that are read, and cannot be decoded.
+func (t *Table) Unsupported(mapping *grammar.Mapping) []Refusal {
+	var refusals []Refusal
+	for i, unread := range t.Unread(mapping) {
+		column := &t.Columns[i]
+		_, known := decode.CharsetName(column.Charset)
+		switch {
+		case unread:
+		case column.Type == change.Unsupported:
+			refusals = append(refusals, Refusal{i, "the type " + column.Declared})
+		case known || !column.Type.IsText():
+		case column.Charset == 0:
+			refusals = append(refusals, Refusal{i, "the database's character set"})
+		default:
+			refusals = append(refusals, Refusal{i, fmt.Sprintf("the character set with the id %d", column.Charset)})
+		}
+	}
+	return refusals
+}
+
+// DoWithout returns the cure for a column that cannot be read. ahead says that a DDL is yet to add it.
+func (t *Table) DoWithout(mapping *grammar.Mapping, column int, ahead bool) string {
+	name, whole := t.Columns[column].Name, "leave the table out with Exclude~"+Spell(t.Owner, t.Name)
+	if slices.Contains(t.Key, column) {
+		return whole
+	}
+	var steps, lines []string
+	if mapping.Computes(t.Owner, t.Name, name) {
+		steps = append(steps, "take the column out of the expressions that name it")
+	}
+	if !mapping.Hides(t.Owner, t.Name, name) {
+		written := Spell("", name)
+		if ahead {
+			written = Spell("", name+"*")
+		}
+		for _, each := range mapping.Keeping(t.Owner, t.Name, name) {
+			lines = append(lines, "MapExclude~"+each+"~"+written)
+		}
+		steps = append(steps, "leave the column out with "+strings.Join(lines, " and "))
+	}
+	return strings.Join(steps, ", and ") + "; or " + whole
+}
