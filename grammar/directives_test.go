@@ -26,8 +26,9 @@ func TestDefaults(t *testing.T) {
 				Redo:         Redo{Paths: []Path{{dir + "/logs", Place{"load.ini", 3, 12}}}, Checksums: true},
 				Dictionaries: []Path{{dir + "/tables.sql", Place{"load.ini", 4, 12}}},
 			},
-			Output:    output,
-			Selection: Selection{Tables: []Pattern{{"HR", "*", Place{"load.ini", 5, 7}, "Table~HR.*"}}},
+			Output:     output,
+			Selection:  Selection{Tables: []Pattern{{"HR", "*", Place{"load.ini", 5, 7}, "Table~HR.*"}}},
+			TableLines: []Spot{{Place{"load.ini", 5, 1}, "Table~HR.*"}},
 		})
 	}
 }

@@ -35,6 +35,7 @@ func Load(path string) (*Plan, error) {
 	for _, l := range d.lines {
 		d.Notes = append(d.Notes, d.notes[l]...)
 	}
+	d.TableLines = d.tableLines()
 	plan := d.Plan
 	return &plan, nil
 }

@@ -96,5 +96,8 @@ func same(t *testing.T, got, want any, options ...cmp.Option) {
 }
 
 func anyPlace() cmp.Option {
-	return cmp.Options{cmpopts.IgnoreTypes(Place{}), cmpopts.IgnoreFields(Property{}, "Dir"), cmpopts.IgnoreFields(Pattern{}, "Line")}
+	return cmp.Options{
+		cmpopts.IgnoreTypes(Place{}), cmpopts.IgnoreFields(Property{}, "Dir"), cmpopts.IgnoreFields(Pattern{}, "Line"),
+		cmpopts.IgnoreFields(Plan{}, "TableLines"),
+	}
 }

@@ -44,7 +44,11 @@ func sqlDirectives() []directive {
 		keywords: "On_Missing", with: sqlOutput,
 		fields:  []field{choice("answer", []string{"error", "insert", "ignore"}, []OnMissing{MissingError, MissingInsert, MissingIgnore}).or("error")},
 		meaning: "What becomes of an update or delete that finds no row. `insert` needs every column.",
-		set:     func(d *draft, l *line) { d.OnMissing = arg[OnMissing](l, 0) },
+		set: func(d *draft, l *line) {
+			if d.OnMissing = arg[OnMissing](l, 0); l.place().File != "" { // a default is in no file
+				d.OnMissingAt = l.place()
+			}
+		},
 	}, {
 		keywords: "jdbc~classpath", repeats: often, needless: builtIn,
 	}, {

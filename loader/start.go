@@ -55,29 +55,29 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 }
 
 // Check makes a run's checks of the source and the target. It changes nothing,
-// and does not disturb a running loader.
-func (l *Loader) Check(ctx context.Context) (opened change.Opened, err error) {
+// and does not disturb a running loader. The mapper is good beside an error too, unless it is nil.
+func (l *Loader) Check(ctx context.Context) (opened change.Opened, mapper *mapping.Mapper, err error) {
 	defer func() { err = errors.Join(err, l.close()) }()
 	if _, err := l.checkHome(); err != nil {
-		return opened, err
+		return opened, nil, err
 	}
 	stored, unread := l.Target.Peek(ctx)
 	prober, probes := l.Target.(change.Prober)
 	if unread != nil && (!probes || change.KindOf(unread) != change.Stop) {
-		return opened, unread
+		return opened, nil, unread
 	}
 	// The probe names all missing rights, where Peek and Holds would stop at the first.
-	opened, mapper, err := l.openSource(ctx, stored)
+	opened, mapper, err = l.openSource(ctx, stored)
 	if err != nil {
-		return opened, cmp.Or(unread, err)
+		return opened, nil, cmp.Or(unread, err)
 	}
 	if probes {
 		if err := cmp.Or(prober.Probe(ctx, mapper.Maps), unread); err != nil {
-			return opened, err
+			return opened, mapper, err
 		}
 	}
 	_, err = l.checkStart(ctx, stored, opened, mapper)
-	return opened, err
+	return opened, mapper, err
 }
 
 func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 )
@@ -34,9 +35,10 @@ type sheet struct{ text strings.Builder }
 func (s *sheet) line(cells ...string) { s.text.WriteString(strings.Join(cells, "\t") + "\n") }
 
 func (s *sheet) print(w io.Writer) error {
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(columns, s.text.String()); err != nil {
-		return err
-	}
-	return columns.Flush()
+	var padded strings.Builder
+	columns := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(columns, s.text.String()) // a Builder takes any text
+	_ = columns.Flush()
+	_, err := io.WriteString(w, regexp.MustCompile(` +\n`).ReplaceAllString(padded.String(), "\n"))
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/oracle/preflight"
 	"github.com/redoload/redoload/loader/oracle/session"
@@ -32,6 +33,8 @@ type setup struct {
 	database *session.Database
 	tables   func() ([]*change.Table, error)
 	assumed  []string
+	// excludable lists at least the tables that the Exclude lines leave out.
+	excludable func(context.Context) ([]*change.Table, error)
 }
 
 func (a *app) load(path string) (*grammar.Plan, error) {
@@ -66,6 +69,7 @@ func (s *setup) useDatabase() (err error) {
 	if s.database, err = session.New(plan.Input.Oracle); err != nil {
 		return err
 	}
+	s.excludable = s.excludedInDatabase
 	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputAPI ||
 		plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
 	s.Source = preflighted{snapshot.New(plan, s.database, live.New(plan, s.database), repeats), s}
@@ -95,20 +99,42 @@ func (s *setup) useFiles() error {
 	if s.assumed = dict.Assumed; s.Plan.Input.Kind == grammar.InputSavedRows {
 		source, err := saved.New(s.Plan, dict)
 		s.Source, s.tables = source, source.Tables
+		s.excludable = func(context.Context) ([]*change.Table, error) {
+			plan := *s.Plan
+			plan.Selection.Excludes = nil
+			all, err := saved.New(&plan, dict)
+			if err != nil {
+				return nil, err
+			}
+			return all.Tables()
+		}
 		return err
 	}
 	selected, err := dict.Select(s.Plan.Selection, &s.Plan.Mapping)
 	if err != nil {
 		return err
 	}
-	s.tables = func() (tables []*change.Table, _ error) {
-		for _, table := range selected {
-			tables = append(tables, &table.Table)
-		}
-		return tables, nil
-	}
+	s.tables = func() ([]*change.Table, error) { return tablesOf(selected), nil }
+	s.excludable = func(context.Context) ([]*change.Table, error) { return tablesOf(dict.Tables), nil }
 	s.Source, err = redo.New(s.Plan, dict, selected)
 	return err
+}
+
+func tablesOf(definitions []*dictionary.Table) (tables []*change.Table) {
+	for _, definition := range definitions {
+		tables = append(tables, &definition.Table)
+	}
+	return tables
+}
+
+func (s *setup) excludedInDatabase(ctx context.Context) ([]*change.Table, error) {
+	conn, err := s.database.Connect(ctx, session.Tables)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	definitions, err := catalog.Read(ctx, conn, grammar.Selection{Tables: s.Plan.Selection.Excludes})
+	return tablesOf(definitions), err
 }
 
 // describeSource says where the rows come from.

@@ -85,6 +85,22 @@ type Prober interface {
 	Probe(ctx context.Context, maps []*Map) error
 }
 
+// Explainer is a Target with more to tell an operator than where the rows go.
+type Explainer interface {
+	// Explain does no I/O. maps is nil where the tables are not known. After a Probe, it adds what that has found.
+	Explain(maps []*Map) Explanation
+}
+
+// Explanation is what "check" prints of a target.
+type Explanation struct {
+	// Rights are those that a run needs, and Untested those of them that a Probe could not test.
+	Rights, Untested []string
+	Remarks          []Remark
+}
+
+// Remark is a note. At is FILE:LINE:COLUMN where it is about a line.
+type Remark struct{ At, Text string }
+
 // OpenMode says how much a target may take on trust.
 type OpenMode uint8
 

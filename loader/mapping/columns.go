@@ -161,12 +161,13 @@ func (c *compiler) finishColumns() {
 	r.shape.width = len(c.outputs)
 	for i := range c.outputs {
 		o := &c.outputs[i]
-		from, origin, rule := c.addStep(i, o, read)
+		from, rule := c.addStep(i, o, read)
 		if from >= 0 && m.Action != change.Audit {
 			o.NotNull = o.NotNull || slices.Contains(c.table.Key, from)
 		}
-		own = own && from == i && origin == ""
-		m.Columns, m.From, r.description.Origins = append(m.Columns, o.Column), append(m.From, from), append(r.description.Origins, origin)
+		own = own && from == i && o.Name == c.table.Columns[i].Name
+		m.Columns, m.From = append(m.Columns, o.Column), append(m.From, from)
+		c.describe(o)
 		if rule != "" {
 			r.rules = append(r.rules, fmt.Sprintf("%q %s", o.Name, rule))
 		}
@@ -186,30 +187,30 @@ func (c *compiler) finishColumns() {
 }
 
 // addStep makes the route fill one column. It marks the table's columns that this reads, and returns
-// the one that passes unchanged or -1, and how the column is made: for people, and for the fingerprint.
-func (c *compiler) addStep(i int, o *output, read []bool) (from int, origin, rule string) {
+// the one that passes unchanged or -1, and how the column is made, for the fingerprint.
+func (c *compiler) addStep(i int, o *output, read []bool) (from int, rule string) {
 	r, keyed := c.route, slices.Contains(c.route.m.Key, i)
 	if value, constant := c.constant(o); constant {
 		if r.shape.constants = append(r.shape.constants, change.Constant{Column: i, Value: value}); keyed && !value.IsNull() {
 			r.m.Scope, o.NotNull = append(r.m.Scope, change.Constant{Column: i, Value: value}), true
 		}
 		if o.virtual != "" {
-			return -1, string(o.virtual), fmt.Sprintf("%s %q", o.virtual, value.Data())
+			return -1, fmt.Sprintf("%s %q", o.virtual, value.Data())
 		}
-		return -1, c.describe(o), c.maker(o).Fingerprint()
+		return -1, c.maker(o).Fingerprint()
 	}
 	switch {
 	case o.virtual != "":
 		r.virtuals, o.NotNull = append(r.virtuals, virtual{i, o.virtual}), keyed && !mayBeNull(o.virtual)
-		return -1, string(o.virtual), string(o.virtual)
+		return -1, string(o.virtual)
 	case o.result != nil:
 		r.shape.add(i, o.result, keyed)
 		for _, input := range o.result.Inputs {
 			read[input] = true
 		}
-		return -1, c.describe(o), o.result.Fingerprint()
+		return -1, o.result.Fingerprint()
 	case o.source < 0: // its formula is a mistake
-		return -1, "", ""
+		return -1, ""
 	}
 	r.shape.copies, read[o.source] = append(r.shape.copies, copied{to: i, from: o.source}), true
 	if from = o.source; c.masks[from] != nil {
@@ -218,7 +219,7 @@ func (c *compiler) addStep(i int, o *output, read []bool) (from int, origin, rul
 	if name := c.table.Columns[o.source].Name; name != o.Name {
 		rule = fmt.Sprintf("from %q", name)
 	}
-	return from, c.describe(o), rule
+	return from, rule
 }
 
 // constant returns the value of a column that has only one.
@@ -238,20 +239,6 @@ func (c *compiler) constant(o *output) (change.Value, bool) {
 		return change.Bytes(data), true
 	}
 	return change.Value{}, false
-}
-
-func (c *compiler) describe(o *output) string {
-	if o.result != nil {
-		return o.result.written.Written
-	}
-	var parts []string
-	if name := c.table.Columns[o.source].Name; name != o.Name {
-		parts = append(parts, "renamed from "+name)
-	}
-	if mask := c.masks[o.source]; mask != nil {
-		parts = append(parts, "masked by "+mask.written.Written)
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (c *compiler) checkColumns() {

@@ -156,19 +156,7 @@ func (m *Mapper) routeOf(of *change.Map) *route {
 	return routes[slices.IndexFunc(routes, func(r *route) bool { return r.m.Name == of.Name })]
 }
 
-// Describe says how the control file has shaped one of Maps.
-func (m *Mapper) Describe(of *change.Map) Description { return m.routeOf(of).description }
-
 // KeyedByRowID reports whether a copy of the table is wrong once its rows have new ROWIDs.
 func (m *Mapper) KeyedByRowID(table *change.Table) bool {
 	return slices.ContainsFunc(m.routes[table], func(r *route) bool { return r.needsRowIDs })
-}
-
-// Description is a map in the control file's words.
-type Description struct {
-	// Filters are the conditions that a row must meet.
-	Filters []string
-	// Origins says how each column is made. It is empty for a column of the table under its own name.
-	Origins  []string
-	Excluded []string
 }
