@@ -2,12 +2,14 @@ package regress
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/regress/program"
+	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/script"
 )
 
@@ -58,33 +60,115 @@ func TestDemo(t *testing.T) {
 			t.Errorf("the README does not show %q", line)
 		}
 	}
-	const want = `table CUSTOMERS
-1|'Harbour Books'|'Lisbon'
-2|'Café Öst'|'Malmö'
-3|'Northern Tools'|'Tromsø'
-table ORDERS
-100|1|'2026-03-02T09:00:01'|'249.9'|'SHIPPED'
-103|3|'2026-03-02T09:00:04'|'1200'|'NEW'
-`
-	if got := tables(t, f.Path("controlfiles/demo.db")); got != want {
+	if got := tables(t, f.Path("controlfiles/demo.db")); got != demoCustomers+demoOrders {
 		t.Fatalf("got\n%s", got)
 	}
 }
 
-// An example that needs a server is only checked here.
+// The tables that the sample logs leave in a plain copy.
+const (
+	demoCustomers = `table CUSTOMERS
+1|'Harbour Books'|'Lisbon'
+2|'Café Öst'|'Malmö'
+3|'Northern Tools'|'Tromsø'
+`
+	demoOrders = `table ORDERS
+100|1|'2026-03-02T09:00:01'|'249.9'|'SHIPPED'
+103|3|'2026-03-02T09:00:04'|'1200'|'NEW'
+`
+)
+
+// exampleResults has a query on each example's database, and its answer. The values follow from demo/source.sql.
+func exampleResults() map[string][2]string {
+	return map[string][2]string{
+		"demo":   {`SELECT group_concat(ID || STATUS, ' ') FROM ORDERS`, "100SHIPPED 103NEW"},
+		"cron":   {`SELECT group_concat(ID || STATUS, ' ') FROM ORDERS`, "100SHIPPED 103NEW"},
+		"filter": {`SELECT ID FROM CUSTOMERS UNION ALL SELECT ID FROM ORDERS`, "1 3 103"},
+		"rename": {`SELECT group_concat(name) FROM pragma_table_info('clients'); SELECT * FROM clients WHERE client_id = 2`, "client_id,company 2|Café Öst"},
+		"mask": {`SELECT o.ID, NAME, quote(CITY), length(c.ID) FROM ORDERS o JOIN CUSTOMERS c ON c.ID = CUSTOMER_ID ORDER BY 1`,
+			"100|H***|NULL|64 103|N***|NULL|64"},
+		"audit": {`SELECT ID, AUDIT_ACTION, STATUS FROM ORDERS_HISTORY ORDER BY AUDIT_COMMIT_SCN, AUDIT_SEQUENCE; SELECT count(*) FROM CUSTOMERS_HISTORY`,
+			"100|insert|NEW 101|insert|NEW 103|insert|NEW 100|update|SHIPPED 101|delete|NEW 4"},
+		"rollup": {`SELECT ID, STATUS FROM ALL_ORDERS ORDER BY 1`, "100|SHIPPED 101|NEW 103|NEW"},
+		"computed": {`SELECT ID, GROSS, BAND, LAST_ACTION, CHANGED_AT FROM ORDERS ORDER BY 1`,
+			"100|307.38|small|update|2026-03-02T09:00:04 103|1476|large|insert|2026-03-02T09:00:04"},
+		"fan-out": {`SELECT count(*) FROM ORDERS; SELECT ID FROM OPEN_ORDERS; SELECT ID, WAS, STATUS FROM STATUS_CHANGES`, "2 103 100|NEW|SHIPPED"},
+	}
+}
+
+func askSQLite(t *testing.T, path, sql string) string {
+	t.Helper()
+	sqlite := require.Program(t, "sqlite3", "install the sqlite3 package")
+	output, err := exec.CommandContext(t.Context(), sqlite, "-batch", "-init", os.DevNull, path, sql).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return strings.Join(strings.Fields(string(output)), " ")
+}
+
+// An example that needs a server is only checked here. Those of the SQL servers run in sqltargets.
 func TestExamples(t *testing.T) {
 	f, files := examples(t)
-	t.Setenv("ORACLE_PASSWORD", "unused")
+	for name, value := range map[string]string{"ORACLE_PASSWORD": "unused", "TARGET_PASSWORD": "unused"} {
+		t.Setenv(name, value)
+	}
+	results := exampleResults()
 	for _, file := range files {
-		switch plan := f.Succeed("check", file).Stdout; {
-		case strings.Contains(plan, "saved LogMiner rows"):
+		name, check := strings.TrimSuffix(filepath.Base(file), ".ini"), f.Run("check", file)
+		if name == "odbc" && check.Exit != 0 {
+			check.Want(t, 2, "-tags odbc")
+			continue
+		}
+		if check.Want(t, 0); strings.Contains(check.Stdout, "no effect") {
+			t.Errorf("%s:\n%s", file, check.Stdout)
+		}
+		switch result, known := results[name]; {
+		case known:
+			f.Succeed("run", file)
+			if got := askSQLite(t, f.Path("controlfiles/"+name+".db"), result[0]); got != result[1] {
+				t.Errorf("%s gives %s, want %s", file, got, result[1])
+			}
+		case strings.Contains(check.Stdout, "saved LogMiner rows"):
 			f.Run("run", file).Want(t, 0, "2 rows in 1 transaction")
-		case !regexp.MustCompile("Kafka|LogMiner|service|PostgreSQL").MatchString(plan):
+		case !regexp.MustCompile("Kafka|LogMiner|service|PostgreSQL|MySQL|SQL Server|Oracle database|ODBC").MatchString(check.Stdout):
 			f.Run("run", file).Want(t, 0, "9 rows in 5 transactions")
 		}
 	}
 	if got := tables(t, f.Path("controlfiles/saved.db")); got != "table PART\n'1'|'wing nut'|'AAAS01AAEAAAAFbAAA'\n" {
 		t.Error(got)
+	}
+	for _, name := range []string{"changes.jsonl", "received.jsonl"} {
+		if got := f.Read("controlfiles/" + name); strings.Count(got, `"op":"insert"`) != 6 || !strings.Contains(got, "Tromsø") {
+			t.Errorf("%s has\n%s", name, got)
+		}
+	}
+}
+
+func TestExampleForCronDiscardsAndRetries(t *testing.T) {
+	f, _ := examples(t)
+	const file, db = "controlfiles/cron.ini", "controlfiles/cron.db"
+	askSQLite(t, f.Path(db), f.Succeed("script", file, "target").Stdout+
+		`CREATE UNIQUE INDEX one_long_name ON CUSTOMERS (length(NAME) > 10)`)
+	f.Run("run", "--quiet", file).Want(t, 3, "cron.discards", "redoload discards "+file)
+	askSQLite(t, f.Path(db), "DROP INDEX one_long_name")
+	f.Succeed("discards", file, "--retry")
+	if got := tables(t, f.Path(db)); got != demoCustomers+demoOrders {
+		t.Fatal(got)
+	}
+	if quiet := f.Succeed("run", "--quiet", file); quiet.Stdout+quiet.Stderr != "" {
+		t.Fatalf("cron would mail %+v", quiet)
+	}
+}
+
+// The folder has nothing of the project, as where the program is installed.
+func TestInitDemoRunsByItsNextSteps(t *testing.T) {
+	f := program.NewFolder(t)
+	steps := regexp.MustCompile(`(?m)^  redoload ([^#]+)#`).FindAllStringSubmatch(f.Succeed("init", "--demo", "new/demo").Stdout, -1)
+	for _, step := range steps {
+		f.Succeed(strings.Fields(step[1])...)
+	}
+	if got := tables(t, f.Path("new/demo/copy.db")); got != demoCustomers+demoOrders {
+		t.Fatal(got)
 	}
 }
 
@@ -103,6 +187,14 @@ func TestCommandLineMistakesExit2(t *testing.T) {
 		"run --follow controlfiles/demo.ini":       "--follow needs a live database",
 		"resync controlfiles/demo.ini SHOP.ORDERS": "resync needs a live database",
 		"script controlfiles/demo.ini":             "the word source",
+		"run --rows 3 controlfiles/demo.ini":       "--rows is for a dry run",
+		"run --dry-run --rows 0 missing.ini":       "above 0",
+		"run --dry-run --follow missing.ini":       "cannot --follow",
+		"run --dry-run --json missing.ini":         "no report for --json",
+		"init":                                     "takes one folder",
+		"init --target mongo x":                    "choose one of kafka, file",
+		"init --source xstream x":                  "choose one of redo, logminer",
+		"init --demo --source logminer x":          "no live database",
 		"dump":                                     "at least one file",
 	} {
 		f.Run(strings.Fields(line)...).Want(t, 2, fact)

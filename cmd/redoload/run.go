@@ -27,18 +27,25 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
+	var dry dryFlags
 	var follow bool
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Load what the source holds now, print a report, and exit",
 		Long: "Load what the source holds now, print a report, and exit. The next run goes on\n" +
 			"from the position. SIGINT and SIGTERM end a run at a checkpoint.",
-		Example: "  redoload run controlfiles/demo.ini\n  redoload run --quiet orders.ini      # from cron",
+		Example: "  redoload run controlfiles/demo.ini\n  redoload run --dry-run orders.ini\n  redoload run --quiet orders.ini      # from cron",
 		Args:    oneFile,
 	}
 	flags.addTo(cmd)
+	dry.addTo(cmd)
 	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := dry.check(cmd, follow, flags.asJSON); err != nil {
+			return err
+		} else if dry.on {
+			return a.dryRun(cmd.Context(), args[0], dry.rows, flags.quiet)
+		}
 		s, err := a.withBoth(args[0])
 		if err != nil {
 			return err

@@ -58,10 +58,14 @@ func (a *app) withBoth(path string) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s, s.addSource()
+}
+
+func (s *setup) addSource() error {
 	if s.Plan.Input.Kind == grammar.InputLogMiner {
-		return s, s.useDatabase()
+		return s.useDatabase()
 	}
-	return s, s.useFiles()
+	return s.useFiles()
 }
 
 func (s *setup) useDatabase() (err error) {

@@ -53,6 +53,9 @@ func (r *Rows) Any() (bool, error) {
 // Scan implements change.Rows.
 func (r *Rows) Scan(visit func([]change.Row) error) error { return r.scan(batchRows, visit) }
 
+// ScanEarly is Scan for a caller that wants only the first rows: it maps no further ahead than it must.
+func (r *Rows) ScanEarly(visit func([]change.Row) error) error { return r.scan(0, visit) }
+
 func (r *Rows) scan(size int, visit func([]change.Row) error) error {
 	s := scan{mapper: r.mapper, batch: &r.mapper.batch, size: size, visit: visit, counts: make([]Counts, len(r.mapper.Lines))}
 	s.facts.loaded, s.rows = r.loaded, s.rows[:0]

@@ -68,6 +68,7 @@ func (f fixture) run(t *testing.T) {
 		"names":         f.names,
 		"kills":         f.kills,
 		"discards":      f.discards,
+		"example":       f.example,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
