@@ -95,11 +95,8 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))
 			moved.note(l.discards.Outdate("", "the database has since lost commits"), outdated)
 		}
-		for _, m := range mapper.Maps {
-			name := m.Source.FullName()
-			if slices.ContainsFunc(difference.Unsafe, func(how string) bool { return strings.HasPrefix(how, name+" ") }) {
-				moved.note(l.discards.Outdate(m.Label(), "a change to the table has since been accepted"), outdated)
-			}
+		for _, m := range difference.Edited {
+			moved.note(l.discards.Outdate(m.Label(), "a change to the table has since been accepted"), outdated)
 		}
 		return slices.Concat(difference.Records, opened.Records, acceptDDL(stored, moved)), nil
 	})

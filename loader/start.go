@@ -39,6 +39,7 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 		return opened, nil, err
 	}
 	l.discards.Review(mapper.Maps)
+	l.discards.Edited(difference.Edited)
 	records := append(difference.Records, opened.Records...)
 	if len(records) > 0 || l.discards.Changed() || len(l.position.Cursor) == 0 ||
 		l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {

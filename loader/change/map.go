@@ -1,5 +1,7 @@
 package change
 
+import "strings"
+
 // Map is one version of a table as the target sees it. Like a Table, it is
 // never modified once a Row points to it.
 type Map struct {
@@ -21,8 +23,12 @@ type Map struct {
 	// Scope is the part of the key that is constant. Rows of the target that differ
 	// there are another source's, and no truncate may touch them.
 	Scope []Constant
+	// Named says that a MapTable line spells out the target, which others may then share.
+	Named bool
 	// Shared says that another map of this loader has the same target.
 	Shared bool
+	// Repeats says that an Audit map's key lacks the change's id, so that several rows may have the same.
+	Repeats bool
 	// Natural is the key that an Audit map would have as a copy. It names a loaded row that has no ROWID.
 	Natural []int
 	// Waits says that the table is going to be emptied and loaded, under a later map. Nothing
@@ -74,4 +80,25 @@ func (m *Map) Label() string {
 // Is reports whether two maps are versions of the same one.
 func (m *Map) Is(other *Map) bool {
 	return m.Name == other.Name && m.Source.Name == other.Source.Name && m.Source.Owner == other.Source.Owner
+}
+
+// IsPlain reports whether the map is its table under its own name, with its own columns.
+// No other plain map has that Name in the same destination.
+func (m *Map) IsPlain() bool {
+	return m.From == nil && !m.Named && m.Name == m.Source.Name && strings.EqualFold(m.Target, m.Name)
+}
+
+// Path is OWNER.TABLE/MAP, which no other map of a loader has. It is stored.
+func (m *Map) Path() string { return m.Source.FullName() + "/" + m.Name }
+
+// Apart reports whether a constant in their keys tells the rows of two maps apart.
+func (m *Map) Apart(other *Map) bool {
+	for _, ours := range m.Scope {
+		for _, theirs := range other.Scope {
+			if m.Columns[ours.Column].Name == other.Columns[theirs.Column].Name && !ours.Value.Equal(theirs.Value) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package change
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/hex"
 	"slices"
 	"strconv"
@@ -75,6 +76,8 @@ type Row struct {
 	Creates, Moves bool
 	// Own marks a truncate that is not the source's: the loader makes it before a table starts anew.
 	Own bool
+	// Rekeyed marks an insert or a delete that a filter has made of an update which may have changed the key.
+	Rekeyed bool
 }
 
 // Old returns the image that identifies the row in a copy that has not seen
@@ -112,6 +115,11 @@ func (r *Row) AppendID(dst []byte, op Op) []byte {
 func (r *Row) AppendPlace(dst []byte, op Op) []byte {
 	if dst = r.appendAddress(dst); op != r.Op {
 		dst = append(dst, op.String()[0])
+	}
+	// Such a place may be another table's too, and so may the map's name.
+	if (r.Own || r.Op == Read && !r.RowID.Known()) && !r.Map.IsPlain() {
+		sum := sha256.Sum256([]byte(r.Map.Source.FullName()))
+		dst = hex.AppendEncode(append(dst, '@'), sum[:8])
 	}
 	return dst
 }

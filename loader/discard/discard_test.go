@@ -169,6 +169,20 @@ func TestWhatWaits(t *testing.T) {
 	}
 }
 
+func TestAKeyWaitsAlsoInAnotherMapOfItsTarget(t *testing.T) {
+	for shared, want := range map[bool][]int{true: {2}, false: {1, 2}} {
+		r := newRig(t, 0)
+		first, second := r.m, newMap(r.m.Key, r.m.Columns...)
+		first.Shared, second.Shared, second.Name = shared, shared, "other"
+		r.commit(r.rows("1a>"), 1)
+		r.m = second
+		r.file.Review([]*change.Map{first, second})
+		if kept := r.commit(r.rows(">1b", ">2b")); !slices.Equal(kept, want) {
+			t.Errorf("shared %v: kept %v", shared, kept)
+		}
+	}
+}
+
 func TestOnlyRowsAreDiscarded(t *testing.T) {
 	r := newRig(t, 0)
 	rows := r.rows("T", ">1a")

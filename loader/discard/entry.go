@@ -71,8 +71,9 @@ type column struct {
 	Name     string `json:"name"`
 	Declared string `json:"declared"`
 	// Coding is the same for two columns whose bytes mean the same.
-	Coding string `json:"coding"`
-	Long   bool   `json:"long,omitempty"`
+	Coding   string `json:"coding"`
+	Long     bool   `json:"long,omitempty"`
+	OfChange bool   `json:"of_change,omitempty"`
 }
 
 func versionOf(m *change.Map) version {
@@ -85,7 +86,7 @@ func versionOf(m *change.Map) version {
 		case change.Char: // a wider one has more padding
 			coding += fmt.Sprint("/", c.Length)
 		}
-		v.Columns = append(v.Columns, column{Name: c.Name, Declared: c.Declared, Coding: coding, Long: c.IsLong()})
+		v.Columns = append(v.Columns, column{Name: c.Name, Declared: c.Declared, Coding: coding, Long: c.IsLong(), OfChange: c.OfChange})
 	}
 	return v
 }
@@ -93,21 +94,32 @@ func versionOf(m *change.Map) version {
 // misfit says why a change to this version cannot be applied to another, or returns "".
 // Columns may have been added or widened.
 func (v version) misfit(m *change.Map) string {
-	now := versionOf(m)
+	now, places := versionOf(m), v.places(m)
 	for i, c := range v.Columns {
-		if i >= len(now.Columns) || now.Columns[i].Name != c.Name || now.Columns[i].Coding != c.Coding || now.Columns[i].Long != c.Long {
+		if i >= len(places) || now.Columns[places[i]].Coding != c.Coding || now.Columns[places[i]].Long != c.Long {
 			return fmt.Sprintf("column %s %s has since been dropped, renamed or given another type", c.Name, c.Declared)
 		}
 	}
-	for _, c := range m.Columns[len(v.Columns):] {
-		if c.NotNull {
+	for i, c := range m.Columns {
+		if c.NotNull && !slices.Contains(places, i) {
 			return fmt.Sprintf("the table has since got the column %s, which must have a value", c.Name)
 		}
 	}
-	if !slices.Equal(v.Key, now.Key) {
+	if !slices.EqualFunc(v.Key, now.Key, func(then, now int) bool { return places[then] == now }) {
 		return "the table has since got another key"
 	}
 	return ""
+}
+
+// places says where a map has each column, up to the first that it lacks. A new one
+// comes before those that are computed, so only their order stays.
+func (v version) places(m *change.Map) (places []int) {
+	for i := range m.Columns {
+		if n := len(places); n < len(v.Columns) && v.Columns[n].Name == m.Columns[i].Name {
+			places = append(places, i)
+		}
+	}
+	return places
 }
 
 // recordOf also returns the values that go into pieces, in their order.
@@ -211,7 +223,7 @@ func (r *record) row(large func(size int64) change.Value) (row change.Row, err e
 		}
 	}
 	for _, c := range r.Version.Columns {
-		known := change.Column{Name: c.Name}
+		known := change.Column{Name: c.Name, OfChange: c.OfChange}
 		if c.Long {
 			known.Type = change.Long
 		}

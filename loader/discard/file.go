@@ -79,6 +79,8 @@ type File struct {
 	committed, next entries
 	// ahead has the reasons, by id, of the changes that the next checkpoints must leave out again.
 	ahead map[string]Verdict
+	// selected has the maps of the last Review, by their Label.
+	selected map[string]*change.Map
 	// size is 0 while there is no file.
 	size int64
 	// open says that a step has lines; untidy, that some lines are of no more use; damaged, that closed steps are unreadable.

@@ -29,17 +29,19 @@ func (m *marker) sum() mark {
 	return mark(hash.Sum64())
 }
 
-// values names a row by its key, or without one by its content. NULLs are left out, as a column may be added.
+// values names a row by its key, or without one by its content. It goes by the columns'
+// names and leaves NULLs out, as a column may be added.
 func (m *marker) values(of *change.Map, image []change.Value) (_ mark, known bool) {
 	m.buffer = append(m.buffer[:0], byValues)
 	for i, value := range image {
-		if len(of.Key) > 0 && !slices.Contains(of.Key, i) || of.Columns[i].IsLong() || value.IsNull() {
+		c := &of.Columns[i]
+		if len(of.Key) > 0 && !slices.Contains(of.Key, i) || len(of.Key) == 0 && c.OfChange || c.IsLong() || value.IsNull() {
 			continue
 		}
 		if value.IsAbsent() {
 			return 0, false
 		}
-		m.buffer = binary.AppendUvarint(binary.AppendUvarint(m.buffer, uint64(i)), uint64(len(value.Data())))
+		m.buffer = binary.AppendUvarint(append(append(m.buffer, c.Name...), 0), uint64(len(value.Data())))
 		m.buffer = append(m.buffer, value.Data()...)
 	}
 	return m.sum(), len(image) > 0

@@ -140,7 +140,7 @@ func (f *File) Rewind(scn uint64) (n int) {
 	return n
 }
 
-// Outdate bars the changes to a table, or with "" to all, from a retry, and counts them.
+// Outdate bars the changes to the map with this Label, or with "" to all, from a retry, and counts them.
 func (f *File) Outdate(table, why string) (n int) {
 	for id, e := range f.next {
 		if e.Outdated == "" && e.Table == cmp.Or(table, e.Table) {
@@ -152,18 +152,30 @@ func (f *File) Outdate(table, why string) (n int) {
 	return n
 }
 
-// Review outdates the changes to each table that has one which no longer fits the selected maps.
+// Review outdates the changes to each map that has one which no longer fits the selected ones.
 func (f *File) Review(selected []*change.Map) {
-	if len(f.next) == 0 {
-		return
-	}
-	current := byTable(selected)
+	f.selected = byTable(selected)
 	for _, e := range f.next.sorted() {
-		if m := current[e.Table]; m == nil {
-			f.Outdate(e.Table, "the table has since been dropped, renamed or left out")
-		} else if why := e.version.misfit(m); why != "" && e.Outdated == "" && !m.Waits {
+		var why string
+		switch m := f.selected[e.Table]; {
+		case f.next[e.ID].Outdated != "":
+		case m == nil:
+			why = "the table has since been dropped, renamed or left out, or its map has another name"
+		case !m.Waits:
+			why = e.version.misfit(m)
+		case m.Action == change.Rollup: // no truncate is going to settle them
+			why = "the table has since been loaded again"
+		}
+		if why != "" {
 			f.Outdate(e.Table, why)
 		}
+	}
+}
+
+// Edited outdates the changes that were made for an earlier form of these maps: they may hold what a mask now hides.
+func (f *File) Edited(maps []*change.Map) {
+	for _, m := range maps {
+		f.Outdate(m.Label(), "the table or its map has since been changed")
 	}
 }
 

@@ -46,6 +46,24 @@ func (qs queues) join(table, id string, marks []mark) {
 	}
 }
 
+// ahead returns the id of a change that has left one of the marks, or "".
+func (q *queue) ahead(marks []mark) (id string) {
+	for i := 0; q != nil && i < len(marks) && id == ""; i++ {
+		id = q.first[marks[i]]
+	}
+	return id
+}
+
+// aheadInTarget is ahead for all maps that have the same target, as a key can pass from one of them to another.
+func (s *Sieve) aheadInTarget(waiting queues, of *change.Map, marks []mark) (id string) {
+	for table, q := range waiting {
+		if m := s.file.selected[table]; m != nil && m.Shared && m.Target == of.Target && m.Schema == of.Schema {
+			id = max(id, q.ahead(marks))
+		}
+	}
+	return id
+}
+
 // decide holds each barred row, and each that follows a waiting change to its row.
 func (s *Sieve) decide() error {
 	p := plan{held: map[uint64]held{}, emptied: map[string]uint64{}, moved: map[string]bool{}, occupied: map[place]occupant{}}
@@ -67,14 +85,14 @@ func (s *Sieve) decide() error {
 				total -= q.count
 				delete(waiting, in.table)
 			}
-		} else if row.Moves && len(row.Map.Key) == 0 {
+		} else if row.Moves && len(row.Map.Key) == 0 && row.Map.Action != change.Audit {
 			p.moved[in.table] = true
 		}
 		verdict, first := s.own(row, in), ""
-		if q != nil && row.Old() != nil {
+		if (q != nil || row.Map.Shared) && row.Old() != nil {
 			marks = s.marker.marks(marks[:0], row, true)
-			for i := 0; i < len(marks) && first == ""; i++ {
-				first = q.first[marks[i]]
+			if first = q.ahead(marks); first == "" && row.Map.Shared {
+				first = s.aheadInTarget(waiting, row.Map, marks)
 			}
 		}
 		switch {

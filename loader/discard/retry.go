@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/state"
@@ -117,14 +118,18 @@ func (r *replay) read(file *os.File, i int) (row change.Row, err error) {
 	})
 	row.Map = r.maps[e.Table]
 	row.Table = row.Map.Source
-	for range row.Map.Columns[len(e.version.Columns):] {
-		if row.Op.HasBefore() {
-			row.Before = append(row.Before, r.added)
+	places := e.version.places(row.Map)
+	widen := func(image []change.Value) []change.Value {
+		if image == nil {
+			return nil
 		}
-		if row.Op.HasAfter() {
-			row.After = append(row.After, r.added)
+		wide := slices.Repeat([]change.Value{r.added}, len(row.Map.Columns))
+		for i, value := range image {
+			wide[places[i]] = value
 		}
+		return wide
 	}
+	row.Before, row.After = widen(row.Before), widen(row.After)
 	return row, err
 }
 

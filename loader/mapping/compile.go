@@ -74,10 +74,10 @@ func (m *Mapper) newRoute(table *change.Table, line grammar.MapTable) *route {
 	made := &change.Map{
 		Name: named(line.Name), Source: table, Schema: named(line.Schema), Target: output.SQL.Case.Spell(named(line.Target)),
 		Action: [...]change.Action{grammar.Replicate: change.Replicate, grammar.Rollup: change.Rollup, grammar.Audit: change.Audit}[line.Action],
-		Waits:  m.waiting[table.FullName()],
+		Waits:  m.waiting[table.FullName()], Named: !strings.Contains(line.Schema+line.Target, "*"),
 	}
 	r := &route{
-		m: made, named: !strings.Contains(line.Schema+line.Target, "*"), live: m.plan.Input.Kind == grammar.InputLogMiner,
+		m: made, live: m.plan.Input.Kind == grammar.InputLogMiner,
 		tables: output.Kind == grammar.OutputSQL || output.Messages.Format == grammar.SQLText, onTruncate: m.plan.Mapping.OnTruncate,
 	}
 	if made.Schema != "" || made.Target != output.SQL.Case.Spell(table.Name) {

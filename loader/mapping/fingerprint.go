@@ -70,6 +70,8 @@ func fingerprintOf(r *route, destination string) fingerprint {
 type Difference struct {
 	// Unsafe describes each map whose copy would be wrong if the run just went on.
 	Unsafe []string
+	// Edited are the maps that differ, also where their table is going to be loaded.
+	Edited []*change.Map
 	// Records bring the stored fingerprints up to date, and Digest goes into the position.
 	Records []change.Record
 	Digest  string
@@ -87,8 +89,10 @@ func (m *Mapper) Compare(stored map[string]json.RawMessage, loading []*change.Ta
 		value, _ := json.Marshal(now) // only strings
 		current[key] = true
 		_, _ = fmt.Fprintf(digest, "%s=%s\n", key, value)
-		if how := now.since(stored[key]); how != "" && !slices.Contains(loading, each.Source) {
-			d.Unsafe = append(d.Unsafe, each.Label()+" "+how)
+		if how := now.since(stored[key]); how != "" {
+			if d.Edited = append(d.Edited, each); !slices.Contains(loading, each.Source) {
+				d.Unsafe = append(d.Unsafe, each.Label()+" "+how)
+			}
 		}
 		if !bytes.Equal(value, stored[key]) {
 			d.Records = append(d.Records, change.Record{Key: key, Value: value})

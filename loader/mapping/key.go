@@ -41,6 +41,7 @@ func (c *compiler) chooseKey() {
 		m.ByRowID = byRowID
 		c.inherit(sources)
 	}
+	m.Repeats = m.Action == change.Audit && !slices.Contains(m.Key, c.virtualAt(grammar.VirtualID))
 	c.route.needsRowIDs = m.Action != change.Audit &&
 		(m.ByRowID || slices.ContainsFunc(m.Key, func(i int) bool { return c.outputs[i].virtual == grammar.VirtualDBKey }))
 }

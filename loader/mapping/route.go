@@ -20,8 +20,6 @@ type route struct {
 	masks, shape projection
 	virtuals     []virtual
 
-	// named says that a MapTable line spells out the target, which others may then share.
-	named bool
 	// mixedWith is another map whose rows in the target cannot be told from this one's.
 	mixedWith string
 	// tables says that the target's rows are those of SQL tables, and live that the source can load them again.
@@ -62,6 +60,7 @@ func (r *route) pass(out, row *change.Row, s *store, f *facts) (bool, error) {
 	if op == 0 || op == change.Delete && r.m.Action == change.Rollup {
 		return false, nil
 	}
+	out.Rekeyed = op != row.Op && r.mayChangeKey(row)
 	if out.Op, f.action = op, op; !op.HasBefore() {
 		out.Before = nil
 	} else if !op.HasAfter() {
@@ -79,6 +78,16 @@ func (r *route) pass(out, row *change.Row, s *store, f *facts) (bool, error) {
 	}
 	r.addFacts(out, s, f)
 	return true, nil
+}
+
+// mayChangeKey reports whether a source's update touches the map's key. A computed one cannot be told without its images.
+func (r *route) mayChangeKey(row *change.Row) bool {
+	return slices.ContainsFunc(r.m.Key, func(i int) bool {
+		if from := r.m.Origin(i); from >= 0 {
+			return !row.Before[from].Equal(row.After[from])
+		}
+		return !slices.ContainsFunc(r.m.Scope, func(c change.Constant) bool { return c.Column == i })
+	})
 }
 
 // filter returns what a change is to a target that holds only the rows within the filters, or 0 for nothing.

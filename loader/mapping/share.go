@@ -12,7 +12,7 @@ func share(routes []*route, destinations []string) (err error) {
 	groups := map[[2]string][]*route{}
 	for i, r := range routes {
 		key := [2]string{r.m.Target, destinations[i]}
-		if j := slices.IndexFunc(groups[key], func(other *route) bool { return !other.named }); j >= 0 && !r.named {
+		if j := slices.IndexFunc(groups[key], func(other *route) bool { return !other.m.Named }); j >= 0 && !r.m.Named {
 			err = errors.Join(err, change.Errorf(change.Misconfigured, "%s and %s would both be replicated as %s, to %s",
 				groups[key][j].m.Label(), r.m.Label(), r.m.Target, destinations[i]).
 				WithCure("give one of them another target with MapTable~%s~MAP,TARGET, or Exclude it; to merge them, name the same TARGET for both",
@@ -27,21 +27,9 @@ func share(routes []*route, destinations []string) (err error) {
 			next.Shared, r.m, r.adopted = shared, &next, false
 		}
 		r.mixedWith = ""
-		if j := slices.IndexFunc(group, func(other *route) bool { return other != r && !apart(r.m, other.m) }); j >= 0 {
+		if j := slices.IndexFunc(group, func(other *route) bool { return other != r && !r.m.Apart(other.m) }); j >= 0 {
 			r.mixedWith = group[j].m.Label()
 		}
 	}
 	return err
-}
-
-// apart reports whether a constant in their keys tells the rows of two maps apart.
-func apart(a, b *change.Map) bool {
-	for _, ours := range a.Scope {
-		for _, theirs := range b.Scope {
-			if a.Columns[ours.Column].Name == b.Columns[theirs.Column].Name && !ours.Value.Equal(theirs.Value) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -48,8 +48,6 @@ type batcher struct {
 	document format.Text
 	buffer   format.Buffer
 	current  batch
-	// within says that the last change left its message open.
-	within bool
 }
 
 func (b *batcher) send(ctx context.Context, to receiver, rows change.Rows) (err error) {
@@ -70,7 +68,6 @@ func (b *batcher) send(ctx context.Context, to receiver, rows change.Rows) (err 
 			b.document.Cut(&b.buffer)
 			return b.finish(ctx, to)
 		case m.Last:
-			b.within = false
 			if err := b.document.End(&b.buffer); err != nil {
 				return err
 			}
@@ -99,11 +96,11 @@ func (b *batcher) add(m *format.Message) error {
 		} else if b.framed {
 			out.Bytes = append(out.Bytes, b.document.Head()...)
 		}
-	case b.isArray() && !b.within:
+	case b.isArray() && !b.document.Open():
 		out.Bytes = append(out.Bytes, ',')
 	}
 	b.current.changes++
-	b.current.last, b.within = m.Row.Commit.SCN, b.spec.PerTransaction
+	b.current.last = m.Row.Commit.SCN
 	return b.document.Add(out, m)
 }
 

@@ -95,7 +95,7 @@ func (t *Target) Destinations(all []*change.Map) ([]string, error) {
 	}
 	names := make([]string, len(all))
 	for i, m := range all {
-		names[i] = t.wanted.describe(t.wanted.key(m)) + t.wanted.Format
+		names[i] = t.wanted.describe(t.wanted.key(m)) + t.wanted.Format + format.DescribeSchema(m)
 	}
 	return names, errors.Join(problems...)
 }

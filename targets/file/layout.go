@@ -81,12 +81,19 @@ func (l layout) key(m *change.Map) string {
 // share tells apart the maps that the pattern means to keep apart.
 func (l layout) share(m *change.Map) string {
 	switch {
+	case l.has("{table}") && m.Named && !l.has("{schema}"):
+		return m.Target
 	case l.has("{table}"):
 		return strings.TrimPrefix(m.Source.Owner+"."+m.Target, ".")
 	case l.has("{schema}"):
 		return m.Source.Owner
 	}
 	return ""
+}
+
+// merges reports whether a MapTable line sends a map to the file of another owner's.
+func (l layout) merges(a, b *change.Map) bool {
+	return (a.Named || b.Named) && a.Target == b.Target && !l.has("{schema}")
 }
 
 // describe gives a series the name that the operator sees.
@@ -147,14 +154,14 @@ func (l layout) group(maps []*change.Map) (map[string][]*change.Map, error) {
 	groups, first := map[string][]*change.Map{}, map[string]*change.Map{}
 	for _, m := range maps {
 		key := l.key(m)
-		if other := first[fold(key)]; other != nil && l.share(other) != l.share(m) {
+		if other := first[fold(key)]; other != nil && l.share(other) != l.share(m) && !l.merges(other, m) {
 			return nil, change.Errorf(change.Misconfigured, "%s and %s would both go to %s, at least where the file system ignores case",
-				other.Source.FullName(), m.Source.FullName(), l.describe(key)).
-				WithCure("put {schema}.{table} in the path; if that does not tell them apart, Exclude one, and load it with a control file of its own")
+				other.Label(), m.Label(), l.describe(key)).
+				WithCure("put {schema}.{table} in the path; if that does not tell them apart, give one another target with MapTable")
 		}
 		for name := range strings.SplitSeq(l.name(key, &series{Date: "2000-01-01", Latest: "2000-01-01"}), "/") {
 			if len(name) > longestName {
-				return nil, change.Errorf(change.Misconfigured, "%s would go to the name %s, which is longer than %d bytes", m.Source.FullName(), name, longestName).
+				return nil, change.Errorf(change.Misconfigured, "%s would go to the name %s, which is longer than %d bytes", m.Label(), name, longestName).
 					WithCure("shorten the output's path, or give its placeholders folders of their own")
 			}
 		}

@@ -39,7 +39,11 @@ func (s *Stream) Home() string { return "the state folder (standard output)" }
 // Destinations implements change.Layout.
 func (s *Stream) Destinations(maps []*change.Map) ([]string, error) {
 	_, err := newDocument(s.plan, maps, "")
-	return slices.Repeat([]string{"standard output" + format.Describe(s.plan.Output.Messages)}, len(maps)), err
+	names := make([]string, len(maps))
+	for i, m := range maps {
+		names[i] = "standard output" + format.Describe(s.plan.Output.Messages) + format.DescribeSchema(m)
+	}
+	return names, err
 }
 
 // Open implements change.Keeper.

@@ -32,7 +32,7 @@ func (t *Target) add(m *format.Message) error {
 	o := t.only
 	if o == nil {
 		if o = t.routes[m.Row.Map]; o == nil {
-			return fmt.Errorf("no file was prepared for %s", m.Row.Map.Source.FullName())
+			return fmt.Errorf("no file was prepared for %s", m.Row.Map.Label())
 		}
 	}
 	if !o.joined {

@@ -55,6 +55,11 @@ func (at *arrival) isAnother(row *change.Row) bool {
 	return at.rowID != row.RowID && at.rowID.Known() && row.RowID.Known()
 }
 
+// isUnclear reports whether a row that changes its key may be either the one that has just moved there, or an earlier one.
+func (at *arrival) isUnclear(row *change.Row) bool {
+	return at.moved && (row.Op == change.Update || row.Rekeyed) && (!at.rowID.Known() || !row.RowID.Known())
+}
+
 func newArrivals(dir string) arrivals {
 	small := make(memory, firstSlots*slotSize)
 	return arrivals{
@@ -75,6 +80,17 @@ func (a *arrivals) clear() error {
 	err := a.slots.Close()
 	a.slots, a.size = a.small, firstSlots
 	return err
+}
+
+// arrive notes a row at its new key. Under Rollup, one that is there already may have been deleted unseen.
+func (a *arrivals) arrive(row *change.Row) error {
+	at, err := a.find(row.Map, row.After)
+	if err != nil {
+		return err
+	}
+	at.crowded = at.present && row.Map.Action != change.Rollup
+	at.present, at.rowID, at.moved = true, row.RowID, row.Op == change.Update || row.Rekeyed
+	return a.store(at)
 }
 
 // find returns the slot of an image's key, which is unused if no row has arrived there.

@@ -28,6 +28,7 @@ type avroEncoder struct {
 
 type avroLayout struct {
 	avroTable
+	m *change.Map
 	// lead is the record's place in a union, or its schema's id, or nothing.
 	lead, keyLead []byte
 	// heads runs from op to map, for each op.
@@ -68,17 +69,12 @@ func (e *avroEncoder) use(m *change.Map) error {
 		e.layout = known
 		return nil
 	}
-	table, err := newAvroTable(e.spec.Messages, m)
+	table, place, err := e.find(m)
 	if err != nil {
 		return err
 	}
-	place := slices.IndexFunc(e.tables, func(t *avroTable) bool {
-		return t.value.Name == table.value.Name && avroText(t.value) == avroText(table.value)
-	})
-	if place < 0 {
-		return fmt.Errorf("no Avro schema was prepared for this version of %s", m.Source.FullName())
-	}
-	layout := &avroLayout{avroTable: *table, lead: e.wireID(table.value.Name), keyLead: e.wireID(table.key.Name)}
+	variant := e.tables[place].variant
+	layout := &avroLayout{avroTable: *table, m: m, lead: e.wireID(table.value.Name + variant), keyLead: e.wireID(table.key.Name + variant)}
 	if e.inUnion() {
 		layout.lead = binary.AppendVarint(nil, int64(place))
 	}
@@ -92,6 +88,19 @@ func (e *avroEncoder) use(m *change.Map) error {
 	}
 	e.layouts[m], e.layout = layout, layout
 	return nil
+}
+
+// find compiles a map, and returns the place of its schema among the Spec's.
+func (e *avroEncoder) find(m *change.Map) (table *avroTable, place int, err error) {
+	for _, name := range avroRecordNames(m) {
+		if table, err = newAvroTable(e.spec.Messages, m, name); err != nil {
+			return nil, 0, err
+		}
+		if place = slices.IndexFunc(e.tables, func(t *avroTable) bool { return t.text == table.text }); place >= 0 {
+			return table, place, nil
+		}
+	}
+	return nil, 0, fmt.Errorf("no Avro schema was prepared for this version of %s", m.Label())
 }
 
 // appendAvroName appends text that is not a column's value, and so has not been checked.
@@ -127,7 +136,7 @@ func (e *avroEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	}
 	switch {
 	case m.AboutTable():
-		return appendAvroName(appendAvroString(append(dst, e.eventLead...), m.Op.String()), m.Row.Map.Name), nil
+		return appendAvroName(appendAvroString(append(dst, e.eventLead...), m.Op.String()), eventName(m.Row.Map)), nil
 	case !e.hasKey(m):
 		return dst, nil
 	}
@@ -136,7 +145,7 @@ func (e *avroEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 
 func (e *avroEncoder) hasKey(m *Message) bool {
 	if m.AboutTable() {
-		return false
+		return m.scoped()
 	}
 	for _, i := range e.layout.keyColumns {
 		if m.keyImage()[i].IsAbsent() {
@@ -154,7 +163,7 @@ func (e *avroEncoder) appendKey(dst []byte, m *Message) (_ []byte, err error) {
 	for _, i := range e.layout.keyColumns {
 		if image[i].IsSpilled() {
 			return nil, Reject(row, "its key column %s is a LOB", row.Map.Columns[i].Name).
-				WithCure("name other columns with Primary Key~%s~COLUMN,...", row.Table.FullName())
+				WithCure("name other columns with %s~COLUMN,...", KeyLine(row.Map))
 		}
 		if dst, err = e.appendValue(dst, &e.layout.types[i], &row.Map.Columns[i], image[i].Data()); err != nil {
 			return nil, avroBadValue(row, i, &e.layout.types[i], err)

@@ -127,7 +127,7 @@ func avroOps(t *testing.T, java *avrocheck.Java) {
 		`"key":null`: testRow(m, change.Truncate, nil, nil),
 		`"sql":"alter table","columns":[{"name":"ID","type":"NUMBER(5,0)"},{"name":"PAY","type":"NUMBER(8,2)"},` +
 			`{"name":"NOTE#","type":"NUMBER(5,0)"}]`: ddl,
-		`"id":"4713-r.c108-staff","key":{"ID":"7"},"after":{"ID":"7","PAY":"1200.5","NOTE_":null},"commit_time":null,"xid":null,"rowid":null`: read,
+		`"id":"4713-r.c108@fc8aac68239c646b-staff","key":{"ID":"7"},"after":{"ID":"7","PAY":"1200.5","NOTE_":null},"commit_time":null,"xid":null,"rowid":null`: read,
 	} {
 		// The last of two members with one name counts.
 		wantAvro(t, readAvro(t, java, avroSpec(t, grammar.AvroOptions{}, m), row)[0], `{"id":"4713-1.15.580.360.0-staff","op":"`+row.Op.String()+
@@ -163,10 +163,10 @@ func avroKeys(t *testing.T, java *avrocheck.Java) {
 	columns := []change.Column{avroNumber("A", 20, 0), avroNumber("B", 5, 0), avroNumber("C", 24, 4)}
 	m, image := testMap([]int{1, 0}, columns...), avroNumbers("90071992547409931", "-3", "12345678901234567.8901")
 	for want, row := range map[string]change.Row{
-		`{"A":"90071992547409931","B":"-3"}`: testRow(m, change.Delete, image, nil),
-		`{"ROWID":"AAARwWAAYAAAAAOAAA"}`:     testRow(testMap(nil, columns...), change.Insert, nil, image),
-		`{"op":"truncate","map":"staff"}`:    testRow(m, change.Truncate, nil, nil),
-		`{"op":"ddl","map":"staff"}`:         testRow(m, change.DDL, nil, nil),
+		`{"A":"90071992547409931","B":"-3"}`:           testRow(m, change.Delete, image, nil),
+		`{"ROWID":"AAARwWAAYAAAAAOAAA"}`:               testRow(testMap(nil, columns...), change.Insert, nil, image),
+		`{"op":"truncate","map":"HR.EMPLOYEES/staff"}`: testRow(m, change.Truncate, nil, nil),
+		`{"op":"ddl","map":"HR.EMPLOYEES/staff"}`:      testRow(m, change.DDL, nil, nil),
 	} {
 		spec := avroSpec(t, grammar.AvroOptions{}, row.Map)
 		spec.SchemaIDs = map[string]uint32{"staff_Key": 0x01020300, "staff": 0x01020301, "EventKey": 0x01020302}
@@ -186,7 +186,7 @@ func avroOddNames(t *testing.T, java *avrocheck.Java) {
 	for _, name := range []string{"1ST", "Unit price ", "STØRRELSE", "ORDER#", "名前", "住所"} {
 		m.Columns = append(m.Columns, avroNumber(name, 5, 0))
 	}
-	m.Name = "2ND$"
+	m.Target = "2ND$"
 	row := testRow(m, change.Insert, nil, avroNumbers("1", "2", "3", "4", "5", "6"))
 	for escape, want := range map[bool]string{
 		false: `{"_1ST":"1","Unit_price_":"2","ORDER_":"4",`, true: `{"_u0031ST":"1","Unit_u0020price_u0020":"2","ORDER_u0023":"4",`,

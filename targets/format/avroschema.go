@@ -80,8 +80,13 @@ func avroTopRecord(messages grammar.Messages, name string, fields ...avroField) 
 
 // avroTable is a map's schemas, and how its columns are written.
 type avroTable struct {
-	m          *change.Map
+	// maps are all that have these very schemas.
+	maps       []*change.Map
 	value, key avroRecord
+	// text is the value's schema, which holds the key's.
+	text string
+	// variant follows a record's name in its Handle, where an earlier table has another record of that name.
+	variant string
 	// fields holds each column's name in the schema.
 	fields []string
 	types  []avroType
@@ -95,15 +100,20 @@ func (t *avroTable) records() []string {
 	return []string{name, name + "_Key", name + "_Row", name + "_Column"}
 }
 
-func newAvroTable(messages grammar.Messages, m *change.Map) (*avroTable, error) {
-	name := avroName(m.Name, messages.Avro.EscapeNames)
-	t := &avroTable{m: m, keyColumns: slices.Sorted(slices.Values(m.Key)), key: avroTopRecord(messages, name+"_Key")}
+// avroRecordNames returns the name of a map's record, and the one that it takes in a union where that is not enough.
+func avroRecordNames(m *change.Map) [2]string {
+	return [2]string{m.Target, m.Target + "_" + m.Source.Owner + "_" + m.Source.Name + "_" + m.Name}
+}
+
+func newAvroTable(messages grammar.Messages, m *change.Map, realName string) (*avroTable, error) {
+	name := avroName(realName, messages.Avro.EscapeNames)
+	t := &avroTable{maps: []*change.Map{m}, keyColumns: slices.Sorted(slices.Values(m.Key)), key: avroTopRecord(messages, name+"_Key")}
 	row, taken := avroRecord{Type: "record", Name: name + "_Row", Fields: []avroField{}}, map[string]string{}
 	for i := range m.Columns {
 		column := &m.Columns[i]
 		fieldName, kind := avroName(column.Name, messages.Avro.EscapeNames), avroTypeOf(column, messages.Avro)
 		if other, clash := taken[fieldName]; clash {
-			return nil, avroClash(fmt.Sprintf("columns %q and %q of %s", other, column.Name, m.Source.FullName()), fieldName)
+			return nil, avroClash(fmt.Sprintf("columns %q and %q of %s", other, column.Name, m.Label()), fieldName, "MapColumn")
 		}
 		taken[fieldName], t.fields, t.types = column.Name, append(t.fields, fieldName), append(t.types, kind)
 
@@ -127,7 +137,8 @@ func newAvroTable(messages grammar.Messages, m *change.Map) (*avroTable, error) 
 	}, avroCommitFields(), []avroField{
 		avroRequired("seq", "long"), avroRequired("last", "boolean"), avroOptional("rowid", "string"),
 	})...)
-	t.value.RealName = avroRealName(m.Name, name)
+	t.value.RealName = avroRealName(realName, name)
+	t.text = avroText(t.value)
 	return t, nil
 }
 
@@ -139,15 +150,16 @@ func avroCommitFields() []avroField {
 	}
 }
 
-func avroClash(what, name string) error {
+func avroClash(what, name, line string) error {
 	return change.Errorf(change.Misconfigured, "%s would both be named %s in Avro", what, name).
-		WithCure("add kafka~avro~names~escaped, which keeps a code for each character that Avro does not allow; " +
-			"or rename one of the two, or Exclude its table")
+		WithCure("add kafka~avro~names~escaped, which keeps a code for each character that Avro does not allow; "+
+			"or give one of the two another name, with %s", line)
 }
 
 // avroTables compiles the maps that get rows, in the order of their records' names.
 func avroTables(spec Spec) (tables []*avroTable, err error) {
-	named, taken := map[string]*change.Map{}, map[string]string{}
+	var targets []string
+	byTarget, taken := map[string][]*change.Map{}, map[string]string{}
 	for _, name := range []string{avroTransaction, avroTransactionKey, avroEventKey} {
 		taken[name] = "the loader's own record"
 	}
@@ -155,24 +167,56 @@ func avroTables(spec Spec) (tables []*avroTable, err error) {
 		if m.Waits {
 			continue
 		}
-		if twin := named[m.Name]; twin != nil {
-			return nil, change.Errorf(change.Misconfigured, "%s and %s would both have the Avro record %s", twin.Source.FullName(), m.Source.FullName(), m.Name).
-				WithCure("keep them apart, with Schema_Name in kafka~Topic or {schema} in the file's path; or Exclude one of them")
+		if byTarget[m.Target] = append(byTarget[m.Target], m); len(byTarget[m.Target]) == 1 {
+			targets = append(targets, m.Target)
 		}
-		named[m.Name] = m
-		table, err := newAvroTable(spec.Messages, m)
+	}
+	for _, target := range targets {
+		variants, err := avroVariants(spec, byTarget[target])
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range table.records() {
-			if other, clash := taken[name]; clash {
-				return nil, avroClash(other+" and table "+m.Source.FullName(), name)
+		for _, table := range variants {
+			what := "table " + table.maps[0].Label()
+			for _, name := range table.records() {
+				if other, clash := taken[name+table.variant]; clash {
+					return nil, avroClash(other+" and "+what, name, "MapTable")
+				}
+				taken[name+table.variant] = what
 			}
-			taken[name] = "table " + m.Source.FullName()
+		}
+		tables = append(tables, variants...)
+	}
+	slices.SortStableFunc(tables, func(a, b *avroTable) int { return cmp.Compare(a.value.Name, b.value.Name) })
+	return tables, nil
+}
+
+// avroVariants compiles the maps of one target, which have one record while their columns and keys are the same.
+// Otherwise a registry takes them as versions of that record, and a union needs a name for each map.
+func avroVariants(spec Spec, maps []*change.Map) (tables []*avroTable, err error) {
+	for _, m := range maps {
+		table, err := newAvroTable(spec.Messages, m, avroRecordNames(m)[0])
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(tables, func(t *avroTable) bool { return t.text == table.text }); i >= 0 {
+			tables[i].maps = append(tables[i].maps, m)
+			continue
+		}
+		if len(tables) > 0 {
+			table.variant = fmt.Sprint(" ", len(tables))
 		}
 		tables = append(tables, table)
 	}
-	slices.SortFunc(tables, func(a, b *avroTable) int { return cmp.Compare(a.value.Name, b.value.Name) })
+	if len(tables) == 1 || spec.Topic != "" && !spec.PerTransaction {
+		return tables, nil
+	}
+	tables = make([]*avroTable, len(maps))
+	for i, m := range maps {
+		if tables[i], err = newAvroTable(spec.Messages, m, avroRecordNames(m)[1]); err != nil {
+			return nil, err
+		}
+	}
 	return tables, nil
 }
 
@@ -203,8 +247,9 @@ const (
 // AvroSchema is a schema that a topic's messages need an id for.
 type AvroSchema struct {
 	Role AvroRole
-	// Namespace and Name are its record's. Spec.SchemaIDs goes by the Name.
-	Namespace, Name string
+	// Namespace and Name are its record's. Maps of one target may have different records of the same
+	// name, so Spec.SchemaIDs goes by the Handle, which is the Name for the first.
+	Namespace, Name, Handle string
 	// Map is nil for a schema that serves all tables.
 	Map  *change.Map
 	Text string
@@ -216,18 +261,22 @@ func AvroSchemas(spec Spec) (schemas []AvroSchema, err error) {
 	if len(tables) == 0 {
 		return nil, err
 	}
-	add := func(role AvroRole, m *change.Map, record avroRecord) {
-		schemas = append(schemas, AvroSchema{Role: role, Namespace: record.Namespace, Name: record.Name, Map: m, Text: avroText(record)})
+	add := func(role AvroRole, m *change.Map, record avroRecord, variant string) {
+		schemas = append(schemas, AvroSchema{
+			Role: role, Namespace: record.Namespace, Name: record.Name, Handle: record.Name + variant, Map: m, Text: avroText(record),
+		})
 	}
 	if spec.PerTransaction {
-		add(AvroKey, nil, avroTopRecord(spec.Messages, avroTransactionKey, avroRequired("loader", "string")))
-		add(AvroValue, nil, avroTransactionRecord(spec.Messages, avroUnion(tables)))
+		add(AvroKey, nil, avroTopRecord(spec.Messages, avroTransactionKey, avroRequired("loader", "string")), "")
+		add(AvroValue, nil, avroTransactionRecord(spec.Messages, avroUnion(tables)), "")
 		return schemas, nil
 	}
 	for _, table := range tables {
-		add(AvroKey, table.m, table.key)
-		add(AvroValue, table.m, table.value)
+		for _, m := range table.maps {
+			add(AvroKey, m, table.key, table.variant)
+		}
+		add(AvroValue, table.maps[0], table.value, table.variant)
 	}
-	add(AvroEventKey, nil, avroTopRecord(spec.Messages, avroEventKey, avroRequired("op", "string"), avroRequired("map", "string")))
+	add(AvroEventKey, nil, avroTopRecord(spec.Messages, avroEventKey, avroRequired("op", "string"), avroRequired("map", "string")), "")
 	return schemas, nil
 }

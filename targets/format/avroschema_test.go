@@ -81,9 +81,9 @@ func TestAvroRejectsBadText(t *testing.T) {
 func TestAvroNamesThatCollide(t *testing.T) {
 	sample := targettest.Samples()[0]
 	for want, maps := range map[string][]*change.Map{
-		`columns "A$B" and "A#B" of HR.EMPLOYEES would both be named A_B`: {testMap(nil, avroNumber("A$B", 5, 0), avroNumber("A#B", 5, 0))},
-		"table SHOP.T$ and table SHOP.T# would both be named T_":          {sample.Row("T$").Map, sample.Row("T#").Map},
-		"table SHOP.T and table SHOP.T#Row would both be named T_Row":     {sample.Row("T").Map, sample.Row("T#Row").Map},
+		`columns "A$B" and "A#B" of HR.EMPLOYEES (staff) would both be named A_B`: {testMap(nil, avroNumber("A$B", 5, 0), avroNumber("A#B", 5, 0))},
+		"table SHOP.T$ and table SHOP.T# would both be named T_":                  {sample.Row("T$").Map, sample.Row("T#").Map},
+		"table SHOP.T and table SHOP.T#Row would both be named T_Row":             {sample.Row("T").Map, sample.Row("T#Row").Map},
 	} {
 		if _, err := New(avroSpec(t, grammar.AvroOptions{}, maps...)); change.KindOf(err) != change.Misconfigured || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -98,9 +98,16 @@ func TestAvroNamesThatCollide(t *testing.T) {
 	}
 	twin := sample.Row("T").Map
 	twin.Source.Owner = "HR"
-	if _, err := New(avroSpec(t, grammar.AvroOptions{}, sample.Row("T").Map, twin)); change.KindOf(err) != change.Misconfigured ||
-		!strings.Contains(err.Error(), "SHOP.T and HR.T") || !strings.Contains(err.Error(), "Schema_Name") {
-		t.Errorf("got %v", err)
+	for _, want := range []string{"T", "T_HR_T_T T_SHOP_T_T"} {
+		tables, err := avroTables(Spec{Maps: []*change.Map{sample.Row("T").Map, twin}})
+		var names []string
+		for _, table := range tables {
+			names = append(names, table.value.Name)
+		}
+		if got := strings.Join(names, " "); err != nil || got != want {
+			t.Errorf("the records of one target are %s, %v; want %s", got, err, want)
+		}
+		twin.Columns = append(twin.Columns, avroNumber("MORE", 5, 0))
 	}
 }
 

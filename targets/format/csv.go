@@ -34,7 +34,8 @@ type csvLayout struct {
 
 const (
 	csvAfter, csvBefore = "after_", "before_"
-	csvCure             = "put {table} in the path of the output line, and {schema} where tables share a name"
+	csvCure             = "put {table} in the path of the output line, and {schema} where tables share a name or a target; " +
+		"or give their maps the same columns, with MapColumn and MapExclude"
 )
 
 func csvSyntax(spec Spec) (syntax, error) {
@@ -44,7 +45,7 @@ func csvSyntax(spec Spec) (syntax, error) {
 			e.header = csvHeader(m)
 		} else if csvHeader(m) != e.header {
 			return syntax{}, change.Errorf(change.Misconfigured, "%s and %s have different columns, but a CSV file has one header",
-				spec.Maps[0].Source.FullName(), m.Source.FullName()).WithCure(csvCure)
+				spec.Maps[0].Label(), m.Label()).WithCure(csvCure)
 		}
 	}
 	return syntax{encoder: e, head: e.header}, nil
@@ -80,7 +81,7 @@ func (e *csvEncoder) Encode(out *Buffer, m *Message) error {
 	row := m.Row
 	layout := e.layouts.of(row.Map, e.compile)
 	if !layout.fits {
-		return change.Stopf("at SCN %d, %s has other columns than the header of its CSV file", row.SCN, row.Table.FullName()).
+		return change.Stopf("at SCN %d, %s has other columns than the header of its CSV file", row.SCN, row.Map.Label()).
 			WithCure(csvCure)
 	}
 	e.absent, e.empty = e.absent[:0], e.empty[:0]

@@ -51,11 +51,13 @@ func (e *debeziumEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	switch {
 	case m.AboutTable() || !row.Map.ByRowID && len(row.Map.Key) == 0:
 		return dst, nil
-	case row.Map.ByRowID && !row.RowID.Known():
-		return nil, RejectWithoutRowID(row)
-	case row.Map.ByRowID:
+	case row.Map.ByRowID && row.RowID.Known():
 		dst = row.RowID.Append(append(append(dst, layout.key.declared...), `{"ROWID":"`...))
 		return append(append(dst, `"}`...), layout.end...), nil
+	case row.Map.ByRowID && row.Map.Action == change.Audit:
+		return dst, nil
+	case row.Map.ByRowID:
+		return nil, RejectWithoutRowID(row)
 	}
 	if err := RequireKey(row); err != nil {
 		return nil, err
@@ -66,6 +68,20 @@ func (e *debeziumEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	}
 	dst = append(dst, layout.key.start(m.keyImage(), nil)...)
 	return append(appendAsConnectEscapes(dst, e.key.Bytes), layout.end...), nil
+}
+
+// DebeziumTruncateKey stands for a truncate's null key in a compacted topic, which refuses that.
+// Kafka Connect reads it as null. A map that may share its topic gets a key of its own.
+func DebeziumTruncateKey(m *change.Map, bare bool) []byte {
+	switch {
+	case m.IsPlain() && bare:
+		return []byte("null")
+	case m.IsPlain():
+		return []byte(`{"schema":null,"payload":null}`)
+	case bare: // null has only one spelling
+		return []byte(`{"op":"truncate","map":` + quote(eventName(m)) + `}`)
+	}
+	return []byte(`{"schema":` + connectType{kind: "struct", name: eventName(m)}.schema("", true) + `,"payload":null}`)
 }
 
 // appendAsConnectEscapes appends our JSON with the escapes that JsonConverter
@@ -101,6 +117,8 @@ func (e *debeziumEncoder) Encode(out *Buffer, m *Message) error {
 	var before, after []change.Value
 	if m.Op.HasBefore() {
 		before = row.Before
+	} else if m.scoped() {
+		before = m.keyImage()
 	}
 	if m.Op.HasAfter() {
 		after = row.After
@@ -129,7 +147,7 @@ func (e *debeziumEncoder) image(out *Buffer, row *change.Row, image []change.Val
 		dst, skip = append(dst, field.label[skip:]...), 0
 		var err error
 		switch {
-		case value.IsNull():
+		case value.IsNull() || value.IsAbsent() && field.column.OfChange:
 			dst = append(dst, "null"...)
 		case field.unavailable != nil || value.IsSpilled():
 			out.Bytes = dst
@@ -137,7 +155,7 @@ func (e *debeziumEncoder) image(out *Buffer, row *change.Row, image []change.Val
 			dst = out.Bytes
 		case value.IsAbsent():
 			err = Reject(row, "the log does not hold column %s, and a Debezium message has no way to leave it out", field.column.Name).
-				WithCure("%s", LoggingCure(row.Table, "ALL"))
+				WithCure("%s", absentCure(row.Map, i))
 		default:
 			if dst, err = e.appendValue(dst, field, value.Data()); err != nil {
 				err = debeziumBadValue(row, i, field, err)

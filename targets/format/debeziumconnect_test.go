@@ -205,7 +205,7 @@ func TestDebeziumWritesTheSameBytes(t *testing.T) {
 		create, literals, row.After = create+`"`+name+`" `+c.declared+", ", append(literals, c.literal), append(row.After, c.value)
 	}
 	create += `PRIMARY KEY ("3 Størrelse ", "0 Størrelse ", "2 Størrelse ", "1 Størrelse ", "4 Størrelse "));`
-	row.Map = &change.Map{Name: table.Name, Source: table, Columns: table.Columns, Key: table.Key}
+	row.Map = &change.Map{Name: table.Name, Source: table, Target: table.Name, Columns: table.Columns, Key: table.Key}
 	theirs := connectcheck.Write(t, []connectcheck.Insert{
 		{Create: create, Values: literals, Settings: map[string]string{"topic.prefix": "shop"}},
 		{Create: create, Values: literals, Settings: map[string]string{"topic.prefix": "other", "unavailable.value.placeholder": "same",

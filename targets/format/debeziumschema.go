@@ -65,7 +65,7 @@ func newDebeziumLayout(m *change.Map, topic string, options grammar.DebeziumOpti
 		return l
 	}
 	if topic == "" {
-		topic = debeziumTopic(options.Name + "." + m.Source.FullName())
+		topic = debeziumTopic(options.Name + "." + strings.TrimPrefix(m.Source.Owner+"."+m.Target, "."))
 	}
 	l.end = "}"
 	l.key = l.wrapper(m.Key, func(fields []string) string {
@@ -92,8 +92,10 @@ func (l *debeziumLayout) wrapper(columns []int, schema func(fields []string) str
 	var declared, lenient []string
 	for _, i := range columns {
 		f := &l.fields[i]
-		declared, lenient = append(declared, f.schema(f.column.Name, !f.column.NotNull)), append(lenient, f.schema(f.column.Name, true))
-		if f.column.NotNull {
+		// A before image may lack a column that tells of the change.
+		required := f.column.NotNull && (!f.column.OfChange || l.m.Action == change.Audit)
+		declared, lenient = append(declared, f.schema(f.column.Name, !required)), append(lenient, f.schema(f.column.Name, true))
+		if required {
 			w.required = append(w.required, i)
 		}
 	}

@@ -29,6 +29,8 @@ type Text interface {
 	Document
 	// Cut takes the place of End where the transaction goes on in another message.
 	Cut(out *Buffer)
+	// Open reports whether a message waits for its End.
+	Open() bool
 }
 
 // NewText is NewDocument for any format but Avro.
@@ -72,8 +74,10 @@ func (l *lines) End(out *Buffer) error {
 
 func (l *lines) Cut(out *Buffer) { l.end(out, false) }
 
+func (l *lines) Open() bool { return l.bundler != nil && l.bundler.Open() }
+
 func (l *lines) end(out *Buffer, last bool) {
-	if l.bundler != nil && l.bundler.Open() {
+	if l.Open() {
 		l.bundler.End(out, last)
 		out.Bytes = append(out.Bytes, '\n')
 	}

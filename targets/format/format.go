@@ -67,12 +67,15 @@ func Scan(rows change.Rows, visit func(*Message) error) error {
 	})
 }
 
-// keyImage returns the image that the message's key comes from.
+// keyImage returns the image that the message's key comes from. That of a truncate has only the map's Scope.
 func (m *Message) keyImage() []change.Value {
-	if !m.Op.HasBefore() {
-		return m.Row.After
+	switch {
+	case m.Op == change.Truncate:
+		return scopeImage(m.Row.Map)
+	case m.Op.HasBefore():
+		return m.Row.Before
 	}
-	return m.Row.Before
+	return m.Row.After
 }
 
 // appendID appends the message's id, unescaped.

@@ -95,7 +95,7 @@ func (e *jsonEncoder) begin(commit *change.Commit) {
 // would let a later DDL remove a truncate and leave the rows before it.
 func (e *jsonEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	if m.AboutTable() {
-		name, _ := json.Marshal(m.Row.Map.Name) // a string cannot fail
+		name, _ := json.Marshal(eventName(m.Row.Map)) // a string cannot fail
 		return fmt.Appendf(dst, `{"op":"%s","map":%s}`, m.Op, name), nil
 	}
 	return e.appendKey(dst, m)
@@ -108,14 +108,17 @@ func (e *jsonEncoder) appendKey(dst []byte, m *Message) ([]byte, error) {
 	if row.Map != e.layout.m {
 		e.use(row.Map)
 	}
-	if m.AboutTable() || len(row.Map.Key) == 0 && !row.RowID.Known() {
+	key := e.layout.key
+	if m.scoped() {
+		key = scopeColumns(row.Map)
+	} else if m.AboutTable() || len(row.Map.Key) == 0 && !row.RowID.Known() {
 		return append(dst, "null"...), nil
 	}
 	if len(row.Map.Key) == 0 {
 		return append(row.RowID.Append(append(dst, `{"ROWID":"`...)), `"}`...), nil
 	}
 	image, start := m.keyImage(), len(dst)
-	for _, i := range e.layout.key {
+	for _, i := range key {
 		if image[i].IsAbsent() {
 			return append(dst[:start], "null"...), nil
 		}

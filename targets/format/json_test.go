@@ -149,7 +149,7 @@ func TestJSONRejectsBadBytes(t *testing.T) {
 		m := testMap([]int{0}, change.Column{Name: "ID", Type: change.Number},
 			change.Column{Name: "NOTE", Type: change.CLOB, Declared: "CLOB", Charset: change.AL32UTF8})
 		_, err := encode(testRow(m, change.Insert, nil, []change.Value{stored("c108"), value}))
-		const want = "HR.EMPLOYEES: insert of ID=7 at SCN 4711 (transaction 10.12.572, commit SCN 4713): column NOTE is not a valid CLOB"
+		const want = "HR.EMPLOYEES (staff): insert of ID=7 at SCN 4711 (transaction 10.12.572, commit SCN 4713): column NOTE is not a valid CLOB"
 		if change.KindOf(err) != change.Rejected || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
 		}

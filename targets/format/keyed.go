@@ -1,6 +1,8 @@
 package format
 
 import (
+	"slices"
+
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -51,7 +53,8 @@ func (k *Keyed) Scan(rows change.Rows, visit func(*Message) error) error {
 }
 
 func (k *Keyed) row(row *change.Row) error {
-	if row.Op == change.Truncate || row.Op == change.DDL {
+	// An Audit row replaces none, whatever its key.
+	if row.Op == change.Truncate || row.Op == change.DDL || row.Map.Action == change.Audit {
 		return k.send(row, row.Op)
 	}
 	if err := RequireKey(row); err != nil {
@@ -69,10 +72,8 @@ func (k *Keyed) row(row *change.Row) error {
 	case !row.ChangesKey():
 		return k.stay(row)
 	}
-	for i, value := range row.After {
-		if value.IsAbsent() {
-			return rejectPartialMove(row, &row.Map.Columns[i])
-		}
+	if err := requireWhole(row); err != nil {
+		return err
 	}
 	if err := k.leave(row); err != nil {
 		return err
@@ -80,23 +81,24 @@ func (k *Keyed) row(row *change.Row) error {
 	return k.arrive(row)
 }
 
-func rejectPartialMove(row *change.Row, absent *change.Column) error {
-	err := Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s", absent.Name)
-	if !absent.IsLong() {
-		return err.WithCure("%s", LoggingCure(row.Table, "ALL"))
+// requireWhole rejects a key change that cannot be made an insert.
+func requireWhole(row *change.Row) error {
+	i := slices.IndexFunc(row.After, change.Value.IsAbsent)
+	if i < 0 {
+		return nil
 	}
-	return err.WithCure(`no logging holds an unchanged %s, so load the table again from a live database, with "redoload resync FILE %s"; `+
-		"if its keys change often, first key it by columns that do not, with Primary Key~%[2]s~COLUMN,...", absent.Declared, row.Table.FullName())
+	return Reject(row, "a changed key needs the whole row under the new key, but the log does not hold column %s", row.Map.Columns[i].Name).
+		WithCure("%s", absentCure(row.Map, i))
+}
+
+func rejectUnclear(row *change.Row) error {
+	return Reject(row, "a row has just been moved to this key, and without ROWIDs it is unclear which of the two leaves it").
+		WithCure(`run "redoload resync FILE %s"`, row.Table.FullName())
 }
 
 func (k *Keyed) arrive(row *change.Row) error {
 	if !row.Last {
-		at, err := k.arrivals.find(row.Map, row.After)
-		if err != nil {
-			return err
-		}
-		at.crowded, at.present, at.rowID, at.moved = at.present, true, row.RowID, row.Op == change.Update
-		if err := k.arrivals.store(at); err != nil {
+		if err := k.arrivals.arrive(row); err != nil {
 			return err
 		}
 	}
@@ -110,9 +112,8 @@ func (k *Keyed) leave(row *change.Row) error {
 		return err
 	case !at.present:
 		return k.send(row, change.Delete)
-	case at.moved && row.Op == change.Update && (!at.rowID.Known() || !row.RowID.Known()):
-		return Reject(row, "a row has just been moved to this key, and without ROWIDs it is unclear which of the two leaves it").
-			WithCure(`run "redoload resync FILE %s"`, row.Table.FullName())
+	case at.isUnclear(row):
+		return rejectUnclear(row)
 	case at.isAnother(row):
 		at.crowded = false
 		return k.arrivals.store(at)

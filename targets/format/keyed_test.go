@@ -103,7 +103,17 @@ func TestKeyedRejects(t *testing.T) {
 	noKey[0].Before[0], partial[0].After[1] = change.Value{}, change.Value{}
 	withLOB := []change.Row{partial[0]}
 	withLOB[0].Map = testMap([]int{0}, partial[0].Map.Columns[0], change.Column{Name: "DOC", Type: change.CLOB, Declared: "CLOB"})
+	otherKey := moves([3]int{1, 7, 7})
+	otherKey[0].Table.Key, otherKey[0].Before[0] = []int{1}, change.Value{}
+	// A filter has made an insert and a delete of the updates of SET id = id + 1.
+	unclear := moves([3]int{1, 0, 2}, [3]int{2, 2, 0})
+	for i := range unclear {
+		unclear[i].RowID, unclear[i].Rekeyed = change.RowID{}, true
+	}
 	for want, rows := range map[string][]change.Row{
+		"its key column K\n  cure: " + otherKey[0].Table.AddLogging("ALL"):             otherKey,
+		"without ROWIDs it is unclear":                                                 unclear,
+		"MapKey~staff~COLUMN,..., or leave the column out with MapExclude~staff~DOC":   withLOB,
 		`"redoload resync FILE HR.EMPLOYEES"`:                                          withLOB,
 		`ALTER TABLE "HR"."EMPLOYEES" ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS`: noKey,
 		`ALTER TABLE "HR"."EMPLOYEES" ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS`:         partial,
@@ -112,6 +122,15 @@ func TestKeyedRejects(t *testing.T) {
 		if _, err := keyedMessages(t.TempDir(), change.List(rows)); change.KindOf(err) != change.Rejected || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestKeyedTakesRowsAtOneKeyUnderRollupAndAudit(t *testing.T) {
+	rollup, audit := moves([3]int{1, 0, 5}, [3]int{2, 0, 5}, [3]int{2, 5, 6}), moves([3]int{1, 0, 5}, [3]int{1, 0, 5})
+	rollup[0].Map.Action, audit[0].Map.Action = change.Rollup, change.Audit
+	const want = "1 insert 5, 2 insert 5, 3 delete 5, 4 insert 6 last, 1 insert 5, 2 insert 5 last"
+	if got, err := keyedMessages(t.TempDir(), oneByOne(append(rollup, audit...))); err != nil || got != want {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

@@ -19,7 +19,7 @@ type Spec struct {
 	Share string
 	// SpillDir is where a block that is larger than memory waits until its size is known.
 	SpillDir string
-	// SchemaIDs holds a registry's id for each of AvroSchemas, by its Name. It is nil outside Kafka.
+	// SchemaIDs holds a registry's id for each of AvroSchemas, by its Handle. It is nil outside Kafka.
 	SchemaIDs map[string]uint32
 }
 
@@ -87,4 +87,12 @@ func DescribeKey(messages grammar.Messages, m *change.Map) string {
 		return ""
 	}
 	return ", keyed by " + strings.Join(names, " and ") + " as text"
+}
+
+// DescribeSchema returns what follows Describe for a file, where its statements name a map's schema.
+func DescribeSchema(m *change.Map) string {
+	if m.Schema == "" {
+		return ""
+	}
+	return " for schema " + m.Schema
 }

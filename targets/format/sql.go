@@ -14,6 +14,12 @@ type sqlEncoder struct {
 	text    textScratch
 	// listed holds the columns that the current statement sets.
 	listed []int
+	// arrivals has the keys that the Rollup maps' rows have come to, in the transaction of arrived.
+	arrivals arrivals
+	arrived  struct {
+		commit change.Commit
+		seq    uint64
+	}
 }
 
 type sqlLayout struct {
@@ -36,20 +42,24 @@ func sqlSyntax(spec Spec) (syntax, error) {
 	for _, m := range spec.Maps {
 		if m.ByRowID && !m.Waits && slices.ContainsFunc(m.Columns, func(c change.Column) bool { return c.Name == sqlRowIDColumn }) {
 			return syntax{}, change.Errorf(change.Misconfigured, "%s is keyed by ROWID, which goes to the column %s, but has a column of that name",
-				m.Source.FullName(), sqlRowIDColumn).WithCure("name the columns that identify a row with Primary Key~%s~COLUMN,...", m.Source.FullName())
+				m.Label(), sqlRowIDColumn).
+				WithCure("name the columns that identify a row with %s~COLUMN,..., or rename that one with MapColumn~%s~%s~NEW_NAME", KeyLine(m), m.Name, sqlRowIDColumn)
 		}
 	}
-	e := &sqlEncoder{}
+	e := &sqlEncoder{arrivals: newArrivals(spec.SpillDir)}
 	return syntax{encoder: e, bundle: e, head: sqlHead}, nil
 }
 
 func newSQLLayout(m *change.Map) *sqlLayout {
 	layout := &sqlLayout{table: sqlName(m.Target), match: slices.Sorted(slices.Values(m.Key))}
+	if m.Schema != "" {
+		layout.table = sqlName(m.Schema) + "." + layout.table
+	}
 	layout.facts = "-" + quote(m.Name)[1:] + `,"database":` + quote(m.Source.Database) + `,"schema":` + quote(m.Source.Owner) +
 		`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"op":"`
 	for i, column := range m.Columns {
 		layout.names = append(layout.names, sqlName(column.Name))
-		if len(m.Key) == 0 && !column.IsLong() {
+		if len(m.Key) == 0 && !column.IsLong() && !column.OfChange {
 			layout.match = append(layout.match, i)
 		}
 	}
@@ -70,9 +80,12 @@ func (e *sqlEncoder) Encode(out *Buffer, m *Message) error {
 	case m.Op == change.Truncate || row.Creates:
 		// A dropped table keeps its rows in the copy until one of its name is created.
 		out.Bytes = append(append(out.Bytes, "DELETE FROM "...), layout.table...)
+		err = e.equal(out, row, layout, " WHERE ", scopeColumns(row.Map), scopeImage(row.Map))
 	case m.Op == change.DDL:
-	case row.Map.ByRowID && !row.RowID.Known():
+	case row.Map.ByRowID && !row.RowID.Known() && row.Map.Action != change.Audit:
 		err = RejectWithoutRowID(row)
+	case row.Map.Action == change.Rollup:
+		err = e.rollUp(out, m, layout)
 	case m.Op == change.Update:
 		err = e.update(out, row, layout)
 	case m.Op == change.Delete:

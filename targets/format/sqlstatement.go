@@ -6,14 +6,15 @@ import "github.com/redoload/redoload/loader/change"
 func (e *sqlEncoder) insert(out *Buffer, row *change.Row, layout *sqlLayout) error {
 	e.list(row, false)
 	dst, separator := append(append(out.Bytes, "INSERT INTO "...), layout.table...), " ("
-	if len(e.listed) == 0 && !row.Map.ByRowID {
+	withRowID := row.Map.ByRowID && row.RowID.Known() // the Audit row of a truncate has none
+	if len(e.listed) == 0 && !withRowID {
 		out.Bytes = append(dst, " DEFAULT VALUES"...)
 		return nil
 	}
 	for _, i := range e.listed {
 		dst, separator = append(append(dst, separator...), layout.names[i]...), ", "
 	}
-	if row.Map.ByRowID {
+	if withRowID {
 		dst = append(append(dst, separator...), `"`+sqlRowIDColumn+`"`...)
 	}
 	out.Bytes, separator = dst, ") VALUES ("
@@ -23,7 +24,7 @@ func (e *sqlEncoder) insert(out *Buffer, row *change.Row, layout *sqlLayout) err
 			return err
 		}
 	}
-	if row.Map.ByRowID {
+	if withRowID {
 		out.Bytes = append(row.RowID.Append(append(append(out.Bytes, separator...), '\'')), '\'')
 	}
 	out.Bytes = append(out.Bytes, ')')
@@ -76,7 +77,7 @@ func (e *sqlEncoder) delete(out *Buffer, row *change.Row, layout *sqlLayout) err
 
 // sqlIdentifiable rejects an update or delete that the log does not tie to a row.
 func sqlIdentifiable(row *change.Row, layout *sqlLayout) error {
-	const cure = "name the columns that identify a row with Primary Key~%[1]s~COLUMN,..., or use Primary Key~%[1]s~ROWID"
+	const cure = "name the columns that identify a row with %[1]s~COLUMN,..., or use %[1]s~ROWID"
 	if row.Map.ByRowID {
 		return nil
 	}
@@ -84,15 +85,15 @@ func sqlIdentifiable(row *change.Row, layout *sqlLayout) error {
 		return err
 	}
 	if len(layout.match) == 0 {
-		return Reject(row, "the table has no key, and only LOB or LONG columns, so the row cannot be found").WithCure(cure, row.Table.FullName())
+		return Reject(row, "the table has no key, and only LOB or LONG columns, so the row cannot be found").WithCure(cure, KeyLine(row.Map))
 	}
 	for _, i := range layout.match {
 		switch name := row.Map.Columns[i].Name; {
 		case row.Before[i].IsAbsent():
 			return Reject(row, "the table has no key, and the log lacks column %s, so the row cannot be found", name).
-				WithCure("%s", LoggingCure(row.Table, "ALL"))
+				WithCure("%s", absentCure(row.Map, i))
 		case row.Before[i].IsNull() && len(row.Map.Key) > 0:
-			return Reject(row, "its key column %s is NULL, as it may be in other rows", name).WithCure(cure, row.Table.FullName())
+			return Reject(row, "its key column %s is NULL, as it may be in other rows", name).WithCure(cure, KeyLine(row.Map))
 		}
 	}
 	return nil
@@ -112,8 +113,12 @@ func (e *sqlEncoder) find(out *Buffer, row *change.Row, layout *sqlLayout) error
 }
 
 func (e *sqlEncoder) where(out *Buffer, row *change.Row, layout *sqlLayout, image []change.Value) error {
-	separator := " WHERE "
-	for _, i := range layout.match {
+	return e.equal(out, row, layout, " WHERE ", layout.match, image)
+}
+
+// equal adds the condition that some columns are as in image. separator goes before it, unless there are none.
+func (e *sqlEncoder) equal(out *Buffer, row *change.Row, layout *sqlLayout, separator string, columns []int, image []change.Value) error {
+	for _, i := range columns {
 		out.Bytes, separator = append(append(out.Bytes, separator...), layout.names[i]...), " AND "
 		if image[i].IsNull() {
 			out.Bytes = append(out.Bytes, " IS NULL"...)

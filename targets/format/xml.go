@@ -50,7 +50,7 @@ func newXMLLayout(m *change.Map) *xmlLayout {
 func (e *xmlEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	if m.AboutTable() {
 		dst = xmlAttribute(append(dst, "<key"...), "op", []byte(m.Op.String()))
-		return append(xmlAttribute(dst, "map", []byte(m.Row.Map.Name)), "/>"...), nil
+		return append(xmlAttribute(dst, "map", []byte(eventName(m.Row.Map))), "/>"...), nil
 	}
 	out := Buffer{Bytes: dst}
 	err := e.key(&out, m, e.layouts.of(m.Row.Map, newXMLLayout))
@@ -59,18 +59,21 @@ func (e *xmlEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 
 // key adds nothing where the log does not hold the key.
 func (e *xmlEncoder) key(out *Buffer, m *Message, layout *xmlLayout) error {
-	row, image := m.Row, m.keyImage()
-	if len(layout.key) == 0 {
+	row, image, key := m.Row, m.keyImage(), layout.key
+	if m.scoped() {
+		key = scopeColumns(row.Map)
+	}
+	if len(key) == 0 {
 		if row.RowID.Known() {
 			out.Bytes = append(row.RowID.Append(append(out.Bytes, `<key><column name="ROWID">`...)), "</column></key>"...)
 		}
 		return nil
 	}
-	if slices.ContainsFunc(layout.key, func(i int) bool { return image[i].IsAbsent() }) {
+	if slices.ContainsFunc(key, func(i int) bool { return image[i].IsAbsent() }) {
 		return nil
 	}
 	out.Bytes = append(out.Bytes, "<key>"...)
-	for _, i := range layout.key {
+	for _, i := range key {
 		if err := e.column(out, row, i, layout.columns[i], &image[i]); err != nil {
 			return err
 		}
@@ -86,7 +89,7 @@ func (e *xmlEncoder) Encode(out *Buffer, m *Message) error {
 	var err error
 	if m.Op == change.DDL {
 		out.Bytes = xmlStatement(out.Bytes, row, layout)
-	} else if !m.AboutTable() {
+	} else if !m.AboutTable() || m.scoped() {
 		err = e.key(out, m, layout)
 	}
 	if err == nil && m.Op.HasBefore() {

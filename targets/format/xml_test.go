@@ -170,8 +170,8 @@ func TestXMLKeys(t *testing.T) {
 		{testRow(m, change.Update, textValues("a", "NULL", "?"), textValues("x", "y", "z")), ab},
 		{testRow(m, change.Delete, textValues("a", "?", "?"), nil), ""},
 		{testRow(testMap(nil, varchar("A")), change.Delete, textValues("a"), nil), `<key><column name="ROWID">AAARwWAAYAAAAAOAAA</column></key>`},
-		{testRow(m, change.Truncate, nil, nil), `<key op="truncate" map="staff"/>`},
-		{testRow(m, change.DDL, nil, nil), `<key op="ddl" map="staff"/>`},
+		{testRow(m, change.Truncate, nil, nil), `<key op="truncate" map="HR.EMPLOYEES/staff"/>`},
+		{testRow(m, change.DDL, nil, nil), `<key op="ddl" map="HR.EMPLOYEES/staff"/>`},
 	} {
 		if got, err := encoder.Key(nil, &Message{Row: &test.row, Op: test.row.Op}); err != nil || string(got) != test.want {
 			t.Errorf("got %s, %v; want %s", got, err, test.want)

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/broker"
@@ -33,7 +35,7 @@ func newRegistry(settings broker.Registry, lines grammar.Registry) (*registry.Cl
 // keySchemas is Avro's share of the position. A key starts with its schema's id, so
 // another id sends the row to another partition, where compaction misses its past.
 type keySchemas struct {
-	// IDs goes by the topic, and then by the map's name, or "" for transactions.
+	// IDs goes by the topic, and then by mapName.
 	IDs map[string]map[string]uint32 `json:"ids,omitempty"`
 	// Highest is the highest id of any schema, key or not, that messages may have.
 	Highest uint32 `json:"highest,omitempty"`
@@ -41,11 +43,16 @@ type keySchemas struct {
 	MayChange bool `json:"may_change,omitempty"`
 }
 
+// mapName is a map's target, and its path too where others may have that. It is "" for transactions.
 func mapName(schema format.AvroSchema) string {
-	if schema.Map == nil {
+	switch m := schema.Map; {
+	case m == nil:
 		return ""
+	case m.Named:
+		return m.Target + "/" + m.Path()
+	default:
+		return m.Target
 	}
-	return schema.Map.Name
 }
 
 func (k *keySchemas) note(topic string, schema format.AvroSchema, id uint32) {
@@ -61,13 +68,14 @@ func (k *keySchemas) note(topic string, schema format.AvroSchema, id uint32) {
 	k.IDs[topic][mapName(schema)] = id
 }
 
-// shared reports whether a topic has, or has had, rows of several tables. A renamed table counts as two.
+// shared reports whether a topic has, or has had, rows of several targets. A renamed table counts as two.
 func (k *keySchemas) shared(spec format.Spec) bool {
-	if len(spec.Maps) > 1 {
+	target := spec.Maps[0].Target
+	if slices.ContainsFunc(spec.Maps, func(m *change.Map) bool { return m.Target != target }) {
 		return true
 	}
 	for name := range k.IDs[spec.Topic] {
-		if name != "" && name != spec.Maps[0].Name {
+		if name != "" && name != target && !strings.HasPrefix(name, target+"/") {
 			return true
 		}
 	}
@@ -120,7 +128,7 @@ func describeSchema(schema format.AvroSchema) string {
 	case schema.Map == nil:
 		return part + " of transactions"
 	}
-	return part + " of " + schema.Map.Source.FullName()
+	return part + " of " + schema.Map.Label()
 }
 
 // subject names a schema as Confluent's TopicNameStrategy or TopicRecordNameStrategy does.
@@ -159,7 +167,7 @@ func (t *Target) schemaIDs(ctx context.Context, spec format.Spec) (map[string]ui
 		if err := keys.check(spec.Topic, schema, &id); err != nil {
 			return nil, err
 		}
-		ids[schema.Name] = id
+		ids[schema.Handle] = id
 		keys.note(spec.Topic, schema, id)
 	}
 	return ids, nil

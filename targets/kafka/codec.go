@@ -2,9 +2,9 @@ package kafka
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/targets/format"
 )
@@ -54,11 +54,7 @@ func (t *Target) specs(maps []*change.Map, earlier map[string]*topic) ([]format.
 		fresh := byTopic[name]
 		var kept []*change.Map
 		if topic := earlier[name]; topic != nil {
-			kept = slices.DeleteFunc(slices.Clone(topic.maps), func(old *change.Map) bool {
-				return slices.ContainsFunc(fresh, func(m *change.Map) bool {
-					return m.Name == old.Name && m.Source.Owner == old.Source.Owner && m.Source.Name == old.Source.Name
-				})
-			})
+			kept = slices.DeleteFunc(slices.Clone(topic.maps), func(old *change.Map) bool { return slices.ContainsFunc(fresh, old.Is) })
 		}
 		specs = append(specs, t.spec(name, append(kept, fresh...)))
 	}
@@ -91,14 +87,16 @@ func (t *Target) fitCompacted(topic *topic) error {
 	}
 	if m := topic.keyless(topic.maps); m != nil {
 		return change.Stopf("topic %s is compacted, and so refuses the null key that %s gives the rows of %s, which has no key",
-			topic.name, t.messages.Format, m.Source.FullName()).
-			WithCure("name a key with Primary Key~%s~COLUMN,... or ~ROWID; or run "+keep, m.Source.FullName(), t.client.brokers, topic.name)
+			topic.name, t.messages.Format, m.Label()).
+			WithCure("name a key with %s~COLUMN,... or ~ROWID; or run "+keep, format.KeyLine(m), t.client.brokers, topic.name)
 	}
-	if t.messages.Format == grammar.Debezium {
-		// Kafka Connect reads these as the null key that Debezium gives a truncate.
-		if topic.tableKey = []byte(`{"schema":null,"payload":null}`); t.messages.Debezium.Bare {
-			topic.tableKey = []byte("null")
-		}
+	if i := slices.IndexFunc(topic.maps, func(m *change.Map) bool { return m.Repeats && !m.Waits }); i >= 0 {
+		return change.Stopf("topic %s is compacted, which would keep only the last Audit row of each key of %s", topic.name, topic.maps[i].Label()).
+			WithCure(keep+"; or key that map by AUDIT_ID, as it is without MapKey and kafka~Partition~DBKey", t.client.brokers, topic.name)
 	}
+	if a, b := t.collision(topic.maps); a != nil {
+		slog.Warn(describeCollision(topic.name, a, b))
+	}
+	topic.compacted = true
 	return nil
 }

@@ -19,9 +19,6 @@ type share struct {
 	xid   change.XID
 }
 
-// tableOf returns the name under which a map's marks are stored.
-func tableOf(m *change.Map) string { return m.Source.FullName() + "/" + m.Name }
-
 func shareOf(table string, commit *change.Commit) share { return share{table, commit.SCN, commit.XID} }
 
 type mark struct {
@@ -78,7 +75,7 @@ func (l *ledger) restart(position *change.Position) {
 // resumes reports whether a part of the transaction has been committed for one of the maps.
 func (l *ledger) resumes(maps []*change.Map, commit *change.Commit) bool {
 	return len(l.due) > 0 && slices.ContainsFunc(maps, func(m *change.Map) bool {
-		_, marked := l.due[shareOf(tableOf(m), commit)]
+		_, marked := l.due[shareOf(m.Path(), commit)]
 		return marked
 	})
 }

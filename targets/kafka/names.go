@@ -46,7 +46,7 @@ func (t *Target) topicNames(maps []*change.Map) ([]string, error) {
 	}
 	mistake := func(text string, args ...any) error {
 		return change.Errorf(change.Misconfigured, "%s: %w", t.at, fmt.Errorf(text, args...)).
-			WithCure("name the topics differently with kafka~Topic, or leave a table out with Exclude")
+			WithCure("name the topics differently with kafka~Topic or MapTable, or leave a table out with Exclude")
 	}
 	names, claims := make([]string, len(maps)), map[string]claim{}
 	for i, m := range maps {
@@ -55,12 +55,12 @@ func (t *Target) topicNames(maps []*change.Map) ([]string, error) {
 		first, claimed := claims[fold(name)]
 		switch {
 		case flaw(name) != "":
-			return nil, mistake("topic %q for %s %s", name, m.Source.FullName(), flaw(name))
+			return nil, mistake("topic %q for %s %s", name, m.Label(), flaw(name))
 		case t.config.Model == grammar.ExactlyOnce && fold(name) == fold(t.config.PositionTopic):
-			return nil, mistake("topic %s for %s clashes with the position topic %s", name, m.Source.FullName(), t.config.PositionTopic)
+			return nil, mistake("topic %s for %s clashes with the position topic %s", name, m.Label(), t.config.PositionTopic)
 		case claimed && first.spelled != spelled:
 			return nil, mistake("topic %s for %s clashes with topic %s for %s: a character that Kafka does not allow becomes _, "+
-				"and Kafka does not tell . from _", name, m.Source.FullName(), clean(first.spelled), first.by.Source.FullName())
+				"and Kafka does not tell . from _", name, m.Label(), clean(first.spelled), first.by.Label())
 		}
 		names[i], claims[fold(name)] = name, claim{spelled, m}
 	}

@@ -77,13 +77,13 @@ func (s *sender) close() error {
 func (s *sender) follow(m *change.Map) error {
 	r := s.routes[m]
 	if r == nil {
-		table := tableOf(m)
+		table := m.Path()
 		if s.places[table] == nil {
 			s.places[table] = &place{table: table}
 		}
 		r = &route{topic: s.topics[s.name(m)], place: s.places[table]}
 		if r.topic == nil {
-			return fmt.Errorf("topic %s for %s was not prepared", s.name(m), m.Source.FullName())
+			return fmt.Errorf("topic %s for %s was not prepared", s.name(m), m.Label())
 		}
 		s.routes[m] = r
 	}
@@ -190,8 +190,8 @@ func (s *sender) encode(t *topic, m *format.Message) (err error) {
 	switch {
 	case len(s.key) > 0:
 		s.message.Key = s.key
-	case m.AboutTable():
-		s.message.Key = t.tableKey
+	case m.AboutTable() && t.compacted:
+		s.message.Key = format.DebeziumTruncateKey(m.Row.Map, s.messages.Debezium.Bare)
 	default:
 		// Java would spread null keys at random. The ROWID keeps a row's changes in order.
 		s.message.Key, s.key = nil, m.Row.RowID.Append(s.key)

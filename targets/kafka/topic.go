@@ -21,9 +21,9 @@ type topic struct {
 	// maps are the newest ones that go there, for which the codec was made.
 	maps []*change.Map
 	codec
-	// tableKey takes the place of a null key in a message about a whole table, where the topic refuses that.
-	tableKey []byte
-	open     bundle
+	// compacted says that the topic refuses a null key.
+	compacted bool
+	open      bundle
 	// limit is the size of the largest message that can be sent, and sure that of the
 	// largest that the broker takes even if it does not compress.
 	limit, sure int
