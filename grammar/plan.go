@@ -35,7 +35,7 @@ type Plan struct {
 	// Keys are the Primary Key lines. The first that matches a table counts.
 	Keys    []Key
 	Mapping Mapping
-	// TableLines are the lines that select and shape the tables, each whole and as it was written. None holds a secret.
+	// TableLines are the lines that select and shape the tables, as they were written, but each on one line. None holds a secret.
 	TableLines []Spot
 
 	// Notes are remarks for "check", such as a line that is accepted but not needed.

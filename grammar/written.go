@@ -13,7 +13,11 @@ func (d *draft) tableLines() (spots []Spot) {
 			continue
 		}
 		if slices.ContainsFunc(shaping, func(each directive) bool { return each.keywords == l.directive.keywords }) {
-			spots = append(spots, Spot{At: l.place(), Line: strings.TrimSpace(l.show(l.from, l.to))})
+			var fields []string
+			for _, v := range l.values {
+				fields = append(fields, written(v))
+			}
+			spots = append(spots, Spot{At: l.place(), Line: strings.Join(fields, "~")})
 		}
 	}
 	return spots

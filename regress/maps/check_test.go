@@ -103,9 +103,9 @@ func TestCheckOfManyTablesIsShort(t *testing.T) {
 func TestCheckOfALiveSource(t *testing.T) {
 	t.Parallel()
 	l := fromDatabase(t, checkedTables+"ALTER TABLE hr.staff RENAME COLUMN ssn TO tax;", toFile,
-		"mask ~ hr.staff ~ ssn ~ NULL  ! a comment", "Exclude~HR.TMP_*", "Exclude~HR.OLD_*", "On_DDL~follow")
-	printed(t, l.Succeed("check", "load.ini").Stdout, "load.ini:2:1 mask ~ hr.staff ~ ssn ~ NULL\n", "On_Truncate apply", "On_DDL follow", "--connect lists")
-	printed(t, l.Succeed("check", "--json", "load.ini").Stdout, `"maps":null,"lines":[{"at":"load.ini:2:1","text":"mask ~`)
+		"mask ~ hr.\"STAFF\" ~ \\\n! a comment\n ssn ~ NULL  ! another", "Exclude~HR.TMP_*", "Exclude~HR.OLD_*", "On_DDL~follow")
+	printed(t, l.Succeed("check", "load.ini").Stdout, "load.ini:2:1 mask~hr.\"STAFF\"~ssn~NULL\n", "On_Truncate apply", "On_DDL follow", "--connect lists")
+	printed(t, l.Succeed("check", "--json", "load.ini").Stdout, `"maps":null,"lines":[{"at":"load.ini:2:1","text":"mask~`)
 	if len(l.server.Statements()) > 0 {
 		t.Fatal("check used the network")
 	}
@@ -115,7 +115,7 @@ func TestCheckOfALiveSource(t *testing.T) {
 	l.run(0)
 	// Only the stored records tell that the line means this column.
 	text := l.Succeed("check", "--connect", "load.ini").Stdout
-	if printed(t, text, "TAX VARCHAR2(9) masked by NULL", "load.ini:4:9: Exclude has no effect"); strings.Count(text, "no effect") != 1 {
+	if printed(t, text, "TAX VARCHAR2(9) masked by NULL", "load.ini:6:9: Exclude has no effect"); strings.Count(text, "no effect") != 1 {
 		t.Fatal(text)
 	}
 }
