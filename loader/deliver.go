@@ -39,7 +39,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		list(report, mapper)
 		l.discards.Review(mapper.Maps)
 	}
-	if checkpoint.Tables != nil {
+	if next.Progress = mapper.Conceal(next.Progress); checkpoint.Tables != nil {
 		rows, passed, err := l.passDDL(checkpoint.Rows, mapper)
 		if err != nil {
 			return err

@@ -88,7 +88,7 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 			return nil, err
 		}
 		difference := mapper.Compare(stored.Records, opened.Loading)
-		moved.To.Progress, moved.To.Maps, moved.Accepted = opened.Progress, difference.Digest, difference.Unsafe
+		moved.To.Progress, moved.To.Maps, moved.Accepted = mapper.Conceal(opened.Progress), difference.Digest, difference.Unsafe
 		moved.To.Split = stored.Position.Split
 		if was, now := stored.Position.Progress, opened.Progress; was.Source.Resetlogs != 0 && was.Source.Resetlogs != now.Source.Resetlogs {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
@@ -131,7 +131,7 @@ func (l *Loader) move(
 func forget(stored change.Stored) []change.Record {
 	var records []change.Record
 	for _, key := range slices.Sorted(maps.Keys(stored.Records)) {
-		if !strings.HasPrefix(key, change.LoadRecord) {
+		if !strings.HasPrefix(key, change.LoadRecord) && !strings.HasPrefix(key, change.MapsLoadRecord) {
 			records = append(records, change.Record{Key: key})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
@@ -44,7 +43,7 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	if len(records) > 0 || l.discards.Changed() || len(l.position.Cursor) == 0 ||
 		l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
 		next := l.position
-		next.Progress, next.Maps = opened.Progress, difference.Digest
+		next.Progress, next.Maps = mapper.Conceal(opened.Progress), difference.Digest
 		if err := l.commitStep(ctx, next, records); err != nil {
 			return opened, nil, err
 		}
@@ -117,7 +116,7 @@ func (l *Loader) checkStart(ctx context.Context, stored change.Stored, opened ch
 	} else if stored.Position.Maps != "" && len(difference.Unsafe) > 0 {
 		err = editedMaps(difference.Unsafe)
 	} else {
-		err = l.checkEmpty(ctx, mapper.Maps, opened.Unemptied)
+		err = l.checkEmpty(ctx, mapper.Landings(stored.Records), stored.Position.Started())
 	}
 	return difference, err
 }
@@ -147,23 +146,20 @@ func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 		l.Plan.Name, l.where(), l.Plan.State).WithCure(lostCure)
 }
 
-// checkEmpty refuses to load a table on top of other rows. A file or a topic may well hold other tables' messages.
-func (l *Loader) checkEmpty(ctx context.Context, maps []*change.Map, loading []*change.Table) error {
-	if _, keepsTables := l.Target.(change.TableKeeper); !keepsTables {
-		return nil
-	}
+// checkEmpty refuses to load a map on top of other rows. A file or a topic may well hold other maps' messages.
+func (l *Loader) checkEmpty(ctx context.Context, landings []mapping.Landing, resuming bool) error {
+	_, keepsTables := l.Target.(change.TableKeeper)
 	var problems []error
-	for _, m := range maps {
-		if !slices.Contains(loading, m.Source) {
+	for _, landing := range landings {
+		if !keepsTables && (!landing.Again || !resuming) {
 			continue
 		}
-		holds, err := l.holds(ctx, []*change.Map{m})
+		holds, err := l.holds(ctx, []*change.Map{landing.Map})
 		if err != nil {
 			return err
 		}
-		if name := m.Source.FullName(); holds != "" {
-			problems = append(problems, change.Stopf("%s is to be loaded, but %s already holds rows", name, holds).
-				WithCure(`to empty it and load it, run "redoload resync FILE %s"; otherwise choose another destination`, name))
+		if holds != "" {
+			problems = append(problems, landing.Refusal(holds))
 		}
 	}
 	return errors.Join(problems...)
@@ -189,7 +185,7 @@ func editedMaps(unsafe []string) error {
 		list += "\n  and " + monitor.Count(len(unsafe)-shown, "more table")
 	}
 	return change.Stopf("the tables differ from those that the position was saved with:\n  %s", list).
-		WithCure(`undo the edit; or load them again from a live source, with "redoload resync FILE TABLE..."; ` +
+		WithCure(`undo the edit; or load them again from a live source, with "redoload resync FILE TABLE..." (TABLE/MAP for one map, and for Audit); ` +
 			`or bring the target up to date by other means, and run "redoload position FILE --accept"`)
 }
 

@@ -34,6 +34,8 @@ type Map struct {
 	// Waits says that the table is going to be emptied and loaded, under a later map. Nothing
 	// need fit this one: it may be of a version that the stream has yet to leave behind.
 	Waits bool
+	// Filling says that a Rollup is being loaded. An update may then find no row: it makes one if it can, or else leaves that to the load.
+	Filling bool
 	// Anew says that the first row may be one that empties the table.
 	Anew bool
 	// Outgoing says that an earlier run has met a DDL that ends this version, so the table may already have its next shape.

@@ -62,7 +62,7 @@ type Progress struct {
 	// LastCommit is the highest commit SCN that gave the target a row.
 	LastCommit     uint64    `json:"last_commit,omitempty"`
 	LastCommitTime time.Time `json:"last_commit_time,omitzero"`
-	// Loads holds the progress of each unfinished initial load, by table.
+	// Loads holds a Load for each table whose initial load is unfinished.
 	Loads map[string]json.RawMessage `json:"loads,omitempty"`
 }
 
@@ -175,9 +175,12 @@ type Record struct {
 	Value json.RawMessage
 }
 
-// LoadRecord and OWNER.TABLE make the key of the record that says what the target has of a
-// table's initial load. It outlives a reset, as the rows do.
-const LoadRecord = "load/"
+// With OWNER.TABLE, these make the keys of the records that say what the target has of the initial
+// load of a table, and of its maps. They outlive a reset, as the rows do.
+const (
+	LoadRecord     = "load/"
+	MapsLoadRecord = "loadmaps/"
+)
 
 // Stored is what a target keeps for one loader.
 type Stored struct {

@@ -59,6 +59,8 @@ type Row struct {
 	Map *Map
 	// Commit is nil while the row's transaction is open.
 	Commit *Commit
+	// Stage is set while the table is being loaded.
+	Stage *Stage
 	// An image that the Op has holds one Value per column; the other is nil. An
 	// update's After is its Before with the changes laid over it.
 	Before, After []Value

@@ -28,10 +28,8 @@ type Opened struct {
 	Progress Progress
 	// Tables are the selected tables.
 	Tables []*Table
-	// Loading are those that the source will load whole, so that their maps may be new or changed.
+	// Loading are those that the source will load whole, so that the maps which it fills may be new or changed.
 	Loading []*Table
-	// Unemptied are those of Loading whose rows will come without a truncate before them.
-	Unemptied []*Table
 	// Records go with Progress.
 	Records []Record
 	// Bytes is how much there is to read, or 0 if that is not known.

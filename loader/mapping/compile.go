@@ -47,14 +47,19 @@ func mapTablesOf(plan *grammar.Plan, owner, name string) (lines []grammar.MapTab
 // compileTable makes the routes of a table. earlier is its last version, or nil for one that is new to the run.
 func (m *Mapper) compileTable(table, earlier *change.Table) (routes []*route, problems grammar.Problems) {
 	names := m.finderFor(table, earlier)
-	anew := earlier == nil && m.tables != nil || earlier != nil && m.routes[earlier][0].m.Waits
-	for _, line := range mapTablesOf(m.plan, table.Owner, table.Name) {
+	lines := mapTablesOf(m.plan, table.Owner, table.Name)
+	for i, line := range lines {
 		c := &compiler{finder: names, mapper: m, route: m.newRoute(table, line)}
 		made := c.route.m
-		if made.Anew = anew; slices.ContainsFunc(routes, func(r *route) bool { return strings.EqualFold(r.m.Name, made.Name) }) {
+		made.Anew = earlier == nil && m.tables != nil || earlier != nil && m.routes[earlier][i].m.Waits
+		if slices.ContainsFunc(routes, func(r *route) bool { return strings.EqualFold(r.m.Name, made.Name) }) {
 			c.failAt(line.Tables.At, "%s already has a map named %s; give this one another name", table.FullName(), made.Name)
 		}
+		if c.route.argument = table.FullName(); len(lines) > 1 || made.Action == change.Audit {
+			c.route.argument = made.Path()
+		}
 		c.compile()
+		c.noteLogging(line)
 		if routes = append(routes, c.route); made.Waits && c.problems != nil {
 			// The lines may be written for a version that is still to come.
 			c.route.unfit, names.asked = inOrder(c.problems), names.former
@@ -74,8 +79,9 @@ func (m *Mapper) newRoute(table *change.Table, line grammar.MapTable) *route {
 	made := &change.Map{
 		Name: named(line.Name), Source: table, Schema: named(line.Schema), Target: output.SQL.Case.Spell(named(line.Target)),
 		Action: [...]change.Action{grammar.Replicate: change.Replicate, grammar.Rollup: change.Rollup, grammar.Audit: change.Audit}[line.Action],
-		Waits:  m.waiting[table.FullName()], Named: !strings.Contains(line.Schema+line.Target, "*"),
+		Named:  !strings.Contains(line.Schema+line.Target, "*"),
 	}
+	made.Waits, made.Filling = m.phase(made)
 	r := &route{
 		m: made, live: m.plan.Input.Kind == grammar.InputLogMiner,
 		tables: output.Kind == grammar.OutputSQL || output.Messages.Format == grammar.SQLText, onTruncate: m.plan.Mapping.OnTruncate,

@@ -31,6 +31,10 @@ type fingerprint struct {
 	Rules  string `json:"rules,omitempty"`
 }
 
+func recordKey(m *change.Map) string {
+	return fmt.Sprintf("%s%q.%q/%s", recordPrefix, m.Source.Owner, m.Source.Name, m.Name)
+}
+
 // hashOf does not depend on the order of the lines.
 func hashOf(lines []string) string {
 	if len(lines) == 0 {
@@ -79,18 +83,19 @@ type Difference struct {
 
 // Compare finds what has changed since the records were stored. A map that is
 // gone loses its record, so that it counts as new if it returns. No change is
-// unsafe for the tables that are going to be loaded.
+// unsafe for the maps that are going to be loaded.
 func (m *Mapper) Compare(stored map[string]json.RawMessage, loading []*change.Table) Difference {
 	var d Difference
 	current, digest := map[string]bool{}, sha256.New()
 	for i, each := range m.Maps {
-		key := fmt.Sprintf("%s%q.%q/%s", recordPrefix, each.Source.Owner, each.Source.Name, each.Name)
+		key := recordKey(each)
 		now := fingerprintOf(m.routeOf(each), m.Destinations[i])
 		value, _ := json.Marshal(now) // only strings
 		current[key] = true
 		_, _ = fmt.Fprintf(digest, "%s=%s\n", key, value)
 		if how := now.since(stored[key]); how != "" {
-			if d.Edited = append(d.Edited, each); !slices.Contains(loading, each.Source) {
+			l := m.loads[each.Source.FullName()]
+			if d.Edited = append(d.Edited, each); !slices.Contains(loading, each.Source) || !l.Fills(each.Name) {
 				d.Unsafe = append(d.Unsafe, each.Label()+" "+how)
 			}
 		}

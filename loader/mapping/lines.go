@@ -120,7 +120,9 @@ func (r *review) checkMap(line *grammar.MapLine) (tables []*change.Table) {
 	switch name := line.Map; {
 	case len(tables) > 0:
 	case name.IsPattern(),
-		r.isGone(func(gone *past) bool { return slices.ContainsFunc(r.plan.Mapping.MapsOf(gone.Owner, gone.Table), line.IsFor) }),
+		r.isGone(func(gone *past) bool {
+			return slices.ContainsFunc(r.plan.Mapping.MapsOf(gone.Owner, gone.Table), line.IsFor)
+		}),
 		r.isExcluded("", strings.ToUpper(name.Text)),
 		slices.ContainsFunc(r.plan.Mapping.Tables, func(t grammar.MapTable) bool { return line.IsFor(t.Name) }):
 		r.note(name.At, "%s has no effect: no selected table has a map %s", line.Kind, name.Text)
@@ -160,7 +162,7 @@ func (r *review) checkColumn(keyword string, name grammar.Name, tables []*change
 		cure += "; for a column that a DDL is yet to add, write " + name.Text + "*"
 	}
 	problem := name.Problem(of + " " + name.Text + didYouMean(name.Text, names, cure))
-	if slices.ContainsFunc(tables, func(t *change.Table) bool { return r.waiting[t.FullName()] }) {
+	if slices.ContainsFunc(tables, r.waits) {
 		r.deferred = append(r.deferred, deferred{name, problem})
 	} else {
 		r.problems = append(r.problems, problem)

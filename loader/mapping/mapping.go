@@ -31,10 +31,11 @@ type Mapper struct {
 	// used has the names in the control file that have met a column.
 	used     map[grammar.Name]bool
 	deferred []deferred
-	// warned has the warnings that the run has given.
+	// warned has the warnings that the run has given. Where it is nil, none is given.
 	warned map[string]bool
-	// waiting names the tables that are going to be emptied and loaded.
-	waiting map[string]bool
+	// loads are the unfinished ones, by table. staged says that the next rows may have a Stage.
+	loads  map[string]change.Load
+	staged bool
 	// reshapes says that some rows are more than given their map.
 	reshapes bool
 	batch    batch
@@ -57,10 +58,13 @@ func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Map
 func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMessage, layout change.Layout) (*Mapper, error) {
 	m := &Mapper{
 		plan: plan, layout: layout, routes: map[*change.Table][]*route{}, lines: map[[2]string]int{},
-		used: map[grammar.Name]bool{}, warned: map[string]bool{}, waiting: waitingIn(opened.Progress),
+		used: map[grammar.Name]bool{}, warned: map[string]bool{},
 		reshapes: plan.Mapping.OnTruncate != grammar.TruncateApply,
 	}
 	var err error
+	if m.loads, err = opened.Progress.ReadLoads(); err != nil {
+		return nil, err
+	}
 	if m.pasts, err = pastsIn(stored); err != nil {
 		return nil, err
 	}
@@ -99,10 +103,14 @@ func (m *Mapper) compileAll(tables []*change.Table) (routes []*route, problems g
 	}
 	for _, table := range tables {
 		known := m.routes[table]
-		if known == nil || known[0].m.Waits != m.waiting[table.FullName()] {
-			var wrong grammar.Problems
-			known, wrong = m.compileTable(table, earlier[table.FullName()])
-			problems = append(problems, wrong...)
+		if known == nil || slices.ContainsFunc(known, func(r *route) bool { return m.outOfPhase(r.m) }) {
+			made, wrong := m.compileTable(table, earlier[table.FullName()])
+			for i, r := range known {
+				if !m.outOfPhase(r.m) {
+					made[i] = r
+				}
+			}
+			known, problems = made, append(problems, wrong...)
 		}
 		routes = append(routes, known...)
 	}

@@ -130,7 +130,7 @@ func (m *Mapper) remember(table *change.Table, names map[string]string) {
 }
 
 func (m *Mapper) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !m.warned[text] {
+	if text := fmt.Sprintf(format, args...); m.warned != nil && !m.warned[text] {
 		m.warned[text] = true
 		slog.Warn(text)
 	}

@@ -20,14 +20,19 @@ type route struct {
 	masks, shape projection
 	virtuals     []virtual
 
-	// mixedWith is another map whose rows in the target cannot be told from this one's.
-	mixedWith string
+	// mixed are the other maps whose rows in the target cannot be told from this one's.
+	mixed []*route
+	// argument is how "redoload resync" is told of the map.
+	argument string
 	// tables says that the target's rows are those of SQL tables, and live that the source can load them again.
 	tables, live bool
 	needsRowIDs  bool
 	onTruncate   grammar.OnTruncate
 	// unfit says why the lines do not fit this version of a table that waits for its load.
 	unfit error
+	// hasGap says that the log has been warned of changes that a load has led past.
+	hasGap bool
+	logs   Logging
 
 	description Description
 	// conditions and rules go into the fingerprint.
@@ -40,6 +45,8 @@ func (r *route) filters() bool { return len(r.rowFilters)+len(r.changeFilters) >
 func (r *route) isPlain() bool {
 	return r.m.From == nil && r.m.Action == change.Replicate && !r.filters() && !r.m.Shared && r.unfit == nil
 }
+
+func (r *route) isMixed() bool { return r.tables && len(r.mixed) > 0 }
 
 // shows reports whether the target gets a column of the table as it is.
 func (r *route) shows(column int) bool { return r.m.From == nil || slices.Contains(r.m.From, column) }
@@ -208,7 +215,7 @@ func (r *route) addFacts(out *change.Row, s *store, f *facts) {
 
 // passAboutTable is pass for a truncate or a DDL.
 func (r *route) passAboutTable(out *change.Row, s *store, f *facts) (bool, error) {
-	action, mixed := r.m.Action, r.tables && r.mixedWith != ""
+	action, mixed := r.m.Action, r.isMixed()
 	switch {
 	case out.Op == change.DDL:
 		// A new table empties what one of its name has left, but not a history or another table's rows.
@@ -216,7 +223,7 @@ func (r *route) passAboutTable(out *change.Row, s *store, f *facts) (bool, error
 		return true, r.requireRowIDs(out)
 	case !out.Own && r.onTruncate == grammar.TruncateStop:
 		return false, r.stoppedAtTruncate(out)
-	case !out.Own && r.onTruncate == grammar.TruncateIgnore, action == change.Rollup, action == change.Audit && out.Own:
+	case !out.Own && r.onTruncate == grammar.TruncateIgnore, action == change.Rollup, out.Own && (action == change.Audit || mixed):
 		return false, nil
 	case action == change.Audit:
 		out.Op, out.After, f.action, f.absent = change.Insert, r.shape.blank(s), change.Truncate, f.absent[:0]

@@ -27,19 +27,20 @@ type Rows struct {
 	mapper *Mapper
 	source change.Rows
 	// loaded is the same for every Scan.
-	loaded time.Time
+	loaded   time.Time
+	reshapes bool
 	// Counts has those of each of the Mapper's Lines, once a Scan has seen all rows.
 	Counts []Counts
 }
 
 // Apply returns the rows as the target gets them. They are mapped as they are scanned.
 func (m *Mapper) Apply(rows change.Rows) *Rows {
-	return &Rows{mapper: m, source: rows, loaded: time.Now()}
+	return &Rows{mapper: m, source: rows, loaded: time.Now(), reshapes: m.reshapes || m.staged}
 }
 
 // Any reports whether the target gets a row at all.
 func (r *Rows) Any() (bool, error) {
-	if !r.mapper.reshapes {
+	if !r.reshapes {
 		return true, nil
 	}
 	found := errors.New("there is a row")
@@ -61,7 +62,7 @@ func (r *Rows) scan(size int, visit func([]change.Row) error) error {
 	s.facts.loaded, s.rows = r.loaded, s.rows[:0]
 	s.reset()
 	step := s.label
-	if r.mapper.reshapes {
+	if r.reshapes {
 		step = s.reshape
 	}
 	err := r.source.Scan(step)
@@ -140,12 +141,19 @@ func (s *scan) reshape(rows []change.Row) error {
 			s.rows = append(s.rows, *row)
 			out := &s.rows[n]
 			out.Last = false
-			if passes, err := r.pass(out, row, &s.store, &s.facts); err != nil {
+			var passes bool
+			var err error
+			if row.Stage == nil {
+				passes, err = s.pass(r, out, row)
+			} else {
+				passes, err = s.passStaged(r, out, row)
+			}
+			if err != nil {
 				return err
 			} else if passes {
 				s.count(out, r)
-			} else if s.rows = s.rows[:n]; !row.Own {
-				s.counts[r.line].Filtered++
+			} else {
+				s.rows = s.rows[:n]
 			}
 		}
 		if row.Last {
@@ -160,6 +168,15 @@ func (s *scan) reshape(rows []change.Row) error {
 		}
 	}
 	return s.flush()
+}
+
+// pass counts the changes of which a map gets nothing.
+func (s *scan) pass(r *route, out, row *change.Row) (bool, error) {
+	passes, err := r.pass(out, row, &s.store, &s.facts)
+	if !passes && err == nil && !row.Own {
+		s.counts[r.line].Filtered++
+	}
+	return passes, err
 }
 
 // flush holds back a row that may yet turn out to be the last of its transaction.

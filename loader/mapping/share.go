@@ -26,10 +26,7 @@ func share(routes []*route, destinations []string) (err error) {
 			next := *r.m
 			next.Shared, r.m, r.adopted = shared, &next, false
 		}
-		r.mixedWith = ""
-		if j := slices.IndexFunc(group, func(other *route) bool { return other != r && !r.m.Apart(other.m) }); j >= 0 {
-			r.mixedWith = group[j].m.Label()
-		}
+		r.mixed = slices.DeleteFunc(slices.Clone(group), func(other *route) bool { return other == r || r.m.Apart(other.m) })
 	}
 	return err
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
+var errNotLogged = errors.New("which the log does not hold")
+
 // stop names a source row before the reason. Its key is shown only if the target gets all of it.
 func (r *route) stop(row *change.Row, format string, args ...any) *change.Error {
 	key := row.Table.Key
@@ -40,7 +42,7 @@ func (r *route) lacksColumn(row *change.Row, column int) error {
 // lacks is the error for a column that the log does not hold. without says how to do without it.
 func (r *route) lacks(row *change.Row, column int, why, without string) error {
 	c := &row.Table.Columns[column]
-	err := r.stop(row, "%s the column %s, which the log does not hold", why, c.Name)
+	err := r.stop(row, "%s the column %s, %w", why, c.Name, errNotLogged)
 	if c.IsLong() {
 		return err.WithCure("no logging holds an unchanged %s, so %s; to prevent this, %s", c.Declared, r.loadAgain(), without)
 	}
@@ -48,8 +50,10 @@ func (r *route) lacks(row *change.Row, column int, why, without string) error {
 }
 
 func (r *route) loadAgain() string {
-	if r.live {
-		return fmt.Sprintf(`run "redoload resync FILE %s"`, r.m.Source.FullName())
+	if r.live && r.takesAll() {
+		return r.outline().loadTogether() + ", which adds the rows as they are now, and leaves a gap: the changes until then that lack the column"
+	} else if r.live {
+		return r.outline().loadTogether()
 	}
 	return `copy all selected tables again as of a later SCN N, and go on with "redoload position FILE --set-scn N"`
 }
@@ -58,9 +62,8 @@ func (r *route) requireRowIDs(row *change.Row) error {
 	if !row.Moves || !r.needsRowIDs {
 		return nil
 	}
-	name := row.Table.FullName()
-	return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", name, row.SCN, row.SQL).
-		WithCure(`run "redoload resync FILE %s"`, name)
+	return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", r.m.Label(), row.SCN, row.SQL).
+		WithCure("%s", r.outline().loadTogether())
 }
 
 func (r *route) stoppedAtTruncate(row *change.Row) error {
@@ -69,11 +72,31 @@ func (r *route) stoppedAtTruncate(row *change.Row) error {
 }
 
 func (r *route) cannotEmpty(row *change.Row) error {
-	const prevent = "a constant in each MapKey, such as the virtual column Table_Name, keeps their rows apart"
-	err := change.Stopf("%s is to be emptied at SCN %d, but in table %s its rows cannot be told from those of %s",
-		r.m.Label(), row.SCN, r.m.Target, r.mixedWith)
+	cure := "delete them by hand, and run once with On_Truncate~ignore"
 	if row.Own {
-		return err.WithCure(`empty that table, and load all again after "redoload position FILE --reset"; ` + prevent)
+		cure = r.outline().loadTogether()
 	}
-	return err.WithCure("delete them by hand, and run once with On_Truncate~ignore; " + prevent)
+	return change.Stopf("%s is to be emptied at SCN %d, but in table %s its rows cannot be told from those of %s",
+		r.m.Label(), row.SCN, r.m.Target, r.mixed[0].m.Label()).WithCure("%s; %s", cure, keepApart)
+}
+
+func (r *route) holdsRows(destination string) error {
+	how := "to empty it and load it"
+	if r.loadsOnce() {
+		return r.outline().Doubled()
+	} else if r.m.Action != change.Replicate {
+		how = "to add to them"
+	}
+	return change.Stopf("%s is to be loaded, but %s already holds rows", r.m.Label(), destination).
+		WithCure("%s, %s; otherwise choose another destination", how, r.outline().loadTogether())
+}
+
+func (r *route) namelessRows() error {
+	return change.Stopf("%s cannot give its loaded rows an AUDIT_ID each: the table has no ROWIDs, and the map lacks a column of its key", r.m.Label()).
+		WithCure("hide that column with Mask~%s~COLUMN~MASK_HASH(COLUMN) in place of MapExclude", r.m.Source.FullName())
+}
+
+func (r *route) gap(row *change.Row) string {
+	return fmt.Sprintf("%s has a gap from commit SCN %d until its load: it lacks the changes for which the log does not hold a column "+
+		"that it needs. The report counts them as filtered", r.m.Label(), row.Commit.SCN)
 }

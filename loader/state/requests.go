@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // requestFolder holds a file for each table that "resync" has asked to be loaded
@@ -17,13 +19,26 @@ const requestFolder = "resync"
 type Request struct {
 	// Table is OWNER.TABLE.
 	Table string
-	path  string
+	// Map is empty for the table as a whole.
+	Map  string
+	path string
+}
+
+func (r Request) String() string { return strings.TrimSuffix(r.Table+"/"+r.Map, "/") }
+
+// Covers reports whether a map is to be loaded. A table stands for all its maps but the Audit ones.
+func (r Request) Covers(m *change.Map) bool {
+	return r.Table == m.Source.FullName() && (r.Map == m.Name || r.Map == "" && m.Action != change.Audit)
 }
 
 // Ask leaves a request for the loader, running or next to run.
-func Ask(dir, table string) (Request, error) {
+func Ask(dir, table string) (Request, error) { return AskMap(dir, table, "") }
+
+// AskMap is Ask for one map. No name holds the NUL that parts the two.
+func AskMap(dir, table, of string) (Request, error) {
 	folder, name := filepath.Join(dir, requestFolder), rand.Text()
-	return Request{Table: table, path: filepath.Join(folder, name)}, writeFile(folder, name, []byte(table))
+	text := strings.TrimSuffix(table+"\x00"+of, "\x00")
+	return Request{Table: table, Map: of, path: filepath.Join(folder, name)}, writeFile(folder, name, []byte(text))
 }
 
 // Requests returns the requests that are not done.
@@ -38,9 +53,10 @@ func Requests(dir string) ([]Request, error) {
 			continue
 		}
 		path := filepath.Join(dir, requestFolder, entry.Name())
-		table, err := os.ReadFile(path)
+		text, err := os.ReadFile(path)
 		if err == nil {
-			requests = append(requests, Request{Table: string(table), path: path})
+			table, of, _ := strings.Cut(string(text), "\x00")
+			requests = append(requests, Request{Table: table, Map: of, path: path})
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

@@ -129,6 +129,10 @@ func (a *applier) miss(ctx context.Context, e *edit) error {
 	// Oracle logs the deletes that it cascades, and the target has made its own by then.
 	cascaded := e.op == change.Delete && t.rows.layout.cascaded && a.tally.parentGone
 	switch {
+	case t.source.Filling && slices.ContainsFunc(e.after, change.Value.IsAbsent):
+		return nil
+	case t.source.Filling:
+		return a.insert(ctx, e)
 	case a.onMissing == grammar.MissingError && !cascaded:
 		return e.refuse(cureDrift, "the %s finds no row in %s", e.op, destination(t.m))
 	case a.onMissing == grammar.MissingInsert && e.op == change.Update:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/mapping"
 )
 
 // Script returns what a DBA runs in SQL*Plus to set the source up. It needs no
@@ -44,6 +45,9 @@ func Script(plan *grammar.Plan) string {
 	section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
 	section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges))
 	wholeRows := "Updates log whole rows. (PRIMARY KEY) will do for a table with a key, where the changed columns are enough."
+	for _, at := range mapping.MayNeedAll(plan) {
+		wholeRows += fmt.Sprintf("\n-- It will not do for the tables of %s, unless that line uses only the key.", at)
+	}
 	if plan.Output.Messages.Format == grammar.Debezium {
 		wholeRows = "Updates log whole rows, which Debezium messages need."
 	}

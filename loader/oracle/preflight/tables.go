@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
@@ -120,6 +121,16 @@ func (c *checker) checkLogging(t *catalog.Definition, has logging) {
 		}
 	}
 	why := "the target could not tell which row is meant"
+	for _, m := range mapping.Outlines(c.plan, []*change.Table{&t.Table}) {
+		wants, lacks := logsKey, "its key"
+		if m.Logs.All {
+			wants, lacks = logsAll, "all columns"
+		}
+		if m.Logs.Column != "" && wants > needs {
+			needs, what = wants, t.FullName()+" does not log "+lacks
+			why = fmt.Sprintf("the %s at %s would lack the column %s", m.Logs.Why, m.Logs.At, m.Logs.Column)
+		}
+	}
 	if c.plan.Output.Messages.Format == grammar.Debezium {
 		needs, what, why = logsAll, t.FullName()+" does not log all columns", "a Debezium message could not hold the whole row"
 	}

@@ -54,7 +54,7 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	if len(rows) == 0 {
 		return nil
 	}
-	if name := rows[0].Table.FullName(); t.Rows() > 0 && !p.reloading[name] {
+	if name := rows[0].Table.FullName(); t.Rows() > 0 && !p.forgives(name, commit.SCN) {
 		return change.Stopf("%s: the DDL also changed rows of a selected table: %.200q", name, rows[0].SQL).
 			WithCure("%s", p.tableCure(name))
 	}
@@ -76,7 +76,7 @@ func (p *Pipeline) apply(ddl catalog.DDL, lookup func(owner, name string) (*cata
 			return effects, err
 		}
 		name := needed.Owner + "." + needed.Name
-		if !p.reloading[name] || replaced[name] {
+		if replaced[name] || !p.forgives(name, ddl.SCN) {
 			return nil, err
 		}
 		replaced[name] = true

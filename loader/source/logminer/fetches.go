@@ -199,7 +199,7 @@ func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn u
 	}
 	for _, each := range w.fetches.wanted {
 		table, start := each.row.version.Table, w.end
-		if each.undone || p.reloading[table.FullName()] {
+		if each.undone || p.reloading[table.FullName()] && !p.histories[table.FullName()] {
 			continue
 		}
 		err := p.fetch(ctx, each.row, each.column, scn, w)

@@ -48,6 +48,8 @@ type Pipeline struct {
 	parser   sqlredo.Parser
 	// reloading names the tables that are about to be emptied and loaded again.
 	reloading map[string]bool
+	// histories names those of them that have a map which would like every change all the same.
+	histories map[string]bool
 
 	// pieces holds the text of a statement that goes on in the next row of its thread.
 	pieces map[uint16]*contents.Row
@@ -68,7 +70,10 @@ func New(options Options, progress *change.Progress) *Pipeline {
 
 // Reloading names, as OWNER.TABLE, the tables that are about to be emptied and
 // loaded again. What cannot be decoded or followed for those does not stop the run.
-func (p *Pipeline) Reloading(names map[string]bool) { p.reloading = names }
+// That leaves a gap in those that are among the histories, of which the log warns.
+func (p *Pipeline) Reloading(names, histories map[string]bool) {
+	p.reloading, p.histories = names, histories
+}
 
 // Row takes the next row. origin is a place from which reading again would find
 // it; only the source gives it a meaning. due matters for a commit: it is false

@@ -128,7 +128,7 @@ func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit c
 	}
 	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(n.faults)) {
-		if !p.reloading[name] {
+		if !p.forgives(name, commit.SCN) {
 			faults = append(faults, n.faults[name])
 		}
 	}
@@ -136,6 +136,14 @@ func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit c
 		return errors.Join(faults...)
 	}
 	return p.applyDDL(ctx, t, commit)
+}
+
+// forgives reports whether a load is going to make up for changes to a table that cannot be delivered.
+func (p *Pipeline) forgives(table string, scn uint64) bool {
+	if p.histories[table] {
+		slog.Warn(fmt.Sprintf("the Audit and Rollup maps of %s have a gap: changes at SCN %d cannot be read, and its load leads past them", table, scn))
+	}
+	return p.reloading[table]
 }
 
 // fail notes a change that cannot be delivered. It stops the run only if the transaction commits.

@@ -29,7 +29,7 @@ func TestNumbersKeepEveryDigitAndTheirOrder(t *testing.T) {
 	for _, text := range []string{"-Infinity", "-100.5", "-100", "-1.01", "-1", "-0.5", "0", "0.05", "1", "1.01", "100", "Infinity"} {
 		data, err := appendNumber(nil, text)
 		next := place{Key: [][]byte{data}}
-		if err != nil || next.compare(previous) <= 0 {
+		if err != nil || next.Compare(previous) <= 0 {
 			t.Errorf("%s (%x) does not sort after %x: %v", text, data, previous.Key, err)
 		}
 		previous = next

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
@@ -23,13 +25,21 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 	if version == nil {
 		return nil, change.Stopf("%s is to be loaded, but the dictionary has no definition of it", name)
 	}
+	if !s.filled(name, anyMap) {
+		delete(s.loads, name)
+		s.mark(name)
+		return nil, nil
+	}
 	if !l.announced {
 		l.announced = true
 		slog.Info(fmt.Sprintf("loading %s at SCN %d, from chunk %d", name, commit.SCN, l.Chunks+1))
 	}
 	if l.Truncate {
-		l.Truncate, l.Strays, s.lastRead = false, false, commit
-		return change.List{{Table: version.Table, Op: change.Truncate, SCN: commit.SCN, Commit: &commit, Last: true, Own: true}}, nil
+		row := change.Row{
+			Table: version.Table, Op: change.Truncate, SCN: commit.SCN, Commit: &commit, Stage: &change.Stage{Load: l.Load}, Last: true, Own: true,
+		}
+		l.Truncate, l.New, l.Strays, s.lastRead = false, nil, false, commit
+		return change.List{row}, nil
 	}
 	s.reader.suit(version.Table)
 	spans, err := s.nextSpans(ctx, version, l, commit.SCN)
@@ -43,7 +53,7 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 	}
 	if len(counts) > 0 && l.Through == nil {
 		delete(s.loads, name)
-		s.mark(name, following)
+		s.mark(name)
 		s.after = append(s.after, func() {
 			slog.Info(fmt.Sprintf("loaded %s at SCN %d: %s rows", name, commit.SCN, humanize.Comma(int64(l.Rows))))
 		})
@@ -54,28 +64,37 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 		return nil, err
 	}
 	s.lastRead, s.after = commit, append(s.after, batch.Release)
-	return batch, err
+	stage := &change.Stage{Load: l.Load}
+	return change.Filter(batch, func(row *change.Row) bool {
+		row.Stage = stage
+		return true
+	}), err
 }
 
-// due returns the table to go on with: one that is begun, or else the first by name.
+// due returns the table to go on with: one that is begun, or else the first by name. But a
+// target in which the rows of several tables are mixed is emptied for all before any is read.
 func (s *Source) due() string {
-	var first string
+	var first, begun string
 	for name, l := range s.loads {
-		if l.Through != nil {
+		if l.Truncate && s.filled(name, func(m mapping.Outline) bool { return len(m.Mixed) > 0 }) {
 			return name
+		}
+		if l.Through != nil {
+			begun = name
 		}
 		if first == "" || name < first {
 			first = name
 		}
 	}
-	return first
+	return cmp.Or(begun, first)
 }
 
 // nextSpans returns a chunk for each session. It returns none if the load has had to start again.
 func (s *Source) nextSpans(ctx context.Context, version *catalog.Version, l *load, scn uint64) ([]span, error) {
 	if l.Through == nil {
 		var splits bool
-		if l.Key, splits = chooseOrder(version, s.plan.Keys); !splits || l.Restarts >= mostRestarts {
+		once := s.filled(version.Table.FullName(), func(m mapping.Outline) bool { return m.Once })
+		if l.Key, splits = chooseOrder(version, s.plan.Keys); !splits || once || l.Restarts >= mostRestarts {
 			l.Key = nil
 			return []span{{}}, nil
 		}

@@ -1,8 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
@@ -10,23 +8,13 @@ import (
 	"github.com/redoload/redoload/loader/oracle/catalog"
 )
 
-// place is a spot in the order of a table's rows: a ROWID, or the storage bytes of key columns.
-type place struct {
-	RowID change.RowID `json:"rowid,omitzero"`
-	Key   [][]byte     `json:"key,omitempty"`
-}
-
-// compare agrees with Oracle's order of ROWIDs, and of the keys that sortsAsBytes allows.
-func (p place) compare(q place) int {
-	return cmp.Or(slices.CompareFunc(p.Key, q.Key, bytes.Compare),
-		cmp.Compare(p.RowID.Object, q.RowID.Object), cmp.Compare(p.RowID.Block, q.RowID.Block), cmp.Compare(p.RowID.Slot, q.RowID.Slot))
-}
+type place = change.Place
 
 // span is the rows after one place, through another. Nil leaves that end open.
 type span struct{ after, through *place }
 
 func (s span) holds(p place) bool {
-	return (s.after == nil || p.compare(*s.after) > 0) && (s.through == nil || p.compare(*s.through) <= 0)
+	return (s.after == nil || p.Compare(*s.after) > 0) && (s.through == nil || p.Compare(*s.through) <= 0)
 }
 
 // placeOf returns where an image of a row lies, by the key columns or else by the

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,28 +17,9 @@ import (
 // read in one, which no change can disturb.
 const mostRestarts = 3
 
-// load is one table's entry in Progress.Loads.
+// load is one table's, with what only this run knows of it.
 type load struct {
-	// Through is the last place that is loaded, or nil before the first chunk.
-	Through *place `json:"through,omitempty"`
-	// Hidden says that the position has Through only in Sealed, if at all.
-	Hidden bool   `json:"hidden,omitempty"`
-	Sealed []byte `json:"sealed,omitempty"`
-	// Key names the columns that order the places. Without any, the ROWID does.
-	Key []string `json:"key,omitempty"`
-	// Segments is a checksum of the data object ids up to Through, which change when rows are moved.
-	Segments uint32 `json:"segments,omitempty"`
-
-	Rows   uint64 `json:"rows,omitempty"`
-	Chunks int    `json:"chunks,omitempty"`
-	// Total is the expected number of chunks, or 0 if that is not known.
-	Total    int `json:"total,omitempty"`
-	Restarts int `json:"restarts,omitempty"`
-
-	// Truncate says that the target must be emptied before the first chunk.
-	Truncate bool `json:"truncate,omitempty"`
-	// Strays says that the target may have rows beyond Through, from a checkpoint that did not commit.
-	Strays bool `json:"strays,omitempty"`
+	change.Load
 
 	// ahead is the ends of the ROWID ranges that are left, once planned is set.
 	ahead   []place
@@ -50,19 +32,16 @@ type load struct {
 	announced bool
 }
 
-func (l *load) encode() json.RawMessage {
-	data, _ := json.Marshal(l) // numbers, strings and bytes cannot fail
-	return data
-}
-
 // restart takes the load back to the table's first row.
 func (l *load) restart(name, reason string) {
 	if l.Through == nil {
-		l.Truncate, l.planned = l.Truncate || l.Strays, false
+		if l.planned = false; l.Strays {
+			l.Truncate, l.New = true, nil
+		}
 		return
 	}
 	slog.Warn(fmt.Sprintf("the load of %s starts again, because %s", name, reason))
-	*l = load{Truncate: true, Restarts: l.Restarts + 1, shrunk: l.shrunk}
+	*l = load{Load: change.Load{Truncate: true, Restarts: l.Restarts + 1, Spared: l.Spared}, shrunk: l.shrunk}
 }
 
 // Describe returns the name of each table whose load is unfinished, and how far that has come.
@@ -73,11 +52,14 @@ func Describe(progress change.Progress) [][2]string {
 		text := "waits for its load"
 		if err := json.Unmarshal(progress.Loads[name], &l); err != nil {
 			text = "its progress cannot be read"
-		} else if l.Through != nil || l.Hidden {
+		} else if l.Through != nil {
 			text = fmt.Sprintf("%s rows loaded, through chunk %d", humanize.Comma(int64(l.Rows)), l.Chunks)
 			if l.Total > 0 {
 				text += fmt.Sprintf(" of %d", l.Total)
 			}
+		}
+		if len(l.Spared) > 0 {
+			text += "; not for " + strings.Join(l.Spared, ", ")
 		}
 		lines = append(lines, [2]string{name, text})
 	}

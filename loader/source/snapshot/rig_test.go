@@ -17,6 +17,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/oracle/decode"
 	"github.com/redoload/redoload/loader/oracle/session"
 	"github.com/redoload/redoload/loader/source/logminer/live"
@@ -43,12 +44,13 @@ type rig struct {
 	plan    *grammar.Plan
 	source  *snapshot.Source
 	opened  change.Opened
+	mapper  *mapping.Mapper
 
 	stored change.Stored
-	// copied has each table's rows as text, by ROWID or, with byKey, by the first column.
+	// copied has each map's rows as text, by ROWID or, with byKey, by its key.
 	copied map[string]map[string]string
 	byKey  bool
-	// ops counts the delivered rows by table and operation, as in "APP.T read".
+	// ops counts the delivered rows by map and operation, as in "APP.T read".
 	ops map[string]int
 }
 
@@ -103,9 +105,20 @@ func (r *rig) start() {
 	r.source.Dawdle()
 	r.opened, err = r.source.Open(r.Context(), r.stored, change.Resume)
 	r.must(err)
+	r.mapper, err = mapping.Open(r.plan, r.opened, r.stored.Records, r)
+	r.must(err)
 	if r.stored.Position == nil {
 		r.save(r.opened.Progress, r.opened.Records)
 	}
+}
+
+func (r *rig) Home() string { return "memory" }
+
+func (r *rig) Destinations(maps []*change.Map) (names []string, _ error) {
+	for _, m := range maps {
+		names = append(names, m.Target)
+	}
+	return names, nil
 }
 
 func (r *rig) save(progress change.Progress, records []change.Record) {
@@ -124,8 +137,12 @@ func (r *rig) save(progress change.Progress, records []change.Record) {
 func (r *rig) send() (change.Checkpoint, error) {
 	r.Helper()
 	checkpoint, err := r.source.Next(r.Context(), change.Limit{Transactions: 20, Interval: time.Hour})
-	if checkpoint.Rows != nil {
-		r.must(checkpoint.Rows.Scan(func(batch []change.Row) error {
+	if tables := r.mapper.Due(checkpoint); tables != nil {
+		_, err := r.mapper.Follow(tables)
+		r.must(err)
+	}
+	if checkpoint.Progress = r.mapper.Conceal(checkpoint.Progress); checkpoint.Rows != nil {
+		r.must(r.mapper.Apply(checkpoint.Rows).Scan(func(batch []change.Row) error {
 			for i := range batch {
 				r.apply(&batch[i])
 			}
@@ -153,10 +170,11 @@ func (r *rig) step() bool {
 	return err == nil
 }
 
-// until goes on until a table has rows from its load.
-func (r *rig) until(table string) {
+// until goes on until a map has rows from its load.
+func (r *rig) until(label string) {
 	r.Helper()
-	for before := r.ops[table+" read"]; r.ops[table+" read"] == before; {
+	table, _, _ := strings.Cut(label, " ")
+	for before := r.ops[label+" read"]; r.ops[label+" read"] == before; {
 		if !r.step() {
 			r.Fatalf("no row of %s was read", table)
 		}
@@ -178,7 +196,7 @@ func (r *rig) finish() {
 
 // apply is strict, unless rows may be repeated: a change must fit what the copy has.
 func (r *rig) apply(row *change.Row) {
-	name := row.Table.FullName()
+	name := row.Map.Label()
 	r.ops[name+" "+row.Op.String()]++
 	if r.copied[name] == nil || row.Op == change.Truncate {
 		r.copied[name] = map[string]string{}
@@ -186,23 +204,23 @@ func (r *rig) apply(row *change.Row) {
 	rows := r.copied[name]
 	id := func(image []change.Value) string {
 		if r.byKey {
-			return r.texts(row.Table, image)[0]
+			return r.texts(row.Map, image)[row.Map.Key[0]]
 		}
 		return row.RowID.String()
 	}
 	var old string
 	if row.Op.HasBefore() {
 		var found bool
-		if old, found = rows[id(row.Before)]; !found && !r.repeats {
+		if old, found = rows[id(row.Before)]; !found && !r.repeats && !row.Map.Filling {
 			r.Fatalf("%s: the %s at SCN %d finds no row %s", name, row.Op, row.SCN, id(row.Before))
 		}
 		delete(rows, id(row.Before))
 	}
 	if row.Op.HasAfter() {
-		if _, found := rows[id(row.After)]; found && !r.repeats {
+		if _, found := rows[id(row.After)]; found && !r.repeats && row.Map.Action == change.Replicate {
 			r.Fatalf("%s: the %s at SCN %d repeats the row %s", name, row.Op, row.SCN, id(row.After))
 		}
-		texts := r.texts(row.Table, row.After)
+		texts := r.texts(row.Map, row.After)
 		for i, text := range strings.Split(old, separator) {
 			if old != "" && row.After[i].IsAbsent() {
 				texts[i] = text
@@ -214,7 +232,7 @@ func (r *rig) apply(row *change.Row) {
 
 const separator = " ¦ "
 
-func (r *rig) texts(table *change.Table, image []change.Value) []string {
+func (r *rig) texts(m *change.Map, image []change.Value) []string {
 	texts := make([]string, len(image))
 	for i, value := range image {
 		data, err := io.ReadAll(value.Open())
@@ -225,7 +243,7 @@ func (r *rig) texts(table *change.Table, image []change.Value) []string {
 		case value.IsNull():
 			data = []byte("(null)")
 		default:
-			data, err = decode.Append(nil, &table.Columns[i], data)
+			data, err = decode.Append(nil, &m.Columns[i], data)
 			r.must(err)
 		}
 		texts[i] = string(data)

@@ -2,8 +2,8 @@
 //
 // A chunk of a table is read as of the very SCN that the stream has been
 // delivered through. From then on the stream's changes to the rows of that chunk
-// pass, and those to rows that are still to be read are dropped. So at every
-// checkpoint the target holds a part of each table exactly as it was at the
+// are marked as loaded, and the mapper keeps the others from a copy. So at every
+// checkpoint a copy holds a part of each table exactly as it was at the
 // position's SCN, and each chunk may have an SCN of its own.
 package snapshot
 
@@ -13,11 +13,13 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
@@ -28,9 +30,9 @@ type Stream interface {
 	change.Source
 	// Catalog has the tables as they are at the last checkpoint. It is good after Open.
 	Catalog() *catalog.Catalog
-	// Reloading names the tables, as OWNER.TABLE, that will be loaded from their
-	// first row, so that none of their changes is needed.
-	Reloading(names map[string]bool)
+	// Reloading names the tables, as OWNER.TABLE, that will be loaded from their first row, so
+	// that none of their changes is needed. A history would still like those of the second set.
+	Reloading(names, histories map[string]bool)
 }
 
 // slice is how long chunks are read at one SCN before the stream has its turn.
@@ -49,10 +51,14 @@ type Source struct {
 	// tables are the selected ones, and loads those of them that are not whole in the target.
 	tables map[string]*change.Table
 	loads  map[string]*load
+	// maps are those of each table.
+	maps map[string][]mapping.Outline
 	// awaited are the tables that a request names, and the stream does not know.
 	awaited map[string]bool
-	// stored is the state of each table that the position has seen; unsaved, what has changed of it.
-	stored  map[string]tableState
+	// stored is the state of each table that the position has seen, and mapStates those of its maps.
+	stored    map[string]tableState
+	mapStates map[string]map[string]mapState
+	// unsaved has the records that have changed.
 	unsaved map[string]json.RawMessage
 
 	// last is the stream's last checkpoint. While atEnd, chunks are read at its SCN.
@@ -65,7 +71,7 @@ type Source struct {
 	mutex sync.Mutex
 	// pending has what to do when each checkpoint that Next returned is done, oldest first.
 	pending [][]func()
-	// taken marks the tables whose request is in a checkpoint that is not done.
+	// taken marks what has been asked for in a checkpoint that is not done.
 	taken map[string]bool
 	// after collects the entry of pending for the checkpoint that is being made.
 	after []func()
@@ -77,6 +83,7 @@ func New(plan *grammar.Plan, db *session.Database, stream Stream, repeats bool) 
 	return &Source{
 		plan: plan, stream: stream, repeats: repeats, reader: newReader(plan, db), slice: slice, patience: time.Second / 2,
 		loads: map[string]*load{}, stored: map[string]tableState{}, unsaved: map[string]json.RawMessage{}, taken: map[string]bool{},
+		mapStates: map[string]map[string]mapState{},
 	}
 }
 
@@ -97,9 +104,6 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 		// A load that goes on from the middle cannot make up for an edited map.
 		if l := s.loads[table.FullName()]; l != nil && l.Through == nil {
 			opened.Loading = append(opened.Loading, table)
-			if !l.Truncate {
-				opened.Unemptied = append(opened.Unemptied, table)
-			}
 		}
 	}
 	// The records stay unsaved, as a start that changes nothing else is not committed.
@@ -176,15 +180,16 @@ func (s *Source) Close() error {
 	return s.stream.Close()
 }
 
-// reloading returns the tables of which no row counts as loaded.
-func (s *Source) reloading() map[string]bool {
-	names := maps.Clone(s.awaited)
+// reloading returns the tables of which no row counts as loaded, and those of them that have a Rollup or Audit map.
+func (s *Source) reloading() (names, histories map[string]bool) {
+	names, histories = maps.Clone(s.awaited), map[string]bool{}
 	for name, l := range s.loads {
-		if l.Through == nil {
+		if l.Through == nil && (len(l.Spared) == 0 || l.Whole) {
 			names[name] = true
+			histories[name] = slices.ContainsFunc(s.maps[name], func(m mapping.Outline) bool { return m.Action != change.Replicate })
 		}
 	}
-	return names
+	return names, histories
 }
 
 // progress adds the loads to the stream's progress.
@@ -197,7 +202,7 @@ func (s *Source) progress(p change.Progress) change.Progress {
 		p.Loads = make(map[string]json.RawMessage, len(s.loads))
 	}
 	for name, l := range s.loads {
-		p.Loads[name] = s.storable(l, s.tables[name]).encode()
+		p.Loads[name] = l.Encode()
 	}
 	return p
 }

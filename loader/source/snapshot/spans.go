@@ -69,13 +69,13 @@ func rowIDEnds(ctx context.Context, conn *session.Session, table *change.Table, 
 		extents = append(extents, extent{place{RowID: first}, int(session.Uint(row[3]))})
 		return nil
 	})
-	slices.SortFunc(extents, func(a, b extent) int { return a.compare(b.place) })
+	slices.SortFunc(extents, func(a, b extent) int { return a.Compare(b.place) })
 	var ends []place
 	var previous place
 	filled := 0
 	for _, e := range extents {
 		for range e.blocks {
-			if after == nil || e.compare(*after) > 0 {
+			if after == nil || e.Compare(*after) > 0 {
 				if filled == size {
 					ends, filled = append(ends, previous), 0
 				}
@@ -113,10 +113,10 @@ func (q *query) keySpans(ctx context.Context, conn *session.Session, scn uint64,
 				return q.badValue(column, err)
 			}
 		}
-		if last != nil && end.compare(*last) < 0 {
+		if last != nil && end.Compare(*last) < 0 {
 			return errOrder
 		}
-		if last == nil || end.compare(*last) > 0 { // rows may share the leading columns of a key
+		if last == nil || end.Compare(*last) > 0 { // rows may share the leading columns of a key
 			ends, last = append(ends, end), &end
 		}
 		return nil

@@ -6,11 +6,11 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/state"
 )
 
@@ -26,41 +26,42 @@ const (
 	away tableState = "away"
 )
 
-func (s *Source) mark(name string, to tableState) {
-	s.stored[name], s.unsaved[name] = to, json.RawMessage(strconv.Quote(string(to)))
-}
-
 func (s *Source) records() []change.Record {
 	var records []change.Record
-	for _, name := range slices.Sorted(maps.Keys(s.unsaved)) {
-		records = append(records, change.Record{Key: change.LoadRecord + name, Value: s.unsaved[name]})
+	for _, key := range slices.Sorted(maps.Keys(s.unsaved)) {
+		records = append(records, change.Record{Key: key, Value: s.unsaved[key]})
 	}
 	return records
 }
 
-func (s *Source) restore(from change.Stored) error {
+func (s *Source) restore(from change.Stored) (err error) {
 	for key, value := range from.Records {
 		if name, ours := strings.CutPrefix(key, change.LoadRecord); ours {
 			var stored tableState
-			if err := json.Unmarshal(value, &stored); err != nil {
-				return change.DamagedPosition("the record "+key, err)
-			}
+			err = json.Unmarshal(value, &stored)
 			s.stored[name] = stored
+		} else if name, ours := strings.CutPrefix(key, change.MapsLoadRecord); ours {
+			var stored map[string]mapState
+			err = json.Unmarshal(value, &stored)
+			s.mapStates[name] = stored
+		}
+		if err != nil {
+			return change.DamagedPosition("the record "+key, err)
 		}
 	}
 	if from.Position == nil {
 		return nil
 	}
-	for name, value := range from.Position.Loads {
-		l := new(load)
-		if err := json.Unmarshal(value, l); err != nil {
-			return change.DamagedPosition("the load of "+name, err)
+	loads, err := from.Position.ReadLoads()
+	for name, stored := range loads {
+		l := &load{Load: stored}
+		if l.Strays = l.Strays || s.repeats && !l.Truncate; !mapping.Unseal(s.plan, &l.Load) {
+			l.restart(name, "it goes by a masked or excluded key, which the position keeps only under an unchanged Mask_Key")
+			l.Restarts = stored.Restarts // no change to the table has disturbed it
 		}
-		s.unseal(name, l)
-		l.Strays = l.Strays || s.repeats
 		s.loads[name] = l
 	}
-	return nil
+	return err
 }
 
 // choose settles at the start which tables are loaded.
@@ -73,14 +74,20 @@ func (s *Source) choose(tables []*change.Table, first bool) {
 		slog.Warn("the position does not say which tables were loaded, so the target is taken to have all their rows; " +
 			`if a load was unfinished, run "redoload resync FILE TABLE..."`)
 	}
+	if first {
+		s.selectTables(nil) // after a reset, every map returns
+	}
 	s.selectTables(tables)
 	for name := range s.tables {
-		switch {
-		case s.loads[name] != nil:
-		case vouched:
-			s.mark(name, following)
-		case first || s.stored[name] != following:
-			s.begin(name)
+		l := s.loads[name]
+		lacks := func(m mapping.Outline) bool {
+			state := s.stateOf(m)
+			return state != following && (state != loading || l == nil)
+		}
+		if vouched || !slices.ContainsFunc(s.maps[name], lacks) {
+			s.mark(name)
+		} else {
+			s.begin(name, lacks)
 		}
 	}
 }
@@ -91,18 +98,16 @@ func (s *Source) selectTables(tables []*change.Table) {
 	for _, table := range tables {
 		s.tables[table.FullName()] = table
 	}
+	s.maps = make(map[string][]mapping.Outline, len(tables))
+	for _, m := range mapping.Outlines(s.plan, tables) {
+		s.maps[m.Source.FullName()] = append(s.maps[m.Source.FullName()], m)
+	}
 	maps.DeleteFunc(s.loads, func(name string, _ *load) bool { return s.tables[name] == nil })
 	for name, stored := range s.stored {
 		if s.tables[name] == nil && stored != away {
-			s.mark(name, away)
+			s.mark(name)
 		}
 	}
-}
-
-// begin has a table loaded from its first row.
-func (s *Source) begin(name string) {
-	s.loads[name] = &load{Truncate: s.stored[name] != ""}
-	s.mark(name, loading)
 }
 
 // follow takes the tables after a DDL. A new one may bring rows, unless the DDL created it.
@@ -111,11 +116,23 @@ func (s *Source) follow(tables []*change.Table, created bool) {
 	s.selectTables(tables)
 	for name := range s.tables {
 		if before[name] == nil && created {
-			s.mark(name, following)
+			s.mark(name)
 		} else if before[name] == nil {
-			s.begin(name)
+			s.begin(name, anyMap)
 		}
 	}
+}
+
+func (s *Source) serve(request state.Request) {
+	name := request.Table
+	wanted := func(m mapping.Outline) bool { return request.Covers(m.Map) }
+	if s.tables[name] == nil || request.Map != "" && !slices.ContainsFunc(s.maps[name], wanted) {
+		slog.Warn(fmt.Sprintf("the request to load %s again is dropped, because that table is not selected, or has no such map", request))
+		return
+	}
+	s.begin(name, wanted)
+	l := s.loads[name]
+	l.Whole = len(l.Spared) > 0 && (l.Whole || request.Map == "")
 }
 
 // takeRequests begins the loads that "redoload resync" asks for. A request is
@@ -126,7 +143,7 @@ func (s *Source) takeRequests(caughtUp bool) error {
 	defer s.mutex.Unlock()
 	requests, err := state.Requests(s.plan.State)
 	// Those for one table are all served by one load.
-	requests = slices.DeleteFunc(requests, func(r state.Request) bool { return s.taken[r.Table] })
+	requests = slices.DeleteFunc(requests, func(r state.Request) bool { return s.taken[r.String()] })
 	s.awaited = map[string]bool{}
 	for _, request := range requests {
 		name := request.Table
@@ -134,19 +151,15 @@ func (s *Source) takeRequests(caughtUp bool) error {
 			s.awaited[name] = true
 			continue
 		}
-		s.taken[name], s.atEnd = true, false // the stream must hear of it first
-		if s.tables[name] == nil {
-			slog.Warn(fmt.Sprintf("the request to load %s again is dropped, because that table is not selected", name))
-		} else {
-			s.begin(name)
-		}
+		s.taken[request.String()], s.atEnd = true, false // the stream must hear of it first
+		s.serve(request)
 		s.after = append(s.after, func() {
 			if err := request.Done(); err != nil {
 				// It stays taken, or the table would be loaded over and over.
-				slog.Warn(fmt.Sprintf("the next run will load %s once more: %s", name, err))
+				slog.Warn(fmt.Sprintf("the next run will load %s once more: %s", request, err))
 				return
 			}
-			delete(s.taken, name)
+			delete(s.taken, request.String())
 		})
 	}
 	return err

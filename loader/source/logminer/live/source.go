@@ -28,10 +28,10 @@ type Source struct {
 	miner  *miner
 	tables *tables
 
-	catalog   *catalog.Catalog
-	pipeline  *logminer.Pipeline
-	seam      logminer.Seam
-	reloading map[string]bool
+	catalog              *catalog.Catalog
+	pipeline             *logminer.Pipeline
+	seam                 logminer.Seam
+	reloading, histories map[string]bool
 
 	progress change.Progress
 	cursor   cursor
@@ -78,9 +78,9 @@ func (s *Source) Catalog() *catalog.Catalog { return s.catalog }
 
 // Reloading names the tables, as OWNER.TABLE, that are being loaded whole. Their
 // faults, and DDL that calls for a load, do not stop the stream. It may be called between calls of Next.
-func (s *Source) Reloading(names map[string]bool) {
-	if s.reloading = names; s.pipeline != nil {
-		s.pipeline.Reloading(names)
+func (s *Source) Reloading(names, histories map[string]bool) {
+	if s.reloading, s.histories = names, histories; s.pipeline != nil {
+		s.pipeline.Reloading(names, histories)
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *Source) rewind() {
 	s.pipeline = logminer.New(logminer.Options{
 		Catalog: s.catalog, Converter: &sqlredo.Converter{}, Memory: s.plan.Memory, SpillDir: s.plan.State, Database: s.tables,
 	}, &s.progress)
-	s.pipeline.Reloading(s.reloading)
+	s.pipeline.Reloading(s.reloading, s.histories)
 	if s.seam.Given = 0; s.cursor.Given {
 		s.seam.Given = s.cursor.After
 	}
