@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -26,7 +27,7 @@ func Outlines(plan *grammar.Plan, tables []*change.Table) []Outline {
 	routes, _ := m.compileAll(tables)
 	schemas := make([]string, len(routes))
 	for i, r := range routes {
-		schemas[i] = r.m.Schema
+		schemas[i] = cmp.Or(r.m.Schema, plan.Output.SQL.Schema)
 	}
 	_ = share(routes, schemas)
 	outlines := make([]Outline, len(routes))

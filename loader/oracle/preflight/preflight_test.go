@@ -74,6 +74,7 @@ func TestCheck(t *testing.T) {
 		noAny     = "DELETE FROM SESSION_PRIVS WHERE PRIVILEGE LIKE '% ANY TABLE';"
 		bare      = "UPDATE V$DATABASE SET LOG_MODE = 'NOARCHIVELOG', SUPPLEMENTAL_LOG_DATA_MIN = 'NO'; DELETE FROM ALL_PROCEDURES;"
 		logKey    = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS;"
+		tAll      = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
 		logAll    = "ALTER TABLE APP.KEYLESS ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
 	)
 	cdb, long := oraclerig.Options{PDB: "HRPDB"}, strings.Repeat("N", 31)
@@ -101,6 +102,14 @@ func TestCheck(t *testing.T) {
 			failures: []string{"a Debezium message", "APP.T ADD SUPPLEMENTAL LOG DATA (ALL)"}},
 		{name: "all logging for Debezium", lines: []string{"output~file~synch~-~record~Debezium"}},
 		{name: "another key", edit: keyGroups, lines: []string{"Primary Key~APP.T~NOTE"}, failures: []string{"APP.T ADD SUPPLEMENTAL LOG DATA (ALL)"}},
+		{name: "filter", edit: keyGroups, lines: []string{"Exclude~APP.KEYLESS", "Filter~T~NOTE > 'a'"}, failures: []string{"the filter at ", "column NOTE", tAll}},
+		{name: "Audit", edit: keyGroups, lines: []string{"Exclude~APP.KEYLESS", "MapTable~T~h~Audit"}, failures: []string{"the Audit map at ", tAll}},
+		{name: "MapKey", edit: keyGroups, lines: []string{"Exclude~APP.KEYLESS", "MapKey~T~NOTE"}, failures: []string{"the MapKey at ", tAll}},
+		{name: "result", edit: keyGroups, lines: []string{"Exclude~APP.KEYLESS", "MapResult~T~X~NOTE || ID"}, failures: []string{"the expression at ", tAll}},
+		{name: "mask", edit: keyGroups, lines: []string{"Exclude~APP.KEYLESS", "Mask~T~NOTE~NOTE || ID"}, failures: []string{"the expression at ", tAll}},
+		{name: "maps that need only the key", edit: keyGroups,
+			lines: []string{"Exclude~APP.KEYLESS", "Filter~T~ID > 5", "MapKey~T~ID", "MapResult~T~X~NOTE || NOTE", "Mask~T~NOTE~UPPER(NOTE)"}},
+		{name: "filter on the key", edit: noGroups, lines: []string{"Primary Key~APP.*~ROWID", "Filter~T~ID > 5"}, failures: []string{logKey}},
 		{name: "ROWID key", edit: noGroups, lines: []string{"Primary Key~APP.*~ROWID"}},
 		{name: "load grants", edit: noAny, failures: []string{"GRANT SELECT, FLASHBACK ON APP.T TO LOADER;"}},
 		{name: "no load", edit: noAny, lines: []string{"Start~earliest"}, warnings: []string{"cannot read 2 of the selected tables"}},
@@ -153,6 +162,7 @@ func TestScript(t *testing.T) {
 	cdb := preflight.Script(plan(t, append(connect, "oracle~user~c##loader", "oracle~pdb~HRPDB", "Table~HR.*", "Exclude~HR.TMP_*")...))
 	contains(t, cdb, "GRANT LOGMINING TO C##LOADER CONTAINER = ALL;", "SET CONTAINER_DATA = ALL", "ALTER SESSION SET CONTAINER = HRPDB;",
 		`AND NOT (owner = 'HR' AND table_name LIKE 'TMP\_%' ESCAPE '\')`)
+	contains(t, preflight.Script(plan(t, append(connect, "oracle~user~loader", "Filter~ORDER~N > 1")...)), "will not do for the tables of ", "load.ini:5")
 	if strings.Contains(plain, "CONTAINER") || strings.Contains(plain+cdb, "hunter2") {
 		t.Errorf("a container clause or the password has strayed in:\n%s%s", plain, cdb)
 	}
