@@ -105,8 +105,7 @@ func TestNoHiddenValueAppears(t *testing.T) {
 		picky   = "CREATE TABLE VAULT (SSN TEXT PRIMARY KEY, NAME TEXT, PIN INTEGER, N INTEGER CHECK (N < 5))"
 		discard = "\nOn_Error~discard"
 		badName = "INSERT INTO hr.vault VALUES ('qzcanary-4', BYTES('FF'), 'qzcanary', 918273645504, 4); COMMIT;"
-		check   = "ALTER TABLE hr.vault ADD (extra DATE); DDL ON hr.vault " +
-			"'ALTER TABLE hr.vault MODIFY (note VARCHAR2(50) DEFAULT ''qzcanary'', pin DEFAULT 918273645505) /* qzcanary */';"
+		check   = "ALTER TABLE hr.vault MODIFY (name VARCHAR2(50), note DEFAULT 'qzcanary', pin /* qzcanary */ DEFAULT 918273645505);"
 	)
 	for name, c := range map[string]struct {
 		sources, sql, lines string
@@ -121,7 +120,7 @@ func TestNoHiddenValueAppears(t *testing.T) {
 		"a rejected row":       {sources: all, sql: vaultWork, lines: toSQLite, copy: picky, exit: 1, fact: "CHECK"},
 		"discards":             {sources: all, sql: vaultWork, lines: toSQLite + discard, copy: picky, exit: 3, fact: "unresolved"},
 		"a failing expression": {sources: all, lines: toFile + "\nFilter~HR.VAULT~TO_NUMBER(NOTE) > 0", exit: 1, fact: "fails"},
-		"a failing mask":       {sources: "redo", lines: toFile + "\nMask~HR.VAULT~NAME~TO_DATE(SSN, 'YYYY')", exit: 1, fact: "fails"},
+		"a failing mask":       {sources: "redo", lines: toFile + "\nMask~HR.VAULT~NAME~TO_DATE(SSN, 'YYYY-MM')", exit: 1, fact: "fails"},
 		"bad text":             {sources: "redo", sql: badName, lines: toFile, exit: 1, fact: "NAME"},
 		"bad text, discarded":  {sources: "redo", sql: badName, lines: toFile + discard, exit: 3, fact: "unresolved"},
 		"a column that is not logged": {
@@ -134,7 +133,7 @@ func TestNoHiddenValueAppears(t *testing.T) {
 			sources: "redo", sql: "ALTER TABLE hr.vault MODIFY (note DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "MODIFY (note DEFAULT ?)",
 		},
 		"DDL that is delivered": {sources: "saved", sql: check, lines: toFile},
-		"DDL that is ignored":   {sources: "saved", sql: check, lines: toFile + "\nOn_DDL~ignore", fact: "VARCHAR2(50) DEFAULT ?"},
+		"DDL that is ignored":   {sources: "saved", sql: check, lines: toFile + "\nOn_DDL~ignore", fact: "(name VARCHAR2(50), note DEFAULT ?, pin DEFAULT ?)"},
 		"DDL that gives rows a value": {
 			sources: mined, sql: "ALTER TABLE hr.vault ADD (note2 VARCHAR2(20) DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "DEFAULT ?",
 		},
@@ -188,12 +187,12 @@ func TestALoadByAHiddenKeyDoesNotStoreIt(t *testing.T) {
 		lines  []string
 		resume string
 	}{
-		"masked":   {[]string{"Mask_Key~a key that is long enough", "Mask~HR.SAFE~SSN~MASK_HASH(SSN)"}, "from chunk 2"},
+		"masked":   {[]string{"Mask_Key~a key that is long enough", "Mask~HR.SAFE~SSN~MASK_HASH(SSN)"}, "from chunk 5"},
 		"excluded": {[]string{"MapExclude~SAFE~SSN", "MapKey~SAFE~NAME"}, "the load of HR.SAFE starts again"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := fromDatabase(t, sql, slices.Concat(c.lines, []string{toSQLite, "Snapshot~1~1"})...)
+			l := fromDatabase(t, sql, slices.Concat(c.lines, []string{toSQLite, "Memory~1MB"})...)
 			l.playAll()
 			l.server.Fail(oraclerig.Fault{Match: `"SSN" > `, Code: 600})
 			l.wantNoCanary(1, "ORA-00600")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/redoload/redoload/regress/mined"
+	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/recorded"
 	"github.com/redoload/redoload/regress/redolog"
@@ -160,7 +161,16 @@ func TestADirectLoadAfterATruncateIsNotPassedOver(t *testing.T) {
 		l.Must(err)
 		result.Tables[2].Object = 18
 		l.Must(os.RemoveAll(l.Path("logs")))
-		_, err = redolog.WriteAll(l.Path("logs"), redolog.Options{}, slices.Values(result.Events[0]))
+		w, err := redolog.NewWriter(l.Path("logs"), redolog.Options{})
+		l.Must(err)
+		for _, e := range result.Events[0] {
+			form := redolog.Ordinary
+			if e.Op == model.Insert && e.Table.Owner == "SHOP" {
+				form = redolog.DirectLoad
+			}
+			l.Must(w.WriteAs(form, e))
+		}
+		_, err = w.Close()
 		l.Must(err)
 		l.run(1, "SHOP.BIN: the redo reader does not decode a direct-path load")
 	})

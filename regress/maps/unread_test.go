@@ -72,6 +72,12 @@ func TestRedoPassesOverColumnsThatNothingReads(t *testing.T) {
 	l.run(0)
 	l.wantRows("SELECT * FROM PAPER", "1|{}|kept")
 
+	l.replace("dictionary.sql", "CLOB", "VARCHAR2(32767)")
+	l.Succeed("check", "load.ini")
+	l.edit(toSQLite, "MapExclude~PAPER~DOC")
+	l.run(2, "stores the column BODY VARCHAR2(32767) as a LOB", "MapExclude~PAPER~BODY")
+
+	l.edit(toSQLite, both)
 	l.replace("dictionary.sql", "JSON", "shop.address")
 	l.run(2, "SHOP.ADDRESS column DOC, whose hidden columns")
 }

@@ -80,7 +80,7 @@ func (d *definition) build(db *database, owner string) *Table {
 		}
 		t.Columns = append(t.Columns, column)
 		if column.IsExtended() {
-			t.obstruct(storedAsLOB(column))
+			t.obstructColumn(len(t.Columns)-1, storedAsLOB(column))
 		} else if column.Type == change.XML || hasHiddenParts(column) {
 			t.obstruct("has the " + column.Declared + " column " + column.Name + ", whose hidden columns CREATE TABLE does not list")
 		}

@@ -66,6 +66,9 @@ type Table struct {
 	// Defined is the file, and for text the line, as file:line.
 	Defined string
 
+	// ofColumns are the obstacles that lie in one column, and further is the first of any others.
+	ofColumns []Refusal
+	further   string
 	// problem is why the definition is unusable. It stops only a run that selects the table.
 	problem error
 	// anySchema is true where the text names no owner.
@@ -73,7 +76,17 @@ type Table struct {
 }
 
 // obstruct keeps the first obstacle.
-func (t *Table) obstruct(obstacle string) { t.Obstacle = cmp.Or(t.Obstacle, obstacle) }
+func (t *Table) obstruct(obstacle string) {
+	t.Obstacle, t.further = cmp.Or(t.Obstacle, obstacle), cmp.Or(t.further, obstacle)
+}
+
+// obstructColumn is for an obstacle that does not count if nothing reads the column.
+func (t *Table) obstructColumn(column int, obstacle string) {
+	if len(t.ofColumns) == 0 {
+		t.further = t.Obstacle
+	}
+	t.Obstacle, t.ofColumns = cmp.Or(t.Obstacle, obstacle), append(t.ofColumns, Refusal{column, obstacle})
+}
 
 // Load reads the Dictionary files, and applies the Object lines and the
 // oracle~ settings. It reports all the problems of a step at once.

@@ -114,9 +114,9 @@ func (t *Table) addColumn(db *database, row columnRow, rows []columnRow) {
 	case holder.Segment == 0:
 		t.obstruct("does not store the column " + row.Name + " in its rows")
 	case column.Type == change.XML && holder.Type != typeCLOB:
-		t.obstruct("does not store the XMLTYPE column " + row.Name + " as text")
+		t.obstructColumn(len(t.Columns), "does not store the XMLTYPE column "+row.Name+" as text")
 	case row.Property.has(columnInLOB) && (row.Type == typeVarchar || row.Type == typeRaw):
-		t.obstruct(storedAsLOB(column))
+		t.obstructColumn(len(t.Columns), storedAsLOB(column))
 	case row.added:
 		t.obstruct("has the column " + row.Name + ", added with a default that older rows do not store")
 	}

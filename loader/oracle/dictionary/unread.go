@@ -25,7 +25,7 @@ func (t *Table) Unread(mapping *grammar.Mapping) []bool {
 type Refusal struct {
 	// Column is an index into the table's.
 	Column int
-	// Has is the reason, as in "the type BFILE".
+	// Has is the reason, as in "the type BFILE", or the words of an Obstacle.
 	Has string
 }
 
@@ -49,12 +49,35 @@ func (t *Table) Unsupported(mapping *grammar.Mapping) []Refusal {
 	return refusals
 }
 
+// Obstacles returns what keeps the redo reader from the table. Column is -1 for what no MapExclude can mend.
+func (t *Table) Obstacles(mapping *grammar.Mapping) []Refusal {
+	whole := t.Obstacle
+	if len(t.ofColumns) > 0 {
+		whole = t.further
+	}
+	if whole != "" {
+		return []Refusal{{-1, whole}}
+	}
+	var found []Refusal
+	for i, unread := range t.Unread(mapping) {
+		switch c, own := &t.Columns[i], slices.IndexFunc(t.ofColumns, func(r Refusal) bool { return r.Column == i }); {
+		case unread:
+		case own >= 0:
+			found = append(found, t.ofColumns[own])
+		case c.Type.IsLOB():
+			found = append(found, Refusal{i, fmt.Sprintf("has the %s column %s", c.Declared, c.Name)})
+		}
+	}
+	return found
+}
+
 // DoWithout returns the cure for a column that cannot be read. ahead says that a DDL is yet to add it.
 func (t *Table) DoWithout(mapping *grammar.Mapping, column int, ahead bool) string {
-	name, whole := t.Columns[column].Name, "leave the table out with Exclude~"+Spell(t.Owner, t.Name)
-	if slices.Contains(t.Key, column) {
+	whole := "leave the table out with Exclude~" + Spell(t.Owner, t.Name)
+	if column < 0 || slices.Contains(t.Key, column) {
 		return whole
 	}
+	name := t.Columns[column].Name
 	var steps, lines []string
 	if mapping.Computes(t.Owner, t.Name, name) {
 		steps = append(steps, "take the column out of the expressions that name it")

@@ -22,19 +22,10 @@ const skipCure = `bring the target up to date by other means as of SCN %d or lat
 // checkTables refuses the tables whose changes cannot all be seen or decoded.
 func checkTables(tables []*dictionary.Table, mapping *grammar.Mapping) error {
 	var problems []error
-	refuse := func(table *dictionary.Table, obstacle, cure string) {
-		problems = append(problems, change.Errorf(change.Misconfigured, "%s: %s %s, which the redo reader does not support",
-			table.Defined, table.FullName(), obstacle).WithCure("%s", cure))
-	}
 	for _, table := range tables {
-		if table.Obstacle != "" {
-			refuse(table, table.Obstacle, "leave it out with Exclude~"+table.FullName())
-			continue
-		}
-		for i, unread := range table.Unread(mapping) {
-			if c := &table.Columns[i]; c.Type.IsLOB() && !unread {
-				refuse(table, fmt.Sprintf("has the %s column %s", c.Declared, c.Name), table.DoWithout(mapping, i, false))
-			}
+		for _, obstacle := range table.Obstacles(mapping) {
+			problems = append(problems, change.Errorf(change.Misconfigured, "%s: %s %s, which the redo reader does not support",
+				table.Defined, table.FullName(), obstacle.Has).WithCure("%s", table.DoWithout(mapping, obstacle.Column, false)))
 		}
 	}
 	return errors.Join(problems...)
