@@ -62,7 +62,7 @@ func TestTheCanaryIsFoundInEachForm(t *testing.T) {
 }
 
 // wantNoCanary runs, and then searches all that the program has said or written.
-func (l *load) wantNoCanary(exit int, facts ...string) {
+func (l *load) wantNoCanary(exit int, facts ...string) (stderr string) {
 	l.t.Helper()
 	search := func(place, text string) {
 		l.t.Helper()
@@ -75,8 +75,8 @@ func (l *load) wantNoCanary(exit int, facts ...string) {
 	search("the run's output", result.Stdout+result.Stderr)
 	for _, command := range [][]string{{"position"}, {"discards"}, {"discards", "--retry"}} {
 		if command[0] == "position" || exit == 3 {
-			result = l.Run(append(command, "load.ini")...)
-			search("the output of "+command[0], result.Stdout+result.Stderr)
+			said := l.Run(append(command, "load.ini")...)
+			search("the output of "+command[0], said.Stdout+said.Stderr)
 		}
 	}
 	l.Must(filepath.WalkDir(l.Dir, func(path string, entry fs.DirEntry, err error) error {
@@ -87,6 +87,7 @@ func (l *load) wantNoCanary(exit int, facts ...string) {
 		}
 		return err
 	}))
+	return result.Stderr
 }
 
 func (l *load) alterCopy(statement string) {
@@ -113,7 +114,8 @@ func TestNoHiddenValueAppears(t *testing.T) {
 		copy string
 		edit [2]string
 		exit int
-		fact string
+		// fact is in standard error, and message in the file.
+		fact, message string
 	}{
 		"file":                 {sources: all, sql: vaultWork, lines: toFile + "\nMapTable~HR.VAULT~copy\nMapTable~HR.VAULT~history~Audit"},
 		"SQLite":               {sources: all, sql: vaultWork, lines: toSQLite},
@@ -132,8 +134,8 @@ func TestNoHiddenValueAppears(t *testing.T) {
 		"DDL in the redo": {
 			sources: "redo", sql: "ALTER TABLE hr.vault MODIFY (note DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "MODIFY (note DEFAULT ?)",
 		},
-		"DDL that is delivered": {sources: "saved", sql: check, lines: toFile},
-		"DDL that is ignored":   {sources: "saved", sql: check, lines: toFile + "\nOn_DDL~ignore", fact: "(name VARCHAR2(50), note DEFAULT ?, pin DEFAULT ?)"},
+		"DDL that is delivered": {sources: "saved", sql: check, lines: toFile, message: "note DEFAULT ?"},
+		"DDL that is ignored":   {sources: "saved", sql: check, lines: toSQLite + "\nOn_DDL~ignore", fact: "(name VARCHAR2(50), note DEFAULT ?, pin DEFAULT ?)"},
 		"DDL that gives rows a value": {
 			sources: mined, sql: "ALTER TABLE hr.vault ADD (note2 VARCHAR2(20) DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "DEFAULT ?",
 		},
@@ -170,6 +172,9 @@ func TestNoHiddenValueAppears(t *testing.T) {
 					l.replace("rows.csv", c.edit[0], c.edit[1])
 				}
 				l.wantNoCanary(c.exit, c.fact)
+				if got := l.Read("changes.jsonl"); !strings.Contains(got, c.message) {
+					t.Errorf("no message has %s:\n%s", c.message, got)
+				}
 			})
 		})
 	}
@@ -184,19 +189,21 @@ func TestALoadByAHiddenKeyDoesNotStoreIt(t *testing.T) {
 	}
 	sql := "CREATE TABLE hr.safe (ssn VARCHAR2(30) PRIMARY KEY, name VARCHAR2(9), body CLOB);" + rows.String() + "COMMIT;"
 	for name, c := range map[string]struct {
-		lines  []string
-		resume string
+		lines   []string
+		resumes bool
 	}{
-		"masked":   {[]string{"Mask_Key~a key that is long enough", "Mask~HR.SAFE~SSN~MASK_HASH(SSN)"}, "from chunk 5"},
-		"excluded": {[]string{"MapExclude~SAFE~SSN", "MapKey~SAFE~NAME"}, "the load of HR.SAFE starts again"},
+		"masked":   {[]string{"Mask_Key~a key that is long enough", "Mask~HR.SAFE~SSN~MASK_HASH(SSN)"}, true},
+		"excluded": {[]string{"MapExclude~SAFE~SSN", "MapKey~SAFE~NAME"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := fromDatabase(t, sql, slices.Concat(c.lines, []string{toSQLite, "Memory~1MB"})...)
+			l := fromDatabase(t, sql, slices.Concat(c.lines, []string{toSQLite, "Memory~1MiB"})...)
 			l.playAll()
 			l.server.Fail(oraclerig.Fault{Match: `"SSN" > `, Code: 600})
 			l.wantNoCanary(1, "ORA-00600")
-			l.wantNoCanary(0, c.resume)
+			if said := l.wantNoCanary(0, "loading HR.SAFE"); strings.Contains(said, "from chunk 1\n") == c.resumes {
+				t.Errorf("the load goes on where it was: want %t, got\n%s", c.resumes, said)
+			}
 			l.wantRows("SELECT COUNT(DISTINCT NAME) FROM SAFE", "144")
 		})
 	}

@@ -40,6 +40,15 @@ func TestAnUnreadLOBIsNeverFetched(t *testing.T) {
 	})
 }
 
+func TestARollbackOfAnUnreadLOBKeepsTheOneBeforeIt(t *testing.T) {
+	const sql = `CREATE TABLE shop.paper (id NUMBER(5) PRIMARY KEY, body CLOB, draft CLOB); INSERT INTO shop.paper VALUES (1, 'a', 'b'); COMMIT;
+		UPDATE shop.paper SET body = REPEAT('ab', 9000); SAVEPOINT s; UPDATE shop.paper SET draft = REPEAT('cd', 9000); ROLLBACK TO s; COMMIT;`
+	fromSaved(t, sql, toSQLite).run(1, "takes back some of the LOBs")
+	l := fromSaved(t, sql, toSQLite, "MapExclude~PAPER~DRAFT")
+	l.run(0)
+	l.wantRows("SELECT LENGTH(BODY) FROM PAPER", "18000")
+}
+
 func TestEncryptedColumnsThatNothingReads(t *testing.T) {
 	l := fromDatabase(t, papers+lobWork, toSQLite)
 	l.Must(l.server.Exec(encrypt))
@@ -98,4 +107,9 @@ func TestAColumnThatBlindsLogMinerStaysRefused(t *testing.T) {
 	for _, from := range []opener{fromSaved, fromDatabase} {
 		from(t, sql, toFile, "MapExclude~PAPER~DOC").run(2, "the column DOC of SHOP.PAPER has the type JSON", "MapExclude does not help", "Exclude~SHOP.PAPER")
 	}
+	l := fromDatabase(t, sql, toFile, "MapExclude~PAPER~DOC")
+	l.Must(l.server.Exec(`UPDATE DBA_TAB_COLS SET DATA_TYPE = 'PAGES', DATA_TYPE_OWNER = 'SHOP', SEGMENT_COLUMN_ID = 3 WHERE COLUMN_NAME = 'DOC';
+		INSERT INTO DBA_TAB_COLS (OWNER, TABLE_NAME, COLUMN_NAME, DATA_TYPE, DATA_LENGTH, COLUMN_ID, SEGMENT_COLUMN_ID, INTERNAL_COLUMN_ID, HIDDEN_COLUMN)
+		VALUES ('SHOP', 'PAPER', 'SYS_NC0000200003$', 'RAW', 16, 2, 2, 3, 'YES')`))
+	l.run(2, "SHOP.PAGES, a nested table", "MapExclude does not help")
 }
