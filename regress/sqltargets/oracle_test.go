@@ -50,6 +50,7 @@ func TestOracleStandIn(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){
 			"faults": usual.faults, "existing tables": usual.existingTables, "zones": usual.zones, "LOBs without a key": usual.keylessLOBs,
 			"DDL": usual.follows, "release 23": newest.boolean, "release 11 in Latin-1": oldest.latin1,
+			"scopes in a schema": func(t *testing.T) { scopes(t, usual.fresh(t), "OTHER") },
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

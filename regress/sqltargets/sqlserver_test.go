@@ -17,6 +17,7 @@ import (
 	"github.com/sqlc-dev/teesql/ast"
 	"github.com/sqlc-dev/teesql/parser"
 
+	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/regress/targettest"
 	"github.com/redoload/redoload/regress/tdsrig"
 )
@@ -46,6 +47,21 @@ func TestSQLServer(t *testing.T) {
 		padsKeys: true,
 	}.run(t)
 	server.traps(t)
+	t.Run("scopes in a schema", func(t *testing.T) {
+		db := server.fresh(t)
+		r, m := newRig(t, db).open(), newMap("T", nil, counter("ID"))
+		m.Schema = "other"
+		if err := r.prepare(m); err == nil || !strings.Contains(err.Error(), "creates no schema") {
+			t.Fatalf("got %v", err)
+		}
+		m = newMap("T", nil, counter("ID"))
+		m.Schema = "dbo"
+		if err := r.target.Prepare(t.Context(), []*change.Map{m, newMap("T", nil, counter("ID"))}); change.KindOf(err) != change.Misconfigured {
+			t.Fatalf("got %v", err)
+		}
+		r.must(db.exec("CREATE SCHEMA other"))
+		scopes(t, db, "other")
+	})
 }
 
 // sqlServerStandIn ends its test by parsing every statement that has come.

@@ -67,6 +67,8 @@ func (f fixture) run(t *testing.T) {
 		"close keys":    f.closeKeys,
 		"names":         f.names,
 		"kills":         f.kills,
+		"maps":          f.maps,
+		"scopes":        func(t *testing.T) { scopes(t, f.fresh(t), "") },
 		"discards":      f.discards,
 		"example":       f.example,
 	} {

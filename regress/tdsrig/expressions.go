@@ -326,6 +326,9 @@ func (p *parser) operand() string {
 	case token != "" && token[0] >= '0' && token[0] <= '9':
 		return p.next()
 	}
+	if p.take("SCHEMA_NAME ( )") {
+		return "'dbo'"
+	}
 	if function := p.oneOf("OBJECT_ID (", "TYPE_NAME (", "DATALENGTH (", "MIN (", "MAX ("); function != "" {
 		call := function + p.value() + ")"
 		p.want(")")

@@ -27,6 +27,9 @@ type applier struct {
 	folder  folder
 	waiting waitingRoom
 	tally   tally
+	// transaction counts the source's transactions in this write, from 1.
+	transaction int64
+	presumed    presumptions
 	// missing counts, for the last write, the updates and deletes that found no row.
 	missing map[*change.Map]uint64
 	// cascades says that some table's rows may go with their parents.
@@ -58,12 +61,16 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 	for _, t := range a.tables {
 		a.cascades = a.cascades || t.rows != nil && t.rows.layout.cascaded
 	}
+	a.transaction, a.presumed = 1, presumptions{}
+	if err := a.findMoves(rows); err != nil {
+		return err
+	}
 	defer a.release()
 	// The driver starts a goroutine for each statement that can be cancelled.
 	steady := context.WithoutCancel(ctx)
 	var ordinal int64
 	var t *table
-	versions := map[string]*table{}
+	versions := map[tableName]*table{}
 	err := rows.Scan(func(batch []change.Row) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -74,17 +81,20 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 				if t = a.tables[row.Map]; t == nil {
 					return fmt.Errorf("the table for %s was not prepared", row.Table.FullName())
 				}
-				// Folding knows keys by their map, so two maps of one table must not meet in a segment.
-				if other := versions[t.m.Target]; other != nil && other != t {
+				// Folding knows keys by their map, so two maps that do not know that they share a table must not meet in a segment.
+				if other := versions[tableOf(t.m)]; other != nil && other.ground != t.ground {
 					if err := a.flush(steady); err != nil {
 						return err
 					}
 				}
-				versions[t.m.Target] = t
+				versions[tableOf(t.m)] = t
 			}
 			ordinal++
 			if err := a.take(steady, t, row, ordinal); err != nil {
 				return err
+			}
+			if row.Last {
+				a.transaction++
 			}
 		}
 		return nil
@@ -147,7 +157,7 @@ func (a *applier) take(ctx context.Context, t *table, row *change.Row, ordinal i
 			return err
 		}
 	}
-	if a.segment.add(t, row, ordinal, size, !alone); alone {
+	if a.segment.add(t, row, ordinal, a.transaction, size, !alone); alone {
 		return a.flush(ctx)
 	}
 	return nil

@@ -22,7 +22,7 @@ type bulk interface {
 // batch is rows of one table that all have the same columns.
 type batch struct {
 	// table is the table's name, as the database has it.
-	table string
+	table tableName
 	// set is what an insert or update writes, and key what finds the row of an update or delete.
 	set, key []*column
 	// args holds one row after another: the values of set, then those of key. NULL is nil.

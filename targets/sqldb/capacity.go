@@ -98,7 +98,6 @@ func longest(c *change.Column, u unit) int64 {
 // cover widens now, a source column that was another, until it also has room for all that s has.
 // It reports false if they are of different kinds.
 func (s *storage) cover(was, now *change.Column) bool {
-	isNumber := func(c *change.Column) bool { return c.Type == change.Number || c.Type == change.Float }
 	switch {
 	case (s.class == classInteger || s.class == classDecimal) && isNumber(was) && isNumber(now):
 		return floats(now) || s.coverNumber(was, now)

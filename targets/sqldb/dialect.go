@@ -126,8 +126,12 @@ type catalog interface {
 	fold(name string) string
 	// checkName refuses a table's or a column's name that the database would refuse or cut.
 	checkName(name string, isTable bool) error
+	// checkSchema is checkName for a schema.
+	checkSchema(name string) error
+	// home returns the schema of the tables that name none.
+	home(ctx context.Context, conn *sql.Conn) (string, error)
 	// describe returns nil for a table that does not exist.
-	describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error)
+	describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error)
 	// columnType returns a type, with its collation, that holds every value of a map's column. It needs no connection.
 	columnType(m *change.Map, column int) string
 	// converter fails if the target column would alter the source's values as a
@@ -139,7 +143,7 @@ type catalog interface {
 type syntax interface {
 	quote(name string) string
 	// table quotes and qualifies a table's name.
-	table(name string) string
+	table(name tableName) string
 	// marker stands for a statement's nth argument, from 1.
 	marker(n int) string
 	// typed returns what stands for a column's converted value, given its marker.
@@ -151,7 +155,7 @@ type syntax interface {
 	// verb returns INSERT or UPDATE in a form that fails on a duplicate key.
 	verb(word string) string
 	// firstRow returns a query that gives the number 1 if a row of the table meets the condition, and stops there.
-	firstRow(table, condition string) string
+	firstRow(table tableName, condition string) string
 	// oneOf narrows an UPDATE or DELETE to one of the rows that meet a condition. top goes after the verb.
 	oneOf(table *layout, condition string) (top, where string, err error)
 }
@@ -159,15 +163,15 @@ type syntax interface {
 // alterations writes DDL. Its names are as the database has them, unquoted.
 type alterations interface {
 	// createTable takes the lines of the columns and the key.
-	createTable(table string, lines []string) string
+	createTable(table tableName, lines []string) string
 	// searchIndex returns an index that finds a row by its content, in a table without a key; or "".
 	searchIndex(index string, m *change.Map) string
-	addColumn(table, column, declared string) string
+	addColumn(table tableName, column, declared string) string
 	// alterColumn gives a column another type and keeps the rest; or returns nil, if it cannot.
 	alterColumn(table *layout, column *layoutColumn, declared string) []string
 	// allowNull takes NOT NULL from a column; or returns nil, if it cannot.
 	allowNull(table *layout, column *layoutColumn) []string
-	renameColumn(table, from, to string) string
+	renameColumn(table tableName, from, to string) string
 	// ownTypes are the column types of the loader's own tables. A name has up to 400 characters, and is compared exactly.
 	ownTypes() (name, integer, text string)
 	// ownText returns the argument for a value of that text type, which may have megabytes.
@@ -176,7 +180,7 @@ type alterations interface {
 
 // layout is a table as the database has it.
 type layout struct {
-	name    string
+	name    tableName
 	columns []layoutColumn
 	// unique lists the sets of columns in which no two rows are exactly equal.
 	unique [][]string

@@ -50,6 +50,8 @@ const (
 	noRow
 	// deletedRow is there, and goes.
 	deletedRow
+	// deadRow goes, if there is one.
+	deadRow
 )
 
 // unset stands for a column that a net update leaves alone.
@@ -57,7 +59,7 @@ type unset struct{}
 
 func (f *folder) reset() {
 	for _, table := range f.tables {
-		*table.t.folded = folded{}
+		*table.t.folded, table.t.ground.folders = folded{}, nil
 	}
 	clear(f.values)
 	clear(f.spent)
@@ -87,12 +89,21 @@ func (e *edit) folds() bool {
 
 // holds reports whether there is a net change to the key of an image, which may be nil.
 func (f *folder) holds(t *table, image []change.Value) bool {
-	if image == nil || len(t.folded.nets) == 0 {
+	if image == nil || len(t.folded.nets)+len(t.ground.folders) == 0 {
 		return false
 	}
-	f.key = appendKey(f.key[:0], image, t.m.Key)
+	f.key = appendKey(f.key[:0], image, t.key)
 	_, held := t.folded.byKey[string(f.key)]
-	return held
+	return held || t.ground.folders[string(f.key)] != nil
+}
+
+// contested reports whether another map of the table holds a net change to the key of an edit that folds.
+func (f *folder) contested(e *edit) bool {
+	image := e.before
+	if image == nil {
+		image = e.after
+	}
+	return e.t.mixed && f.holds(e.t, image) && e.t.ground.folders[string(f.key)] != e.t
 }
 
 // fold converts every value, also one that a later edit replaces: whether it fits must not depend on the segment.
@@ -105,14 +116,22 @@ func (f *folder) fold(e *edit) (err error) {
 	if e.op == change.Insert {
 		image = e.after
 	}
-	f.key = appendKey(f.key[:0], image, t.m.Key)
+	f.key = appendKey(f.key[:0], image, t.key)
 	at, known := table.byKey[string(f.key)]
 	if !known {
+		if !t.claim(f.key) {
+			return errApart
+		}
 		at = len(table.nets)
 		table.byKey[string(f.key)], table.nets = at, append(table.nets, netChange{})
 	}
 	n := &table.nets[at]
-	if exists := n.op != 0; known && exists == (e.op == change.Insert) {
+	switch exists, replaces := n.op != 0, e.op == change.Insert && t.replaces(); {
+	case replaces && n.op == change.Update:
+		n.first = deletedRow
+	case replaces && !known:
+		n.first = deadRow
+	case !replaces && known && exists == (e.op == change.Insert):
 		return errApart
 	}
 	n.newest = e

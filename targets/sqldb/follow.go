@@ -76,10 +76,10 @@ func (f *follower) column(name string) *layoutColumn {
 
 // run alters the table, and reads it again.
 func (f *follower) run(ctx context.Context, statements ...string) (err error) {
-	if err := f.alter(ctx, statements...); err != nil {
+	if err := f.alter(ctx, f.m, statements...); err != nil {
 		return err
 	}
-	if f.found, err = f.dialect.describe(ctx, f.session.conn, f.m.Target); err == nil && f.found == nil {
+	if f.found, err = f.dialect.describe(ctx, f.session.conn, tableOf(f.m)); err == nil && f.found == nil {
 		return f.gone(f.m)
 	}
 	return err
@@ -96,16 +96,24 @@ func (f *follower) provide(ctx context.Context, i int, foreign string) error {
 	if left == nil {
 		return f.run(ctx, addColumn(d, f.m, i))
 	}
+	if f.othersMayUse(name) {
+		return f.share(ctx, i, foreign)
+	}
 	// It is left from a dropped column, or from a run that crashed, or the operator has added it.
-	filled, err := f.hasRow(ctx, f.session, f.m.Target, foreign)
+	filled, err := f.hasRow(ctx, f.session, f.found.name, foreign)
 	if err != nil {
 		return err
 	}
 	if _, err := d.converter(&f.m.Columns[i], *left); err != nil || filled {
 		return f.replace(ctx, i)
 	}
+	return f.takeOver(ctx, i)
+}
+
+// takeOver makes a column that the table has fit for the map's values.
+func (f *follower) takeOver(ctx context.Context, i int) error {
 	if !f.m.Columns[i].NotNull {
-		if err := f.allowNull(ctx, left); err != nil {
+		if err := f.allowNull(ctx, f.column(f.m.Columns[i].Name)); err != nil {
 			return err
 		}
 	}
@@ -113,7 +121,7 @@ func (f *follower) provide(ctx context.Context, i int, foreign string) error {
 }
 
 func addColumn(d dialect, m *change.Map, i int) string {
-	return d.addColumn(m.Target, m.Columns[i].Name, d.columnType(m, i))
+	return d.addColumn(tableOf(m), m.Columns[i].Name, d.columnType(m, i))
 }
 
 func (f *follower) rename(ctx context.Context, i int) error {
@@ -121,16 +129,19 @@ func (f *follower) rename(ctx context.Context, i int) error {
 	if f.column(from) == nil || d.fold(from) == d.fold(to) {
 		return nil
 	}
+	if f.othersMayUse(from) || f.othersMayUse(to) {
+		return f.renameOwn(ctx, i)
+	}
 	if d.traits().copiesRenamed && !slices.Contains(f.earlier.Key, i) {
 		if err := f.provide(ctx, i, fmt.Sprintf("%s IS NOT NULL AND %[1]s IS NOT %s", d.quote(to), d.quote(from))); err != nil {
 			return err
 		}
-		return f.run(ctx, fmt.Sprintf("UPDATE %s SET %s = %s", d.table(f.m.Target), d.quote(to), d.quote(from)))
+		return f.run(ctx, fmt.Sprintf("UPDATE %s SET %s = %s", d.table(tableOf(f.m)), d.quote(to), d.quote(from)))
 	}
 	if err := f.setAside(ctx, to); err != nil {
 		return err
 	}
-	return f.run(ctx, d.renameColumn(f.m.Target, from, to))
+	return f.run(ctx, d.renameColumn(tableOf(f.m), from, to))
 }
 
 // setAside frees a column's name, if it is taken.
@@ -147,7 +158,7 @@ func (f *follower) setAside(ctx context.Context, name string) error {
 		aside = fmt.Sprint(asidePrefix, n)
 	}
 	slog.Warn(fmt.Sprintf("column %s of %s makes way for a new one, and is renamed to %s", name, destination(f.m), aside))
-	return f.run(ctx, f.dialect.renameColumn(f.m.Target, c.name, aside))
+	return f.run(ctx, f.dialect.renameColumn(tableOf(f.m), c.name, aside))
 }
 
 // replace starts a column afresh.
@@ -197,19 +208,23 @@ func (f *follower) retype(ctx context.Context, was *change.Column, i int) error 
 		}
 	}
 	// Oracle allows most other changes of type only to an empty column.
-	filled, err := f.hasRow(ctx, f.session, f.m.Target, d.quote(c.name)+" IS NOT NULL")
+	filled, err := f.hasRow(ctx, f.session, f.found.name, d.quote(c.name)+" IS NOT NULL")
 	if err != nil {
 		return err
 	}
-	if !filled && !f.found.isKeyed(d, c.name) {
+	if !filled && !f.found.isKeyed(d, c.name) && !f.othersMayUse(c.name) {
 		return f.replace(ctx, i)
 	}
 	cure := f.shapeCure(f.m, f.found)
 	if _, err := d.converter(now, *c); err == nil {
 		cure = "to keep the column, and reject the values that do not fit it, run once with On_DDL~ignore; otherwise " + cure
 	}
+	if was == now {
+		return change.Stopf("column %s of %s is %s, and %s of %s cannot change its type %s without altering what it holds",
+			now.Name, f.m.Label(), now.Declared, destination(f.m), d, c.declared).WithCure("%s", cure)
+	}
 	return change.Stopf("column %s of %s has changed from %s to %s, and %s of %s cannot change its type %s without altering what it holds",
-		now.Name, f.m.Source.FullName(), was.Declared, now.Declared, destination(f.m), d, c.declared).WithCure("%s", cure)
+		now.Name, f.m.Label(), was.Declared, now.Declared, destination(f.m), d, c.declared).WithCure("%s", cure)
 }
 
 // widerType returns a type for all that a column holds and will get. exact says that the

@@ -30,7 +30,7 @@ type highwater struct {
 
 // memo is the target's own part of the position.
 type memo struct {
-	// Tables are the destinations that have been prepared.
+	// Tables are the destinations that have been prepared, as tableName.stored has them.
 	Tables []string `json:"tables,omitempty"`
 	// Retyped has, by folded table, the columns whose type has changed while it waited for its load.
 	Retyped map[string][]string `json:"retyped,omitempty"`
@@ -74,9 +74,9 @@ func (h *highwater) sql(pattern string) string {
 		var name string
 		switch name, pattern, _ = strings.Cut(pattern[at+1:], "}"); name {
 		case "":
-			text.WriteString(h.dialect.table(h.name))
+			text.WriteString(h.dialect.table(tableName{name: h.name}))
 		case "records":
-			text.WriteString(h.dialect.table(h.records))
+			text.WriteString(h.dialect.table(tableName{name: h.records}))
 		default:
 			text.WriteString(h.dialect.quote(h.spell(name)))
 		}
@@ -89,7 +89,7 @@ func (h *highwater) exec(ctx context.Context, s *session, pattern string, args .
 
 // has reports whether one of the two tables exists, and fails if it is somebody else's.
 func (h *highwater) has(ctx context.Context, s *session, table string) (bool, error) {
-	found, err := h.dialect.describe(ctx, s.conn, table)
+	found, err := h.dialect.describe(ctx, s.conn, tableName{name: table})
 	if found == nil || err != nil {
 		return false, err
 	}
@@ -111,11 +111,11 @@ func (h *highwater) creation(table string) string {
 	name, integer, text := h.dialect.ownTypes()
 	c := func(column string) string { return h.sql("{"+column+"}") + " " }
 	if table == h.records {
-		return h.dialect.createTable(table, []string{
+		return h.dialect.createTable(tableName{name: table}, []string{
 			c("loader") + name + " NOT NULL", c("name") + name + " NOT NULL", c("content") + text + " NOT NULL", h.sql("PRIMARY KEY ({loader}, {name})"),
 		})
 	}
-	return h.dialect.createTable(table, []string{
+	return h.dialect.createTable(tableName{name: table}, []string{
 		c("loader") + name + " NOT NULL", c("epoch") + integer + " NOT NULL", c("position") + text, c("updated") + name, h.sql("PRIMARY KEY ({loader})"),
 	})
 }

@@ -14,8 +14,12 @@ type narrowing struct {
 	m *change.Map
 	// kept are the places of its columns in the whole map.
 	kept []int
-	// warning names the others.
-	warning string
+	// lacking names the others.
+	lacking string
+}
+
+func (n *narrowing) warning() string {
+	return fmt.Sprintf("%s: not copied, as %s has no such column and On_DDL is ignore: %s", n.m.Label(), destination(n.m), n.lacking)
 }
 
 // narrow returns nil if the whole map is to be copied. A key column is never left out.
@@ -23,14 +27,19 @@ func (t *Target) narrow(source *change.Map, found *layout) *narrowing {
 	if t.onDDL != grammar.DDLIgnore {
 		return nil
 	}
+	return t.without(source, found)
+}
+
+// without is narrow under any On_DDL.
+func (t *Target) without(source *change.Map, found *layout) *narrowing {
 	n := &narrowing{m: new(*source)}
-	n.m.Columns, n.m.Key = nil, nil
+	n.m.Columns, n.m.From, n.m.Key, n.m.Scope = nil, nil, nil, nil
 	var lacking []string
 	for i, c := range source.Columns {
 		if found.find(t.dialect, t.settings.Case.Spell(c.Name)) < 0 && !slices.Contains(source.Key, i) {
 			lacking = append(lacking, c.Name)
 		} else {
-			n.m.Columns, n.kept = append(n.m.Columns, c), append(n.kept, i)
+			n.m.Columns, n.m.From, n.kept = append(n.m.Columns, c), append(n.m.From, source.Origin(i)), append(n.kept, i)
 		}
 	}
 	if len(lacking) == 0 || len(n.kept) == 0 {
@@ -39,7 +48,10 @@ func (t *Target) narrow(source *change.Map, found *layout) *narrowing {
 	for _, i := range source.Key {
 		n.m.Key = append(n.m.Key, slices.Index(n.kept, i))
 	}
-	n.warning = fmt.Sprintf("%s: not copied, as %s has no such column and On_DDL is ignore: %s", source.Source.FullName(), destination(source), commas(lacking))
+	for _, c := range source.Scope {
+		n.m.Scope = append(n.m.Scope, change.Constant{Column: slices.Index(n.kept, c.Column), Value: c.Value})
+	}
+	n.lacking = commas(lacking)
 	return n
 }
 
@@ -49,7 +61,7 @@ func (t *Target) adoptNarrowed(source *change.Map, found *layout) *change.Map {
 	if delete(t.applier.narrowed, source); n == nil {
 		return source
 	}
-	slog.Warn(n.warning)
+	slog.Warn(n.warning())
 	t.applier.narrowed[source] = n
 	return n.m
 }

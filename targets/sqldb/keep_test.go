@@ -114,13 +114,13 @@ func checksForReadOnly(s *stage) {
 	}
 	if s.insert(1); s.kind == "mysql" {
 		l, target := s.loader()
-		_, err := l.Check(s.Context())
+		_, _, err := l.Check(s.Context())
 		s.must(err)
 		wantError(s, change.Stopf("%q", target.Findings()), change.Stop, "read-only")
 		return
 	}
 	l, _ := s.loader()
-	_, err := l.Check(s.Context())
+	_, _, err := l.Check(s.Context())
 	wantError(s, err, change.Stop, "read-only")
 }
 

@@ -18,7 +18,7 @@ func (a *applier) deleteLate(ctx context.Context, t *table, row *change.Row, ord
 	if err := a.drain(ctx); err != nil {
 		return err
 	}
-	a.segment.add(t, row, ordinal, 0, false)
+	a.segment.add(t, row, ordinal, a.transaction, 0, false)
 	e := a.segment.edits[0]
 	before, err := a.countChildren(ctx, t)
 	if _, ownChild := before[t.rows.name]; ownChild && err == nil {

@@ -34,14 +34,14 @@ func (e enforcing) diagnose(err error) (fault, string) {
 	return e.sqlite.diagnose(err)
 }
 
-func (e enforcing) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (e enforcing) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	found, err := e.sqlite.describe(ctx, conn, name)
 	if found == nil || err != nil {
 		return found, err
 	}
 	return found, conn.QueryRowContext(ctx, `SELECT count(*) > 0, total(on_delete IN ('CASCADE', 'SET NULL')) > 0,
 		EXISTS (SELECT 1 FROM sqlite_schema s, pragma_foreign_key_list(s.name) f WHERE f."table" = ?1 COLLATE NOCASE)
-		FROM pragma_foreign_key_list(?1)`, name).Scan(&found.references, &found.cascaded, &found.referenced)
+		FROM pragma_foreign_key_list(?1)`, name.name).Scan(&found.references, &found.cascaded, &found.referenced)
 }
 
 // site is a database of any kind, with a target and a look from outside.

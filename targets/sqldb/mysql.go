@@ -48,6 +48,8 @@ func newMySQL(s settings) (dialect, error) {
 
 func (m *mysql) database() string { return cmp.Or(m.schema, m.address.config.DBName) }
 
+func (m *mysql) home(context.Context, *sql.Conn) (string, error) { return m.database(), nil }
+
 func (m *mysql) String() string {
 	return cmp.Or(m.alias, fmt.Sprintf("the MySQL database %s at %s", m.database(), m.address.config.Addr))
 }
@@ -204,6 +206,6 @@ func (*mysql) oneOf(_ *layout, condition string) (top, where string, err error) 
 	return "", condition + " LIMIT 1", nil
 }
 
-func (m *mysql) firstRow(table, condition string) string {
+func (m *mysql) firstRow(table tableName, condition string) string {
 	return "SELECT 1 FROM " + m.table(table) + " WHERE " + condition + " LIMIT 1"
 }

@@ -13,10 +13,15 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// mysqlOfTable is the condition on one table of the connection's database.
-const mysqlOfTable = " WHERE table_schema = DATABASE() AND table_name = ?"
+// mysqlOfTable is the condition on one table. It takes the arguments of locate.
+const mysqlOfTable = " WHERE table_schema = ? AND table_name = ?"
 
-func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+// locate returns a table's database and name, for a query that asks for them so many times.
+func (m *mysql) locate(name tableName, times int) []any {
+	return slices.Repeat([]any{name.within(m.database()).schema, name.name}, times)
+}
+
+func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	var kind, engine string
 	var transactions, additions bool
 	err := conn.QueryRowContext(ctx, `SELECT table_type, IFNULL(t.engine, ''),
@@ -25,7 +30,7 @@ func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*lay
 		OR EXISTS (SELECT 1 FROM information_schema.table_constraints`+mysqlOfTable+` AND constraint_type = 'CHECK')
 		OR EXISTS (SELECT 1 FROM information_schema.columns`+mysqlOfTable+`
 			AND (extra <> '' OR column_comment <> '' OR IFNULL(column_default, 'NULL') <> 'NULL'))
-		FROM information_schema.tables t`+mysqlOfTable, name, name, name).Scan(&kind, &engine, &transactions, &additions)
+		FROM information_schema.tables t`+mysqlOfTable, m.locate(name, 3)...).Scan(&kind, &engine, &transactions, &additions)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
@@ -47,9 +52,9 @@ func (m *mysql) describe(ctx context.Context, conn *sql.Conn, name string) (*lay
 }
 
 // lacks prepares statements and runs none. The server checks rights then, also those of roles.
-func (m *mysql) lacks(ctx context.Context, s *session, name string) (rights []string, err error) {
-	statements := []string{"CREATE TABLE " + m.table("redoload_probe") + " (n INT)"}
-	if name != "" {
+func (m *mysql) lacks(ctx context.Context, s *session, name tableName) (rights []string, err error) {
+	statements := []string{"CREATE TABLE " + m.table(tableName{name.schema, "redoload_probe"}) + " (n INT)"}
+	if name.name != "" {
 		found, err := m.describe(ctx, s.conn, name)
 		if err != nil || found == nil {
 			return nil, err
@@ -80,8 +85,8 @@ func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) 
 	if m.isMariaDB {
 		fallback = "NULLIF(column_default, 'NULL')"
 		// There, a column's CHECK is part of its definition, and has its name.
-		err := eachRow(ctx, conn, `SELECT constraint_name, check_clause FROM information_schema.check_constraints
-			WHERE constraint_schema = DATABASE() AND table_name = ?`, table.name, func(rows *sql.Rows) error {
+		err := eachRowOf(ctx, conn, `SELECT constraint_name, check_clause FROM information_schema.check_constraints
+			WHERE constraint_schema = ? AND table_name = ?`, m.locate(table.name, 1), func(rows *sql.Rows) error {
 			var name, clause string
 			err := rows.Scan(&name, &clause)
 			checks[name] = clause
@@ -91,10 +96,10 @@ func (m *mysql) readColumns(ctx context.Context, conn *sql.Conn, table *layout) 
 			return err
 		}
 	}
-	return eachRow(ctx, conn, `SELECT column_name, data_type, column_type, IFNULL(collation_name, ''), is_nullable = 'NO', LOWER(extra), `+fallback+`,
+	return eachRowOf(ctx, conn, `SELECT column_name, data_type, column_type, IFNULL(collation_name, ''), is_nullable = 'NO', LOWER(extra), `+fallback+`,
 		QUOTE(column_comment), IFNULL(character_maximum_length, 0), IFNULL(numeric_precision, 0), COALESCE(numeric_scale, datetime_precision, 0)
 		FROM information_schema.columns`+mysqlOfTable+` AND IFNULL(generation_expression, '') = '' ORDER BY ordinal_position`,
-		table.name, func(rows *sql.Rows) error {
+		m.locate(table.name, 1), func(rows *sql.Rows) error {
 			var c layoutColumn
 			var kind, collation, extra, comment string
 			var fallback sql.NullString
@@ -169,8 +174,8 @@ func mysqlMerges(declared string) bool {
 
 func (m *mysql) readIndexes(ctx context.Context, conn *sql.Conn, table *layout) error {
 	var exact []bool
-	err := eachRow(ctx, conn, `SELECT index_name, non_unique, seq_in_index, IFNULL(column_name, ''), sub_part IS NOT NULL
-		FROM information_schema.statistics`+mysqlOfTable+` ORDER BY CAST(index_name AS BINARY), seq_in_index`, table.name, func(rows *sql.Rows) error {
+	err := eachRowOf(ctx, conn, `SELECT index_name, non_unique, seq_in_index, IFNULL(column_name, ''), sub_part IS NOT NULL
+		FROM information_schema.statistics`+mysqlOfTable+` ORDER BY CAST(index_name AS BINARY), seq_in_index`, m.locate(table.name, 1), func(rows *sql.Rows) error {
 		var index, column string
 		var repeats, prefix bool
 		var place int
@@ -203,7 +208,7 @@ func (m *mysql) readIndexes(ctx context.Context, conn *sql.Conn, table *layout) 
 // mysqlParents is the tables that foreign keys point to. To find them, the server opens every
 // table that it has, so where that is slow, one answer serves a whole run of descriptions.
 type mysqlParents struct {
-	names []string
+	names []tableName
 	until time.Time
 }
 
@@ -211,13 +216,13 @@ type mysqlParents struct {
 func (m *mysql) readTies(ctx context.Context, conn *sql.Conn, table *layout) error {
 	if began := time.Now(); began.After(m.parents.until) {
 		m.parents = mysqlParents{}
-		err := eachRow(ctx, conn, `SELECT referenced_table_name FROM information_schema.referential_constraints
-			WHERE LOWER(unique_constraint_schema) = LOWER(?)`, m.database(), func(rows *sql.Rows) error {
-			var name string
-			err := rows.Scan(&name)
-			m.parents.names = append(m.parents.names, m.fold(name))
-			return err
-		})
+		err := eachRowOf(ctx, conn, `SELECT unique_constraint_schema, referenced_table_name FROM information_schema.referential_constraints`,
+			nil, func(rows *sql.Rows) error {
+				var name tableName
+				err := rows.Scan(&name.schema, &name.name)
+				m.parents.names = append(m.parents.names, name.folded(m))
+				return err
+			})
 		if err != nil {
 			return err
 		}
@@ -225,11 +230,11 @@ func (m *mysql) readTies(ctx context.Context, conn *sql.Conn, table *layout) err
 			m.parents.until = time.Now().Add(10 * took)
 		}
 	}
-	table.referenced = slices.Contains(m.parents.names, m.fold(table.name))
+	table.referenced = slices.Contains(m.parents.names, table.name.within(m.database()).folded(m))
 	err := conn.QueryRowContext(ctx, `SELECT COUNT(*) > 0,
 		IFNULL(MAX(update_rule NOT IN ('RESTRICT', 'NO ACTION') OR delete_rule NOT IN ('RESTRICT', 'NO ACTION')), 0),
-		EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND event_object_table = ?)
-		FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE() AND table_name = ?`, table.name, table.name).
+		EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?)
+		FROM information_schema.referential_constraints WHERE constraint_schema = ? AND table_name = ?`, m.locate(table.name, 2)...).
 		Scan(&table.references, &table.cascaded, &table.triggers)
 	table.customized = table.customized || table.triggers || table.references || table.referenced
 	return err

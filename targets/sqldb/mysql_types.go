@@ -143,7 +143,7 @@ func (m *mysql) converter(source *change.Column, target layoutColumn) (converter
 }
 
 // createTable states the collation once, for all columns.
-func (m *mysql) createTable(table string, lines []string) string {
+func (m *mysql) createTable(table tableName, lines []string) string {
 	short := make([]string, len(lines))
 	for i, line := range lines {
 		short[i] = strings.Replace(line, mysqlExactText, "", 1)
@@ -169,7 +169,7 @@ func (m *mysql) searchIndex(index string, source *change.Map) string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", m.quote(index), m.table(source.Target), commas(parts))
+	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", m.quote(index), m.table(tableOf(source)), commas(parts))
 }
 
 func (m *mysql) alterColumn(table *layout, column *layoutColumn, declared string) []string {

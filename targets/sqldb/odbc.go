@@ -144,7 +144,7 @@ func (o *odbc) checkName(name string, isTable bool) error {
 	return o.dialect.checkName(name, isTable)
 }
 
-func (o *odbc) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (o *odbc) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	found, err := o.dialect.describe(ctx, conn, name)
 	if found != nil && found.triggers && o.behind.countsTriggers {
 		return nil, change.Stopf("table %s of %s has triggers, whose rows ODBC counts with the table's, so a missing row could pass", name, o).

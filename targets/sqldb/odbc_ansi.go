@@ -122,9 +122,9 @@ func (*ansi) columnType(m *change.Map, column int) string {
 	return "VARCHAR(180)"
 }
 
-func (a *ansi) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (a *ansi) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	each := func(query string, into []any, visit func()) error {
-		rows, err := conn.QueryContext(ctx, query, a.schema, name)
+		rows, err := conn.QueryContext(ctx, query, name.within(a.schema).schema, name.name)
 		if err != nil {
 			return err
 		}

@@ -83,6 +83,8 @@ func (*oracle) traits() traits {
 	return traits{ddlCommits: true, upperCase: true, savepoint: "SAVEPOINT redoload", undo: "ROLLBACK TO SAVEPOINT redoload"}
 }
 
+func (o *oracle) home(context.Context, *sql.Conn) (string, error) { return o.facts.Load().owner, nil }
+
 func (*oracle) fold(name string) string { return name }
 
 func (o *oracle) checkName(name string, _ bool) error {
@@ -122,7 +124,7 @@ func (*oracle) contents(columns []string) string {
 	return commas(columns) + ", LENGTH(" + strings.Join(columns, "), LENGTH(") + ")"
 }
 
-func (o *oracle) firstRow(table, condition string) string {
+func (o *oracle) firstRow(table tableName, condition string) string {
 	return "SELECT 1 FROM " + o.table(table) + " WHERE (" + condition + ") AND ROWNUM = 1"
 }
 
@@ -143,7 +145,7 @@ func (o *oracle) searchIndex(index string, m *change.Map) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", o.table(index), o.table(m.Target), commas(names))
+	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", o.table(tableName{m.Schema, index}), o.table(tableOf(m)), commas(names))
 }
 
 // alterColumn cannot change the kind of a column that holds values.

@@ -11,8 +11,9 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-func (o *oracle) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (o *oracle) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	facts := o.facts.Load()
+	owner := name.within(facts.owner).schema
 	var kind, temporary string
 	var triggers, children int
 	err := conn.QueryRowContext(ctx, `SELECT object_type, temporary,
@@ -20,7 +21,7 @@ func (o *oracle) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 		(SELECT COUNT(*) FROM all_constraints p, all_constraints c WHERE p.owner = :1 AND p.table_name = :2
 			AND c.r_owner = p.owner AND c.r_constraint_name = p.constraint_name AND c.status = 'ENABLED')
 		FROM all_objects WHERE owner = :1 AND object_name = :2 AND object_type IN ('TABLE', 'VIEW', 'SYNONYM')`,
-		facts.owner, name).Scan(&kind, &temporary, &triggers, &children)
+		owner, name.name).Scan(&kind, &temporary, &triggers, &children)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
@@ -33,7 +34,7 @@ func (o *oracle) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	// Grants, defaults and plain indexes are not read, so any table may have them.
 	table := &layout{name: name, address: "ROWID", triggers: triggers > 0, customized: true, referenced: children > 0}
 	each := func(query string, visit func(*sql.Rows) error) error {
-		return eachRow(ctx, conn, query, facts.owner, visit, name)
+		return eachRow(ctx, conn, query, owner, visit, name.name)
 	}
 	err = each(facts.columnsQuery(), func(rows *sql.Rows) error {
 		c, err := scanOracleColumn(rows)

@@ -17,6 +17,9 @@ import (
 // carefully applies one edit, or lets it wait.
 func (a *applier) carefully(ctx context.Context, e *edit) (err error) {
 	last, room := e.last, &a.waiting
+	if e.transaction != a.presumed.transaction {
+		a.presumed = presumptions{transaction: e.transaction}
+	}
 	switch {
 	case room.count == 0:
 	case e.op.HasBefore() && !e.rowID.Known() && room.has(e.t):
@@ -34,6 +37,12 @@ func (a *applier) carefully(ctx context.Context, e *edit) (err error) {
 		// The parents' statement is likely over, and their children need them in place.
 		// That may be wrong, so it is tried again only when twice as many wait.
 		_, err = a.untangle(ctx)
+	}
+	if err == nil && room.count > 0 && e.t.keepsDead() {
+		err = a.beforeRollup(ctx, e)
+	}
+	if err == nil {
+		err = a.presumed.check(e)
 	}
 	if err == nil && room.count > 0 && e.op.HasBefore() {
 		e, err = a.merged(ctx, e)
@@ -54,16 +63,22 @@ func (a *applier) carefully(ctx context.Context, e *edit) (err error) {
 // attempt applies an edit, or returns an obstacle that other edits may remove.
 func (a *applier) attempt(ctx context.Context, e *edit) (obstacle, err error) {
 	// A delete that came late could cascade to rows that have arrived since.
-	if !e.rowID.Known() || e.op == change.Delete && a.cascades || a.traits.errorSpoils && a.traits.savepoint == "" {
-		return nil, a.blame(e, a.single(ctx, e))
+	mayWait := e.rowID.Known() && (e.op != change.Delete || !a.cascades) && (!a.traits.errorSpoils || a.traits.savepoint != "")
+	step := func() error { return a.single(ctx, e) }
+	if e.arrives() {
+		mayWait = mayWait && e.t.plainKey(e.after) && !e.t.replaces()
+		step = func() error { return a.arrive(ctx, e, mayWait) }
+	}
+	if !mayWait {
+		return nil, a.blame(e, step())
 	}
 	// A delete has no verb that overrules the ON CONFLICT ROLLBACK of a table that its trigger writes to.
-	unsure := e.op == change.Delete && e.t.rows.layout.triggers
-	objection, err := a.guarded(ctx, unsure, func() error { return a.single(ctx, e) })
+	unsure := e.op == change.Delete && e.t.rows.layout.triggers || e.arrives() && e.ordinal <= a.waiting.over
+	objection, err := a.guarded(ctx, unsure, step)
 	if objection == nil || err != nil {
 		return nil, err
 	}
-	if f, _ := a.dialect.diagnose(objection); f == faultDuplicate || f == faultReference {
+	if f, _ := a.diagnose(objection); f == faultDuplicate || f == faultReference {
 		return objection, nil
 	}
 	return nil, a.blame(e, objection)
@@ -119,7 +134,9 @@ func (a *applier) settle(ctx context.Context) error {
 	if a.waiting.count == 0 {
 		return nil
 	}
+	a.waiting.over = transactionOver
 	refused, err := a.untangle(ctx)
+	a.waiting.over = 0
 	if a.countMissed(); err != nil {
 		return err
 	}
@@ -154,11 +171,16 @@ func (a *applier) untangle(ctx context.Context) (refused, err error) {
 }
 
 func (a *applier) round(ctx context.Context, backward, aside bool) (refused, err error) {
-	room := &a.waiting
-	var first int64
-	if err := room.wakeAll(ctx, backward); err != nil {
+	if err := a.waiting.wakeAll(ctx, backward); err != nil {
 		return nil, err
 	}
+	return a.tryDue(ctx, aside)
+}
+
+// tryDue attempts the edits that are due, and those that they wake.
+func (a *applier) tryDue(ctx context.Context, aside bool) (refused, err error) {
+	room := &a.waiting
+	var first int64
 	for {
 		e, err := room.next(ctx)
 		if e == nil || err != nil {
@@ -172,7 +194,7 @@ func (a *applier) round(ctx context.Context, backward, aside bool) (refused, err
 			if err = room.remove(ctx, e); err == nil {
 				err = room.wake(ctx, e)
 			}
-		} else if f, _ := a.dialect.diagnose(obstacle); aside && f == faultDuplicate && e.op == change.Update {
+		} else if f, _ := a.diagnose(obstacle); aside && f == faultDuplicate && e.op == change.Update {
 			aside, err = a.stepAside(ctx, e)
 		}
 		if err != nil {

@@ -28,7 +28,7 @@ type postgres struct {
 	address   postgresAddress
 	textTimes bool
 	// deferredKeys has the primary keys that could be deferred, by table.
-	deferredKeys map[string]string
+	deferredKeys map[tableName]string
 }
 
 func newPostgres(s settings) (dialect, error) {
@@ -36,7 +36,7 @@ func newPostgres(s settings) (dialect, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &postgres{address: address, textTimes: s.TextTimes, deferredKeys: map[string]string{}}
+	p := &postgres{address: address, textTimes: s.TextTimes, deferredKeys: map[tableName]string{}}
 	p.standard = standard{self: p, schema: s.Schema, mostArguments: 65535, mostRows: 64}
 	return p, nil
 }
@@ -193,7 +193,7 @@ func (*postgres) equal(column, value string, c *layoutColumn) string {
 	return column + " = " + value
 }
 
-func (p *postgres) firstRow(table, condition string) string {
+func (p *postgres) firstRow(table tableName, condition string) string {
 	return "SELECT 1 FROM " + p.table(table) + " WHERE " + condition + " LIMIT 1"
 }
 

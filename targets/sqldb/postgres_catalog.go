@@ -89,7 +89,7 @@ const postgresIndexes = postgresFamily + `SELECT n, COALESCE(CAST(attname AS tex
 	WHERE (indisunique OR indisexclusion) AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid AND indrelid <> me.oid)
 	ORDER BY indexrelid, n`
 
-func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	var objection, dropSearch, deferredKey string
 	var triggers, references, referenced, cascades, additions int
 	delete(p.deferredKeys, name)
@@ -103,8 +103,8 @@ func (p *postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*
 	case objection != "":
 		return nil, change.Stopf("%s in %s %s", name, p, objection).WithCure("change that, or rename it so that the loader can create its own table")
 	case deferredKey != "":
-		p.deferredKeys[name] = p.table(deferredKey)
-		if _, err := conn.ExecContext(ctx, "SET CONSTRAINTS "+p.table(deferredKey)+" IMMEDIATE"); err != nil {
+		p.deferredKeys[name] = p.table(tableName{name.schema, deferredKey})
+		if _, err := conn.ExecContext(ctx, "SET CONSTRAINTS "+p.deferredKeys[name]+" IMMEDIATE"); err != nil {
 			return nil, err
 		}
 	}
@@ -240,7 +240,7 @@ func (p *postgres) searchIndex(index string, m *change.Map) string {
 		}
 	}
 	if len(narrow.Columns) == 0 && wide != "" {
-		return fmt.Sprintf("CREATE INDEX %s ON %s USING hash (%s)", p.quote(index), p.table(m.Target), p.quote(wide))
+		return fmt.Sprintf("CREATE INDEX %s ON %s USING hash (%s)", p.quote(index), p.table(tableOf(m)), p.quote(wide))
 	}
 	return p.standard.searchIndex(index, &narrow)
 }

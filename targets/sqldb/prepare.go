@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,15 +31,41 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 	if t.session.tx != nil {
 		return errors.New("a checkpoint is under way")
 	}
+	t.admit(maps)
+	// Another loader may create or alter a table that they share at the same moment. A second look finds its work.
+	const tries = 4
+	for failures := map[tableName]int{}; ; {
+		err := t.prepareAll(ctx, maps)
+		failed, ok := errors.AsType[*tableFailure](err)
+		if !ok || !failed.contested || failures[failed.table] == tries {
+			return err
+		}
+		failures[failed.table]++
+	}
+}
+
+func (t *Target) prepareAll(ctx context.Context, maps []*change.Map) error {
 	defer func() { t.session.rollback() }() // begin may replace the session
 	if err := t.begin(ctx); err != nil {
 		return err
 	}
+	if err := t.requireOneSpelling(ctx, t.session); err != nil {
+		return err
+	}
 	var faults []error
-	for _, m := range maps {
-		err := t.prepareTable(ctx, m)
+	for _, group := range t.byTable(maps) {
+		// All maps of a table have had their say in it before any is compiled against it.
+		var err error
+		for i := 0; i < len(group) && err == nil; i++ {
+			err = t.prepareTable(ctx, group[i])
+		}
+		for _, m := range group {
+			if err == nil && (m == group[0] || !m.Shared) {
+				err = t.adopt(ctx, m)
+			}
+		}
 		if _, explained := errors.AsType[*change.Error](err); err != nil && (!explained || change.KindOf(err) != change.Stop) {
-			return fmt.Errorf("%s: %w", destination(m), err)
+			return fmt.Errorf("%s: %w", destination(group[0]), err)
 		}
 		faults = append(faults, err)
 	}
@@ -51,35 +76,54 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) (err error) {
 		return err
 	}
 	for _, m := range maps {
-		name, spelled := t.dialect.fold(m.Target), t.spelled(m)
-		retyped := t.retyped(spelled)
-		if delete(t.memo.Retyped, name); m.Waits && len(retyped) > 0 {
-			if t.memo.Retyped == nil {
-				t.memo.Retyped = map[string][]string{}
-			}
-			t.memo.Retyped[name] = retyped
+		t.notePrepared(m)
+	}
+	return nil
+}
+
+func (t *Target) notePrepared(m *change.Map) {
+	key, spelled := t.keyOf(m), t.spelled(m)
+	retyped := t.retyped(spelled)
+	if delete(t.memo.Retyped, key.stored()); m.Waits && len(retyped) > 0 {
+		if t.memo.Retyped == nil {
+			t.memo.Retyped = map[string][]string{}
 		}
-		t.prepared[name] = spelled
-		if !m.Waits && !t.knows(m) {
-			t.memo.Tables = append(t.memo.Tables, m.Target)
-		}
+		t.memo.Retyped[key.stored()] = retyped
+	}
+	t.prepared[key] = withVersion(t.prepared[key], spelled)
+	if !m.Waits && !t.knows(m) {
+		t.memo.Tables = append(t.memo.Tables, t.nameOf(m).stored())
+	}
+}
+
+// earlier returns the spelled map that a table was last made to fit in place of this one, or nil.
+func (t *Target) earlier(m *change.Map) *change.Map {
+	prepared := t.prepared[t.keyOf(m)]
+	if i := slices.IndexFunc(prepared, m.Is); i >= 0 {
+		return prepared[i]
+	} else if len(prepared) == 1 && !m.Shared {
+		return prepared[0]
 	}
 	return nil
 }
 
 // prepareTable makes a table fit its map, or leaves that to the map's first row.
-func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
-	m, name := t.spelled(source), t.dialect.fold(source.Target)
-	earlier := t.prepared[name]
-	delete(t.pending, name)
-	t.applier.tables[source] = &table{source: source, m: source}
+func (t *Target) prepareTable(ctx context.Context, source *change.Map) (err error) {
+	m, earlier := t.spelled(source), t.earlier(source)
+	t.applier.tables[source] = &table{source: source, m: source, ground: &ground{}}
+	// No row tells such a map that its source table is a new one.
+	if m.Anew && !m.Waits && earlier == nil && !t.knows(m) && (m.Action != change.Replicate || t.isMixed(m)) {
+		if err := t.spare(ctx, m); err != nil {
+			return err
+		}
+	}
 	var later func(ctx context.Context, first *change.Row) error
 	switch {
 	case m.Waits:
 		return nil
 	case m.Outgoing:
 		later = func(ctx context.Context, _ *change.Row) error { return t.fit(ctx, nil, m) }
-	case m.Anew && t.knows(m):
+	case m.Anew && t.knows(m) && !outlasts(m):
 		retyped := t.retyped(m)
 		later = func(ctx context.Context, first *change.Row) error {
 			if first.Op == change.Truncate || first.Creates {
@@ -87,38 +131,42 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) error {
 			}
 			return t.fit(ctx, nil, m)
 		}
+	case m.Anew && t.knows(m), isCommon(m) && !t.knows(m) && t.settings.Create:
+		// It only gains columns and room, so that need not wait for a truncate, which may never come.
+		err = t.renew(ctx, m, t.retyped(m))
 	case m.Anew || t.onDDL != grammar.DDLFollow:
-		earlier = nil
-	case earlier != nil && slices.Contains(earlier.Key, change.Renamed(earlier.Columns, m.Columns)): // with the position, if it can be
+		err = t.fit(ctx, nil, m)
+	case earlier != nil && !isCommon(m) && slices.Contains(earlier.Key, change.Renamed(earlier.Columns, m.Columns)): // with the position, if it can be
 		later = func(ctx context.Context, _ *change.Row) error { return t.fit(ctx, earlier, m) }
+	default:
+		err = t.fit(ctx, earlier, m)
 	}
-	if later != nil {
-		t.pending[name] = &reshape{m: source, run: later}
-		return nil
-	}
-	if err := t.fit(ctx, earlier, m); err != nil {
-		return err
-	}
-	if m.Anew {
-		t.pending[name] = &reshape{m: source, run: func(ctx context.Context, first *change.Row) error {
+	switch {
+	case err != nil:
+	case later != nil:
+		t.pending[source] = &reshape{run: later, alters: true}
+	case m.Anew && m.Action == change.Rollup && len(m.Key) == 0 && earlier != nil && earlier.Waits:
+		return t.requireNoRows(ctx, m)
+	case m.Anew && !t.knows(m):
+		t.pending[source] = &reshape{run: func(ctx context.Context, first *change.Row) error {
 			if !first.Creates {
 				return nil
 			}
 			return t.spare(ctx, m)
 		}}
 	}
-	return t.adopt(ctx, source)
+	return err
 }
 
 // knows reports whether the loader has had the map's table.
 func (t *Target) knows(m *change.Map) bool {
-	folded := t.dialect.fold(m.Target)
-	return slices.ContainsFunc(t.memo.Tables, func(name string) bool { return t.dialect.fold(name) == folded })
+	key := t.keyOf(m)
+	return slices.ContainsFunc(t.memo.Tables, func(name string) bool { return storedName(name).folded(t.dialect) == key })
 }
 
 // fit creates the table or follows its columns from the earlier map, which may be nil. Both maps are spelled.
 func (t *Target) fit(ctx context.Context, earlier, m *change.Map) error {
-	found, err := t.dialect.describe(ctx, t.session.conn, m.Target)
+	found, err := t.dialect.describe(ctx, t.session.conn, tableOf(m))
 	switch {
 	case err != nil || found != nil && earlier == nil:
 		return err
@@ -130,21 +178,32 @@ func (t *Target) fit(ctx context.Context, earlier, m *change.Map) error {
 	return t.createTable(ctx, m)
 }
 
-// adopt gives the applier a map's table as it is now.
+// adopt gives the applier a table as it is now, for each of its maps but those that have yet to shape it.
 func (t *Target) adopt(ctx context.Context, source *change.Map) error {
-	found, err := t.dialect.describe(ctx, t.session.conn, source.Target)
+	ready := slices.DeleteFunc(append(t.partners(source), source), func(m *change.Map) bool {
+		r := t.pending[m]
+		return m.Waits || r != nil && r.alters && !r.done
+	})
+	if len(ready) == 0 {
+		return nil
+	}
+	found, err := t.dialect.describe(ctx, t.session.conn, t.nameOf(source))
 	if err != nil {
 		return err
 	}
 	if found == nil {
 		return change.Stopf("%s cannot be seen in %s", destination(source), t.dialect).WithCure("give the login rights on it")
 	}
-	source = t.adoptNarrowed(source, found)
-	compiled, err := t.compileFor(source, found)
-	if err == nil {
-		t.applier.tables[source] = compiled
+	common := &ground{}
+	for _, m := range ready {
+		compiled, err := t.compileFor(t.adoptNarrowed(m, found), found)
+		if err != nil {
+			return err
+		}
+		compiled.ground, compiled.mixed, common.rollup = common, t.isMixed(m), common.rollup || compiled.keepsDead()
+		t.applier.tables[compiled.source] = compiled
 	}
-	return err
+	return nil
 }
 
 // compileFor fits a map to the table that was found, or says why it does not fit.
@@ -152,12 +211,18 @@ func (t *Target) compileFor(source *change.Map, found *layout) (*table, error) {
 	m := t.spelled(source)
 	compiled, faults := compile(t.dialect, m, found)
 	if len(faults) > 0 {
-		return nil, change.Stopf("%s of %s cannot hold %s:\n  %s", destination(m), t.dialect, m.Source.FullName(), strings.Join(faults, "\n  ")).
+		return nil, change.Stopf("%s of %s cannot hold %s:\n  %s", destination(m), t.dialect, m.Label(), strings.Join(faults, "\n  ")).
 			WithCure("%s", t.shapeCure(m, found))
 	}
-	if key := found.stricterKey(t.dialect, m); key != nil {
+	switch key := found.stricterKey(t.dialect, m); {
+	case key != nil:
 		compiled.duplicateCure = fmt.Sprintf("the table is unique on (%s), which is not the source's key. "+
 			"If the source has no such duplicate, put the row right in the target, and run again; otherwise %s", commas(key), t.shapeCure(m, found))
+	case m.Action == change.Audit:
+		compiled.duplicateCure = "an Audit table takes each change once. If the position was moved back to an SCN, delete the rows with " +
+			"a later commit SCN, which are coming again, and run again; otherwise take out a MapKey line that does not tell changes apart"
+	case t.isMixed(source):
+		compiled.duplicateCure = "if the row is of another map of this table, put a constant in their keys that tells them apart; otherwise " + cureDrift
 	}
 	// Statements have the target's names from compile. Errors about rows have the source's.
 	compiled.source, compiled.m = source, withRowIDColumn(source)
@@ -172,43 +237,11 @@ func (t *Target) gone(m *change.Map) error {
 	return change.Stopf("%s is gone from %s, and with it the rows that the position covers", destination(m), t.dialect).WithCure("%s", cure)
 }
 
-// alter runs DDL in a transaction that holds the loader's lock, and no rows. Where
-// DDL commits, the lock is taken again after each statement, so a fenced loader runs no other.
-func (t *Target) alter(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if _, err := t.session.conn.ExecContext(ctx, statement); err != nil {
-			return fmt.Errorf("%s: %w", strings.Join(strings.Fields(statement), " "), err)
-		}
-		if !t.dialect.traits().ddlCommits {
-			continue
-		}
-		if err := t.session.commit(); err != nil {
-			return err
-		}
-		if err := t.begin(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *Target) createTable(ctx context.Context, m *change.Map) error {
-	if !t.settings.Create {
-		return t.notCreated(m)
-	}
-	return t.alter(ctx, createStatements(t.dialect, m)...)
-}
-
-func (t *Target) notCreated(m *change.Map) error {
-	return change.Stopf("%s has no %s, and the control file says sql~create~no", t.dialect, destination(m)).
-		WithCure("create it:\n%s;", createStatement(t.dialect, m))
-}
-
 // forgetMissing lets the tables that are gone be created again.
 func (t *Target) forgetMissing(ctx context.Context) error {
 	var present []string
 	for _, name := range t.memo.Tables {
-		found, err := t.dialect.describe(ctx, t.session.conn, name)
+		found, err := t.dialect.describe(ctx, t.session.conn, storedName(name))
 		if err != nil {
 			return err
 		}
@@ -218,38 +251,4 @@ func (t *Target) forgetMissing(ctx context.Context) error {
 	}
 	t.memo.Tables = present
 	return nil
-}
-
-func createStatements(d dialect, m *change.Map) []string {
-	return append([]string{createStatement(d, m)}, indexStatements(d, m)...)
-}
-
-// indexStatements gives an index to a table without a key, or each update and delete would read all
-// of it. The random part keeps clear of the index of a table that was renamed out of the way.
-func indexStatements(d dialect, m *change.Map) (statements []string) {
-	if index := d.searchIndex("redoload__"+rand.Text()[:12], m); len(m.Key) == 0 && index != "" {
-		statements = append(statements, index)
-	}
-	return statements
-}
-
-// createStatement has no constraint but the key: the source has checked the
-// others, and the rows may break them on the way to a transaction's end.
-func createStatement(d dialect, m *change.Map) string {
-	var names, lines []string
-	key := "PRIMARY KEY"
-	for i := range m.Columns {
-		names = append(names, d.quote(m.Columns[i].Name))
-		line := names[i] + " " + d.columnType(m, i)
-		if inKey := slices.Contains(m.Key, i); inKey && neverNull(m, i) {
-			line += " NOT NULL"
-		} else if inKey {
-			key = "CONSTRAINT " + d.quote("redoload__"+rand.Text()[:12]) + " UNIQUE"
-		}
-		lines = append(lines, line)
-	}
-	if len(m.Key) > 0 {
-		lines = append(lines, key+" ("+commas(pick(names, m.Key))+")")
-	}
-	return d.createTable(m.Target, lines)
 }

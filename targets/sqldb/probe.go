@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	stdmaps "maps"
 	"slices"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -14,13 +16,14 @@ type probe struct {
 	*Target
 	session *session
 	faults  []error
-	// creates says that a run would create a table.
-	creates bool
+	// creates has the schemas in which a run would create a table.
+	creates map[string]bool
 }
 
 // Probe implements change.Prober. It only reads, on a connection of its own.
 func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
-	p := &probe{Target: t}
+	p := &probe{Target: t, creates: map[string]bool{}}
+	t.admit(maps)
 	t.findings = nil
 	if p.session, err = connect(ctx, t.dialect, accessRead); err == nil {
 		defer p.session.close()
@@ -29,13 +32,16 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
 	}
 	if p.session != nil {
 		p.check("the right to write", p.writable(ctx))
+		p.check("the schemas", t.requireOneSpelling(ctx, p.session))
 		p.highwaterTables(ctx)
 	}
 	for _, m := range maps {
 		p.check(destination(m), p.table(ctx, m))
 	}
-	if p.creates {
-		p.check("the rights", p.rights(ctx, ""))
+	for _, schema := range slices.Sorted(stdmaps.Keys(p.creates)) {
+		if err := p.rights(ctx, tableName{schema: schema}); err != nil {
+			p.check("the rights", &tableFailure{error: err, cure: schemaCure(schema)})
+		}
 	}
 	if _, can := t.dialect.(rightsReader); !can {
 		p.note("the rights to write and to create tables were not tested")
@@ -56,7 +62,7 @@ func (p *probe) check(what string, err error) {
 	}
 }
 
-func (p *probe) describe(ctx context.Context, table string) (*layout, error) {
+func (p *probe) describe(ctx context.Context, table tableName) (*layout, error) {
 	if p.session == nil {
 		return nil, nil
 	}
@@ -65,11 +71,12 @@ func (p *probe) describe(ctx context.Context, table string) (*layout, error) {
 
 func (p *probe) highwaterTables(ctx context.Context) {
 	for _, table := range []string{p.highwater.name, p.highwater.records} {
-		found, err := p.describe(ctx, table)
+		found, err := p.describe(ctx, tableName{name: table})
 		if found != nil {
 			err = p.rights(ctx, found.name)
+		} else {
+			p.creates[""] = true
 		}
-		p.creates = p.creates || found == nil
 		p.check("table "+table, err)
 	}
 	// The caller reports a position that cannot be read.
@@ -92,7 +99,7 @@ func (p *probe) writable(ctx context.Context) error {
 	return nil
 }
 
-func (p *probe) rights(ctx context.Context, table string) error {
+func (p *probe) rights(ctx context.Context, table tableName) error {
 	reader, can := p.dialect.(rightsReader)
 	if !can || p.session == nil {
 		return nil
@@ -101,7 +108,10 @@ func (p *probe) rights(ctx context.Context, table string) error {
 	switch {
 	case err != nil || len(missing) == 0:
 		return err
-	case table == "":
+	case table.name == "" && table.schema != "":
+		return change.Stopf("the login may not create tables in the schema %s of %s", table.schema, p.dialect).
+			WithCure("%s; it needs %s", schemaCure(table.schema), commas(missing))
+	case table.name == "":
 		return change.Stopf("the login may not create tables in %s", p.dialect).
 			WithCure(`grant it %s; or have the output of "redoload script FILE target" run`, commas(missing))
 	}
@@ -110,7 +120,7 @@ func (p *probe) rights(ctx context.Context, table string) error {
 
 func (p *probe) table(ctx context.Context, source *change.Map) error {
 	m := p.spelled(source)
-	found, err := p.describe(ctx, m.Target)
+	found, err := p.describe(ctx, tableOf(m))
 	switch {
 	case err != nil:
 		return err
@@ -119,8 +129,10 @@ func (p *probe) table(ctx context.Context, source *change.Map) error {
 	case found == nil && !p.settings.Create:
 		return p.notCreated(m)
 	case found == nil:
-		p.creates = true
-		p.note("%s would be created", destination(m))
+		p.creates[m.Schema] = true
+		if p.current[p.keyOf(m)][0] == source {
+			p.note("%s would be created", destination(m))
+		}
 		return nil
 	}
 	p.check(destination(m), p.rights(ctx, found.name))
@@ -128,9 +140,14 @@ func (p *probe) table(ctx context.Context, source *change.Map) error {
 		p.note("%s was not compared, as a load or a DDL is about to change it", destination(m))
 		return nil
 	}
-	if n := p.narrow(source, found); n != nil {
+	if isCommon(m) && !p.knows(m) && p.settings.Create && p.onDDL == grammar.DDLFollow && found.isUnique(p.dialect, keyNames(m)) {
+		if n := p.without(source, found); n != nil {
+			source, m = n.m, p.spelled(n.m)
+			p.note("%s would get the columns %s", destination(m), n.lacking)
+		}
+	} else if n := p.narrow(source, found); n != nil {
 		source, m = n.m, p.spelled(n.m)
-		p.note("%s", n.warning)
+		p.note("%s", n.warning())
 	}
 	p.noteRisks(m, found)
 	_, err = p.compileFor(source, found)

@@ -45,12 +45,19 @@ func (r *refusal) reject(rows change.Rows) error {
 	return err
 }
 
+func (a *applier) diagnose(err error) (fault, string) {
+	if errors.Is(err, errQueued) {
+		return faultDuplicate, ""
+	}
+	return a.dialect.diagnose(err)
+}
+
 // isObjection reports whether an error is about rows, and leaves the transaction open.
 func (a *applier) isObjection(err error) bool {
 	if _, refused := errors.AsType[*refusal](err); refused || errors.Is(err, errApart) || errors.Is(err, errDropped) {
 		return true
 	}
-	f, _ := a.dialect.diagnose(err)
+	f, _ := a.diagnose(err)
 	return f == faultDuplicate || f == faultReference || f == faultRow
 }
 
@@ -63,7 +70,7 @@ func (a *applier) blame(e *edit, err error) error {
 	if e.t.duplicateCure != "" {
 		cure = e.t.duplicateCure
 	}
-	f, hint := a.dialect.diagnose(err)
+	f, hint := a.diagnose(err)
 	a.obstructed = a.obstructed || f == faultDuplicate || f == faultReference
 	if hint != "" && (f == faultDuplicate || f == faultRow) {
 		err = fmt.Errorf("%w; %s", err, hint)

@@ -4,8 +4,8 @@ import "context"
 
 // rightsReader is a dialect that can tell cheaply what the login may do.
 type rightsReader interface {
-	// lacks returns the rights that a run needs on a table, and the login does not have. For "", it is the right to create one.
-	lacks(ctx context.Context, s *session, table string) ([]string, error)
+	// lacks returns the rights that a run needs on a table, and the login does not have. For a name that has only a schema, it is the right to create one.
+	lacks(ctx context.Context, s *session, table tableName) ([]string, error)
 	// readOnly reports whether the server takes no writes, and whether that surely holds for this login.
 	readOnly(ctx context.Context, s *session) (is, surely bool, err error)
 }
@@ -23,9 +23,9 @@ func (*mysql) readOnly(ctx context.Context, s *session) (is, surely bool, err er
 	return setting != "0" && setting != "OFF", false, err
 }
 
-func (p *postgres) lacks(ctx context.Context, s *session, table string) (missing []string, err error) {
-	query, object, rights := "SELECT has_schema_privilege(COALESCE(NULLIF(CAST($1 AS text), ''), current_schema()), $2)", p.schema, []string{"CREATE"}
-	if table != "" {
+func (p *postgres) lacks(ctx context.Context, s *session, table tableName) (missing []string, err error) {
+	query, object, rights := "SELECT has_schema_privilege(COALESCE(NULLIF(CAST($1 AS text), ''), current_schema()), $2)", table.within(p.schema).schema, []string{"CREATE"}
+	if table.name != "" {
 		query, object, rights = "SELECT has_table_privilege(CAST($1 AS text), $2)", p.table(table), []string{"SELECT", "INSERT", "UPDATE", "DELETE"}
 	}
 	for _, right := range rights {

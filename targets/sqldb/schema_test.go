@@ -34,6 +34,16 @@ func TestSchemas(t *testing.T) {
 		"NULL beside a default":    allowsNullBesideADefault,
 		"wider without a key":      widensWithoutAKey,
 		"read-only":                checksForReadOnly,
+		"maps: schemas":            mapsToSchemas,
+		"maps: union":              unitesMaps,
+		"maps: shared DDL":         followsOneOfSeveral,
+		"maps: mixed DDL":          followsAmongMixedRows,
+		"maps: DDL":                followsUnderMaps,
+		"maps: edits":              followsEdits,
+		"maps: histories":          keepsHistories,
+		"maps: no key":             findsMappedRowsWithoutAKey,
+		"maps: two loaders":        sharesWithAnotherLoader,
+		"maps: random rollups":     rollsUpAtRandom,
 	})
 }
 
@@ -261,14 +271,14 @@ func checksTables(s *stage) {
 	s.exec(`CREATE TABLE "BAD" ("ID" BIGINT, "N" REAL, mine INT NOT NULL); CREATE TABLE "MERGED" ("ID" ` + merging + ` PRIMARY KEY);
 		CREATE TABLE "FAIR" ("ID" BIGINT PRIMARY KEY, "N" BIGINT UNIQUE)`)
 	l, _ := s.loader("sql~create~no")
-	_, err := l.Check(s.Context())
+	_, _, err := l.Check(s.Context())
 	wantError(s, err, change.Stop, "column LOST is missing", "column N: its type", "column mine is NOT NULL", "table MERGED", "has no table ABSENT")
 	if strings.Count(err.Error(), "no primary key or unique index") != 2 || strings.Contains(err.Error(), "FAIR") {
 		s.Error(err)
 	}
 	s.first = s.first[2:]
 	l, target := s.loader()
-	_, err = l.Check(s.Context())
+	_, _, err = l.Check(s.Context())
 	s.must(err)
 	wantError(s, change.Stopf("%q", target.Findings()), change.Stop, "only some values of NUMBER;", "ABSENT would be created", "FAIR keeps the source's order")
 	for _, table := range []string{"ABSENT", "redoload_highwater"} {
@@ -288,7 +298,7 @@ func checksTables(s *stage) {
 	s.must(err)
 	s.must(running.Write(s.Context(), change.List{}))
 	l, target = s.loader()
-	_, err = l.Check(s.Context())
+	_, _, err = l.Check(s.Context())
 	if s.must(err); strings.Contains(strings.Join(target.Findings(), ""), "OWN") {
 		s.Error(target.Findings())
 	}
@@ -309,6 +319,6 @@ func checksRights(s *stage) {
 		s.must(err)
 	}
 	l, _ := s.loader(schema)
-	_, err := l.Check(s.Context())
+	_, _, err := l.Check(s.Context())
 	wantError(s, err, change.Stop, "lacks UPDATE, DELETE on table T", "may not create tables")
 }

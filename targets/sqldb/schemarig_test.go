@@ -107,7 +107,8 @@ func (s *stage) exec(statements string) { s.Helper(); s.feed(s.quoted(statements
 // want compares a query's rows, in any order, with values joined by "|".
 func (s *stage) want(query string, want ...string) {
 	s.Helper()
-	rows, err := s.db.QueryContext(s.Context(), s.quoted(query))
+	// The comment keeps pgx from reusing a plan that was made before a DDL.
+	rows, err := s.db.QueryContext(s.Context(), fmt.Sprintf("%s /* %d */", s.quoted(query), len(s.steps)))
 	s.must(err)
 	defer rows.Close()
 	columns, err := rows.Columns()
@@ -162,6 +163,7 @@ func (s *stage) begin(definition string) { s.first = append(s.first, s.define(de
 
 func (s *stage) step(row change.Row, tables []*change.Table) {
 	scn := uint64(len(s.steps) + 1)
+	row.Address.Block = uint32(scn)
 	row.SCN, row.Commit, row.Last = scn, &change.Commit{SCN: scn}, true
 	s.steps = append(s.steps, change.Checkpoint{Rows: change.List{row}, Transactions: 1, Tables: tables})
 }
@@ -186,7 +188,7 @@ func (s *stage) insert(values ...any) {
 }
 
 func (s *stage) resync() {
-	s.step(change.Row{Table: s.tables[len(s.tables)-1], Op: change.Truncate}, nil)
+	s.step(change.Row{Table: s.tables[len(s.tables)-1], Op: change.Truncate, Own: true}, nil)
 	s.loadedAt = len(s.steps)
 }
 
@@ -213,6 +215,9 @@ func (h *history) Open(_ context.Context, from change.Stored, _ change.OpenMode)
 		if step.Tables != nil {
 			opened.Tables = step.Tables
 		}
+	}
+	if h.next < h.loadedAt {
+		opened.Loading = opened.Tables
 	}
 	return opened, nil
 }
@@ -261,7 +266,7 @@ type crash struct{}
 func (c *crasher) pass() {
 	state := c.highwater.known
 	for _, table := range c.stage.tables {
-		if found, _ := c.dialect.describe(c.stage.Context(), c.session.conn, table.Name); found != nil {
+		if found, _ := c.dialect.describe(c.stage.Context(), c.session.conn, tableName{name: table.Name}); found != nil {
 			state += fmt.Sprint(found.columns)
 		}
 	}
@@ -314,10 +319,10 @@ func (d afterDDL) traits() traits {
 }
 
 // runWithCrashes runs until a run ends in another way than a crash.
-func (s *stage) runWithCrashes() error {
+func (s *stage) runWithCrashes(lines ...string) error {
 	seen := map[string]bool{}
 	for crashes := 0; crashes < 500; crashes++ {
-		l, target := s.loader()
+		l, target := s.loader(lines...)
 		c := &crasher{Target: target, stage: s, seen: seen}
 		l.Target, target.dialect = c, afterDDL{target.dialect, func() {
 			if calledBy(".alter") {

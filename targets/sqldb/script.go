@@ -25,8 +25,9 @@ func (t *Target) Script(maps []*change.Map) string {
 		script.WriteString(s.preamble() + "\n\n")
 	}
 	statements := []string{t.highwater.creation(t.highwater.name), t.highwater.creation(t.highwater.records)}
-	for _, m := range maps {
-		statements = append(statements, createStatements(t.dialect, t.spelled(m))...)
+	for _, group := range t.byTable(maps) {
+		whole, _ := t.unite(group) // Destinations has refused what does not go together
+		statements = append(statements, createStatements(t.dialect, whole)...)
 	}
 	script.WriteString(strings.Join(statements, ";\n\n") + ";\n")
 	return script.String()
@@ -43,7 +44,15 @@ func (t *Target) NotesOn(maps []*change.Map) (notes []string) {
 		}
 		if len(names) > 0 && t.settings.Create {
 			notes = append(notes, fmt.Sprintf("%s: created as text, since no numeric type there holds every NUMBER without a precision: %s",
-				m.Source.FullName(), commas(names)))
+				m.Label(), commas(names)))
+		}
+	}
+	for _, group := range t.byTable(maps) {
+		for _, m := range group {
+			if m.Action == change.Rollup && len(m.Key) > 0 && mixes(m, group) {
+				notes = append(notes, fmt.Sprintf("%s: a row replaces one of another map that has its key in %s, even a living one; "+
+					"a constant in the key keeps them apart", m.Label(), destination(m)))
+			}
 		}
 	}
 	return notes

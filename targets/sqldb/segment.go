@@ -11,9 +11,11 @@ type edit struct {
 	before, after []change.Value
 	// ordinal is the place of the source's row in the checkpoint, from 1.
 	ordinal int64
-	scn     uint64
-	rowID   change.RowID
-	op      change.Op
+	// transaction is the place of its source transaction there.
+	transaction int64
+	scn         uint64
+	rowID       change.RowID
+	op          change.Op
 	// last ends a source transaction.
 	last bool
 }
@@ -65,8 +67,8 @@ func weigh(row *change.Row) int64 {
 	return size
 }
 
-func (s *segment) add(t *table, row *change.Row, ordinal, size int64, copied bool) {
-	e := edit{t: t, ordinal: ordinal, scn: row.SCN, rowID: row.RowID, op: row.Op, last: row.Last}
+func (s *segment) add(t *table, row *change.Row, ordinal, transaction, size int64, copied bool) {
+	e := edit{t: t, ordinal: ordinal, transaction: transaction, scn: row.SCN, rowID: row.RowID, op: row.Op, last: row.Last}
 	// A ROWID that names only a segment, as an index-organized table's may, is that of all its rows.
 	if e.rowID.Block == 0 && e.rowID.Slot == 0 {
 		e.rowID = change.RowID{}

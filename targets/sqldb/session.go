@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -192,7 +193,11 @@ func (s *session) scan(ctx context.Context, st *statement, args []any, into ...a
 
 // eachRow runs a query with arg and any more arguments, and calls visit on each row.
 func eachRow(ctx context.Context, conn *sql.Conn, query string, arg any, visit func(*sql.Rows) error, more ...any) error {
-	rows, err := conn.QueryContext(ctx, query, append([]any{arg}, more...)...)
+	return eachRowOf(ctx, conn, query, append([]any{arg}, more...), visit)
+}
+
+func eachRowOf(ctx context.Context, conn *sql.Conn, query string, args []any, visit func(*sql.Rows) error) error {
+	rows, err := conn.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
@@ -214,6 +219,8 @@ func explain(d server, step string, err error) error {
 	f, cure := d.diagnose(err)
 	if f == faultPassing || errors.Is(err, sql.ErrConnDone) {
 		kind = change.Passing
+	} else if failed, ok := errors.AsType[*tableFailure](err); ok && failed.cure != "" {
+		cure = strings.TrimSuffix(failed.cure+"; "+cure, "; ")
 	}
 	return change.Errorf(kind, "%s %s: %w", step, d, err).WithCure("%s", cure)
 }

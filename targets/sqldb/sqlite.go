@@ -118,10 +118,14 @@ func (s *sqlite) checkName(name string, isTable bool) error {
 	return nil
 }
 
-func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (*sqlite) checkSchema(string) error {
+	return errors.New("SQLite has no schemas, and a loader writes to one file")
+}
+
+func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	var kind string
 	var withoutRowID bool
-	err := conn.QueryRowContext(ctx, `SELECT type, wr FROM pragma_table_list(?) WHERE schema = 'main'`, name).Scan(&kind, &withoutRowID)
+	err := conn.QueryRowContext(ctx, `SELECT type, wr FROM pragma_table_list(?) WHERE schema = 'main'`, name.name).Scan(&kind, &withoutRowID)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, nil
@@ -136,7 +140,7 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	// A primary key that has no index is the rowid under another name.
 	err = eachRow(ctx, conn, `SELECT name, type, "notnull", "notnull" AND dflt_value IS NULL, hidden,
 		pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk')
-		FROM pragma_table_xinfo(?1, 'main')`, name, func(rows *sql.Rows) error {
+		FROM pragma_table_xinfo(?1, 'main')`, name.name, func(rows *sql.Rows) error {
 		var c layoutColumn
 		var generated int
 		if err := rows.Scan(&c.name, &c.declared, &c.notNull, &c.required, &generated, &c.numbered); err != nil {
@@ -164,13 +168,13 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	// The index of the loader's own UNIQUE constraint does not bear its name.
 	err = conn.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE),
 		(SELECT count(*) FROM pragma_index_list(?1, 'main') WHERE origin <> 'pk' AND name NOT GLOB 'redoload_*') >
-		(SELECT count(*) FROM main.sqlite_schema WHERE type = 'table' AND name = ?1 COLLATE NOCASE AND sql GLOB '*CONSTRAINT "redoload_*')`, name).Scan(&table.triggers, &table.customized)
+		(SELECT count(*) FROM main.sqlite_schema WHERE type = 'table' AND name = ?1 COLLATE NOCASE AND sql GLOB '*CONSTRAINT "redoload_*')`, name.name).Scan(&table.triggers, &table.customized)
 	if err != nil {
 		return nil, err
 	}
 
 	err = eachRow(ctx, conn, `SELECT sql FROM main.sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL ORDER BY type <> 'table'`,
-		name, func(rows *sql.Rows) error {
+		name.name, func(rows *sql.Rows) error {
 			table.statements = append(table.statements, "")
 			return rows.Scan(&table.statements[len(table.statements)-1])
 		})
@@ -183,7 +187,7 @@ func (s *sqlite) describe(ctx context.Context, conn *sql.Conn, name string) (*la
 	// It gets an empty name, like an expression, and so matches no key.
 	return table, eachRow(ctx, conn, `SELECT c.seqno, ifnull(c.name, ''), iif(upper(c.coll) = 'BINARY', ifnull(c.name, ''), ''), i.partial
 		FROM pragma_index_list(?, 'main') i, pragma_index_xinfo(i.name, 'main') c
-		WHERE i."unique" AND c.key ORDER BY i.seq, c.seqno`, name, func(rows *sql.Rows) error {
+		WHERE i."unique" AND c.key ORDER BY i.seq, c.seqno`, name.name, func(rows *sql.Rows) error {
 		var n int
 		var column, exact string
 		var partial bool
@@ -271,7 +275,7 @@ func toSQLiteReal(data []byte) (any, error) {
 }
 
 // table names the schema, or a temporary table of the same name would hide this one.
-func (s *sqlite) table(name string) string { return "main." + s.quote(name) }
+func (s *sqlite) table(name tableName) string { return "main." + s.quote(name.name) }
 
 // verb overrides a table's own ON CONFLICT clause, which could drop a row in silence.
 func (*sqlite) verb(word string) string { return word + " OR ABORT" }
@@ -287,7 +291,7 @@ func (s *sqlite) oneOf(table *layout, condition string) (top, where string, err 
 	return "", fmt.Sprintf("%[1]s = (SELECT %[1]s FROM %s WHERE %s LIMIT 1)", table.address, s.table(table.name), condition), nil
 }
 
-func (s *sqlite) firstRow(table, condition string) string {
+func (s *sqlite) firstRow(table tableName, condition string) string {
 	return s.standard.firstRow(table, condition) + " LIMIT 1"
 }
 
@@ -297,7 +301,7 @@ func (s *sqlite) searchIndex(index string, m *change.Map) string {
 }
 
 // createTable keeps the schema out of a statement that an operator may read.
-func (s *sqlite) createTable(table string, lines []string) string {
+func (s *sqlite) createTable(table tableName, lines []string) string {
 	return strings.Replace(s.standard.createTable(table, lines), " main.", " ", 1)
 }
 

@@ -34,7 +34,7 @@ func (s *sqlite) alterColumn(table *layout, column *layoutColumn, declared strin
 		fmt.Sprintf("ALTER TABLE %s RENAME TO %s", s.table(table.name), aside),
 		"PRAGMA legacy_alter_table = OFF",
 		create[:places[0][2]] + declared + create[places[0][3]:],
-		fmt.Sprintf("INSERT OR ABORT INTO %s (%s) SELECT %[2]s FROM %s", s.table(table.name), commas(names), s.table(aside)),
-		"DROP TABLE " + s.table(aside),
+		fmt.Sprintf("INSERT OR ABORT INTO %s (%s) SELECT %[2]s FROM %s", s.table(table.name), commas(names), s.table(tableName{name: aside})),
+		"DROP TABLE " + s.table(tableName{name: aside}),
 	}, table.statements[1:])
 }

@@ -209,7 +209,7 @@ func (*sqlServer) exactly(column, value string, c *layoutColumn) string {
 	}
 }
 
-func (d *sqlServer) firstRow(table, condition string) string {
+func (d *sqlServer) firstRow(table tableName, condition string) string {
 	return "SELECT TOP (1) 1 FROM " + d.table(table) + " WHERE " + condition
 }
 
@@ -218,7 +218,7 @@ func (*sqlServer) oneOf(_ *layout, condition string) (top, where string, err err
 }
 
 // createTable says NULL where it means it, since the default is a setting.
-func (d *sqlServer) createTable(table string, lines []string) string {
+func (d *sqlServer) createTable(table tableName, lines []string) string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		if !strings.HasSuffix(line, " NULL") && !strings.HasSuffix(line, "PRIMARY KEY") && !strings.HasPrefix(line, "PRIMARY KEY") &&
@@ -242,7 +242,7 @@ func (d *sqlServer) allowNull(table *layout, column *layoutColumn) []string {
 }
 
 // renameColumn leaves the new name unquoted: sp_rename would keep the brackets.
-func (d *sqlServer) renameColumn(table, from, to string) string {
+func (d *sqlServer) renameColumn(table tableName, from, to string) string {
 	literal := func(s string) string { return "N'" + strings.ReplaceAll(s, "'", "''") + "'" }
 	return fmt.Sprintf("EXEC sp_rename %s, %s, N'COLUMN'", literal(d.table(table)+"."+d.quote(from)), literal(to))
 }

@@ -26,7 +26,14 @@ func (d *sqlServer) known(table string) sqlServerTable {
 	return known
 }
 
-func (d *sqlServer) describe(ctx context.Context, conn *sql.Conn, name string) (*layout, error) {
+func (d *sqlServer) home(ctx context.Context, conn *sql.Conn) (schema string, err error) {
+	if schema = d.schema; schema == "" {
+		err = conn.QueryRowContext(ctx, "SELECT SCHEMA_NAME()").Scan(&schema)
+	}
+	return schema, err
+}
+
+func (d *sqlServer) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
 	var kind string
 	var triggers, insteadOf, references, cascaded, referenced int
 	err := conn.QueryRowContext(ctx, `SELECT o.type_desc,
@@ -243,7 +250,7 @@ func (d *sqlServer) sizedType(c *change.Column, isKey bool) (declared string, si
 
 // searchIndex keeps within the size of an index's key, or a long row could not be inserted.
 func (d *sqlServer) searchIndex(index string, m *change.Map) string {
-	narrow, room := &change.Map{Target: m.Target}, 1700
+	narrow, room := &change.Map{Schema: m.Schema, Target: m.Target}, 1700
 	for i := range m.Columns {
 		if _, size := d.sizedType(&m.Columns[i], false); size <= room {
 			narrow.Columns, room = append(narrow.Columns, m.Columns[i]), room-size

@@ -36,12 +36,16 @@ func (*standard) converter(source *change.Column, target layoutColumn) (converte
 
 func (*standard) quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-func (s *standard) table(name string) string {
-	if s.schema == "" {
-		return s.self.quote(name)
+func (s *standard) table(name tableName) string {
+	if name = name.within(s.schema); name.schema == "" {
+		return s.self.quote(name.name)
 	}
-	return s.self.quote(s.schema) + "." + s.self.quote(name)
+	return s.self.quote(name.schema) + "." + s.self.quote(name.name)
 }
+
+func (s *standard) checkSchema(name string) error { return s.self.checkName(name, false) }
+
+func (s *standard) home(context.Context, *sql.Conn) (string, error) { return s.schema, nil }
 
 func (*standard) ownText(text string) any { return text }
 
@@ -54,7 +58,7 @@ func (*standard) contents(columns []string) string { return commas(columns) }
 func (*standard) verb(word string) string { return word }
 
 // firstRow works everywhere, but reads the whole table. Each dialect has a faster form.
-func (s *standard) firstRow(table, condition string) string {
+func (s *standard) firstRow(table tableName, condition string) string {
 	return "SELECT DISTINCT 1 FROM " + s.self.table(table) + " WHERE " + condition
 }
 
@@ -62,7 +66,7 @@ func (s *standard) allowNull(table *layout, column *layoutColumn) []string {
 	return []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL", s.self.table(table.name), s.self.quote(column.name))}
 }
 
-func (s *standard) createTable(table string, lines []string) string {
+func (s *standard) createTable(table tableName, lines []string) string {
 	return "CREATE TABLE " + s.self.table(table) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
 }
 
@@ -77,13 +81,13 @@ func (s *standard) searchIndex(index string, m *change.Map) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", s.self.quote(index), s.self.table(m.Target), commas(names))
+	return fmt.Sprintf("CREATE INDEX %s ON %s (%s)", s.self.quote(index), s.self.table(tableOf(m)), commas(names))
 }
 
-func (s *standard) addColumn(table, column, declared string) string {
+func (s *standard) addColumn(table tableName, column, declared string) string {
 	return fmt.Sprintf("ALTER TABLE %s ADD %s %s", s.self.table(table), s.self.quote(column), declared)
 }
 
-func (s *standard) renameColumn(table, from, to string) string {
+func (s *standard) renameColumn(table tableName, from, to string) string {
 	return fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", s.self.table(table), s.self.quote(from), s.self.quote(to))
 }

@@ -15,6 +15,9 @@ type step struct {
 	want  int
 }
 
+// anyCount is what a step wants of rows that may or may not be there.
+const anyCount = -1
+
 // everyRow returns a step that must insert or find each of its rows.
 func everyRow(send func(context.Context, *session, *batch) (int64, error), b *batch) step {
 	return step{send, b, len(b.args) / b.width()}
@@ -44,7 +47,11 @@ func (f *folder) steps(d bulk) (steps []step, err error) {
 		if err != nil {
 			return nil, err
 		}
-		steps = append(steps, step{d.deleteAll, absent, 0}, everyRow(d.deleteAll, deleted))
+		dead, err := table.keys(deadRow)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, step{d.deleteAll, absent, 0}, everyRow(d.deleteAll, deleted), step{d.deleteAll, dead, anyCount})
 		if steps, err = table.appendUpdates(steps, d); err != nil {
 			return nil, err
 		}

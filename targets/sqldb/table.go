@@ -18,13 +18,19 @@ type table struct {
 	m       *change.Map
 	columns []column
 	// all indexes every column, and match those that identify a row. Where
-	// there is no key, unmatched has the others, which cannot be compared.
+	// there is no key, unmatched has the row's own that cannot be compared.
 	all, match, unmatched []int
 	// uniques has the map's columns in each unique index.
 	uniques [][]int
 	// ordered says that every step counts, so changes are neither folded nor reordered.
 	ordered bool
 	folded  *folded
+	scope   scope
+	// key is the map's key in the table's order, so that it is the same for all maps of the table.
+	key    []int
+	ground *ground
+	// mixed says that another map's rows may have the same keys.
+	mixed bool
 
 	rows *writer
 	// duplicateCure is the cure for a duplicate key, where that need not be drift.
@@ -70,14 +76,7 @@ func (l *layout) find(d catalog, name string) int {
 
 // isUnique reports whether exactly these columns have a unique index.
 func (l *layout) isUnique(d catalog, names []string) bool {
-	set := func(names []string) (folded []string) {
-		for _, name := range names {
-			folded = append(folded, d.fold(name))
-		}
-		slices.Sort(folded)
-		return folded
-	}
-	return slices.ContainsFunc(l.unique, func(index []string) bool { return slices.Equal(set(index), set(names)) })
+	return slices.ContainsFunc(l.unique, func(index []string) bool { return sameNames(d, index, names) })
 }
 
 // compile fits a map to the table that was found, or lists why it does not fit.
@@ -97,6 +96,7 @@ func compile(d dialect, m *change.Map, found *layout) (*table, []string) {
 		return nil, faults
 	}
 	t.rows, t.folded = newWriter(d, found, t.pick(t.all)), &folded{}
+	t.scope, t.key = scopeOf(d, m, found), t.inTableOrder(d, found, slices.Clone(m.Key))
 	t.findUniques(d, found)
 	t.ordered = len(m.Key) == 0 || len(t.uniques) > 1 || found.triggers || found.references || found.referenced
 	return t, nil
@@ -109,17 +109,21 @@ func (t *table) findUniques(d catalog, found *layout) {
 	}
 	for _, names := range indexed {
 		// An expression may use any column.
-		t.uniques = append(t.uniques, slices.DeleteFunc(slices.Clone(t.all), func(i int) bool {
+		t.uniques = append(t.uniques, t.inTableOrder(d, found, slices.DeleteFunc(slices.Clone(t.all), func(i int) bool {
 			return !slices.ContainsFunc(names, func(name string) bool { return name == "" || d.fold(name) == d.fold(t.columns[i].name) })
-		}))
+		})))
 	}
+}
+
+func (t *table) inTableOrder(d catalog, found *layout, columns []int) []int {
+	slices.SortFunc(columns, func(i, j int) int { return found.find(d, t.columns[i].name) - found.find(d, t.columns[j].name) })
+	return columns
 }
 
 // neverNull reports whether the source keeps NULL out of a map's column. A Primary Key line may name others.
 func neverNull(m *change.Map, i int) bool {
-	c := &m.Columns[i]
-	return c.NotNull || m.ByRowID && slices.Contains(m.Key, i) ||
-		slices.ContainsFunc(m.Source.Key, func(k int) bool { return m.Source.Columns[k].Name == c.Name })
+	return m.Columns[i].NotNull || m.ByRowID && slices.Contains(m.Key, i) ||
+		m.Action != change.Audit && slices.Contains(m.Source.Key, m.Origin(i))
 }
 
 func (t *table) fitColumns(d dialect, found *layout) (faults []string) {
@@ -156,12 +160,15 @@ func (t *table) fitColumns(d dialect, found *layout) (faults []string) {
 	return faults
 }
 
-func (t *table) matchByKey(d dialect, found *layout) error {
-	var names []string
-	for _, i := range t.m.Key {
-		names = append(names, t.m.Columns[i].Name)
+func keyNames(m *change.Map) (names []string) {
+	for _, i := range m.Key {
+		names = append(names, m.Columns[i].Name)
 	}
-	if !found.isUnique(d, names) {
+	return names
+}
+
+func (t *table) matchByKey(d dialect, found *layout) error {
+	if names := keyNames(t.m); !found.isUnique(d, names) {
 		return fmt.Errorf("it has no primary key or unique index on exactly (%s) that keeps distinct values apart", commas(names))
 	}
 	t.match = t.m.Key
@@ -170,9 +177,11 @@ func (t *table) matchByKey(d dialect, found *layout) error {
 
 func (t *table) matchByContent(d dialect, found *layout) error {
 	for i := range t.m.Columns {
-		if t.m.Columns[i].IsLong() {
+		switch c := &t.m.Columns[i]; {
+		case c.OfChange:
+		case c.IsLong():
 			t.unmatched = append(t.unmatched, i)
-		} else {
+		default:
 			t.match = append(t.match, i)
 		}
 	}

@@ -32,9 +32,10 @@ type Target struct {
 	first   bool
 	memo    memo
 	applier applier
-	// prepared has the newest map of each table, spelled, and pending what its next row must wait for, by folded name.
-	prepared map[string]*change.Map
-	pending  map[string]*reshape
+	// current has the newest version of each map of a table, by its key. prepared has, spelled, those that it was last made to fit.
+	current, prepared map[tableName][]*change.Map
+	// pending has what the next row of a map must wait for.
+	pending  map[*change.Map]*reshape
 	findings []string
 }
 
@@ -55,9 +56,10 @@ func New(plan *grammar.Plan) (*Target, error) {
 		highwater: newHighwater(d, settings.Highwater, plan.Name),
 		settings:  settings,
 		onDDL:     plan.OnDDL,
-		pending:   map[string]*reshape{},
+		pending:   map[*change.Map]*reshape{},
 		live:      plan.Input.Kind == grammar.InputLogMiner,
-		prepared:  map[string]*change.Map{},
+		current:   map[tableName][]*change.Map{},
+		prepared:  map[tableName][]*change.Map{},
 		applier:   applier{dialect: d, onMissing: plan.OnMissing, tables: map[*change.Map]*table{}, narrowed: map[*change.Map]*narrowing{}},
 	}, nil
 }
@@ -66,7 +68,9 @@ func New(plan *grammar.Plan) (*Target, error) {
 func (t *Target) String() string { return t.dialect.String() }
 
 // Home implements change.Layout.
-func (t *Target) Home() string { return "the high-water table " + t.qualified(t.highwater.name) }
+func (t *Target) Home() string {
+	return "the high-water table " + t.qualified(tableName{name: t.highwater.name})
+}
 
 // Open implements change.Keeper. If it fails, it has fenced nobody.
 func (t *Target) Open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -18,12 +19,16 @@ func (a *applier) together(ctx context.Context, edits []edit) (err error) {
 		err = cmp.Or(f.await(), err)
 		f.reset()
 	}()
-	for i := range edits {
-		e := &edits[i]
-		if e.folds() {
-			err = f.fold(e)
-		} else {
+	for e := range inLanes(edits) {
+		switch {
+		case !e.folds():
 			err = a.inOrder(ctx, e)
+		case f.contested(e):
+			if err = a.sendAll(ctx); err == nil {
+				err = f.fold(e)
+			}
+		default:
+			err = f.fold(e)
 		}
 		if err != nil {
 			return err
@@ -36,6 +41,10 @@ func (a *applier) together(ctx context.Context, edits []edit) (err error) {
 // inOrder applies an edit after those that it depends on.
 func (a *applier) inOrder(ctx context.Context, e *edit) (err error) {
 	f, t := &a.folder, e.t
+	// No index reports a dead row at a key with a NULL.
+	if e.arrives() && !t.plainKey(e.after) || a.presumed.check(e) != nil {
+		return errApart
+	}
 	// A trigger may read any table.
 	if t.rows.layout.triggers && len(f.tables) > 0 || f.holds(t, e.before) || f.holds(t, e.after) {
 		err = a.sendAll(ctx)
@@ -62,7 +71,7 @@ func (a *applier) inOrder(ctx context.Context, e *edit) (err error) {
 }
 
 func expect(want int, got int64, err error) error {
-	if err == nil && got != int64(want) {
+	if err == nil && got != int64(want) && want != anyCount {
 		return errApart
 	}
 	return err
@@ -79,13 +88,20 @@ func (a *applier) startRun(ctx context.Context) error {
 		send = a.dialect.load
 	}
 	run, sent := f.run, make(chan error, 1)
+	steps := []step{everyRow(send, &run)}
+	// A row that is loaded again would lose its values in columns that the map lacks.
+	if t := f.opener.t; t.replaces() && len(t.columns) == len(t.rows.layout.columns) {
+		keys := &batch{table: run.table, key: t.pick(t.m.Key)}
+		for row := range slices.Chunk(run.args, run.width()) {
+			for _, i := range t.m.Key {
+				keys.args = append(keys.args, row[i])
+			}
+		}
+		steps = slices.Insert(steps, 0, step{a.dialect.deleteAll, keys, anyCount})
+	}
 	clear(f.spent)
 	f.opener, f.sent, f.run.args, f.spent = nil, sent, f.spent[:0], run.args
-	go func() {
-		want := len(run.args) / run.width()
-		n, err := send(ctx, a.session, &run)
-		sent <- expect(want, n, err)
-	}()
+	go func() { sent <- sendSteps(ctx, a.session, steps) }()
 	return nil
 }
 

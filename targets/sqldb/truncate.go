@@ -10,13 +10,17 @@ import (
 
 const cureChildren = "drop or disable the target's foreign keys that refer to it, and run again"
 
-// empty follows a TRUNCATE with a DELETE, which stays in the transaction on every database.
+// empty follows a TRUNCATE with a DELETE, which stays in the transaction on every database. It keeps to the map's scope.
 func (a *applier) empty(ctx context.Context, t *table) error {
 	before, err := a.countChildren(ctx, t)
 	if err != nil {
 		return err
 	}
-	if _, err := a.session.conn.ExecContext(ctx, "DELETE FROM "+t.rows.name); err != nil {
+	statement := "DELETE FROM " + t.rows.name
+	if t.scope.condition != "" {
+		statement += " WHERE " + t.scope.condition
+	}
+	if _, err := a.session.conn.ExecContext(ctx, statement, t.scope.args...); err != nil {
 		if f, _ := a.dialect.diagnose(err); f == faultReference {
 			return change.Stopf("%s cannot be emptied: %w", destination(t.m), err).WithCure(cureChildren)
 		}
@@ -51,7 +55,7 @@ func (a *applier) countChildren(ctx context.Context, t *table) (map[string]int64
 }
 
 // countContent adds up a table's rows, and its values that could be set to NULL. A map's columns may be outdated.
-func (a *applier) countContent(ctx context.Context, name, where string, args ...any) (total int64, err error) {
+func (a *applier) countContent(ctx context.Context, name tableName, where string, args ...any) (total int64, err error) {
 	found, err := a.dialect.describe(ctx, a.session.conn, name)
 	if found == nil || err != nil {
 		return 0, err

@@ -22,7 +22,11 @@ type waitingRoom struct {
 	// exposed counts the updates whose rows the target would delete with their old parents.
 	exposed int64
 
-	store *session
+	// over is the ordinal through which all statements are known to have ended.
+	over int64
+
+	store   *session
+	grounds []*ground
 	// An edit names its table and its spilled values by their places here.
 	tables  []*table
 	handles []*io.SectionReader
@@ -75,7 +79,12 @@ func (r *waitingRoom) exec(ctx context.Context, text string, args ...any) error 
 }
 
 // has reports whether edits of a table may be waiting.
-func (r *waitingRoom) has(t *table) bool { return slices.Contains(r.tables, t) }
+func (r *waitingRoom) has(t *table) bool { return slices.Contains(r.grounds, t.ground) }
+
+// groundOf starts a value in the table wants.
+func (r *waitingRoom) groundOf(e *edit) []byte {
+	return binary.AppendVarint(nil, int64(slices.Index(r.grounds, e.t.ground)))
+}
 
 // place names an edit's row in the source. It starts the edit's packed form.
 func (r *waitingRoom) place(e *edit) []byte {
@@ -91,7 +100,7 @@ func (r *waitingRoom) eachUnique(ctx context.Context, e *edit, image []change.Va
 			slices.ContainsFunc(unique, func(i int) bool { return len(image[i].Data()) == 0 }) {
 			continue
 		}
-		value := appendKey([]byte{byte(slices.Index(r.tables, e.t)), byte(n)}, image, unique)
+		value := appendKey(append(r.groundOf(e), 0, byte(n)), image, unique)
 		if err := r.exec(ctx, text, value, arg); err != nil {
 			return err
 		}
@@ -115,8 +124,8 @@ func (r *waitingRoom) put(ctx context.Context, e *edit) error {
 			return roomError(err)
 		}
 	}
-	if r.newest = e.t; !r.has(e.t) {
-		r.tables = append(r.tables, e.t)
+	if r.newest = e.t; !slices.Contains(r.tables, e.t) {
+		r.tables, r.grounds = append(r.tables, e.t), append(r.grounds, e.t.ground)
 	}
 	r.tell(e, 1)
 	var place any // the ROWID of a deleted row may be used again
@@ -126,7 +135,11 @@ func (r *waitingRoom) put(ctx context.Context, e *edit) error {
 	if err := r.exec(ctx, "INSERT INTO edits VALUES (?, ?, NULL, ?)", e.ordinal, place, r.pack(e)); err != nil {
 		return err
 	}
-	return r.eachUnique(ctx, e, e.after, "INSERT OR IGNORE INTO wants VALUES (?, ?)", e.ordinal)
+	const want = "INSERT OR IGNORE INTO wants VALUES (?, ?)"
+	if err := r.eachKey(ctx, e, want); err != nil {
+		return err
+	}
+	return r.eachUnique(ctx, e, e.after, want, e.ordinal)
 }
 
 func (r *waitingRoom) remove(ctx context.Context, e *edit) error {
@@ -134,12 +147,16 @@ func (r *waitingRoom) remove(ctx context.Context, e *edit) error {
 	if err := r.exec(ctx, "DELETE FROM edits WHERE ordinal = ?", e.ordinal); err != nil {
 		return err
 	}
-	return r.eachUnique(ctx, e, e.after, "DELETE FROM wants WHERE value = ? AND ordinal = ?", e.ordinal)
+	const forget = "DELETE FROM wants WHERE value = ? AND ordinal = ?"
+	if err := r.eachKey(ctx, e, forget); err != nil {
+		return err
+	}
+	return r.eachUnique(ctx, e, e.after, forget, e.ordinal)
 }
 
 // wake makes those edits next that want a value which e's row has given up.
 func (r *waitingRoom) wake(ctx context.Context, e *edit) error {
-	return r.eachUnique(ctx, e, e.before, "UPDATE edits SET turn = ?2 WHERE ordinal IN (SELECT ordinal FROM wants WHERE value = ?1)", wokenTurn)
+	return r.eachUnique(ctx, e, e.before, "UPDATE edits SET turn = ?2 - ordinal WHERE ordinal IN (SELECT ordinal FROM wants WHERE value = ?1)", wokenTurn)
 }
 
 func (r *waitingRoom) wakeAll(ctx context.Context, backward bool) error {
