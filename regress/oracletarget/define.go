@@ -273,6 +273,9 @@ func (s *session) readType(c *column, ns *nodes) {
 // constraint reads one of a table, which may be missing, or one of the column c.
 func (s *session) constraint(t *table, ns *nodes, c *column) string {
 	k := key{name: fmt.Sprintf("SYS_C%d_%d", s.db.version, len(t.keys))}
+	if ns.take("CONSTRAINT") {
+		k.name = ns.name()
+	}
 	switch {
 	case ns.take("PRIMARY KEY"):
 		k.kind = "P"
