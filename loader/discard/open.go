@@ -163,8 +163,6 @@ func (f *File) Review(selected []*change.Map) {
 			why = "the table has since been dropped, renamed or left out, or its map has another name"
 		case !m.Waits:
 			why = e.version.misfit(m)
-		case m.Action == change.Rollup: // no truncate is going to settle them
-			why = "the table has since been loaded again"
 		}
 		if why != "" {
 			f.Outdate(e.Table, why)

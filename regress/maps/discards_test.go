@@ -66,16 +66,17 @@ func TestEachMapHasItsOwnDiscards(t *testing.T) {
 	l.wantRows("SELECT AUDIT_ACTION, PAY, NOTE FROM log", "insert|99|NULL", "update|5|x")
 }
 
-func TestAResyncOutdatesOnlyTheDiscardsThatCouldUndoIt(t *testing.T) {
+func TestARetryDoesNotUndoAResync(t *testing.T) {
 	l, relent := refusing(t, staff+tooMuch+"UPDATE hr.staff SET pay = 5; COMMIT;", []string{"log", "kept", "same"},
 		"MapTable~STAFF~log~Audit", "MapTable~STAFF~kept~Rollup", "MapTable~STAFF~same")
 	l.playCommits(1)
 	l.run(3)
 	l.playAll()
-	l.Run("resync", "load.ini", "HR.STAFF").Want(t, 0)
-	l.wantWaiting("HR.STAFF (log) insert", "HR.STAFF (kept) insert, outdated")
+	l.Run("resync", "load.ini", "HR.STAFF").Want(t, 3)
+	l.wantWaiting("HR.STAFF (log) insert", "HR.STAFF (kept) insert", "HR.STAFF (kept) update", "HR.STAFF (kept) read")
 	relent()
-	l.Run("discards", "load.ini", "--retry")
+	l.Succeed("discards", "load.ini", "--retry")
+	l.wantRows("SELECT PAY FROM same", "5")
 	l.wantRows("SELECT PAY FROM kept", "5")
 	l.wantRows("SELECT AUDIT_ACTION FROM log WHERE PAY = 99", "insert")
 }
@@ -88,7 +89,7 @@ func TestADiscardIsNotDeliveredPastANewMask(t *testing.T) {
 	relent()
 	l.edit(audit, toSQLite, "Mask~STAFF~SSN~NULL")
 	l.Run("discards", "load.ini", "--retry").Want(t, 1, "has another action, target, expression")
-	l.Run("resync", "load.ini", "HR.STAFF").Want(t, 0)
+	l.Run("resync", "load.ini", "HR.STAFF/log").Want(t, 0)
 	l.Run("discards", "load.ini", "--retry")
 	l.wantWaiting("HR.STAFF (log) insert, outdated")
 	l.wantRows("SELECT AUDIT_ACTION, SSN FROM log", "update|078-05-1120", "read|NULL")

@@ -41,6 +41,15 @@ COMMIT;
 	}
 }
 
+func TestSQLRollsUpRowsThatAreNotLoadedYet(t *testing.T) {
+	rows := moves([3]int{1, 1, 1}, [3]int{2, 2, 3}, [3]int{3, 3, 4})
+	rows[0].Map.Action, rows[0].Map.Filling, rows[0].Map.Columns[1].Name = change.Rollup, true, "N"
+	got, err := replay(t, "CREATE TABLE staff (k PRIMARY KEY, n); INSERT INTO staff VALUES ('3', '3');", rows, "SELECT * FROM staff ORDER BY k;")
+	if err != nil || got != "1|1\n3|2\n4|3\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestSQLCommentsHaveTheFactsOfJSON(t *testing.T) {
 	for _, name := range awkwardNames() {
 		var got []textFacts

@@ -27,12 +27,16 @@ func (e *sqlEncoder) rollUp(out *Buffer, m *Message, layout *sqlLayout) error {
 	switch {
 	case err != nil || removed && !row.ChangesKey():
 		return err
-	case !row.ChangesKey():
-		return e.update(out, row, layout)
 	case removed:
 		err = requireWhole(row)
+	case row.Map.Filling && len(row.Map.Key) > 0 && !slices.ContainsFunc(row.After, change.Value.IsAbsent):
+		// The load may not have brought the row yet, and will not if it is deleted first.
+		err, removed = e.delete(out, row, layout), true
+		out.Bytes = append(out.Bytes, "; "...)
+	case !row.ChangesKey():
+		return e.update(out, row, layout)
 	}
-	if err == nil {
+	if err == nil && row.ChangesKey() {
 		err = e.vacate(out, row, layout, !removed)
 	}
 	switch {
