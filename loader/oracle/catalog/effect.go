@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/ddl"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
@@ -62,8 +63,9 @@ func (e *NeedsLoadError) Unwrap() error { return ErrNeedsLoad }
 
 func (a applying) needsLoad(n name, cause string) error {
 	d := a.ddl
-	// The statement may be another table's, as one that exchanges a partition is.
-	d.SQL = a.Shown(d.Owner, d.Table, a.Shown(n.owner, n.table, d.SQL))
+	if a.mapping.HasSecrets() { // the statement may take its rows from any table
+		d.SQL = ddl.WithoutValues(d.SQL)
+	}
 	return change.Stopf("%w", &NeedsLoadError{n.owner, n.table, cause, d}).
 		WithCure("redoload resync FILE %s", dictionary.Spell(n.owner, n.table))
 }

@@ -214,9 +214,9 @@ func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *
 		lobs.fetches.undo(at)
 	}
 	if doubtful {
-		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, and LogMiner does not show which change that is", op, row.RowID)
+		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, and LogMiner does not show which change that is", op, id)
 	} else if !found && err == nil && !t.Incomplete {
-		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, but the transaction has no such change", op, row.RowID)
+		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, but the transaction has no such change", op, id)
 	}
 	return fault, err
 }

@@ -41,7 +41,8 @@ type follower struct {
 	truncating map[*assemble.Transaction][]*table
 	truncated  bool
 
-	mapping *grammar.Mapping
+	// secrets says that the control file hides columns.
+	secrets bool
 	users   *users
 
 	decoder opcode.Decoder
@@ -53,7 +54,7 @@ func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s s
 	return &follower{
 		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
 		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true, firstSequence: s.from.Sequence,
-		truncating: map[*assemble.Transaction][]*table{}, mapping: &plan.Mapping, users: newUsers(&plan.Mapping, charset),
+		truncating: map[*assemble.Transaction][]*table{}, secrets: plan.Mapping.HasSecrets(), users: newUsers(&plan.Mapping, charset),
 	}
 }
 

@@ -92,9 +92,9 @@ func (f *follower) ddl(e *opcode.Event) error {
 		return err
 	}
 	statement := e.Statement()
-	owner, name := statement.Owner, statement.Name
+	name := statement.Owner + "." + statement.Name
 	if table != nil {
-		owner, name = table.Owner, table.Name
+		name = table.FullName()
 	} else if !f.tables.selectsName(e, statement) {
 		return nil
 	}
@@ -102,10 +102,10 @@ func (f *follower) ddl(e *opcode.Event) error {
 		return f.truncate(e, table)
 	}
 	text := strings.ToValidUTF8(statement.Text, "?")
-	if f.mapping.HidesAny(owner, name) {
+	if f.secrets {
 		text = ddl.WithoutValues(text)
 	}
-	name, text = owner+"."+name, strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(text), " ")
 	return f.fail(e, change.Stopf("%s: the redo reader does not follow DDL (opcode %s): %.200q, %s", name, e.Opcode(), text, f.place()).
 		WithCure(`make the Dictionary and the target match the table as it is after the statement, with any new object or data object id, `+
 			`then run "redoload position FILE --set-scn N --accept" with the commit's SCN`))

@@ -41,7 +41,7 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 		l.Truncate, l.New, l.Strays, s.lastRead = false, nil, false, commit
 		return change.List{row}, nil
 	}
-	s.reader.suit(version.Table)
+	s.reader.suit(version)
 	spans, err := s.nextSpans(ctx, version, l, commit.SCN)
 	if err != nil || len(spans) == 0 {
 		return nil, s.survive(ctx, name, l, err)
@@ -104,7 +104,7 @@ func (s *Source) nextSpans(ctx context.Context, version *catalog.Version, l *loa
 		return nil, err
 	}
 	if len(l.Key) > 0 {
-		return newQuery(version, l.Key).keySpans(ctx, conn, scn, l.Through, s.reader.rows(version.Table, l.shrunk))
+		return newQuery(version, l.Key).keySpans(ctx, conn, scn, l.Through, s.reader.rows(version, l.shrunk))
 	}
 	if l.checked != scn {
 		if l.objects, err = dataObjects(ctx, conn, version.Table); err != nil {

@@ -46,7 +46,7 @@ func chooseOrder(version *catalog.Version, keys []grammar.Key) (key []string, sp
 	if line := keyLine(keys, table); line != nil && len(line.Columns) == 0 {
 		key = nil // its changes need not carry the key
 	}
-	if definition.IndexOrganized || hasLOB(table) {
+	if definition.IndexOrganized || hasLOB(table.Columns) {
 		return key, len(key) > 0 // their changes may lack a real ROWID
 	}
 	if definition.RowMovement {
@@ -68,8 +68,8 @@ func sortsAsBytes(column *change.Column) bool {
 }
 
 // hasLOB counts the extended strings too, which Oracle stores as LOBs.
-func hasLOB(table *change.Table) bool {
-	return slices.ContainsFunc(table.Columns, func(c change.Column) bool { return c.HasLocator() || c.IsExtended() })
+func hasLOB(columns []change.Column) bool {
+	return slices.ContainsFunc(columns, func(c change.Column) bool { return c.HasLocator() || c.IsExtended() })
 }
 
 // keyLine returns the Primary Key line that counts for a table, or nil.

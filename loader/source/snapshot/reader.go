@@ -8,6 +8,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
@@ -38,17 +39,27 @@ func newReader(plan *grammar.Plan, db *session.Database) *reader {
 	return &reader{db: db, held: assemble.New(budget, plan.State), blocks: int(min(max(budget/(2*sessions*blockSize), 1), mostBlocks))}
 }
 
+// fetched returns the columns that a load reads.
+func fetched(version *catalog.Version) (columns []change.Column) {
+	for i, column := range version.Table.Columns {
+		if !version.Unread[i] {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
 // rows returns the size of a chunk by key.
-func (r *reader) rows(table *change.Table, shrunk int) int {
-	if hasLOB(table) {
+func (r *reader) rows(version *catalog.Version, shrunk int) int {
+	if hasLOB(fetched(version)) {
 		return max(r.blocks>>shrunk, 1)
 	}
 	return max(r.blocks*rowsPerBlock>>shrunk, 1)
 }
 
 // suit sets the sessions up for a table. The driver holds each fetched LOB whole.
-func (r *reader) suit(table *change.Table) {
-	lobs := slices.ContainsFunc(table.Columns, func(c change.Column) bool { return c.IsLong() })
+func (r *reader) suit(version *catalog.Version) {
+	lobs := slices.ContainsFunc(fetched(version), func(c change.Column) bool { return c.IsLong() })
 	if lobs != r.lobs {
 		r.disconnect()
 		r.lobs = lobs
