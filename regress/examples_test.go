@@ -92,6 +92,7 @@ func exampleResults() map[string][2]string {
 		"rollup": {`SELECT ID, STATUS FROM ALL_ORDERS ORDER BY 1`, "100|SHIPPED 101|NEW 103|NEW"},
 		"computed": {`SELECT ID, GROSS, BAND, LAST_ACTION, CHANGED_AT FROM ORDERS ORDER BY 1`,
 			"100|307.38|small|update|2026-03-02T09:00:04 103|1476|large|insert|2026-03-02T09:00:04"},
+		"merge":   {`SELECT REGION, ID FROM ORDERS ORDER BY 1, 2`, "east|100 east|103 west|100 west|103"},
 		"fan-out": {`SELECT count(*) FROM ORDERS; SELECT ID FROM OPEN_ORDERS; SELECT ID, WAS, STATUS FROM STATUS_CHANGES`, "2 103 100|NEW|SHIPPED"},
 	}
 }
@@ -109,7 +110,7 @@ func askSQLite(t *testing.T, path, sql string) string {
 // An example that needs a server is only checked here. Those of the SQL servers run in sqltargets.
 func TestExamples(t *testing.T) {
 	f, files := examples(t)
-	for name, value := range map[string]string{"ORACLE_PASSWORD": "unused", "TARGET_PASSWORD": "unused"} {
+	for name, value := range map[string]string{"ORACLE_PASSWORD": "unused", "TARGET_PASSWORD": "unused", "REGION": ""} {
 		t.Setenv(name, value)
 	}
 	results := exampleResults()
@@ -124,7 +125,10 @@ func TestExamples(t *testing.T) {
 		}
 		switch result, known := results[name]; {
 		case known:
-			f.Succeed("run", file)
+			if f.Succeed("run", file); name == "merge" {
+				t.Setenv("REGION", "west")
+				f.Succeed("run", file)
+			}
 			if got := askSQLite(t, f.Path("controlfiles/"+name+".db"), result[0]); got != result[1] {
 				t.Errorf("%s gives %s, want %s", file, got, result[1])
 			}
