@@ -36,6 +36,8 @@ type Map struct {
 	Waits bool
 	// Filling says that a Rollup is being loaded. An update may then find no row: it makes one if it can, or else leaves that to the load.
 	Filling bool
+	// Unloaded says that its load had yet to begin when the map was made.
+	Unloaded bool
 	// Anew says that the first row may be one that empties the table.
 	Anew bool
 	// Outgoing says that an earlier run has met a DDL that ends this version, so the table may already have its next shape.

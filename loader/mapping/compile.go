@@ -82,6 +82,7 @@ func (m *Mapper) newRoute(table *change.Table, line grammar.MapTable) *route {
 		Named:  !strings.Contains(line.Schema+line.Target, "*"),
 	}
 	made.Waits, made.Filling = m.phase(made)
+	made.Unloaded = m.fills(made) != nil && m.fills(made).Through == nil
 	r := &route{
 		m: made, live: m.plan.Input.Kind == grammar.InputLogMiner,
 		tables: output.Kind == grammar.OutputSQL || output.Messages.Format == grammar.SQLText, onTruncate: m.plan.Mapping.OnTruncate,

@@ -190,7 +190,7 @@ func followsUnderMaps(s *stage) {
 func followsEdits(s *stage) {
 	s.begin("t (id NUMBER(3) PRIMARY KEY, a VARCHAR2(3), n NUMBER(3))")
 	s.insert(1, "one", 11)
-	lines := []string{"MapTable~T~copy,T", "MapTable~T~kept~Rollup", "Mask_Key~0123456789abcdef0123456789abcdef"}
+	lines := []string{"MapTable~T~copy,T", "MapTable~T~kept~Rollup", "MapTable~T~log~Audit", "Mask_Key~0123456789abcdef0123456789abcdef"}
 	s.must(s.run(lines...))
 	lines = append(lines, "MapColumn~*~N~amount", "MapResult~*~half~N / 2", "Mask~T~A~MASK_HASH(A)", "MapKey~copy~A")
 	wantError(s, s.run(lines...), change.Stop, "resync")
@@ -199,6 +199,7 @@ func followsEdits(s *stage) {
 	s.must(s.runWithCrashes(lines...))
 	s.want(`SELECT "ID", amount FROM "T" WHERE LENGTH("A") > 3 AND half = '11'`, "2|22")
 	s.want(`SELECT "ID", "N", amount FROM kept`, "1|11|NULL", "2|NULL|22")
+	s.want(`SELECT "ID", "N", amount FROM log`, "1|11|NULL", "2|NULL|22")
 
 	s.resync()
 	wantError(s, s.run(append(lines, "MapKey~kept~A")...), change.Stop, "unique index on exactly (A)", "make the table match")
@@ -249,7 +250,7 @@ func findsMappedRowsWithoutAKey(s *stage) {
 	s.want(`SELECT * FROM "copy"`, "1|d|update|c", "2|b|insert|NULL")
 	s.want(`SELECT * FROM kept`, "1|d|update|c", "2|b|insert|NULL", "2|b|insert|NULL")
 	s.resync()
-	wantError(s, s.run(lines...), change.Stop, "Rollup without a key", "move them")
+	wantError(s, s.run(lines...), change.Stop, "Rollup without a key", "move the rows")
 }
 
 func sharesWithAnotherLoader(s *stage) {

@@ -131,7 +131,7 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) (err erro
 			}
 			return t.fit(ctx, nil, m)
 		}
-	case m.Anew && t.knows(m), isCommon(m) && !t.knows(m) && t.settings.Create:
+	case m.Anew && t.knows(m), earlier == nil && t.reloads(m), isCommon(m) && !t.knows(m) && t.settings.Create:
 		// It only gains columns and room, so that need not wait for a truncate, which may never come.
 		err = t.renew(ctx, m, t.retyped(m))
 	case m.Anew || t.onDDL != grammar.DDLFollow:
@@ -145,8 +145,6 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) (err erro
 	case err != nil:
 	case later != nil:
 		t.pending[source] = &reshape{run: later, alters: true}
-	case m.Anew && m.Action == change.Rollup && len(m.Key) == 0 && earlier != nil && earlier.Waits:
-		return t.requireNoRows(ctx, m)
 	case m.Anew && !t.knows(m):
 		t.pending[source] = &reshape{run: func(ctx context.Context, first *change.Row) error {
 			if !first.Creates {
@@ -157,6 +155,9 @@ func (t *Target) prepareTable(ctx context.Context, source *change.Map) (err erro
 	}
 	return err
 }
+
+// reloads reports whether a load is about to add to a table that stays, under a map that may be new or edited.
+func (t *Target) reloads(m *change.Map) bool { return m.Unloaded && outlasts(m) && t.knows(m) }
 
 // knows reports whether the loader has had the map's table.
 func (t *Target) knows(m *change.Map) bool {

@@ -124,7 +124,7 @@ func (p *probe) table(ctx context.Context, source *change.Map) error {
 	switch {
 	case err != nil:
 		return err
-	case found == nil && p.knows(m) && !m.Waits:
+	case found == nil && p.knows(m) && !m.Waits && !p.reloads(m):
 		return p.gone(m)
 	case found == nil && !p.settings.Create:
 		return p.notCreated(m)
@@ -136,7 +136,7 @@ func (p *probe) table(ctx context.Context, source *change.Map) error {
 		return nil
 	}
 	p.check(destination(m), p.rights(ctx, found.name))
-	if m.Waits || m.Outgoing {
+	if m.Waits || m.Outgoing || p.reloads(m) {
 		p.note("%s was not compared, as a load or a DDL is about to change it", destination(m))
 		return nil
 	}

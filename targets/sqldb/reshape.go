@@ -61,15 +61,6 @@ func (t *Target) spare(ctx context.Context, m *change.Map) error {
 		WithCure("rename or empty that table, and run again; or leave the source's out with Exclude")
 }
 
-// requireNoRows comes before a load that nothing would keep from repeating them.
-func (t *Target) requireNoRows(ctx context.Context, m *change.Map) error {
-	if filled, err := t.holdsRows(ctx, t.session, m); err != nil || !filled {
-		return err
-	}
-	return change.Stopf("%s is a Rollup without a key, so a load would repeat the rows that %s holds", m.Label(), destination(m)).
-		WithCure("move them to another table, and run again")
-}
-
 // outlasts reports whether a map's table holds rows that no load brings back.
 func outlasts(m *change.Map) bool { return isCommon(m) || m.Action != change.Replicate }
 
