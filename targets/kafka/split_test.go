@@ -86,6 +86,25 @@ func TestSplitOfShiftedKeysComesOnce(t *testing.T) {
 	}, grammar.Transaction, grammar.ExactlyOnce)
 }
 
+func TestSplitBetweenTheMapsOfOneChange(t *testing.T) {
+	each(t, func(t *testing.T, model grammar.Model) {
+		for _, at := range []int{3, 4} {
+			r := fakeRig(t, model)
+			twin := *r.parts
+			twin.Name, r.more = "twin", []*change.Map{&twin}
+			rows := r.transaction("+1 a", "twin:+1 b", "+2 c", "twin:+2 d", "+3 e", "twin:+3 f")
+			for i := 1; i < len(rows); i += 2 {
+				rows[i].Address = rows[i-1].Address
+			}
+			if r.crash(true, rows, at) == nil {
+				t.Fatalf("nothing was committed before row %d", at)
+			}
+			must(t, r.commit(r.hasty(true), 2, rows))
+			r.wantNames("a", "b", "c", "d", "e", "f")
+		}
+	}, grammar.ExactlyOnce)
+}
+
 func TestMarksSurviveOtherCheckpointsTablesAndOrder(t *testing.T) {
 	each(t, func(t *testing.T, model grammar.Model) {
 		r := fakeRig(t, model)
