@@ -74,6 +74,9 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	if target, ok := s.Target.(change.Explainer); ok {
 		explanation = target.Explain(maps)
 	}
+	if mapper != nil && s.database == nil {
+		explanation.Remarks = append(explanation.Remarks, mapper.LoggingRemarks()...)
+	}
 	plan := s.outline(mapper)
 	plan.Rights, plan.Untested, plan.Notes = explanation.Rights, explanation.Untested, s.notes(onLines, explanation.Remarks, maps)
 	if connect && fault == nil {

@@ -141,7 +141,9 @@ func (s *scan) passUnloaded(r *route, out, row *change.Row) (bool, error) {
 		half.Op, half.Before = change.Insert, nil
 	}
 	*out = half
-	return s.pass(r, out, &half)
+	passes, err := s.pass(r, out, &half)
+	out.Rekeyed = r.mayChangeKey(row)
+	return passes, err
 }
 
 // passOrSkip lets a load lead past the logs that lack a column, and says what that costs.

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
@@ -62,6 +63,18 @@ func (c *compiler) inputsOf(o *output) (inputs []int) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(inputs)))
+}
+
+// LoggingRemarks names the tables that need all columns logged. It is for a source whose logging cannot be checked.
+func (m *Mapper) LoggingRemarks() (remarks []change.Remark) {
+	for _, table := range m.tables {
+		if i := slices.IndexFunc(m.routes[table], func(r *route) bool { return r.logs.All }); i >= 0 {
+			logs := m.routes[table][i].logs
+			remarks = append(remarks, change.Remark{Text: fmt.Sprintf(
+				"the logs must hold all columns of %s, for the %s at %s", table.FullName(), logs.Why, logs.At)})
+		}
+	}
+	return remarks
 }
 
 // MayNeedAll returns the lines that need all columns logged, unless they use only the key. It is for where the tables are not known.

@@ -10,12 +10,19 @@ import (
 // is a copy, as a checkpoint is scanned while the load goes on.
 type gate struct {
 	key []int
+	// needed are the columns that some map reads.
+	needed []int
 	// stages has one for each side of the boundary that a row may be on, before and after its change.
 	stages [2][2]change.Stage
 }
 
-func newGate(table *change.Table, l *load) *gate {
+func (s *Source) gate(table *change.Table, l *load) *gate {
 	g := &gate{key: indexes(table, l.Key)}
+	for i, column := range table.Columns {
+		if s.plan.Mapping.Reads(table.Owner, table.Name, column.Name) {
+			g.needed = append(g.needed, i)
+		}
+	}
 	for before := range 2 {
 		for after := range 2 {
 			g.stages[before][after] = change.Stage{Load: l.Load, Before: before == 1, After: after == 1}
@@ -51,7 +58,8 @@ func (g *gate) judge(row *change.Row) (stage *change.Stage, obstacle string) {
 		}
 		return 0
 	}
-	if stage = &g.stages[side(old)][side(now)]; stage.After && !stage.Before && slices.ContainsFunc(row.After, change.Value.IsAbsent) {
+	stage = &g.stages[side(old)][side(now)]
+	if stage.After && !stage.Before && slices.ContainsFunc(g.needed, func(i int) bool { return row.After[i].IsAbsent() }) {
 		obstacle = "a row got a key in the loaded part, and the redo does not hold all its columns"
 	}
 	return stage, obstacle
@@ -98,7 +106,7 @@ func (s *Source) survey(rows change.Rows) (survey, error) {
 			if !seen {
 				l = s.loads[row.Table.FullName()]
 				if loads[row.Table] = l; l != nil {
-					found.gates[row.Table] = newGate(row.Table, l)
+					found.gates[row.Table] = s.gate(row.Table, l)
 				}
 			}
 			found.created = found.created || row.Creates
@@ -118,7 +126,7 @@ func (s *Source) survey(rows change.Rows) (survey, error) {
 		loads[table].restart(table.FullName(), obstacle)
 	}
 	for table := range found.gates {
-		found.gates[table] = newGate(table, loads[table])
+		found.gates[table] = s.gate(table, loads[table])
 	}
 	return found, nil
 }
