@@ -240,13 +240,7 @@ func (a *applier) stepAside(ctx context.Context, e *edit) (moved bool, err error
 		if err := a.waiting.wake(ctx, e); err != nil {
 			return false, err
 		}
-		if err := a.waiting.remove(ctx, e); err != nil {
-			return false, err
-		}
-		for _, i := range step.changed(nil) {
-			e.before[i] = step.after[i]
-		}
-		return true, a.waiting.put(ctx, e)
+		return true, a.waiting.moved(ctx, e, &step)
 	}
 	return false, nil
 }

@@ -113,6 +113,15 @@ func rollsUpAtRandom(s *stage) {
 	}
 }
 
+func TestRollupKeepsAWaitingDeletedRowFromTheNextWithItsROWID(t *testing.T) {
+	r, m := newRig(t), partMap()
+	m.Action = change.Rollup
+	r.must(r.load(r.prepared(m), insert(m, 1, 1, "a"), insert(m, 2, 2, "b"), insert(m, 3, 3, "dead")))
+	r.must(r.load(r.prepared(m), update(m, 1, 1, "a", 2, "a"), update(m, 2, 2, "b", 3, "b"),
+		insert(m, 2, 7, "c"), update(m, 1, 2, "a", 4, "a"), update(m, 2, 7, "c", 7, "d")))
+	r.want("SELECT * FROM part", "3|b", "4|a", "7|d")
+}
+
 func TestRollupRowsThatCannotWait(t *testing.T) {
 	r, m := newRig(t), newMap("PART", nil, numberColumn("ID", 9, 0), typed("NAME", change.Varchar))
 	m.Key, m.Action = []int{0}, change.Rollup

@@ -154,6 +154,24 @@ func (r *waitingRoom) remove(ctx context.Context, e *edit) error {
 	return r.eachUnique(ctx, e, e.after, forget, e.ordinal)
 }
 
+// moved notes that a waiting edit's row has taken a step. One that has lost its ROWID to a newer row does not get it back.
+func (r *waitingRoom) moved(ctx context.Context, e, step *edit) error {
+	var deleted bool
+	if err := r.store.scan(ctx, r.store.statement("SELECT place IS NULL FROM edits WHERE ordinal = ?"), []any{e.ordinal}, &deleted); err != nil {
+		return roomError(err)
+	}
+	if err := r.remove(ctx, e); err != nil {
+		return err
+	}
+	for _, i := range step.changed(nil) {
+		e.before[i] = step.after[i]
+	}
+	if err := r.put(ctx, e); err != nil || !deleted {
+		return err
+	}
+	return r.exec(ctx, "UPDATE edits SET place = NULL WHERE ordinal = ?", e.ordinal)
+}
+
 // wake makes those edits next that want a value which e's row has given up.
 func (r *waitingRoom) wake(ctx context.Context, e *edit) error {
 	return r.eachUnique(ctx, e, e.before, "UPDATE edits SET turn = ?2 - ordinal WHERE ordinal IN (SELECT ordinal FROM wants WHERE value = ?1)", wokenTurn)
