@@ -16,7 +16,7 @@ import (
 // followCure runs the resync that a failed command prints.
 func (l *load) followCure(failed program.Result) program.Result {
 	l.t.Helper()
-	cure := regexp.MustCompile(`"redoload (resync [^"]*)"`).FindStringSubmatch(failed.Stderr)
+	cure := regexp.MustCompile(`redoload (resync [^"\n]*)`).FindStringSubmatch(failed.Stderr)
 	if cure == nil {
 		l.t.Fatalf("there is no resync in:\n%s", failed.Stderr)
 	}
@@ -143,6 +143,19 @@ func TestAResyncOfOneMapLeadsPastNewROWIDs(t *testing.T) {
 	l.playAll()
 	l.followCure(l.run(1, "HR.STAFF (two) is keyed by ROWID"))
 	l.wantRows("SELECT pay FROM one UNION ALL SELECT pay FROM two", "2", "2")
+}
+
+func TestAResyncStatesTheGapThatADDLLeavesInAHistory(t *testing.T) {
+	t.Parallel()
+	l := fromDatabase(t, staff+ada+`ALTER TABLE hr.staff ADD (grade NUMBER(2) DEFAULT 3 NOT NULL);
+		INSERT INTO hr.staff VALUES (2, 'Bea', NULL, 1, 5); COMMIT;`, toSQLite,
+		"MapTable~STAFF~one", "MapTable~STAFF~kept~Rollup", "MapTable~STAFF~history~Audit")
+	l.playCommits(1)
+	l.run(0)
+	l.playAll()
+	l.followCure(l.run(1, "HR.STAFF")).Want(t, 0, "Audit and Rollup maps of HR.STAFF have a gap")
+	l.wantRows("SELECT id, grade FROM one UNION ALL SELECT id, grade FROM kept", "1|3", "2|5", "1|3", "2|5")
+	l.wantRows("SELECT audit_action, id, grade FROM history", "read|1|NULL", "insert|2|5")
 }
 
 func TestCheckNotesTheLoggingThatFilesNeed(t *testing.T) {
