@@ -135,7 +135,7 @@ func headerName() field {
 func headerValue() field {
 	return field{name: "VALUE", secret: true, read: func(v value) (any, *mistake) {
 		if !httpguts.ValidHeaderFieldValue(v.verbatim()) {
-			return nil, v.mistakef("a header's value cannot hold a line break or another control character")
+			return nil, v.mistakef("a header's value cannot hold a line break or another control character; remove it from the file or variable that gives the value")
 		}
 		return v.verbatim(), nil
 	}}

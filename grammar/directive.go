@@ -119,7 +119,11 @@ func (l *line) readFields() bool {
 	d := l.directive
 	if extra := l.extra(); len(extra) > 0 && d.needless == "" {
 		// A stray ~ has shifted the fields, so what they hold says little.
-		l.fail(extra[0].mistakef("too many fields for %s; a value that holds a ~ needs quotes", d.form()))
+		cure := "a value that holds a ~ needs quotes"
+		if slices.ContainsFunc(l.values, func(v value) bool { return slices.ContainsFunc(v.pieces, func(p piece) bool { return p.joins }) }) {
+			cure += `, and a line that ends in \ takes in the next`
+		}
+		l.fail(extra[0].mistakef("too many fields for %s; %s", d.form(), cure))
 		return false
 	}
 	for i, f := range d.fields {

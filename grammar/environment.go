@@ -33,7 +33,7 @@ func lookUp(file *source, token lexer.Token) (string, *mistake) {
 		return "", mistakef(offset, "this ${ is not closed with }")
 	}
 	if strings.Contains(inside, "${") {
-		return "", mistakef(offset, "a ${...} cannot hold another")
+		return "", mistakef(offset, "a ${...} cannot hold another; write plain text in it")
 	}
 	if path, ok := strings.CutPrefix(inside, "file:"); ok && strings.TrimSpace(path) != "" {
 		text, err := file.contentOf(strings.TrimSpace(path))

@@ -79,7 +79,7 @@ func (p parser) addQuoted(v *value, q *quotedSyntax) {
 				v.line.fail(typographic(q.Open.Pos.Offset + i))
 			}
 		}
-		v.line.fail(mistakef(q.Open.Pos.Offset, "this quote is not closed; end the text with %c, or put the whole value in the other kind of quotes", quote))
+		v.line.fail(mistakef(q.Open.Pos.Offset, "this quote is not closed; end the text with %c, and write a %[1]c within it twice", quote))
 		return
 	}
 	v.add(piece{kind: quoteMark, text: q.Close.Value, quote: quote}, *q.Close)

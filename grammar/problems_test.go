@@ -22,13 +22,13 @@ func testRefusals(t *testing.T, cases []refusal) {
 
 func TestLineMistakes(t *testing.T) {
 	testRefusals(t, []refusal{
-		{"State~'run", toFile, `1:7: this quote is not closed; end the text with ', or put the whole value in the other kind of quotes`},
+		{"State~'run", toFile, `1:7: this quote is not closed; end the text with ', and write a ' within it twice`},
 		{"kafka~Topic~‘a’,‘b’", toKafka, `1:13: this is a typographic quote, as word processors make them; type ' or " in its place`},
 		{"State~caf\xe9\xe9", toFile, "1:10: this character is not valid UTF-8, so the file may be in Windows-1252 (ANSI); save the file as UTF-8"},
 		{"State~'a\x1bb'", toFile, "1:9: this is the control character U+001B; remove it"},
 		{"State~${RL_UNSET}", toFile, "1:7: the environment variable RL_UNSET is not set; set it, or write ${RL_UNSET:-default}"},
 		{"State~${RL_WORD", toFile, "1:7: this ${ is not closed with }"},
-		{"State~${A:-${B}}", toFile, "1:7: a ${...} cannot hold another"},
+		{"State~${A:-${B}}", toFile, "1:7: a ${...} cannot hold another; write plain text in it"},
 		{"State~${A:=b}", toFile, "1:7: this is not a replacement; write ${NAME}, ${NAME:-default} or ${file:PATH}"},
 		{"State~${file:absent}", toFile, "1:7: cannot read the file that this ${file:...} names: no such file or directory"},
 		{"State~${file:latin1}", toFile, "1:7: cannot read the file that this ${file:...} names: it is not valid UTF-8; save the file as UTF-8"},
@@ -89,7 +89,7 @@ func TestValueMistakes(t *testing.T) {
 		{"Output_Failure~~0", toFile, `1:17: TRIES must be a whole number from 1 to 2147483647, in digits only, not "0"`},
 		{"Memory~512", toFile, `1:8: SIZE must be at least 1MiB, not "512"`},
 		{"Memory~1,5G", toFile, `1:8: SIZE must be a size such as 64MiB, 512M or 1.5GB, not "1,5G"`},
-		{"Memory~9999999T", toFile, `1:8: "9999999T" is too large for a size`},
+		{"Memory~9999999T", toFile, `1:8: "9999999T" is too large for a size; write a smaller one`},
 		{"redo~checksums~off", toFile, `1:16: unknown answer "off" (yes, no)`},
 		{"oracle~timezone~Local", toFile, `1:17: "Local" would depend on the machine that runs the loader; ` + zones},
 		{"oracle~dbtimezone~+15:00", toFile, `1:19: unknown time zone "+15:00"; ` + zones},

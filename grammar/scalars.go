@@ -63,7 +63,7 @@ func size(name string, least uint64) field {
 		}
 		n, err := humanize.ParseBytes(match[1] + match[2])
 		if err != nil || n > math.MaxInt64 {
-			return nil, v.mistakef("%s is too large for a size", v)
+			return nil, v.mistakef("%s is too large for a size; write a smaller one", v)
 		}
 		if n < least {
 			return nil, v.mistakef("%s must be at least %s, not %s", name, strings.ReplaceAll(humanize.IBytesN(least, 1), " ", ""), v)

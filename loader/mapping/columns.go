@@ -50,7 +50,7 @@ func (c *compiler) addColumns() {
 		}
 	}
 	if len(c.outputs) == 0 && len(masked) > 0 {
-		c.failAt(grammar.Place{}, "%s has no column left; exclude fewer, or leave the table out with Exclude", c.route.m.Label())
+		c.fail(c.excluding(0), "%s has no column left; exclude fewer, or leave the table out with Exclude", c.route.m.Label())
 	}
 }
 
@@ -251,12 +251,12 @@ func (c *compiler) checkColumns() {
 				spot = first.named
 			}
 			if spot == (grammar.Spot{}) {
-				spot.At.File, cure = c.mapper.plan.File, "rename the table's with MapColumn"
+				spot, cure = c.origin(), fmt.Sprintf("rename the table's own with MapColumn~%s~%s~NEW_NAME", c.route.m.Name, o.Name)
 			}
 			c.fail(spot, "%s would have two columns named %s; %s", c.route.m.Label(), o.Name, cure)
 		}
 		if seen[o.Name] = o; o.Type == change.Unsupported && o.source >= 0 && c.problems == nil {
-			c.failAt(grammar.Place{}, "the column %s of %s has the type %s, which is not supported by this version; leave it out with MapExclude~%s~%[1]s",
+			c.fail(c.origin(), "the column %s of %s has the type %s, which is not supported by this version; leave it out with MapExclude~%s~%[1]s",
 				c.table.Columns[o.source].Name, c.table.FullName(), o.Declared, c.route.m.Name)
 		}
 	}

@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ type compiler struct {
 	*finder
 	mapper *Mapper
 	route  *route
+	given  grammar.MapTable
 	// lines are those that name the map.
 	lines   []*grammar.MapLine
 	outputs []output
@@ -49,11 +49,11 @@ func (m *Mapper) compileTable(table, earlier *change.Table) (routes []*route, pr
 	names := m.finderFor(table, earlier)
 	lines := mapTablesOf(m.plan, table.Owner, table.Name)
 	for i, line := range lines {
-		c := &compiler{finder: names, mapper: m, route: m.newRoute(table, line)}
+		c := &compiler{finder: names, mapper: m, route: m.newRoute(table, line), given: line}
 		made := c.route.m
 		made.Anew = earlier == nil && m.tables != nil || earlier != nil && m.routes[earlier][i].m.Waits
 		if slices.ContainsFunc(routes, func(r *route) bool { return strings.EqualFold(r.m.Name, made.Name) }) {
-			c.failAt(line.Tables.At, "%s already has a map named %s; give this one another name", table.FullName(), made.Name)
+			c.fail(line.Tables.Spot(), "%s already has a map named %s; give this one another name", table.FullName(), made.Name)
 		}
 		if c.route.argument = table.FullName(); len(lines) > 1 || made.Action == change.Audit {
 			c.route.argument = made.Path()
@@ -71,6 +71,16 @@ func (m *Mapper) compileTable(table, earlier *change.Table) (routes []*route, pr
 		m.remember(table, names.asked)
 	}
 	return routes, problems
+}
+
+// origin returns the MapTable line that gives the map, or else the Table line that selects its table.
+func (c *compiler) origin() grammar.Spot {
+	for _, p := range slices.Concat([]grammar.Pattern{c.given.Tables}, c.mapper.plan.Selection.Tables) {
+		if p.At.Line > 0 && p.Matches(c.table.Owner, c.table.Name) {
+			return p.Spot()
+		}
+	}
+	return grammar.Spot{At: grammar.Place{File: c.mapper.plan.File}}
 }
 
 func (m *Mapper) newRoute(table *change.Table, line grammar.MapTable) *route {
@@ -171,11 +181,6 @@ func (c *compiler) doubt(spot grammar.Spot) bool {
 
 func (c *compiler) fail(spot grammar.Spot, format string, args ...any) {
 	c.problems = append(c.problems, spot.Problem(fmt.Sprintf(format, args...)))
-}
-
-// failAt is for a mistake that has no line to show, and may have no place.
-func (c *compiler) failAt(at grammar.Place, format string, args ...any) {
-	c.fail(grammar.Spot{At: cmp.Or(at, grammar.Place{File: c.mapper.plan.File})}, format, args...)
 }
 
 // didYouMean returns the end of a message on a name that is none of these.

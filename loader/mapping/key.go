@@ -50,7 +50,7 @@ func (c *compiler) chooseKey() {
 func (c *compiler) namedBy(line *grammar.Key) (key []int) {
 	for _, name := range line.Columns {
 		column := c.find(name)
-		if c.doubt(grammar.Spot{At: line.Tables.At}); column >= 0 && !c.table.Columns[column].Type.IsLOB() {
+		if c.doubt(line.Tables.Spot()); column >= 0 && !c.table.Columns[column].Type.IsLOB() {
 			key = append(key, column)
 			continue
 		}
@@ -58,7 +58,7 @@ func (c *compiler) namedBy(line *grammar.Key) (key []int) {
 		if column < 0 && c.route.live && !c.route.m.Waits {
 			cure += fmt.Sprintf(`. If the column comes from a DDL that the loader has not reached, run "redoload resync FILE %s"`, c.table.FullName())
 		}
-		c.failAt(line.Tables.At, "%s has no column %s that can be part of a key; %s", c.table.FullName(), name, cure)
+		c.fail(line.Tables.Spot(), "%s has no column %s that can be part of a key; %s", c.table.FullName(), name, cure)
 	}
 	return key
 }
@@ -69,7 +69,7 @@ func (c *compiler) inherit(sources []int) {
 	for _, source := range sources {
 		i, name := c.outputOf(source), c.table.Columns[source].Name
 		if i < 0 {
-			c.failAt(c.excluding(source), "%s is part of the key of %s, so a copy cannot do without it; name another key with MapKey~%s~COLUMN,..., "+
+			c.fail(c.excluding(source), "%s is part of the key of %s, so a copy cannot do without it; name another key with MapKey~%s~COLUMN,..., "+
 				"or hide it with Mask~%s~%[1]s~MASK_HASH(%[1]s)", name, c.table.FullName(), m.Name, c.table.FullName())
 			continue
 		}
@@ -90,11 +90,11 @@ func (c *compiler) inherit(sources []int) {
 }
 
 // excluding returns the place of the first name that leaves a column out.
-func (c *compiler) excluding(source int) (at grammar.Place) {
+func (c *compiler) excluding(source int) (at grammar.Spot) {
 	c.each(grammar.MapExclude, func(line *grammar.MapLine) {
 		for _, name := range line.Columns {
-			if at.Line == 0 && slices.Contains(c.hidden(name), source) {
-				at = name.At
+			if at.At.Line == 0 && slices.Contains(c.hidden(name), source) {
+				at = name.Spot
 			}
 		}
 	})

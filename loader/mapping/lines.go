@@ -84,8 +84,8 @@ func (r *review) checkTables(keyword string, p grammar.Pattern) []*change.Table 
 				names = append(names, t.FullName())
 			}
 		}
-		r.problems = append(r.problems, grammar.Problem{At: p.At, Message: fmt.Sprintf("%s %s matches no selected table%s", keyword, p,
-			didYouMean(p.String(), names, "correct the name, select the table with a Table line, or remove this one"))})
+		r.problems = append(r.problems, p.Spot().Problem(fmt.Sprintf("%s %s matches no selected table%s", keyword, p,
+			didYouMean(p.String(), names, "correct the name, select the table with a Table line, or remove this one"))))
 	}
 	return matched
 }
@@ -145,7 +145,7 @@ func (r *review) checkColumn(keyword string, name grammar.Name, tables []*change
 	}
 	of := tables[0].FullName() + " has no column"
 	if len(tables) > 1 {
-		of = "none of its tables has a column"
+		of = "no table of this line has a column"
 	}
 	if name.IsPattern() {
 		r.note(name.At, "%s has no effect: %s %s", keyword, of, name.Text)

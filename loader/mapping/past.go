@@ -159,7 +159,7 @@ func (m *Mapper) noteGone(tables []*change.Table, routes []*route) error {
 			}
 			if what := r.reveals(m.routes[old]); what != "" {
 				return change.Stopf("%s is now %s, and under that name the target would get %s", old.FullName(), table.FullName(), what).
-					WithCure("make its lines match both names, with a * in each TABLE and MAP, such as %s*; or Exclude~%[1]s", table.FullName())
+					WithCure("repeat its lines for the new name, with a * after each TABLE and MAP so that they can wait for it, such as %s*; or Exclude~%[1]s", table.FullName())
 			}
 		}
 	}

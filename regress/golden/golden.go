@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -45,19 +46,19 @@ func Run(t *testing.T, path string, run func(t *testing.T, input string) string)
 }
 
 // HasEveryMessage fails for each message in the package's code whose words are neither in its tests
-// nor in its testdata. A message is any text of three words or more. Those that begin like one
-// of unreachable are let off, and so are the texts of the manual.
-func HasEveryMessage(t *testing.T, unreachable ...string) {
+// nor in its testdata. A message is any text of three words or more, but for the manual's.
+// An exemption is the start of a text, or the name of a file.
+func HasEveryMessage(t *testing.T, exempt ...string) {
 	var code []string
 	var tested strings.Builder
 	sources, _ := filepath.Glob("*.go")
 	data, _ := filepath.Glob("testdata/*.txt")
 	for _, path := range sources {
-		if !strings.HasSuffix(path, "_test.go") {
+		if strings.HasSuffix(path, "_test.go") {
+			eachText(t, path, func(_ token.Position, text string) { tested.WriteString(text) })
+		} else {
 			code = append(code, path)
-			continue
 		}
-		eachText(t, path, func(_ token.Position, text string) { tested.WriteString(text) })
 	}
 	for _, path := range data {
 		tested.WriteString(read(t, path))
@@ -65,14 +66,12 @@ func HasEveryMessage(t *testing.T, unreachable ...string) {
 	sentence, verb := regexp.MustCompile(`[a-z]+ [a-z]+ [a-z]+`), regexp.MustCompile(`%[\[\]\d.#+]*[a-zA-Z%]`)
 	for _, path := range code {
 		eachText(t, path, func(at token.Position, text string) {
-			for _, start := range unreachable {
-				if strings.HasPrefix(text, start) {
-					return
-				}
+			if slices.ContainsFunc(exempt, func(e string) bool { return e == path || strings.HasPrefix(text, e) }) {
+				return
 			}
 			for _, words := range verb.Split(text, -1) {
 				if sentence.MatchString(text) && !strings.Contains(tested.String(), words) {
-					t.Errorf("%s: no test has this message; add a case to testdata/messages.txt, and run with -update: %s", at, text)
+					t.Errorf("%s: no test has this message; add a case to the package's testdata/messages.txt, and run its tests with -update: %s", at, text)
 					return
 				}
 			}
