@@ -10,6 +10,9 @@ import (
 	"github.com/redoload/redoload/loader/mapping/eval"
 )
 
+// mostAdded bounds the columns that a map has beyond the number of its table's.
+const mostAdded = 4096
+
 // output is one column of a map in the making.
 type output struct {
 	change.Column
@@ -42,6 +45,10 @@ func (c *compiler) addColumns() {
 	}
 	c.each(grammar.MapColumn, c.rename)
 	for _, line := range c.lines {
+		if len(c.outputs) >= len(masked)+mostAdded && (line.Kind == grammar.MapResult || line.Kind == grammar.VirtualColumn) {
+			c.fail(line.As.Spot, "%s would have more than %d computed and virtual columns; divide them among several maps", c.route.m.Label(), mostAdded)
+			break
+		}
 		switch line.Kind {
 		case grammar.MapResult:
 			c.addResult(line, masked)

@@ -11,8 +11,8 @@ import (
 )
 
 func (m *Mapper) note(at grammar.Place, format string, args ...any) {
-	if note := (grammar.Note{At: at, Text: fmt.Sprintf(format, args...)}); !slices.Contains(m.Notes, note) {
-		m.Notes = append(m.Notes, note)
+	if note := (grammar.Note{At: at, Text: fmt.Sprintf(format, args...)}); !m.noted[note] {
+		m.Notes, m.noted[note] = append(m.Notes, note), true
 	}
 }
 

@@ -33,6 +33,7 @@ type Mapper struct {
 	deferred []deferred
 	// warned has the warnings that the run has given. Where it is nil, none is given.
 	warned map[string]bool
+	noted  map[grammar.Note]bool
 	// loads are the unfinished ones, by table. staged says that the next rows may have a Stage.
 	loads  map[string]change.Load
 	staged bool
@@ -58,7 +59,7 @@ func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Map
 func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMessage, layout change.Layout) (*Mapper, error) {
 	m := &Mapper{
 		plan: plan, layout: layout, routes: map[*change.Table][]*route{}, lines: map[[2]string]int{},
-		used: map[grammar.Name]bool{}, warned: map[string]bool{},
+		used: map[grammar.Name]bool{}, warned: map[string]bool{}, noted: map[grammar.Note]bool{},
 		reshapes: plan.Mapping.OnTruncate != grammar.TruncateApply,
 	}
 	var err error

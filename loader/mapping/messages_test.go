@@ -45,6 +45,19 @@ func TestMessages(t *testing.T) {
 	})
 }
 
+func TestAMapHasALimitOfColumns(t *testing.T) {
+	t.Chdir(t.TempDir())
+	s, lines := scene{T: t, tables: map[string]*change.Table{}}, strings.Builder{}
+	s.define("HR.T (id NUMBER)")
+	for i := range mostAdded + 2 {
+		fmt.Fprintf(&lines, "VirtualColumn~t~SCN~c%d\n", i)
+	}
+	const want = "load.ini:4097:21: HR.T would have more than 4096 computed and virtual columns; divide them among several maps\n"
+	if err := s.play(lines.String()); !strings.HasPrefix(fmt.Sprint(err), want) {
+		t.Errorf("got %v", err)
+	}
+}
+
 type scene struct {
 	*testing.T
 	tables map[string]*change.Table
