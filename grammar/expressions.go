@@ -39,7 +39,7 @@ func readExpression(v value) (*Expression, *mistake) {
 	return nil, e.mistake(err)
 }
 
-// written returns an expression on one line. Only a continuation that ends a -- comment still shows.
+// written returns an expression on one line, with plain spaces. Only a continuation that ends a -- comment still shows.
 func written(v value) string {
 	var text strings.Builder
 	remark := false
@@ -47,7 +47,7 @@ func written(v value) string {
 		switch {
 		case p.joins && remark:
 			text.WriteString(` \ `)
-		case p.joins:
+		case p.joins, p.kind == spacing && p.quote == 0:
 			text.WriteString(" ")
 		default:
 			text.WriteString(v.line.show(p.from, p.to))

@@ -21,7 +21,7 @@ func TestExpressionsAsTheyAreTyped(t *testing.T) {
 		{typed: `A = 'a~b ! c # d'`},
 		{typed: `A = q'[it's ~ ! "]' OR A = Q'!'!'`, want: `A = 'it''s ~ ! "' OR A = ''''`},
 		{typed: "A = '“a”\u00a0 ’'"},
-		{typed: "a\u00a0is\u200bnot\tnull", want: "A IS NOT NULL"},
+		{typed: "a\u00a0is\u200bnot\tnull", want: "A IS NOT NULL", shown: "a is not null"},
 		{typed: `A = ${RL_WORD}`, want: `A = 'orders'`},
 		{typed: `A-${RL_LESS}`, want: `A - -5.5`},
 		{typed: `A LIKE'${RL_ODD}%'`, want: `A LIKE 'a~b ! ''c" ${RL_WORD} \%'`},

@@ -58,7 +58,8 @@ func runCase(t *testing.T, dir string) {
 	if format := regexp.MustCompile(`(?m)~(XML|CSV|SQL)$`).FindStringSubmatch(f.Read("load.ini")); format != nil {
 		messages = "expected." + strings.ToLower(format[1])
 	}
-	want(messages, first.Stdout+second.Stdout+f.Read("changes.jsonl"))
+	sent := regexp.MustCompile(`("op":"\w"),"ts_ms":\d+,"ts_us":\d+,"ts_ns":\d+`) // Debezium's messages say when they were made
+	want(messages, sent.ReplaceAllString(first.Stdout+second.Stdout+f.Read("changes.jsonl"), "$1"))
 	want("expected.err", complaint(first))
 	if _, err := os.Stat(f.Path("copy.db")); err == nil {
 		want("expected.db", tables(t, f.Path("copy.db")))

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -30,8 +31,9 @@ func TestEveryMessageHasATest(t *testing.T) {
 //	# gone NAME                 an earlier run has seen it dropped
 //	# object NAME               the table gets another object id
 //	# waits NAME                the table is still to be loaded, until "loads"
+//	# unloadable                what a load would say of the first map of HR.STAFF, were its target full, or its rows without ROWIDs
 //	# was LINE                  a line of the file that the position was saved with
-//	# update, truncate, resync, move    a change to HR.STAFF; the update has only ID = 1 and a new SALARY of 0
+//	# update, truncate, move    a change to HR.STAFF; the update has only ID = 1 and a new SALARY of 0
 func TestMessages(t *testing.T) {
 	golden.Run(t, "testdata/messages.txt", func(t *testing.T, input string) string {
 		t.Chdir(t.TempDir())
@@ -137,7 +139,7 @@ func (s *scene) play(input string) error {
 	if err != nil {
 		return err
 	}
-	for _, note := range m.Notes {
+	for _, note := range slices.Concat(m.Idle(), IdleExcludes(m.plan.Selection, slices.Collect(maps.Values(s.tables)))) {
 		s.said = append(s.said, fmt.Sprintf("%s: note: %s", note.At, note.Text))
 	}
 	if len(stored) > 0 {
@@ -153,7 +155,7 @@ func (s *scene) play(input string) error {
 }
 
 func (s *scene) step(m *Mapper, verb, rest string) (err error) {
-	row := change.Row{Table: s.tables["HR.STAFF"], Commit: &change.Commit{SCN: 8}, SCN: 7, Op: change.Truncate, Own: verb == "resync", Last: true}
+	row := change.Row{Table: s.tables["HR.STAFF"], Commit: &change.Commit{SCN: 8}, SCN: 7, Op: change.Truncate, Last: true}
 	switch verb {
 	case "ddl":
 		s.define(rest)
@@ -161,6 +163,14 @@ func (s *scene) step(m *Mapper, verb, rest string) (err error) {
 		return err
 	case "loads":
 		_, err = m.Follow(m.Due(change.Checkpoint{}))
+		return err
+	case "unloadable":
+		r := m.routes[row.Table][0]
+		if err = r.holdsRows("its table"); r.isMixed() {
+			return errors.Join(err, r.outline().Unemptiable())
+		} else if r.m.Action == change.Audit {
+			return errors.Join(err, r.namelessRows(), errors.New(r.gap(&row)))
+		}
 		return err
 	case "move":
 		row.Op, row.Moves, row.SQL = change.DDL, true, "ALTER TABLE staff MOVE"

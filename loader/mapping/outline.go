@@ -23,7 +23,7 @@ type Outline struct {
 
 // Outlines returns the maps of the tables. It needs no target, and passes over the lines that do not fit: a run reports those.
 func Outlines(plan *grammar.Plan, tables []*change.Table) []Outline {
-	m := &Mapper{plan: plan, pasts: map[string]*past{}, used: map[grammar.Name]bool{}}
+	m := &Mapper{plan: plan, pasts: map[string]*past{}, used: map[grammar.Name]bool{}, noted: map[grammar.Note]bool{}}
 	routes, _ := m.compileAll(tables)
 	schemas := make([]string, len(routes))
 	for i, r := range routes {
