@@ -32,6 +32,7 @@ func TestEveryMessageHasATest(t *testing.T) {
 //	# object NAME               the table gets another object id
 //	# waits NAME                the table is still to be loaded, until "loads"
 //	# unloadable                what a load would say of the first map of HR.STAFF, were its target full, or its rows without ROWIDs
+//	# logging                   what the maps ask of the logs
 //	# was LINE                  a line of the file that the position was saved with
 //	# update, truncate, move    a change to HR.STAFF; the update has only ID = 1 and a new SALARY of 0
 func TestMessages(t *testing.T) {
@@ -172,6 +173,11 @@ func (s *scene) step(m *Mapper, verb, rest string) (err error) {
 			return errors.Join(err, r.namelessRows(), errors.New(r.gap(&row)))
 		}
 		return err
+	case "logging":
+		for _, remark := range m.LoggingRemarks() {
+			s.said = append(s.said, remark.Text)
+		}
+		return nil
 	case "move":
 		row.Op, row.Moves, row.SQL = change.DDL, true, "ALTER TABLE staff MOVE"
 	case "update":
