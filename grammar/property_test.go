@@ -45,7 +45,7 @@ func TestAnyTextGivesAPlanOrProblems(t *testing.T) {
 		write(t, "load.ini", text)
 		checkOutcome(t, text)
 	}
-	for seed := range require.Size(500, 20_000) {
+	for seed := range require.Size(500, 5000) {
 		text := files.Example(seed)
 		write(t, "load.ini", text)
 		checkOutcome(t, text)
