@@ -23,13 +23,25 @@ func sqlField(name string) field {
 func readExpression(v value) (*Expression, *mistake) {
 	e := &Expression{Written: written(v), line: v.line}
 	var text strings.Builder
-	for _, p := range v.pieces {
+	opening := -1
+	for i, p := range v.pieces {
 		if p.kind == replaced && p.quote == 0 && strings.ContainsAny(p.text, `,'()=<>|`) {
 			return nil, mistakef(p.from, "a ${...} gives one number or one text, and this one seems to hold a list or SQL; "+
 				"write that here or in an included file, or put the ${...} in single quotes if it is text")
 		}
 		e.pieces = append(e.pieces, expressionPiece{parsed: text.Len(), written: p.from, fixed: p.kind != plain})
 		text.WriteString(sqlText(p))
+		switch {
+		case p.kind != quoteMark || p.quote != '"':
+		case opening < 0:
+			opening = i
+		default:
+			first := &e.pieces[opening]
+			if shown := v.line.show(first.written, p.to); strings.Contains(shown, "${") {
+				first.name, first.shown = strings.Trim(text.String()[first.parsed:], `"`), shown
+			}
+			opening = -1
+		}
 	}
 	e.pieces = append(e.pieces, expressionPiece{parsed: text.Len(), written: v.to, fixed: true})
 	var err error
@@ -77,10 +89,11 @@ func sqlText(p piece) string {
 	return " '" + p.text + "' "
 }
 
+// isDecimal is false for digits such as 00501, which as a number would lose their zeros.
 func isDecimal(text string) bool {
 	digits := func(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return digits(whole) && (!pointed || digits(fraction))
+	return digits(whole) && (whole == "0" || whole[0] != '0') && (!pointed || digits(fraction))
 }
 
 // mistake places an error of the expression's parser or compiler.
@@ -90,10 +103,14 @@ func (e *Expression) mistake(err error) *mistake {
 		return mistakef(e.pieces[0].written, "%s", err)
 	}
 	p := e.pieces[max(0, sort.Search(len(e.pieces), func(i int) bool { return e.pieces[i].parsed > fault.Offset })-1)]
-	if p.fixed {
-		return mistakef(p.written, "%s", fault.Text)
+	text := fault.Text
+	if p.name != "" {
+		text = strings.Replace(text, "column "+expression.QuoteName(p.name), "column "+p.shown, 1)
 	}
-	return mistakef(p.written+fault.Offset-p.parsed, "%s", fault.Text)
+	if p.fixed {
+		return mistakef(p.written, "%s", text)
+	}
+	return mistakef(p.written+fault.Offset-p.parsed, "%s", text)
 }
 
 // Spot returns where the expression starts.

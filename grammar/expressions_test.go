@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"testing"
+
+	"github.com/redoload/redoload/grammar/expression"
 )
 
 func TestExpressionsAsTheyAreTyped(t *testing.T) {
@@ -24,6 +26,7 @@ func TestExpressionsAsTheyAreTyped(t *testing.T) {
 		{typed: "a\u00a0is\u200bnot\tnull", want: "A IS NOT NULL", shown: "a is not null"},
 		{typed: `A = ${RL_WORD}`, want: `A = 'orders'`},
 		{typed: `A-${RL_LESS}`, want: `A - -5.5`},
+		{typed: `A IN (${RL_ZIP:-00501}, ${RL_NONE:-0}, ${RL_HALF:-0.5})`, want: `A IN ('00501', 0, 0.5)`},
 		{typed: `A LIKE'${RL_ODD}%'`, want: `A LIKE 'a~b ! ''c" ${RL_WORD} \%'`},
 		{typed: `"${RL_WORD}" = ${RL_EMPTY}`, want: `"orders" = ''`},
 		{typed: `A /* it's */ = ${RL_HIDDEN}`, want: `A = 'hunter 2'`},
@@ -45,6 +48,18 @@ func TestExpressionsAsTheyAreTyped(t *testing.T) {
 
 			same(t, []string{e.Tree.String(), e.Written}, []string{cmp.Or(c.want, c.typed), cmp.Or(c.shown, c.typed)})
 		}
+	}
+}
+
+// Double quotes, typed for single ones, make a column's name of a secret.
+func TestAReplacedNameIsNotShown(t *testing.T) {
+	inFolder(t)
+	for _, secret := range []string{"hunter 2", "HUNTER", "n"} {
+		t.Setenv("RL_SECRET", secret)
+		e := mustLoad(t, `Filter~T~A = "${RL_SECRET}" OR B`+toFile).Mapping.Filters[0].Condition
+		name := e.Tree.Args[0].Args[1]
+		mistake := e.mistake(&expression.Error{Offset: name.Offset, Text: "unknown column " + expression.QuoteName(name.Text) + "; name another"})
+		same(t, mistake.text, `unknown column "${RL_SECRET}"; name another`)
 	}
 }
 

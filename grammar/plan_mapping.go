@@ -152,4 +152,6 @@ type expressionPiece struct {
 	parsed, written int
 	// fixed says that the text is not as it was written, so that all of it points to its start.
 	fixed bool
+	// name is set at the quote that opens a column's name with a replacement in it. Messages have shown in its place.
+	name, shown string
 }
