@@ -23,7 +23,7 @@ func (c *compiler) unify(n *expression.Node, results []*term) (shape, []bytesFun
 		joint, results[i] = c.common(n, joint, result)
 	}
 	s := shape{kind: joint.kind}
-	if s.isText() {
+	if s.isText() && (lenient || !allChar(results)) {
 		s.kind = change.Varchar
 	}
 	ways := make([]bytesFunc, len(results))
@@ -34,6 +34,12 @@ func (c *compiler) unify(n *expression.Node, results []*term) (shape, []bytesFun
 		s, ways[i] = s.cover(result.shape), result.bytes
 	}
 	return s, ways
+}
+
+// allChar reports whether the results that are not NULL have one CHAR type, which a choice between them keeps.
+func allChar(results []*term) bool {
+	results = slices.DeleteFunc(slices.Clone(results), (*term).isNull)
+	return !slices.ContainsFunc(results, func(t *term) bool { return t.kind != change.Char || t.length != results[0].length })
 }
 
 // choose gives the result of the first condition that holds, or else the last result. It evaluates no other.
@@ -76,11 +82,11 @@ func (c *compiler) caseOf(n *expression.Node, args []*term) *term {
 	return c.choose(n, conditions, results)
 }
 
-// decode differs from CASE: NULL matches NULL, text is not padded, and all is compared as text if the first search is text.
+// decode differs from CASE: NULL matches NULL, text is not padded, and all is compared as text if the first search is text or NULL.
 func (c *compiler) decode(n *expression.Node, args []*term) *term {
 	conditions, results := branches(args[1:])
 	value := args[0]
-	asText := conditions[0].isText() && (value.isText() || value.isNumeric())
+	asText := conditions[0].isText() && value.isNumeric() || value.isText() && (conditions[0].isText() || conditions[0].kind == untyped)
 	if asText {
 		value = c.text(n, value)
 	}

@@ -125,6 +125,7 @@ func TestRowErrorsQuoteNoValue(t *testing.T) {
 		DAMAGED > 1 → column DAMAGED NUMBER: not a valid NUMBER: its digits are malformed
 		UPPER(BROKEN) → column BROKEN VARCHAR2(20): not valid text in the character set AL32UTF8
 		LAST > 1 → the operator >: the text is not a number; correct it, or test it first with REGEXP_LIKE
+		TO_DATE(LAST, '"secret"YYYYMM') → TO_DATE: the text does not match its date format at a part in double quotes
 		TO_NUMBER(LAST, '999') → TO_NUMBER: the text does not match its number format
 		TO_DATE(LAST, 'YYYYMM') → TO_DATE: the text does not match its date format at "YYYY"
 		TO_CHAR(AMOUNT, '99') → TO_CHAR: the number has more digits before the point than its format
@@ -149,6 +150,14 @@ func TestRowErrorsQuoteNoValue(t *testing.T) {
 			t.Errorf("%s → %v", text, err)
 		}
 	})
+}
+
+func TestTextThatIsNoNumber(t *testing.T) {
+	for _, text := range []string{"1,000", ".", " ", "1e", "- 1", "1e126", strings.Repeat("1", 500)} {
+		if _, err := parseNumber([]byte(text)); err == nil {
+			t.Errorf("%q is read as a number", text)
+		}
+	}
 }
 
 func TestCompileErrors(t *testing.T) {
@@ -186,10 +195,12 @@ func TestCompileErrors(t *testing.T) {
 		REGEXP_REPLACE(LAST, 'a', 'b', 0) → 0: REGEXP_REPLACE: the position of REGEXP_REPLACE must be 1 or more
 		TO_CHAR(ID, LAST) → 12: the format of TO_CHAR must be a constant text; choose between formats with CASE
 		TO_CHAR(ID, '9Z') → 12: TO_CHAR: the number format has the element "Z", which is not supported (9 0 . , D G $ S MI PR FM X EEEE are)
+		TO_CHAR(HIRED, 'DD hunter2') → 15: TO_CHAR: the date format has no known element at character 4; text goes between double quotes
+		HIRED > DATE '0000-01-01' → 8: this is not a day of the calendar; write it as in DATE '2026-01-31'
 		TO_CHAR(GUID, '9') → 8: TO_CHAR takes no format for RAW; leave it out
 		TO_DATE(LAST, 'DD') → 14: TO_DATE: the date format lacks the year or the month, which Oracle would take from the day of the run
 		TO_DATE(HIRED) → 8: TO_DATE reads text, and this is a DATE already; write CAST(value AS DATE) or TRUNC(value)
-		TRUNC(HIRED, 'FORTNIGHT') → 13: TRUNC: "FORTNIGHT" is not a unit of a date (CC, YYYY, IYYY, Q, MM, WW, IW, W, DAY, DD, HH and MI are)
+		TRUNC(HIRED, 'FORTNIGHT') → 13: TRUNC: this is not a unit of a date (CC, YYYY, IYYY, Q, MM, WW, IW, W, DAY, DD, HH and MI are)
 		CAST(ID AS VARCHAR2) → 11: CAST has no type VARCHAR2; write VARCHAR2(n), CHAR(n), NUMBER, NUMBER(p,s), INTEGER, BINARY_FLOAT, BINARY_DOUBLE, DATE, TIMESTAMP(n), TIMESTAMP(n) WITH TIME ZONE, RAW(n) or BOOLEAN
 		CAST(ID AS NUMBER(39)) → 11: CAST has no type NUMBER(39); write VARCHAR2(n), CHAR(n), NUMBER, NUMBER(p,s), INTEGER, BINARY_FLOAT, BINARY_DOUBLE, DATE, TIMESTAMP(n), TIMESTAMP(n) WITH TIME ZONE, RAW(n) or BOOLEAN
 		CAST(ID AS DATE) → 5: CAST cannot make DATE of NUMBER; go by way of TO_CHAR, or use CASE

@@ -1,9 +1,6 @@
 package eval
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/redoload/redoload/grammar/expression"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping/eval/picture"
@@ -23,8 +20,8 @@ func (c *compiler) model(n *expression.Node, args []*term) string {
 	return string(t.value)
 }
 
-func (c *compiler) badModel(n *expression.Node, model string, cause error) *term {
-	return c.fail(n.Args[1].Offset, "%s: %s", n.Text, strings.Replace(cause.Error(), fmt.Sprintf(" %q", model), "", 1))
+func (c *compiler) badModel(n *expression.Node, cause error) *term {
+	return c.fail(n.Args[1].Offset, "%v", failed(n, cause))
 }
 
 func (s shape) pictureKind() picture.Kind {
@@ -49,7 +46,7 @@ func (c *compiler) toChar(n *expression.Node, t *term, model string) *term {
 	}
 	format, err := picture.CompileNumber(model)
 	if err != nil {
-		return c.badModel(n, model, err)
+		return c.badModel(n, err)
 	}
 	length := format.MaxLength()
 	if model == "" {
@@ -65,7 +62,7 @@ func (c *compiler) toChar(n *expression.Node, t *term, model string) *term {
 func (c *compiler) dateToChar(n *expression.Node, t *term, model string) *term {
 	format, err := picture.CompileDateWriter(model, t.pictureKind(), t.scale)
 	if err != nil {
-		return c.badModel(n, model, err)
+		return c.badModel(n, err)
 	}
 	return c.strict(n, textShape(format.MaxLength(), textConstant(model).wide), func(dst []byte, args [][]byte) ([]byte, error) {
 		stored, offset := splitZone(args[0])
@@ -79,7 +76,7 @@ func (c *compiler) toNumber(n *expression.Node, t *term, model string) *term {
 	}
 	format, err := picture.CompileNumber(model)
 	if err != nil {
-		return c.badModel(n, model, err)
+		return c.badModel(n, err)
 	}
 	var text []byte
 	return c.strict(n, anyNumber(), func(dst []byte, args [][]byte) (_ []byte, err error) {
@@ -101,7 +98,7 @@ func (c *compiler) toDate(n *expression.Node, t *term, model string) *term {
 func (c *compiler) parseTime(n *expression.Node, t *term, model string, s shape) *term {
 	format, err := picture.CompileDateReader(model, s.pictureKind())
 	if err != nil {
-		return c.badModel(n, model, err)
+		return c.badModel(n, err)
 	}
 	return c.strict(n, s, func(dst []byte, args [][]byte) ([]byte, error) { return format.Parse(dst, args[0]) }, c.text(n, t))
 }
@@ -109,7 +106,7 @@ func (c *compiler) parseTime(n *expression.Node, t *term, model string, s shape)
 func (c *compiler) roundDate(n *expression.Node, t *term, name string) *term {
 	unit, err := picture.CompileUnit(name)
 	if err != nil {
-		return c.badModel(n, name, err)
+		return c.badModel(n, err)
 	}
 	apply := unit.Trunc
 	if n.Text == "ROUND" {

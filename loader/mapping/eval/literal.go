@@ -82,6 +82,13 @@ func (c *compiler) isoLiteral(text *term) *term {
 func (c *compiler) timeLiteral(n *expression.Node) *term {
 	// Oracle takes fields of one digit too.
 	text := regexp.MustCompile(`\.?\d+`).ReplaceAllStringFunc(n.Text, func(field string) string { return fmt.Sprintf("%02s", field) })
+	// Oracle has no year 0: its -1 is 1 BC, which is 0 in ISO 8601.
+	text = regexp.MustCompile(`^ *(-\d{4}|0000)`).ReplaceAllStringFunc(text, func(field string) string {
+		if year, _ := strconv.Atoi(strings.TrimSpace(field)); year < 0 {
+			return fmt.Sprintf("-%04d", -year-1)
+		}
+		return "no year"
+	})
 	switch t := isoTime([]byte(text)); {
 	case n.Type.Name == "DATE" && (t == nil || t.kind != change.Date):
 		return c.fail(n.Offset, "this is not a day of the calendar; write it as in DATE '2026-01-31'")

@@ -28,7 +28,7 @@ func CompileDateWriter(model string, kind Kind, precision int) (*DateWriter, err
 		err = errors.New("has nothing to write")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the date format %q %w", model, err)
+		return nil, fmt.Errorf("the date format %w", err)
 	}
 	for i := range w.elements {
 		e := &w.elements[i]

@@ -12,6 +12,7 @@ var (
 	errNoSuchDay    = errors.New("the text names a month or a day that does not exist")
 	errNoSuchTime   = errors.New("the text names a time of day or an offset that does not exist")
 	errWrongWeekday = errors.New("the text's day of the week is not that of its date")
+	errNotQuoted    = errors.New("the text does not match its date format at a part in double quotes")
 	errTextLeft     = errors.New("the text goes on after the end of its date format")
 )
 
@@ -63,7 +64,7 @@ func CompileDateReader(model string, kind Kind) (*DateReader, error) {
 		err = checkReadable(elements, kind)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the date format %q %w", model, err)
+		return nil, fmt.Errorf("the date format %w", err)
 	}
 	return &DateReader{elements, kind}, nil
 }

@@ -111,7 +111,7 @@ func TestDateParse(t *testing.T) {
 func TestDateModelsRefused(t *testing.T) {
 	for model, cause := range map[string]string{
 		"DDTH": "element TH", "YEAR": "element YEAR", "YYY": "element YYY", "DS": "element DS", "TZR": "element TZR", "W": "element W",
-		"DD ZZ": `at "ZZ"`, `DD"T`: "not closed", "SS.FF3": "no fraction", "TZH": "no time zone", "FM": "nothing",
+		"DD ZZ": "at character 4", `DD"T`: "not closed", "SS.FF3": "no fraction", "TZH": "no time zone", "FM": "nothing",
 	} {
 		_, err := CompileDateWriter(model, Date, 0)
 		check(t, model, []byte("@"), err, "!"+cause)
@@ -148,7 +148,7 @@ func TestRoundAndTrunc(t *testing.T) {
 			check(t, fmt.Sprint(c[:2], i), got, err, want)
 		}
 	}
-	if _, err := CompileUnit("SS"); err == nil || !strings.Contains(err.Error(), `"SS"`) {
+	if _, err := CompileUnit("SS"); err == nil || !strings.Contains(err.Error(), "not a unit") {
 		t.Errorf("SS as a unit: %v", err)
 	}
 }

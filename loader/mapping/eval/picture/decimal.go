@@ -2,7 +2,8 @@
 //
 // A model is compiled once, is safe for concurrent use, and appends to the caller's buffer without allocating.
 // The empty model stands for a call without one. No result depends on a session or on today's date.
-// After an error the buffer has its old length. An error never quotes the value, which may be masked.
+// After an error the buffer has its old length. An error quotes neither the value, which may be masked,
+// nor more of a model than one element, since a model may hold a replacement.
 package picture
 
 import "errors"
@@ -15,7 +16,6 @@ const (
 )
 
 var (
-	errNotNumber = errors.New("the text is not a number")
 	errNotFinite = errors.New("the number is not finite, or has too many digits")
 	errNoRoom    = errors.New("the number is out of the range of a NUMBER, or has more digits than one holds")
 )

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Kind is the type of the values that a date model writes or reads.
@@ -116,7 +117,7 @@ func split(model string, kind Kind) ([]element, error) {
 		default:
 			i := slices.IndexFunc(all, func(e element) bool { return s.word(e.text) })
 			if i < 0 {
-				return nil, fmt.Errorf("has no known element at %q; text goes between double quotes", model[start:])
+				return nil, fmt.Errorf("has no known element at character %d; text goes between double quotes", utf8.RuneCountInString(model[:start])+1)
 			}
 			e = all[i]
 			if err := e.check(kind); err != nil {

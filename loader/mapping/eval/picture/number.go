@@ -37,14 +37,14 @@ type Number struct {
 }
 
 // CompileNumber compiles a model made of 9 0 . , D G $ S MI PR FM X and EEEE.
-// The empty model writes every digit, as in -.5, and reads a number with an optional exponent.
+// The empty model writes every digit, as in -.5.
 func CompileNumber(model string) (*Number, error) {
 	if model == "" {
 		return &Number{plain: true, width: plainLength}, nil
 	}
 	n := &Number{}
 	if err := n.compile(model); err != nil {
-		return nil, fmt.Errorf("the number format %q %w", model, err)
+		return nil, fmt.Errorf("the number format %w", err)
 	}
 	return n, nil
 }

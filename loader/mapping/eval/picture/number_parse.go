@@ -8,16 +8,12 @@ import (
 
 var errNumberMismatch = errors.New("the text does not match its number format")
 
-// Parse appends TO_NUMBER of a text, in the form that decode.AppendNumber gives.
+// Parse appends TO_NUMBER of a text by a model that is not empty, in the form that decode.AppendNumber gives.
 // Digits that a NUMBER cannot hold are an error; they are not rounded away.
 func (n *Number) Parse(dst, text []byte) ([]byte, error) {
 	var d decimal
 	text = bytes.Trim(text, " ")
 	switch {
-	case n.plain:
-		if !d.read(text) {
-			return dst, errNotNumber
-		}
 	case n.hex != "":
 		if !n.readHex(&d, text) {
 			return dst, errNumberMismatch

@@ -34,7 +34,9 @@ func (r *reading) readAll(elements []element) error {
 		if i+1 < len(elements) {
 			next = elements[i+1].field
 		}
-		if !r.read(e, next) {
+		if ok := r.read(e, next); !ok && e.field == quoted {
+			return errNotQuoted
+		} else if !ok {
 			return fmt.Errorf("the text does not match its date format at %q", e.text)
 		}
 		r.seen |= 1 << e.field

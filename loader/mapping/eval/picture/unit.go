@@ -1,7 +1,7 @@
 package picture
 
 import (
-	"fmt"
+	"errors"
 	"strings"
 
 	"github.com/redoload/redoload/loader/oracle/decode"
@@ -54,7 +54,7 @@ func CompileUnit(name string) (Unit, error) {
 	case "W":
 		return toWeekOfMonth, nil
 	}
-	return 0, fmt.Errorf("%q is not a unit of a date (CC, YYYY, IYYY, Q, MM, WW, IW, W, DAY, DD, HH and MI are)", name)
+	return 0, errors.New("this is not a unit of a date (CC, YYYY, IYYY, Q, MM, WW, IW, W, DAY, DD, HH and MI are)")
 }
 
 // Trunc appends the DATE at which a value's unit starts. The value is given as to DateWriter.Format.
