@@ -32,12 +32,13 @@ func splitZone(data []byte) (stored []byte, offset int) {
 	return data[:timestampSize], decode.Offset(data)
 }
 
-// appendZone gives the TIMESTAMP in dst the zone that another time may have.
+// appendZone gives the TIMESTAMP in dst the offset that another time may have.
+// A region is not followed, since LogMiner gives only its offset, and a row has one result from any source.
 func appendZone(dst, other []byte) []byte {
 	if len(other) != zonedSize {
 		return dst
 	}
-	return append(append(dst, noFraction[:timestampSize-len(dst)]...), other[timestampSize:]...)
+	return encode.Zone(dst[:dateSize], int(fraction(dst)), decode.Offset(other)/60)
 }
 
 // wallClock drops the zone of a time, and the fraction too if kind is Date.
