@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/redoload/redoload/grammar/expression"
 )
 
 const (
@@ -57,7 +59,7 @@ func brokers() field {
 func brokersOrConnect() field {
 	list, connect := brokers(), keyword("target", "connect")
 	return field{name: connect.name + "|" + list.name, words: connect.words, read: func(v value) (any, *mistake) {
-		if !strings.Contains(v.text(), ":") && nearest(v.text(), []string{connect.name}) != "" {
+		if !strings.Contains(v.text(), ":") && expression.Nearest(v.text(), []string{connect.name}) != "" {
 			_, wrong := connect.read(v)
 			return nil, wrong
 		}
@@ -107,7 +109,7 @@ func topicPart(v value) (TopicPart, *mistake) {
 	if i := find(v.verbatim(), words); i >= 0 {
 		return TopicPart{Kind: kinds[i]}, nil
 	}
-	return TopicPart{}, unknown(v, "topic part", nearest(v.verbatim(), words), append(words, "or 'text' in quotes, with commas between parts"))
+	return TopicPart{}, unknown(v, "topic part", expression.Nearest(v.verbatim(), words), append(words, "or 'text' in quotes, with commas between parts"))
 }
 
 func (d *draft) setTopicCreation(l *line) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/redoload/redoload/grammar/expression"
 )
 
 // fold gives the form in which keywords are compared.
@@ -23,24 +23,6 @@ func fold(word string) string {
 func find(word string, keywords []string) int {
 	word = fold(word)
 	return slices.IndexFunc(keywords, func(k string) bool { return fold(k) == word })
-}
-
-// nearest returns the keyword that a word most likely misspells, or "".
-func nearest(word string, keywords []string) string {
-	word = fold(word)
-	best, least := "", 0
-	for _, k := range keywords {
-		folded := fold(k)
-		if len(word) > 2*len(folded) {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(word, folded)
-		near := distance <= (len(folded)+2)/3 || len(word) >= 3 && strings.HasPrefix(folded, word)
-		if near && (best == "" || distance < least) {
-			best, least = k, distance
-		}
-	}
-	return best
 }
 
 // unknown refuses a word. guess is the nearest right word, if there is one.
@@ -138,7 +120,7 @@ func (n *node) guess(v value) *node {
 	if end := strings.IndexAny(v.word(), "=:;,.| "); end > 0 && n.child(v.word()[:end]) != nil {
 		return n.child(v.word()[:end])
 	}
-	return n.child(nearest(v.text(), n.words(true)))
+	return n.child(expression.Nearest(v.text(), n.words(true)))
 }
 
 // refuse says why a line leads to no directive. Its keywords end at n, before v.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/redoload/redoload/grammar/expression"
 )
 
 const (
@@ -234,11 +236,8 @@ func NoSuchMap(name string, known []string) string {
 	if _, table, owned := strings.Cut(name, "."); owned {
 		name = table
 	}
-	if guess := nearest(name, known); guess != "" {
+	if guess := expression.Nearest(name, known); guess != "" {
 		return text + "; did you mean " + guess + "?"
 	}
 	return text + "; write a MAP of a MapTable line, or the name, without its owner, of a table that has no such line"
 }
-
-// Nearest returns the name that a word is most likely meant to be, or "".
-func Nearest(word string, names []string) string { return nearest(word, names) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/redoload/redoload/grammar/expression"
 )
 
 // choice is a field that holds one of some keywords. meanings has an entry for each.
@@ -19,7 +20,7 @@ func choice[T any](what string, words []string, meanings []T) field {
 		if find(v.text(), unsupported(what)) >= 0 {
 			return nil, v.mistakef("the %s %s %s (%s)", what, v, notSupported, strings.Join(words, ", "))
 		}
-		return nil, unknown(v, what, nearest(v.text(), words), words)
+		return nil, unknown(v, what, expression.Nearest(v.text(), words), words)
 	}}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -83,7 +84,11 @@ func checkCall(n *Node, known map[string]signature) *Error {
 	s, ok := known[n.Text]
 	if !ok {
 		_, names := Words()
-		if guess := Nearest(n.Text, names); guess != "" {
+		guess := Nearest(n.Text, names)
+		if n.Text == "SUBSTRING" { // its name in other databases
+			guess = "SUBSTR"
+		}
+		if guess != "" {
 			return errorAt(n.Offset, "unknown function %s; did you mean %s?", n.Text, guess)
 		}
 		return errorAt(n.Offset, "unknown function %s; the functions are %s", n.Text, strings.Join(names, ", "))
@@ -105,15 +110,21 @@ func checkCall(n *Node, known map[string]signature) *Error {
 
 // Nearest returns the name that word is most likely a slip for, or nothing if none is close.
 func Nearest(word string, names []string) string {
-	word = strings.ToUpper(word)
+	fold := func(name string) string { return strings.ToLower(strings.Join(strings.FieldsFunc(name, isGap), "")) }
+	word = fold(word)
 	best, least := "", math.MaxInt
 	for _, name := range names {
-		folded := strings.ToUpper(name)
+		folded := fold(name)
+		if len(word) > 2*len(folded) {
+			continue
+		}
 		distance := levenshtein.ComputeDistance(word, folded)
-		near := distance <= (len(folded)+2)/3 || min(len(word), len(folded)) >= 3 && (strings.HasPrefix(folded, word) || strings.HasPrefix(word, folded))
+		near := distance <= (len(folded)+2)/3 || len(word) >= 3 && strings.HasPrefix(folded, word)
 		if near && distance < least {
 			best, least = name, distance
 		}
 	}
 	return best
 }
+
+func isGap(r rune) bool { return r == '_' || unicode.IsSpace(r) }

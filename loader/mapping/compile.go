@@ -185,7 +185,7 @@ func (c *compiler) fail(spot grammar.Spot, format string, args ...any) {
 
 // didYouMean returns the end of a message on a name that is none of these.
 func didYouMean(name string, names []string, otherwise string) string {
-	if guess := grammar.Nearest(name, names); guess != "" {
+	if guess := expression.Nearest(name, names); guess != "" {
 		return "; did you mean " + guess + "?"
 	}
 	return "; " + otherwise
