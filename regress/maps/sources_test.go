@@ -141,13 +141,22 @@ func TestADirectLoadAfterATruncateIsNotPassedOver(t *testing.T) {
 		l.Must(os.Rename(l.Path("later"), logs[1]))
 		l.run(1, "SHOP.BIN has been truncated", "a direct-path load", "data object 900001")
 	})
+	// cure does as the error says for another table's load.
+	cure := func(l *load) {
+		_, command, _ := strings.Cut(l.run(1, "SHOP.BIN has been truncated").Stderr, `go on with "redoload `)
+		command, _, _ = strings.Cut(command, `"`)
+		l.Succeed(strings.Fields(command)...)
+	}
 	t.Run("another table's, and the cure", func(t *testing.T) {
 		l := fromRedo(t, other+emptied+loadOther+"INSERT INTO shop.bin VALUES (2); COMMIT;", toSQLite, exclude)
-		_, cure, _ := strings.Cut(l.run(1, "SHOP.BIN has been truncated").Stderr, "--set-scn ")
-		scn, _, _ := strings.Cut(cure, `"`)
-		l.Succeed("position", "load.ini", "--set-scn", scn)
+		cure(l)
 		l.run(0)
 		l.wantRows("SELECT * FROM BIN", "2")
+	})
+	t.Run("its own after another table's", func(t *testing.T) {
+		l := fromRedo(t, other+emptied+loadOther+"INSERT /*+ DIRECT */ INTO shop.bin VALUES (2); COMMIT;", toFile, exclude)
+		cure(l)
+		l.run(1, "SHOP.BIN has been truncated", "data object 900001")
 	})
 	t.Run("a row shows the new id", func(t *testing.T) {
 		fromRedo(t, other+emptied+"INSERT INTO shop.bin VALUES (2); COMMIT;"+loadOther, toFile, exclude).run(0)
@@ -174,6 +183,17 @@ func TestADirectLoadAfterATruncateIsNotPassedOver(t *testing.T) {
 		l.Must(err)
 		l.run(1, "SHOP.BIN: the redo reader does not decode a direct-path load")
 	})
+}
+
+func TestTruncatesDoNotMakeThePositionGrow(t *testing.T) {
+	l := fromRedo(t, bins+strings.Repeat("TRUNCATE TABLE shop.bin; INSERT INTO shop.bin VALUES (2); COMMIT;", 9)+
+		"ALTER SYSTEM SWITCH LOGFILE; INSERT /*+ DIRECT */ INTO shop.bin VALUES (3); COMMIT;", toFile)
+	for range 2 {
+		l.run(1, "SHOP.BIN: the redo reader does not decode a direct-path load")
+	}
+	if position := l.Succeed("position", "--json", "load.ini").Stdout; !strings.Contains(position, `"segments":{"900008":70001,"900009":70001}`) {
+		t.Fatal(position)
+	}
 }
 
 func TestARenamedTableNeedsALoadAndItsOldCopyStays(t *testing.T) {

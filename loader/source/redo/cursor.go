@@ -26,6 +26,10 @@ type found struct {
 	Segments map[uint32]uint32 `json:"segments,omitempty"`
 	// Truncated has an object id of each table whose data object id a truncate has changed to one that is not known.
 	Truncated []uint32 `json:"truncated,omitempty"`
+	// Doubted is the data object at which the run has stopped for that. Others are those that the operator has since
+	// vouched for as other tables'.
+	Doubted uint32   `json:"doubted,omitempty"`
+	Others  []uint32 `json:"others,omitempty"`
 }
 
 // threadCursor goes by places, not SCNs, so that nothing rests on how SCNs are

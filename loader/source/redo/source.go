@@ -68,6 +68,9 @@ func (s *Source) Open(_ context.Context, from change.Stored, mode change.OpenMod
 	if err := checkDictionary(s.dictionary, h, progress.Source); err != nil {
 		return change.Opened{}, err
 	}
+	if mode == change.Accept {
+		s.start.cursor.Found.acceptDoubted()
+	}
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
 	tables := newTables(s.dictionary, s.selected, s.plan.Selection, h.identity.Name, s.start.cursor.Found)
 	s.follower = newFollower(s.plan, tables, s.selected[0].Settings.DatabaseCharset(), s.start)

@@ -32,7 +32,7 @@ type tables struct {
 	byName       map[[2]string]bool
 	// partitioned is by name alone, as the redo gives a new object's owner only as a number.
 	partitioned map[string]*table
-	// known has the object ids of every table in the dictionary, selected or not.
+	// known has the object ids of every table in the dictionary, selected or not, and found.Others.
 	known map[uint32]bool
 
 	// Object ids are unique only within a container. It is given by the
@@ -81,6 +81,10 @@ func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, select
 			t.adrift = true
 		}
 	}
+	for _, id := range earlier.Others {
+		ts.known[id] = true
+	}
+	ts.found.Doubted = 0 // if the doubt remains, this run meets it again
 	return ts
 }
 

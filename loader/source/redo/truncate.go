@@ -1,6 +1,8 @@
 package redo
 
 import (
+	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -39,7 +41,9 @@ func (f *follower) endTruncates(t *assemble.Transaction, delivered bool) {
 		if f.truncated = delivered; delivered && !table.renewed {
 			f.tables.setAdrift(table, true)
 		}
-		table.renewed = false
+		if table.renewed = false; delivered {
+			f.tables.forgetSegments(table)
+		}
 	}
 	delete(f.truncating, t)
 }
@@ -58,7 +62,21 @@ func (ts *tables) setAdrift(t *table, adrift bool) {
 	if adrift {
 		ts.found.Truncated = append(ts.found.Truncated, t.Objects[0])
 	} else if len(ts.found.Truncated) == 0 {
-		ts.found.Truncated = nil
+		ts.found.Truncated, ts.found.Others = nil, nil
+	}
+}
+
+// forgetSegments keeps only the newest data object of each of a truncated table's objects, lest the position grow without end.
+func (ts *tables) forgetSegments(t *table) {
+	newest := map[uint32]uint32{}
+	for segment, object := range ts.found.Segments {
+		newest[object] = max(newest[object], segment)
+	}
+	for segment, object := range ts.found.Segments {
+		if ts.byObject[object] == t && segment < newest[object] {
+			delete(ts.found.Segments, segment)
+			delete(ts.byDataObject, segment)
+		}
 	}
 }
 
@@ -95,11 +113,20 @@ func (f *follower) checkAdrift(e *opcode.Event) error {
 	for _, id := range ts.found.Truncated {
 		// A new id is higher than any that was given before.
 		if t := ts.byObject[id]; t != nil && e.DataObject > id {
+			ts.found.Doubted = e.DataObject
 			return change.Stopf("%s has been truncated, and the logs have not shown its new data object id; so %s, to data object %d, may be "+
 				"its own, %s", t.FullName(), e.Describe(), e.DataObject, f.place()).
 				WithCure("SELECT owner, object_name FROM dba_objects WHERE data_object_id = %d; if that is another table's, go on with "+
-					`"redoload position FILE --set-scn %d"; if not, `+skipCure, e.DataObject, f.at.SCN-1, f.at.SCN)
+					`"redoload position FILE --accept"; if not, `+skipCure, e.DataObject, f.at.SCN)
 		}
 	}
 	return nil
+}
+
+// acceptDoubted passes over that one data object from now on. The truncated table's own still stops the run.
+func (f *found) acceptDoubted() {
+	if f.Doubted != 0 {
+		slog.Warn(fmt.Sprintf("taking data object %d to be no selected table's", f.Doubted))
+		f.Doubted, f.Others = 0, append(f.Others, f.Doubted)
+	}
 }
