@@ -40,6 +40,7 @@ func (l *Loader) DryRun(ctx context.Context, rows int, show func(change.Rows) er
 	if err != nil {
 		return preview, err
 	}
+	mapper.Warn()
 	preview.Opened, preview.Resumed, preview.SCN = true, stored.Position != nil && stored.Position.Started(), opened.Progress.SCN
 	if known {
 		_, err := l.checkStart(ctx, stored, opened, mapper)

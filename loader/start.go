@@ -30,6 +30,7 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	if err != nil {
 		return opened, nil, err
 	}
+	mapper.Warn()
 	difference, err := l.checkStart(ctx, stored, opened, mapper)
 	if err != nil {
 		return opened, nil, err

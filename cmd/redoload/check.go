@@ -68,7 +68,7 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	var maps []*change.Map
 	onLines := s.Plan.Notes
 	if mapper != nil {
-		maps, onLines = mapper.Maps, slices.Concat(onLines, mapper.Idle(), s.idleExcludes(ctx))
+		maps, onLines = mapper.Maps, slices.Concat(onLines, mapper.Warnings, mapper.Idle(), s.idleExcludes(ctx))
 	}
 	var explanation change.Explanation
 	if target, ok := s.Target.(change.Explainer); ok {
@@ -82,7 +82,9 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	if connect && fault == nil {
 		plan.Ready = &readiness{SCN: opened.Progress.SCN, Bytes: opened.Bytes}
 		for _, table := range opened.Loading {
-			plan.Ready.Loading = append(plan.Ready.Loading, table.FullName())
+			if s.database != nil { // for saved rows it only says that the table is new
+				plan.Ready.Loading = append(plan.Ready.Loading, table.FullName())
+			}
 		}
 	}
 	return plan, fault

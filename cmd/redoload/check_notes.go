@@ -23,7 +23,9 @@ type note struct {
 func (s *setup) notes(onLines []grammar.Note, remarks []change.Remark, maps []*change.Map) []note {
 	var notes []note
 	for _, n := range slices.SortedStableFunc(slices.Values(onLines), func(a, b grammar.Note) int { return a.At.Compare(b.At) }) {
-		notes = append(notes, note{At: n.At.String(), Text: n.Text})
+		if notes = append(notes, note{Text: n.Text}); n.At.Line != 0 {
+			notes[len(notes)-1].At = n.At.String()
+		}
 	}
 	for _, remark := range remarks {
 		notes = append(notes, note{At: remark.At, Text: remark.Text})

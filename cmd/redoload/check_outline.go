@@ -122,14 +122,15 @@ func policies(plan *grammar.Plan, updates bool) []policy {
 			grammar.MissingIgnore: {"On_Missing", "ignore", "an update or delete that finds no row is only counted"},
 		}[plan.OnMissing])
 	}
-	if plan.Input.Kind == grammar.InputRedo {
-		return all // its reader stops at any truncate or DDL
-	}
-	return append(all, [...]policy{
+	all = append(all, [...]policy{
 		grammar.TruncateApply:  {"On_Truncate", "apply", "a truncate empties a Replicate map; Rollup skips it, and Audit records it"},
 		grammar.TruncateStop:   {"On_Truncate", "stop", "the run stops before a truncate"},
 		grammar.TruncateIgnore: {"On_Truncate", "ignore", "the target keeps the rows of a truncated table"},
-	}[plan.Mapping.OnTruncate], [...]policy{
+	}[plan.Mapping.OnTruncate])
+	if plan.Input.Kind == grammar.InputRedo {
+		return append(all, policy{"On_DDL", "stop", "the redo reader stops at any DDL but a truncate, whatever On_DDL says"})
+	}
+	return append(all, [...]policy{
 		grammar.DDLFollow: {"On_DDL", "follow", "the target follows a change to a table's columns"},
 		grammar.DDLStop:   {"On_DDL", "stop", "the run stops before a change to a table's columns or key"},
 		grammar.DDLIgnore: {"On_DDL", "ignore", "the target is not altered for a change to a table's columns, nor told of it"},

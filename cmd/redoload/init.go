@@ -86,6 +86,10 @@ func (s *starter) settle() error {
 			return change.Errorf(change.Misconfigured, "unknown --%s %q", flag[0], flag[1]).WithCure("choose one of %s", strings.Join(known, ", "))
 		}
 	}
+	if strings.EqualFold(filepath.Ext(s.dir), ".ini") {
+		return change.Errorf(change.Misconfigured, "%s looks like a file, and init takes a folder", s.dir).
+			WithCure("name the folder in which to write %s; . is this one", starterFile)
+	}
 	if s.demo && s.Source == "logminer" {
 		return change.Errorf(change.Misconfigured, "--demo has sample files, and no live database").WithCure("choose --source redo or saved-rows")
 	}

@@ -103,3 +103,11 @@ func TestInitNeverOverwrites(t *testing.T) {
 		}))
 	}
 }
+
+func TestInitMakesNoFolderOfAFileName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "orders.ini")
+	said := call(t, exitMistake, "init", path)
+	if _, err := os.Stat(path); err == nil || !strings.Contains(said, "takes a folder") {
+		t.Error(said)
+	}
+}

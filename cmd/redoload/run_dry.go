@@ -107,6 +107,6 @@ func (s *setup) describePreview(preview loader.Preview) *sheet {
 	}
 	target, _ := s.describeTarget()
 	out.line(fmt.Sprintf("The dry run began %s; %s.", from, found))
-	out.line(fmt.Sprintf("Nothing was written to %s, and the position has not moved.", target))
+	out.line(fmt.Sprintf("The position has not moved. Nothing was written to %s.", target))
 	return out
 }

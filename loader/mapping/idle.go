@@ -3,6 +3,7 @@ package mapping
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -10,7 +11,7 @@ import (
 
 // Idle returns Notes, and the further lines that do nothing for the selected tables. A run has no need to look for those.
 func (m *Mapper) Idle() []grammar.Note {
-	notes := slices.Concat(m.Notes, m.idleTables(), m.idleObjects(), m.idleKeys(), m.idleMasks())
+	notes := slices.Concat(m.Notes, m.idleTables(), m.idleObjects(), m.idleKeys(), m.idleMasks(), m.misplacedActions())
 	if at := m.plan.OnMissingAt; at.Line != 0 && len(m.Maps) > 0 && !m.Updates() {
 		notes = append(notes, notef(at, "On_Missing has no effect: every map is an Audit map, which only inserts"))
 	}
@@ -126,6 +127,19 @@ func (m *Mapper) idleMasks() (notes []grammar.Note) {
 		}
 		if excluded && !used {
 			notes = append(notes, notef(mask.Column.At, "Mask has no effect: no map passes %s on", mask.Column.Text))
+		}
+	}
+	return notes
+}
+
+// misplacedActions notes an action that stands where the map's name belongs, and so is none.
+func (m *Mapper) misplacedActions() (notes []grammar.Note) {
+	for _, line := range m.plan.Mapping.Tables {
+		for _, meant := range []grammar.Action{grammar.Rollup, grammar.Audit} {
+			if line.Action == grammar.Replicate && strings.EqualFold(line.Name, meant.String()) {
+				notes = append(notes, notef(line.Tables.At, "this map is named %s, and its action is Replicate; for the action, write MapTable~%s~NAME~%s",
+					line.Name, line.Tables, meant))
+			}
 		}
 	}
 	return notes

@@ -83,8 +83,8 @@ func (c *compiler) inherit(sources []int) {
 		case isHashOfColumn(f):
 			c.outputs[i].NotNull = c.table.Columns[source].NotNull || slices.Contains(c.table.Key, source)
 		default:
-			c.mapper.warn("%s: %s is part of the key of %s, so rows for which this gives the same value become one; "+
-				"if none can, say so with a MapKey line for %s", f.written.Spot().At, name, c.table.FullName(), m.Name)
+			c.mapper.warn(f.written.Spot().At, "%s is part of the key of %s, so rows for which this gives the same value become one; "+
+				"if none can, say so with a MapKey line for %s", name, c.table.FullName(), m.Name)
 		}
 	}
 }

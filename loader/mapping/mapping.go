@@ -19,6 +19,8 @@ type Mapper struct {
 	Lines []Line
 	// Notes are remarks on the control file's lines, such as that one has no effect.
 	Notes []grammar.Note
+	// Warnings are remarks that a run makes too. Not all have a place.
+	Warnings []grammar.Note
 
 	plan   *grammar.Plan
 	layout change.Layout
@@ -31,8 +33,8 @@ type Mapper struct {
 	// used has the names in the control file that have met a column.
 	used     map[grammar.Name]bool
 	deferred []deferred
-	// warned has the warnings that the run has given. Where it is nil, none is given.
-	warned map[string]bool
+	// warned counts the Warnings that have been logged.
+	warned int
 	noted  map[grammar.Note]bool
 	// loads are the unfinished ones, by table. staged says that the next rows may have a Stage.
 	loads  map[string]change.Load
@@ -59,7 +61,7 @@ func New(plan *grammar.Plan, tables []*change.Table, layout change.Layout) (*Map
 func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMessage, layout change.Layout) (*Mapper, error) {
 	m := &Mapper{
 		plan: plan, layout: layout, routes: map[*change.Table][]*route{}, lines: map[[2]string]int{},
-		used: map[grammar.Name]bool{}, warned: map[string]bool{}, noted: map[grammar.Note]bool{},
+		used: map[grammar.Name]bool{}, noted: map[grammar.Note]bool{},
 		reshapes: plan.Mapping.OnTruncate != grammar.TruncateApply,
 	}
 	var err error
@@ -80,6 +82,7 @@ func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMe
 
 // Follow takes the selected tables as DDL has left them, and returns the maps that are new.
 func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error) {
+	defer m.Warn()
 	routes, problems := m.compileAll(tables)
 	if problems = append(problems, m.checkDeferred(routes)...); len(problems) > 0 {
 		return nil, inOrder(problems)

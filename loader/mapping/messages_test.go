@@ -149,8 +149,8 @@ func (s *scene) play(input string) error {
 	for i := 0; i < len(later) && err == nil; i++ {
 		err = s.step(m, later[i][0], later[i][1])
 	}
-	for _, warning := range slices.Sorted(maps.Keys(m.warned)) {
-		s.said = append(s.said, "warning: "+warning)
+	for _, warning := range m.Warnings {
+		s.said = append(s.said, "warning: "+withPlace(warning))
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"encoding/json"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -122,18 +121,33 @@ func (m *Mapper) remember(table *change.Table, names map[string]string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if now := names[name]; now != "" {
-			m.warn("the column %s of %s is now %s; the lines that name it go on with that, but write the new name in them", name, table.FullName(), now)
+			m.warn(grammar.Place{}, "the column %s of %s is now %s; the lines that name it go on with that, but write the new name in them",
+				name, table.FullName(), now)
 		} else {
-			m.warn("the column %s of %s has been dropped; take it out of the lines that name it", name, table.FullName())
+			m.warn(grammar.Place{}, "the column %s of %s has been dropped; take it out of the lines that name it", name, table.FullName())
 		}
 	}
 }
 
-func (m *Mapper) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); m.warned != nil && !m.warned[text] {
-		m.warned[text] = true
-		slog.Warn(text)
+func (m *Mapper) warn(at grammar.Place, format string, args ...any) {
+	if warning := notef(at, format, args...); !m.noted[warning] {
+		m.Warnings, m.noted[warning] = append(m.Warnings, warning), true
 	}
+}
+
+// Warn logs the Warnings that are new. Follow calls it, and Open does not.
+func (m *Mapper) Warn() {
+	for _, warning := range m.Warnings[m.warned:] {
+		slog.Warn(withPlace(warning))
+	}
+	m.warned = len(m.Warnings)
+}
+
+func withPlace(warning grammar.Note) string {
+	if warning.At.Line == 0 {
+		return warning.Text
+	}
+	return warning.At.String() + ": " + warning.Text
 }
 
 // noteGone remembers the tables that a DDL has taken away. It refuses one that has come back

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/redoload/redoload/regress/program"
 )
 
 const checkedTables = `
@@ -31,13 +33,14 @@ func TestCheckShowsMaps(t *testing.T) {
 		"MapResult~people~next~ID + 1", "VirtualColumn~people~Action", "MapFilter~people~PAY > 5")
 	text := l.Succeed("check", "load.ini").Stdout
 	printed(t, text, "On_Error discard: a row that the target rejects waits in load.discards, up to 5", "On_Missing error",
+		"On_Truncate apply", "On_DDL stop: the redo reader stops at any DDL but a truncate",
 		"HR.STAFF (people) goes to table people\n action Rollup", " key ID\n filter PAY > 5\n columns ID NUMBER(5)\n",
 		"called VARCHAR2(20) renamed from NAME\n", "masked by MASK_HASH(SSN)\n", "computed as ID + 1\n", "ACTION VARCHAR2(8) virtual: Action\n excluded PAY\n")
 	object := l.Succeed("check", "--json", "--connect", "load.ini").Stdout
 	printed(t, object, `"maps":[{"table":"HR.STAFF","map":"people","destination":"table people","action":"Rollup","key":["ID"],"filters":["PAY > 5"],`+
 		`"columns":[{"name":"ID","type":"NUMBER(5)"},{"name":"called","type":"VARCHAR2(20)","renamed_from":"NAME"},`,
 		`"mask":"MASK_HASH(SSN)"`, `"computed":"ID + 1"`, `"virtual":"Action"}],"excluded":["PAY"]}]`, `"ready":{"scn":`)
-	if !json.Valid([]byte(object)) || strings.Contains(text+object, key) || strings.Contains(text, "On_DDL") {
+	if !json.Valid([]byte(object)) || strings.Contains(text+object, key) || strings.Contains(text, "On_DDL follow") {
 		t.Fatal(text, object)
 	}
 
@@ -68,6 +71,8 @@ func TestCheckNotesLinesWithoutEffect(t *testing.T) {
 		{"Mask~HR.STAFF~IBAN*~NULL", "1:15: Mask has no effect: HR.STAFF has no column IBAN*"},
 		{"On_Missing~ignore;MapTable~*~*_log~Audit", "1:1: On_Missing has no effect: every map is an Audit map, which only inserts"},
 		{"On_Missing~ignore;MapTable~HR.STAFF~log~Audit", ""},
+		{"MapTable~HR.STAFF~audit", "1:10: this map is named audit, and its action is Replicate; for the action, write MapTable~HR.STAFF~NAME~Audit"},
+		{"MapTable~HR.STAFF~audit~Audit", ""},
 	} {
 		l.edit(append(strings.Split(c.lines, ";"), toSQLite)...)
 		var got []string
@@ -79,6 +84,30 @@ func TestCheckNotesLinesWithoutEffect(t *testing.T) {
 		if strings.Join(got, ";") != c.want {
 			t.Errorf("%s gives %q, want %s", c.lines, got, c.want)
 		}
+	}
+}
+
+func TestCheckNotesWhatARunWarnsOf(t *testing.T) {
+	t.Parallel()
+	l := fromRedo(t, checkedTables, "Mask~HR.*~ID~MOD(ID, 100)", toSQLite)
+	const warning = "ID is part of the key of HR.STAFF, so rows"
+	for _, flag := range []string{"--all", "--connect"} {
+		result := l.Succeed("check", "--json", flag, "load.ini")
+		printed(t, result.Stdout, `{"at":"load.ini:1:14","text":"`+warning, `"alike":["ID is part of the key of HR.TMP_NOTES`)
+		if result.Stderr != "" {
+			t.Fatal(result.Stderr)
+		}
+	}
+	l.Run("run", "--dry-run", "load.ini").Want(t, 0, "warning: load.ini:1:14: "+warning)
+	l.run(0, "warning: load.ini:1:14: "+warning)
+}
+
+func TestCheckOfSavedRowsPromisesNoLoad(t *testing.T) {
+	t.Parallel()
+	folder := program.NewFolder(t)
+	folder.Succeed("init", "--demo", "--source", "saved-rows", ".")
+	if text := folder.Succeed("check", "--connect", "load.ini").Stdout; strings.Contains(text, "would load") {
+		t.Fatal(text)
 	}
 }
 
@@ -115,7 +144,7 @@ func TestCheckOfALiveSource(t *testing.T) {
 	l.run(0)
 	// Only the stored records tell that the line means this column.
 	text := l.Succeed("check", "--connect", "load.ini").Stdout
-	if printed(t, text, "TAX VARCHAR2(9) masked by NULL", "load.ini:6:9: Exclude has no effect"); strings.Count(text, "no effect") != 1 {
+	if printed(t, text, "TAX VARCHAR2(9) masked by NULL", "load.ini:6:9: Exclude has no effect", "note: the column SSN of HR.STAFF is now TAX"); strings.Count(text, "no effect") != 1 {
 		t.Fatal(text)
 	}
 }
