@@ -105,3 +105,11 @@ func (n *Node) UsesOld() bool { return n.has(func(n *Node) bool { return n.Old }
 func (n *Node) Calls(function string) bool {
 	return n.has(func(n *Node) bool { return (n.Kind == Call || n.Kind == Cast) && n.Text == function })
 }
+
+// ComparesWithNull reports whether it has a test that a literal NULL, or an empty text, keeps from ever holding.
+func (n *Node) ComparesWithNull() bool {
+	isNull := func(n *Node) bool { return n.Kind == Word && n.Text == "NULL" || n.Kind == String && n.Text == "" }
+	return n.has(func(n *Node) bool {
+		return n.Kind == Operator && (among(" = <> < <= > >= LIKE ", n.Text) || n.Text == "IN" && n.Not) && slices.ContainsFunc(n.Args, isNull)
+	})
+}

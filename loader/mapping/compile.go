@@ -166,6 +166,9 @@ func (c *compiler) formula(compile func(*expression.Node, eval.Scope) (*eval.Pro
 		c.problems = append(c.problems, e.Problem(c.table.FullName(), err))
 		return nil
 	}
+	if e.Tree.ComparesWithNull() {
+		c.mapper.note(e.Spot().At, "a comparison with NULL never holds, and '' or an empty ${...} is NULL; write IS NULL or IS NOT NULL")
+	}
 	return &formula{program, e}
 }
 

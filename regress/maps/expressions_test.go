@@ -3,6 +3,7 @@ package maps
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -55,4 +56,16 @@ func TestExpressionsGiveTheSameFromEverySource(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAComparisonWithNullIsNoted(t *testing.T) {
+	t.Parallel()
+	l := fromRedo(t, bins+"INSERT INTO shop.bin VALUES (1); COMMIT;", toFile,
+		"Filter~SHOP.BIN~ID <> '${REDOLOAD_NO_BIN:-}'", "MapFilter~BIN~ID NOT IN (2, NULL)", "MapResult~BIN~N~ID IN (1, NULL) OR ID || '' IS NULL")
+	const note = "a comparison with NULL never holds"
+	result := l.Run("check", "load.ini")
+	result.Want(t, 0)
+	if shown := result.Stdout + result.Stderr; strings.Count(shown, note) != 2 || !strings.Contains(shown, "load.ini:3:15") {
+		t.Errorf("want a note on each filter:\n%s", shown)
+	}
 }
