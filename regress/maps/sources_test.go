@@ -205,3 +205,24 @@ func TestARenamedTableNeedsALoadAndItsOldCopyStays(t *testing.T) {
 	l.wantRows("SELECT * FROM BIN", "1")
 	l.wantRows("SELECT * FROM BOX", "1", "2")
 }
+
+func TestTruncatesBesideOpenTransactionsSurviveEachRestart(t *testing.T) {
+	steps := []string{
+		"CREATE TABLE shop.other (id NUMBER(5) PRIMARY KEY);" + bins + "INSERT INTO shop.bin VALUES (1); COMMIT; B: INSERT INTO shop.other VALUES (1);",
+		"TRUNCATE TABLE shop.bin;",
+		"INSERT INTO shop.bin VALUES (2); COMMIT; TRUNCATE TABLE shop.bin; TRUNCATE TABLE shop.bin; INSERT INTO shop.bin VALUES (3);",
+		"COMMIT;",
+		"INSERT INTO shop.bin VALUES (4); B: COMMIT;",
+		"COMMIT; TRUNCATE TABLE shop.other; INSERT INTO shop.other VALUES (2); COMMIT;",
+	}
+	l := fromRedo(t, strings.Join(steps, "ALTER SYSTEM SWITCH LOGFILE;"), toFile)
+	l.Must(os.Rename(l.Path("logs"), l.Path("later")))
+	l.Must(os.Mkdir(l.Path("logs"), 0o700))
+	logs, _ := filepath.Glob(l.Path("later/*"))
+	for _, log := range logs {
+		l.Must(os.Rename(log, filepath.Join(l.Path("logs"), filepath.Base(log))))
+		l.run(0)
+	}
+	l.wantMessages(`BIN insert {"ID":1}`, "BIN truncate", `BIN insert {"ID":2}`, "BIN truncate", "BIN truncate", `BIN insert {"ID":3}`,
+		`OTHER insert {"ID":1}`, `BIN insert {"ID":4}`, "OTHER truncate", `OTHER insert {"ID":2}`)
+}
