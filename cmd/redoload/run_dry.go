@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -71,8 +73,12 @@ func (a *app) dryRun(ctx context.Context, path string, rows int, quiet bool) err
 		return err
 	}
 	plan.OutputFailure.Tries = 1
+	// A reader such as head may go early. That must not end the program before its warnings, and before the folder is removed.
+	closed := make(chan os.Signal, 1)
+	signal.Notify(closed, syscall.SIGPIPE)
+	defer signal.Stop(closed)
 	preview, err := s.DryRun(ctx, rows, func(rows change.Rows) error { return format.Preview(a.stdout, rows) })
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) || errors.Is(err, syscall.EPIPE) {
 		err = nil
 	}
 	if preview.Unreached != nil {
@@ -105,8 +111,11 @@ func (s *setup) describePreview(preview loader.Preview) *sheet {
 	if preview.Ended && total == 0 {
 		found = "there are no rows to show"
 	}
-	target, _ := s.describeTarget()
 	out.line(fmt.Sprintf("The dry run began %s; %s.", from, found))
-	out.line(fmt.Sprintf("The position has not moved. Nothing was written to %s.", target))
+	untouched := "The position has not moved."
+	if target, _ := s.describeTarget(); !writesStdout(s.Plan) {
+		untouched += " Nothing was written to " + target + "."
+	}
+	out.line(untouched)
 	return out
 }

@@ -151,3 +151,20 @@ func TestDryRunCutsLOBs(t *testing.T) {
 	result, _ := l.dry(0)
 	printed(t, result.Stdout, `"TEXT":"x`+strings.Repeat("é", 59)+`... (cut; `, `"DATA":"`+strings.Repeat("/", 160)+`... (cut; 1500 bytes in all)"`, `"TEXT":"short","DATA":null`)
 }
+
+func TestDryRunOutlivesItsReader(t *testing.T) {
+	t.Parallel()
+	l := fromRedo(t, "CREATE TABLE hr.a (id NUMBER(5) PRIMARY KEY, text VARCHAR2(2000));"+inserts("a", 1, 1500, ", '"+strings.Repeat("x", 1500)+"'"),
+		"output~file~synch~-", "Memory~1MiB")
+	reader, writer, err := os.Pipe()
+	l.Must(err)
+	l.Must(reader.Close())
+	defer writer.Close()
+	var said strings.Builder
+	cmd, temporary := l.Command("run", "--dry-run", "load.ini"), t.TempDir()
+	cmd.Stdout, cmd.Stderr, cmd.Env = writer, &said, append(cmd.Environ(), "TMPDIR="+temporary)
+	l.Must(cmd.Run())
+	if left, _ := os.ReadDir(temporary); len(left) > 0 || !strings.HasSuffix(said.String(), "\nThe position has not moved.\n") {
+		t.Fatal(left, said.String())
+	}
+}
