@@ -87,8 +87,9 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 		if err != nil {
 			return nil, err
 		}
+		trusted := mapper.Trust()
 		difference := mapper.Compare(stored.Records, opened.Loading)
-		moved.To.Progress, moved.To.Maps, moved.Accepted = mapper.Conceal(opened.Progress), difference.Digest, difference.Unsafe
+		moved.To.Progress, moved.To.Maps, moved.Accepted = mapper.Conceal(opened.Progress), difference.Digest, append(difference.Unsafe, trusted...)
 		moved.To.Split = stored.Position.Split
 		if was, now := stored.Position.Progress, opened.Progress; was.Source.Resetlogs != 0 && was.Source.Resetlogs != now.Source.Resetlogs {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
@@ -128,10 +129,11 @@ func (l *Loader) move(
 	return moved, err
 }
 
+// forget keeps what the loader knows of renamed columns, so that they stay hidden.
 func forget(stored change.Stored) []change.Record {
 	var records []change.Record
 	for _, key := range slices.Sorted(maps.Keys(stored.Records)) {
-		if !strings.HasPrefix(key, change.LoadRecord) && !strings.HasPrefix(key, change.MapsLoadRecord) {
+		if !strings.HasPrefix(key, change.LoadRecord) && !strings.HasPrefix(key, change.MapsLoadRecord) && !strings.HasPrefix(key, mapping.PastPrefix) {
 			records = append(records, change.Record{Key: key})
 		}
 	}

@@ -103,6 +103,7 @@ func (l *Loader) openSource(ctx context.Context, stored change.Stored) (opened c
 	}
 	if mapper, err = mapping.Open(l.Plan, opened, stored.Records, l.Target); err == nil {
 		mapper.Outgoing(metIn(stored.Records).Tables)
+		err = mapper.Exposes()
 	}
 	return opened, mapper, err
 }

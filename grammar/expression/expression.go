@@ -101,6 +101,11 @@ func (n *Node) Columns() []string {
 // UsesOld reports whether it reads the row as it was before an update.
 func (n *Node) UsesOld() bool { return n.has(func(n *Node) bool { return n.Old }) }
 
+// UsesOldOf is UsesOld for the columns whose names meant accepts.
+func (n *Node) UsesOldOf(meant func(name string) bool) bool {
+	return n.has(func(n *Node) bool { return n.Old && meant(n.Text) })
+}
+
 // Calls reports whether it calls a function, which is named in upper case.
 func (n *Node) Calls(function string) bool {
 	return n.has(func(n *Node) bool { return (n.Kind == Call || n.Kind == Cast) && n.Text == function })

@@ -43,6 +43,7 @@ func (c *compiler) addColumns() {
 			c.outputs = append(c.outputs, output{Column: column, source: i})
 		}
 	}
+	c.checkCase()
 	c.each(grammar.MapColumn, c.rename)
 	for _, line := range c.lines {
 		if len(c.outputs) >= len(masked)+mostAdded && (line.Kind == grammar.MapResult || line.Kind == grammar.VirtualColumn) {
@@ -66,8 +67,24 @@ func (c *compiler) hidden(name grammar.Name) []int {
 	columns, dropped := c.all(name)
 	if len(columns) > 0 || dropped {
 		c.mapper.used[name] = true
+	} else {
+		c.missed = append(c.missed, name)
 	}
 	return columns
+}
+
+// checkCase refuses to pass on a column that a line would hide but for its case. Another table may well satisfy the line.
+func (c *compiler) checkCase() {
+	for _, name := range c.missed {
+		upper := grammar.Name{Text: strings.ToUpper(name.Text)}
+		for _, o := range c.outputs {
+			if c.masks[o.source] == nil && upper.Matches(strings.ToUpper(o.Name)) {
+				c.mapper.used[name] = true
+				c.fail(name.Spot, `%s does not match the column "%s" of %s, as a name keeps its case only in double quotes; `+
+					`hide "%[2]s" too, or make this line miss that table`, name.Text, o.Name, c.table.FullName())
+			}
+		}
+	}
 }
 
 // addMasks returns the table's columns as they are after their masks.
@@ -82,7 +99,7 @@ func (c *compiler) addMasks() []change.Column {
 			if first := c.masks[i]; first != nil {
 				c.mapper.note(mask.Column.At, "Mask has no effect on %s of %s: the line at %s comes first",
 					columns[i].Name, c.table.FullName(), first.written.Spot().At)
-			} else if c.masks[i] = c.formula(eval.Value, mask.Value, c.table.Columns); c.masks[i] != nil {
+			} else if c.masks[i] = c.formula(eval.Value, mask.Value, c.table.Columns, c.findFor(i, mask.Column)); c.masks[i] != nil {
 				columns[i] = replaced(columns[i], c.masks[i])
 			}
 		}
@@ -140,15 +157,24 @@ func (c *compiler) outputFor(name grammar.Name) (i int, byOwnName bool) {
 
 // addResult compiles against the masked columns, so that no result gives a masked value away.
 func (c *compiler) addResult(line *grammar.MapLine, masked []change.Column) {
-	f := c.formula(eval.Value, line.Expression, masked)
+	f := c.formula(eval.Value, line.Expression, masked, c.find)
 	i, byOwnName := c.outputFor(line.As)
 	if i < 0 || !byOwnName && c.outputs[i].named != (grammar.Spot{}) || c.outputs[i].result != nil || c.outputs[i].virtual != "" {
 		i, c.outputs = len(c.outputs), append(c.outputs, output{Column: change.Column{Name: line.As.Text}, source: -1, named: line.As.Spot})
+		c.route.added = append(c.route.added, line)
+	} else if c.earlier != nil && !c.route.m.Anew && slices.Contains(c.earlier.added, line) {
+		c.fail(line.As.Spot, "%s now has a column %s of its own, which this would replace; give the result another name, "+
+			"or leave the table's out with MapExclude~%s~%[2]s*", c.table.FullName(), c.table.Columns[c.outputs[i].source].Name, c.route.m.Name)
 	}
 	if f != nil {
 		o := &c.outputs[i]
 		o.Column, o.result = replaced(o.Column, f), f
-		o.OfChange = o.OfChange || slices.ContainsFunc(f.Inputs, func(input int) bool { return masked[input].OfChange })
+		for _, input := range f.Inputs {
+			o.OfChange = o.OfChange || masked[input].OfChange
+			if masked[input].OfChange && line.Expression.Tree.UsesOldOf(func(name string) bool { return c.find(name) == input }) {
+				c.fail(line.Expression.Spot(), "the mask of %s uses OLD, so that column has no earlier value; take OLD.%[1]s out of this", masked[input].Name)
+			}
+		}
 	}
 }
 

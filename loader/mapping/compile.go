@@ -15,13 +15,16 @@ import (
 type compiler struct {
 	*finder
 	mapper *Mapper
-	route  *route
-	given  grammar.MapTable
+	// earlier is the route of the table's last version, or nil.
+	route, earlier *route
+	given          grammar.MapTable
 	// lines are those that name the map.
 	lines   []*grammar.MapLine
 	outputs []output
 	// masks has the mask of each of the table's columns, or nil.
-	masks    []*formula
+	masks []*formula
+	// missed are the names of Mask and MapExclude lines that no column has.
+	missed   []grammar.Name
 	problems grammar.Problems
 }
 
@@ -51,7 +54,10 @@ func (m *Mapper) compileTable(table, earlier *change.Table) (routes []*route, pr
 	for i, line := range lines {
 		c := &compiler{finder: names, mapper: m, route: m.newRoute(table, line), given: line}
 		made := c.route.m
-		made.Anew = earlier == nil && m.tables != nil || earlier != nil && m.routes[earlier][i].m.Waits
+		if earlier != nil {
+			c.earlier = m.routes[earlier][i]
+		}
+		made.Anew = earlier == nil && m.tables != nil || earlier != nil && c.earlier.m.Waits
 		if slices.ContainsFunc(routes, func(r *route) bool { return strings.EqualFold(r.m.Name, made.Name) }) {
 			c.fail(line.Tables.Spot(), "%s already has a map named %s; give this one another name", table.FullName(), made.Name)
 		}
@@ -68,7 +74,8 @@ func (m *Mapper) compileTable(table, earlier *change.Table) (routes []*route, pr
 		}
 	}
 	if problems == nil {
-		m.remember(table, names.asked)
+		m.suspect(names, routes)
+		m.remember(names, routes)
 	}
 	return routes, problems
 }
@@ -135,7 +142,7 @@ func (c *compiler) each(kind grammar.MapLineKind, visit func(*grammar.MapLine)) 
 func (c *compiler) addFilters() {
 	r := c.route
 	add := func(e *grammar.Expression) {
-		f := c.formula(eval.Condition, e, c.table.Columns)
+		f := c.formula(eval.Condition, e, c.table.Columns, c.find)
 		if f == nil {
 			return
 		}
@@ -157,8 +164,11 @@ func (c *compiler) addFilters() {
 }
 
 // formula returns nil after a mistake.
-func (c *compiler) formula(compile func(*expression.Node, eval.Scope) (*eval.Program, error), e *grammar.Expression, columns []change.Column) *formula {
-	program, err := compile(e.Tree, eval.Scope{Columns: columns, Find: c.find, MaskKey: []byte(c.mapper.plan.Mapping.MaskKey)})
+func (c *compiler) formula(
+	compile func(*expression.Node, eval.Scope) (*eval.Program, error), e *grammar.Expression,
+	columns []change.Column, find func(string) int,
+) *formula {
+	program, err := compile(e.Tree, eval.Scope{Columns: columns, Find: find, MaskKey: []byte(c.mapper.plan.Mapping.MaskKey)})
 	if c.doubt(e.Spot()) {
 		return nil
 	}
@@ -177,7 +187,7 @@ func (c *compiler) doubt(spot grammar.Spot) bool {
 	name := c.doubted
 	if c.doubted = ""; name != "" {
 		c.fail(spot, "the column %s of %s has become %s, and another now has its name; write %[3]s here, and run again before any other edit",
-			name, c.table.FullName(), c.former[name])
+			name, c.table.FullName(), c.former[name][0])
 	}
 	return name != ""
 }

@@ -104,14 +104,14 @@ func (m *Mapper) Compare(stored map[string]json.RawMessage, loading []*change.Ta
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.pasts)) {
-		key := pastPrefix + name
+		key := PastPrefix + name
 		value, _ := json.Marshal(m.pasts[name]) // only strings
 		if current[key] = true; !bytes.Equal(value, stored[key]) {
 			d.Records = append(d.Records, change.Record{Key: key, Value: value})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		if (strings.HasPrefix(key, recordPrefix) || strings.HasPrefix(key, pastPrefix)) && !current[key] {
+		if (strings.HasPrefix(key, recordPrefix) || strings.HasPrefix(key, PastPrefix)) && !current[key] {
 			d.Records = append(d.Records, change.Record{Key: key})
 		}
 	}

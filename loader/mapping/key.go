@@ -35,6 +35,7 @@ func (c *compiler) chooseKey() {
 		m.ByRowID = true
 	case mapKey != nil:
 		c.keyBy(mapKey)
+		c.noteKeyOrder(sources)
 	case m.Action == change.Audit:
 		m.Key = []int{c.virtualAt(grammar.VirtualID)}
 	default:
@@ -54,6 +55,7 @@ func (c *compiler) namedBy(line *grammar.Key) (key []int) {
 			key = append(key, column)
 			continue
 		}
+		c.route.keyFails = true
 		cure := "name its columns, other than LOBs, or ROWID"
 		if column < 0 && c.route.live && !c.route.m.Waits {
 			cure += fmt.Sprintf(`. If the column comes from a DDL that the loader has not reached, run "redoload resync FILE %s"`, c.table.FullName())
@@ -118,7 +120,8 @@ func (c *compiler) keyBy(line *grammar.MapLine) {
 				names = append(names, o.Name)
 			}
 			c.fail(name.Spot, "%s has no column %s%s", m.Label(), name.Text, didYouMean(name.Text, names, "name columns that the map has, or ROWID"))
-			return
+			c.route.keyFails, varies = true, true
+			continue
 		}
 		o := &c.outputs[i]
 		switch {
@@ -135,5 +138,18 @@ func (c *compiler) keyBy(line *grammar.MapLine) {
 	}
 	if !varies {
 		c.fail(line.Columns[0].Spot, "this key is the same for all rows of %s; add the columns that tell them apart", m.Label())
+	}
+}
+
+// noteKeyOrder is for Debezium, whose key alone has its fields in the order of the MapKey line.
+func (c *compiler) noteKeyOrder(inherited []int) {
+	r := c.route
+	if c.mapper.plan.Output.Messages.Format == grammar.Debezium &&
+		!slices.EqualFunc(r.m.Key, inherited, func(i, source int) bool { return c.outputs[i].source == source }) {
+		order := "key"
+		for _, i := range r.m.Key {
+			order += fmt.Sprintf(" %q", c.outputs[i].Name)
+		}
+		r.rules = append(r.rules, order)
 	}
 }

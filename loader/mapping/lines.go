@@ -59,7 +59,7 @@ func (m *Mapper) checkLines(tables []*change.Table) grammar.Problems {
 			}
 		}
 	}
-	maps.DeleteFunc(m.pasts, func(_ string, p *past) bool { return p.Gone && !r.needed[p] })
+	maps.DeleteFunc(m.pasts, func(_ string, p *past) bool { return p.Gone && !r.needed[p] && p.isEmpty() })
 	slices.SortStableFunc(m.Notes, func(a, b grammar.Note) int { return a.At.Compare(b.At) })
 	return r.problems
 }
@@ -117,23 +117,21 @@ func (r *review) checkMap(line *grammar.MapLine) (tables []*change.Table) {
 			tables = append(tables, r.maps[name]...)
 		}
 	}
+	own := slices.IndexFunc(r.tables, func(t *change.Table) bool { return line.IsFor(t.Name) })
+	had := func(gone *past) bool {
+		return slices.ContainsFunc(r.plan.Mapping.MapsOf(gone.Owner, gone.Table), line.IsFor)
+	}
 	switch name := line.Map; {
 	case len(tables) > 0:
-	case name.IsPattern(),
-		r.isGone(func(gone *past) bool {
-			return slices.ContainsFunc(r.plan.Mapping.MapsOf(gone.Owner, gone.Table), line.IsFor)
-		}),
-		r.isExcluded("", strings.ToUpper(name.Text)),
-		slices.ContainsFunc(r.plan.Mapping.Tables, func(t grammar.MapTable) bool { return line.IsFor(t.Name) }):
+	case name.IsPattern(), r.isGone(had),
+		own < 0 && r.isExcluded("", strings.ToUpper(name.Text)),
+		own < 0 && slices.ContainsFunc(r.plan.Mapping.Tables, func(t grammar.MapTable) bool { return line.IsFor(t.Name) }):
 		r.note(name.At, "%s has no effect: no selected table has a map %s", line.Kind, name.Text)
+	case own >= 0:
+		r.problems = append(r.problems, name.Problem(fmt.Sprintf("there is no map %s, as MapTable gives that table another; write %s",
+			name.Text, strings.Join(r.plan.Mapping.MapsOf(r.tables[own].Owner, r.tables[own].Name), " or "))))
 	default:
-		if i := slices.IndexFunc(r.tables, func(t *change.Table) bool { return line.IsFor(t.Name) }); i >= 0 {
-			own := r.plan.Mapping.MapsOf(r.tables[i].Owner, r.tables[i].Name)
-			r.problems = append(r.problems, name.Problem(fmt.Sprintf("there is no map %s, as MapTable gives that table another; write %s",
-				name.Text, strings.Join(own, " or "))))
-		} else {
-			r.problems = append(r.problems, name.Problem(grammar.NoSuchMap(name.Text, names)))
-		}
+		r.problems = append(r.problems, name.Problem(grammar.NoSuchMap(name.Text, names)))
 	}
 	return tables
 }

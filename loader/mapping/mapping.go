@@ -3,7 +3,9 @@
 package mapping
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
@@ -30,6 +32,8 @@ type Mapper struct {
 	lines  map[[2]string]int
 	// pasts has, by table, what DDL has done to the names that the control file uses.
 	pasts map[string]*past
+	// suspects are what Exposes refuses.
+	suspects []string
 	// used has the names in the control file that have met a column.
 	used     map[grammar.Name]bool
 	deferred []deferred
@@ -71,11 +75,13 @@ func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMe
 	if m.pasts, err = pastsIn(stored); err != nil {
 		return nil, err
 	}
+	before := maps.Clone(m.pasts)
 	routes, problems := m.compileAll(opened.Tables)
 	if problems = append(problems, m.checkLines(opened.Tables)...); len(problems) > 0 {
 		return nil, inOrder(problems)
 	}
 	m.checkDeferred(routes)
+	m.suspects = append(m.suspects, twins(routes, before, func(of *change.Map) bool { return stored[recordKey(of)] == nil })...)
 	_, err = m.adopt(opened.Tables, routes)
 	return m, err
 }
@@ -87,8 +93,11 @@ func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error)
 	if problems = append(problems, m.checkDeferred(routes)...); len(problems) > 0 {
 		return nil, inOrder(problems)
 	}
-	if err := m.noteGone(tables, routes); err != nil {
+	if err := cmp.Or(m.Exposes(), m.noteGone(tables, routes), m.checkMeanings(routes)); err != nil {
 		return nil, err
+	}
+	for _, twin := range twins(routes, m.pasts, func(of *change.Map) bool { return of.Anew && m.routes[of.Source] == nil }) {
+		m.warn(grammar.Place{}, "%s", twin)
 	}
 	return m.adopt(tables, routes)
 }
@@ -123,11 +132,11 @@ func (m *Mapper) compileAll(tables []*change.Table) (routes []*route, problems g
 
 // adopt makes the routes the current ones, once the target has a place for each.
 func (m *Mapper) adopt(tables []*change.Table, routes []*route) (fresh []*change.Map, err error) {
-	maps := make([]*change.Map, len(routes))
+	all := make([]*change.Map, len(routes))
 	for i, r := range routes {
-		maps[i] = r.m
+		all[i] = r.m
 	}
-	destinations, err := m.layout.Destinations(maps)
+	destinations, err := m.layout.Destinations(all)
 	if err != nil {
 		return nil, err
 	}
@@ -138,13 +147,13 @@ func (m *Mapper) adopt(tables []*change.Table, routes []*route) (fresh []*change
 		delete(m.routes, table)
 	}
 	for i, r := range routes {
-		maps[i], m.routes[r.m.Source] = r.m, append(m.routes[r.m.Source], r)
+		all[i], m.routes[r.m.Source] = r.m, append(m.routes[r.m.Source], r)
 		if !r.adopted {
 			r.adopted, r.line, fresh = true, m.lineOf(r.m, destinations[i]), append(fresh, r.m)
 		}
 		m.reshapes = m.reshapes || !r.isPlain() || len(m.routes[r.m.Source]) > 1
 	}
-	m.tables, m.Maps, m.Destinations = tables, maps, destinations
+	m.tables, m.Maps, m.Destinations = tables, all, destinations
 	return fresh, nil
 }
 

@@ -32,6 +32,7 @@ func TestEveryMessageHasATest(t *testing.T) {
 //	# object NAME               the table gets another object id
 //	# waits NAME                the table is still to be loaded, until "loads"
 //	# unloadable                what a load would say of the first map of HR.STAFF, were its target full, or its rows without ROWIDs
+//	# accept                    what "position --accept" would take on trust
 //	# logging                   what the maps ask of the logs
 //	# was LINE                  a line of the file that the position was saved with
 //	# update, truncate, move    a change to HR.STAFF; the update has only ID = 1 and a new SALARY of 0
@@ -119,7 +120,7 @@ func (s *scene) play(input string) error {
 		case verb == "gone":
 			delete(s.tables, rest)
 			owner, table, _ := strings.Cut(rest, ".")
-			stored[pastPrefix+rest], _ = json.Marshal(past{Owner: owner, Table: table, Gone: true})
+			stored[PastPrefix+rest], _ = json.Marshal(past{Owner: owner, Table: table, Gone: true})
 		case verb == "object":
 			s.tables[rest].Objects = append(s.tables[rest].Objects, uint32(70001+len(s.tables[rest].Objects)))
 		case verb == "waits":
@@ -146,6 +147,7 @@ func (s *scene) play(input string) error {
 	if len(stored) > 0 {
 		s.said = append(s.said, m.Compare(stored, nil).Unsafe...)
 	}
+	err = m.Exposes()
 	for i := 0; i < len(later) && err == nil; i++ {
 		err = s.step(m, later[i][0], later[i][1])
 	}
@@ -173,6 +175,9 @@ func (s *scene) step(m *Mapper, verb, rest string) (err error) {
 			return errors.Join(err, r.namelessRows(), errors.New(r.gap(&row)))
 		}
 		return err
+	case "accept":
+		s.said = append(s.said, m.Trust()...)
+		return nil
 	case "logging":
 		for _, remark := range m.LoggingRemarks() {
 			s.said = append(s.said, remark.Text)

@@ -38,7 +38,7 @@ func Outlines(plan *grammar.Plan, tables []*change.Table) []Outline {
 }
 
 func (r *route) outline() Outline {
-	o := Outline{Map: r.m, Argument: r.argument, Once: r.loadsOnce(), Logs: r.logs}
+	o := Outline{Map: r.m, Argument: r.argument, Once: r.loadsOnce() && !r.keyFails, Logs: r.logs}
 	if r.isMixed() {
 		for _, other := range r.mixed {
 			o.Mixed = append(o.Mixed, Outline{Map: other.m, Argument: other.argument})

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"encoding/json"
 	"log/slog"
 	"maps"
@@ -11,8 +12,8 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// pastPrefix starts the key of each record that holds a past.
-const pastPrefix = "past/"
+// PastPrefix starts the key of each record that holds a past.
+const PastPrefix = "past/"
 
 // past is what DDL has done to one table's names that the control file still uses. It is stored,
 // so that a renamed column stays masked, and a DDL does not make the file a mistake.
@@ -21,14 +22,17 @@ type past struct {
 	Table string `json:"table"`
 	// Gone says that the table has been dropped or renamed.
 	Gone bool `json:"gone,omitempty"`
-	// Columns gives each such name's column its present name, or "" if it has been dropped.
-	Columns map[string]string `json:"columns,omitempty"`
+	// Columns gives each such name the present names of the columns that have had it. It has none if they have been dropped.
+	Columns map[string][]string `json:"columns,omitempty"`
+	// Seen lists the columns of a table of which a line hides some, and Hidden those that no map shows.
+	Seen   []string `json:"seen,omitempty"`
+	Hidden []string `json:"hidden,omitempty"`
 }
 
 func pastsIn(stored map[string]json.RawMessage) (map[string]*past, error) {
 	pasts := map[string]*past{}
 	for key, value := range stored {
-		if name, ours := strings.CutPrefix(key, pastPrefix); ours {
+		if name, ours := strings.CutPrefix(key, PastPrefix); ours {
 			pasts[name] = new(past)
 			if err := json.Unmarshal(value, pasts[name]); err != nil {
 				return nil, change.DamagedPosition("the record "+key, err)
@@ -38,89 +42,22 @@ func pastsIn(stored map[string]json.RawMessage) (map[string]*past, error) {
 	return pasts, nil
 }
 
-// finder finds the columns of one version of a table by the names in the control file.
-type finder struct {
-	table *change.Table
-	// former is as past.Columns, and asked is the part of it that a line has needed.
-	former, asked map[string]string
-	// doubted is a name that was asked for, and that two columns have had.
-	doubted string
-}
-
-// finderFor takes in the DDL between an earlier version, which may be nil, and this one.
-func (m *Mapper) finderFor(table, earlier *change.Table) *finder {
-	f := &finder{table: table, former: map[string]string{}, asked: map[string]string{}}
-	if p := m.pasts[table.FullName()]; p != nil {
-		maps.Copy(f.former, p.Columns)
-	}
-	if earlier == nil {
-		return f
-	}
-	renamed := change.Renamed(earlier.Columns, table.Columns)
-	for i, column := range earlier.Columns {
-		var now string
-		if i == renamed {
-			now = table.Columns[i].Name
-		} else if f.index(column.Name) >= 0 {
-			continue
-		}
-		for name, was := range f.former {
-			if was == column.Name {
-				f.former[name] = now
+// remember keeps the names that are still in use, and says what has become of them.
+func (m *Mapper) remember(names *finder, routes []*route) {
+	table := names.table
+	p := &past{Owner: table.Owner, Table: table.Name, Columns: names.asked}
+	if names.hides {
+		for i, c := range table.Columns {
+			if p.Seen = append(p.Seen, c.Name); !shown(routes, i) {
+				p.Hidden = append(p.Hidden, c.Name)
 			}
 		}
-		if f.former[column.Name] == "" {
-			f.former[column.Name] = now
-		}
 	}
-	maps.DeleteFunc(f.former, func(name, now string) bool { return name == now || now == "" && f.index(name) >= 0 })
-	return f
-}
-
-func (f *finder) index(name string) int {
-	return slices.IndexFunc(f.table.Columns, func(c change.Column) bool { return c.Name == name })
-}
-
-// find returns the column that has or had a name, or -1.
-func (f *finder) find(name string) int {
-	now, changed := f.former[name]
-	if !changed {
-		return f.index(name)
+	if delete(m.pasts, table.FullName()); !p.isEmpty() {
+		m.pasts[table.FullName()] = p
 	}
-	if f.asked[name] = now; f.index(name) >= 0 {
-		f.doubted = name
-	}
-	return f.index(now)
-}
-
-// all returns each column that has or had a name that matches. dropped says that one which is gone did.
-func (f *finder) all(name grammar.Name) (columns []int, dropped bool) {
-	for i, c := range f.table.Columns {
-		if name.Matches(c.Name) {
-			columns = append(columns, i)
-		}
-	}
-	for old, now := range f.former {
-		if !name.Matches(old) || name.Matches(now) && now != "" || name.IsPattern() && now == "" {
-			continue
-		}
-		if f.asked[old] = now; f.index(now) >= 0 {
-			columns = append(columns, f.index(now))
-		} else {
-			dropped = true
-		}
-	}
-	return columns, dropped
-}
-
-// remember keeps the names that are still in use, and says what has become of them.
-func (m *Mapper) remember(table *change.Table, names map[string]string) {
-	delete(m.pasts, table.FullName())
-	if len(names) > 0 {
-		m.pasts[table.FullName()] = &past{Owner: table.Owner, Table: table.Name, Columns: names}
-	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if now := names[name]; now != "" {
+	for _, name := range slices.Sorted(maps.Keys(p.Columns)) {
+		if now := strings.Join(p.Columns[name], " and "); now != "" {
 			m.warn(grammar.Place{}, "the column %s of %s is now %s; the lines that name it go on with that, but write the new name in them",
 				name, table.FullName(), now)
 		} else {
@@ -128,6 +65,8 @@ func (m *Mapper) remember(table *change.Table, names map[string]string) {
 		}
 	}
 }
+
+func (p *past) isEmpty() bool { return len(p.Columns)+len(p.Seen) == 0 }
 
 func (m *Mapper) warn(at grammar.Place, format string, args ...any) {
 	if warning := notef(at, format, args...); !m.noted[warning] {
@@ -165,7 +104,14 @@ func (m *Mapper) noteGone(tables []*change.Table, routes []*route) error {
 		if now[old.FullName()] {
 			continue
 		}
-		m.pasts[old.FullName()] = &past{Owner: old.Owner, Table: old.Name, Gone: true}
+		p := cmp.Or(m.pasts[old.FullName()], &past{Owner: old.Owner, Table: old.Name})
+		p.Gone, m.pasts[old.FullName()] = true, p
+		for _, r := range m.routes[old] {
+			if r.isMixed() && r.m.Action == change.Replicate {
+				m.warn(grammar.Place{}, "%s is gone, and its rows stay in table %s even if it is created again: they cannot be told from those of %s; "+
+					"to remove them, resync the tables that share it", r.m.Label(), r.m.Target, r.mixed[0].m.Label())
+			}
+		}
 		for _, r := range routes {
 			table := r.m.Source
 			if before[table.FullName()] || !slices.EqualFunc(old.Columns, table.Columns, sameName) {
@@ -183,7 +129,7 @@ func (m *Mapper) noteGone(tables []*change.Table, routes []*route) error {
 // reveals names something that the route passes on, and that all of the earlier ones kept back.
 func (r *route) reveals(earlier []*route) string {
 	for i, column := range r.m.Source.Columns {
-		if r.shows(i) && !slices.ContainsFunc(earlier, func(e *route) bool { return e.shows(i) }) {
+		if r.shows(i) && !shown(earlier, i) {
 			return "the column " + column.Name + ", which was masked or left out"
 		}
 	}

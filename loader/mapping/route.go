@@ -19,6 +19,8 @@ type route struct {
 	// masks keeps the table's columns in their places, and shape makes the map's from those.
 	masks, shape projection
 	virtuals     []virtual
+	// added are the MapResult lines that replace no column.
+	added []*grammar.MapLine
 
 	// mixed are the other maps whose rows in the target cannot be told from this one's.
 	mixed []*route
@@ -27,7 +29,9 @@ type route struct {
 	// tables says that the target's rows are those of SQL tables, and live that the source can load them again.
 	tables, live bool
 	needsRowIDs  bool
-	onTruncate   grammar.OnTruncate
+	// keyFails says that the key is not known, as its line does not fit.
+	keyFails   bool
+	onTruncate grammar.OnTruncate
 	// unfit says why the lines do not fit this version of a table that waits for its load.
 	unfit error
 	// hasGap says that the log has been warned of changes that a load has led past.
@@ -147,19 +151,18 @@ func (r *route) project(out, row *change.Row, s *store) (failed failure) {
 	old, now, audit := row.Before, row.After, r.m.Action == change.Audit
 	if out.Op == change.Delete {
 		now = old
+	} else if out.Op == change.Insert {
+		old = nil // a row that moves in was none of the target's business
 	}
 	switch {
 	case len(r.masks.computed) == 0:
 	case out.Op == change.Update:
 		old, now, failed = r.masks.both(s, old, now)
-	case out.Op == change.Insert && old != nil && r.shapeUsesOld():
-		old, now, failed = r.masks.both(s, old, now)
 	case out.Op == change.Delete:
 		now, failed = r.masks.one(s, old, now, false)
 		old = now
 	default:
-		now, failed = r.masks.one(s, old, now, true)
-		old = nil
+		now, failed = r.masks.one(s, nil, now, true)
 	}
 	switch {
 	case failed.err != nil:
@@ -173,10 +176,6 @@ func (r *route) project(out, row *change.Row, s *store) (failed failure) {
 		out.Before, out.After, failed = r.shape.both(s, old, now)
 	}
 	return failed
-}
-
-func (r *route) shapeUsesOld() bool {
-	return slices.ContainsFunc(r.shape.computed, func(c computed) bool { return c.ofChange })
 }
 
 // requireWhole sees to it that a new row which is made from an update or a delete lacks no column.

@@ -39,7 +39,7 @@ func (m *Mapper) Conceal(progress change.Progress) change.Progress {
 
 func (m *Mapper) hides(table *change.Table, column string) bool {
 	i := slices.IndexFunc(table.Columns, func(c change.Column) bool { return c.Name == column })
-	return !slices.ContainsFunc(m.routes[table], func(r *route) bool { return r.shows(i) })
+	return !shown(m.routes[table], i)
 }
 
 // Unseal is the reverse of Conceal. It reports false if the load's place is lost.

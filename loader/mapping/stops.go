@@ -68,12 +68,13 @@ func (r *route) requireRowIDs(row *change.Row) error {
 
 func (r *route) stoppedAtTruncate(row *change.Row) error {
 	return change.Stopf("On_Truncate is stop, and %s was truncated at SCN %d", r.m.Source.FullName(), row.SCN).
-		WithCure("run once with On_Truncate~apply to pass it on, or with On_Truncate~ignore to keep the target's rows")
+		WithCure("run once with On_Truncate~apply to pass it on, or with On_Truncate~ignore to keep the target's rows; " +
+			"either holds for every truncate that the run meets")
 }
 
 func (r *route) cannotEmpty(row *change.Row) error {
-	cure := "delete them by hand, and run once with On_Truncate~ignore"
-	if row.Own {
+	cure := "delete them by hand, and run once with On_Truncate~ignore; that run keeps every truncate from every map, so empty those by hand too"
+	if r.live {
 		cure = r.outline().loadTogether()
 	}
 	return change.Stopf("%s is to be emptied at SCN %d, but in table %s its rows cannot be told from those of %s",
