@@ -153,8 +153,14 @@ func (l *load) sqlite() *sql.DB {
 	return db
 }
 
-// wantRows compares what a query finds in copy.db, in any order. A row is its values with | between them.
+// wantRows compares what a query finds in copy.db, in any order.
 func (l *load) wantRows(query string, want ...string) {
+	l.t.Helper()
+	l.same(slices.Sorted(slices.Values(l.rows(query))), slices.Sorted(slices.Values(want)))
+}
+
+// rows returns each row's values with | between them.
+func (l *load) rows(query string) []string {
 	l.t.Helper()
 	rows, err := l.sqlite().QueryContext(l.t.Context(), query)
 	l.Must(err)
@@ -174,5 +180,5 @@ func (l *load) wantRows(query string, want ...string) {
 		got = append(got, strings.Join(cells, "|"))
 	}
 	l.Must(rows.Err())
-	l.same(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	return got
 }

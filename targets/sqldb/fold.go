@@ -84,7 +84,7 @@ func (t *table) plainKey(image []change.Value) bool {
 // folds reports whether an edit commutes with those to other keys.
 func (e *edit) folds() bool {
 	t := e.t
-	return !t.ordered && e.op != change.Read && !e.changesAny(t.m.Key) && t.plainKey(e.before) && t.plainKey(e.after)
+	return !t.ordered && e.op != change.Read && !e.unsure() && !e.changesAny(t.m.Key) && t.plainKey(e.before) && t.plainKey(e.after)
 }
 
 // holds reports whether there is a net change to the key of an image, which may be nil.

@@ -13,6 +13,8 @@ type ground struct {
 	folders map[string]*table
 	// rollup says that the table keeps deleted rows, and moves that the rows being written change a key in it.
 	rollup, moves bool
+	// filling says that such a table is being loaded.
+	filling bool
 }
 
 // claim reports whether a net change to a key can be held for this map, since no other of the table holds one.

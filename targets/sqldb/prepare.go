@@ -202,6 +202,7 @@ func (t *Target) adopt(ctx context.Context, source *change.Map) error {
 			return err
 		}
 		compiled.ground, compiled.mixed, common.rollup = common, t.isMixed(m), common.rollup || compiled.keepsDead()
+		common.filling = common.filling || m.Filling && compiled.keepsDead()
 		t.applier.tables[compiled.source] = compiled
 	}
 	return nil
@@ -220,7 +221,8 @@ func (t *Target) compileFor(source *change.Map, found *layout) (*table, error) {
 		compiled.duplicateCure = fmt.Sprintf("the table is unique on (%s), which is not the source's key. "+
 			"If the source has no such duplicate, put the row right in the target, and run again; otherwise %s", commas(key), t.shapeCure(m, found))
 	case m.Action == change.Audit:
-		compiled.duplicateCure = "an Audit table takes each change once. If the position was moved back to an SCN, delete the rows with " +
+		compiled.duplicateCure = "an Audit table takes each change once. If it has been loaded at this very SCN before, run again once the " +
+			"database has a newer one. If the position was moved back to an SCN, delete the rows with " +
 			"a later commit SCN, which are coming again, and run again; otherwise take out a MapKey line that does not tell changes apart"
 	case t.isMixed(source):
 		compiled.duplicateCure = "if the row is of another map of this table, put a constant in their keys that tells them apart; otherwise " + cureDrift

@@ -59,10 +59,13 @@ func (a *applier) arrive(ctx context.Context, e *edit, mayWait bool) error {
 	}
 	sure := e.op == change.Read || e.t.replaces() || e.ordinal <= room.over && room.over != transactionOver
 	if !sure && mayWait && e.ordinal > room.over {
+		if e.unsure() {
+			return errQueued
+		}
 		return a.single(ctx, e)
 	}
 	found, kept, err := a.replace(ctx, e)
-	if found && !sure && e.t.ground.moves {
+	if !sure && e.t.ground.moves && (found || e.unsure() && (e.op == change.Update || e.rekeyed)) {
 		a.presumed.add(e)
 	}
 	if kept || err != nil {
@@ -80,7 +83,7 @@ func (a *applier) replace(ctx context.Context, e *edit) (found, kept bool, err e
 		dead.before[i] = e.after[i]
 	}
 	switch referenced := t.rows.layout.referenced; {
-	case e.op == change.Read || e.op == change.Insert && referenced:
+	case e.op == change.Read || e.op == change.Insert && referenced && !e.leftToLoad():
 		if a.args, err = e.bind(a.args[:0], e.after, t.all); err != nil {
 			return false, false, err
 		}
@@ -126,7 +129,7 @@ func (p *presumptions) check(e *edit) error {
 	if taken && e.rowID.Known() && successor == e.rowID || !taken && len(p.successors) < mostPresumptions {
 		return nil
 	}
-	return e.refuse("resync the table", "the transaction shifts keys of %s, and with no ROWID or a NULL in the key, a Rollup cannot tell living rows from deleted ones",
+	return e.refuse("let the change be discarded with On_Error, and then resync the table", "the transaction shifts keys of %s, and with no ROWID or a NULL in the key, a Rollup cannot tell living rows from deleted ones",
 		destination(e.t.m))
 }
 

@@ -16,8 +16,8 @@ type edit struct {
 	scn         uint64
 	rowID       change.RowID
 	op          change.Op
-	// last ends a source transaction.
-	last bool
+	// last ends a source transaction, and rekeyed is the row's Rekeyed.
+	last, rekeyed bool
 }
 
 // changes reports whether an update gives a column another value.
@@ -68,7 +68,7 @@ func weigh(row *change.Row) int64 {
 }
 
 func (s *segment) add(t *table, row *change.Row, ordinal, transaction, size int64, copied bool) {
-	e := edit{t: t, ordinal: ordinal, transaction: transaction, scn: row.SCN, rowID: row.RowID, op: row.Op, last: row.Last}
+	e := edit{t: t, ordinal: ordinal, transaction: transaction, scn: row.SCN, rowID: row.RowID, op: row.Op, last: row.Last, rekeyed: row.Rekeyed}
 	// A ROWID that names only a segment, as an index-organized table's may, is that of all its rows.
 	if e.rowID.Block == 0 && e.rowID.Slot == 0 {
 		e.rowID = change.RowID{}
@@ -78,6 +78,9 @@ func (s *segment) add(t *table, row *change.Row, ordinal, transaction, size int6
 	}
 	if row.Op.HasAfter() {
 		e.after = s.image(t, row, row.After, copied)
+	}
+	if t.source.Filling && t.keepsDead() {
+		e.forgetValues()
 	}
 	s.edits, s.size = append(s.edits, e), s.size+size
 }

@@ -33,6 +33,9 @@ func (a *applier) single(ctx context.Context, e *edit) error {
 }
 
 func (a *applier) insert(ctx context.Context, e *edit) (err error) {
+	if e.leftToLoad() {
+		return nil
+	}
 	if a.args, err = e.bind(a.args[:0], e.after, e.t.all); err != nil {
 		return err
 	}
@@ -129,8 +132,6 @@ func (a *applier) miss(ctx context.Context, e *edit) error {
 	// Oracle logs the deletes that it cascades, and the target has made its own by then.
 	cascaded := e.op == change.Delete && t.rows.layout.cascaded && a.tally.parentGone
 	switch {
-	case t.source.Filling && slices.ContainsFunc(e.after, change.Value.IsAbsent):
-		return nil
 	case t.source.Filling:
 		return a.insert(ctx, e)
 	case a.onMissing == grammar.MissingError && !cascaded:

@@ -42,7 +42,7 @@ func (a *applier) together(ctx context.Context, edits []edit) (err error) {
 func (a *applier) inOrder(ctx context.Context, e *edit) (err error) {
 	f, t := &a.folder, e.t
 	// No index reports a dead row at a key with a NULL.
-	if e.arrives() && !t.plainKey(e.after) || a.presumed.check(e) != nil {
+	if e.arrives() && !t.plainKey(e.after) || e.unsure() || a.presumed.check(e) != nil {
 		return errApart
 	}
 	// A trigger may read any table.
