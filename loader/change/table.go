@@ -58,6 +58,8 @@ type Column struct {
 	NotNull bool
 	// Charset is the character set of a text column.
 	Charset Charset
+	// Recoded says that the database has another, so that a value may take more bytes here than Length allows there.
+	Recoded bool
 	// Zone is the database time zone, in which TimestampLocal is stored. Nil is UTC.
 	Zone *time.Location
 	// OfChange marks a map's column that tells of the change and not of the row, such as its SCN.

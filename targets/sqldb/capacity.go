@@ -87,7 +87,7 @@ func longest(c *change.Column, u unit) int64 {
 	switch {
 	case u == inBytes && inChars:
 		return 4 * length
-	case u == inBytes && c.Charset != change.AL32UTF8:
+	case u == inBytes && (c.Charset != change.AL32UTF8 || c.Recoded):
 		return 3 * length
 	case u == inUTF16 && inChars && c.Charset == change.AL32UTF8:
 		return 2 * length

@@ -91,7 +91,7 @@ func (o *oracle) columnType(m *change.Map, column int) string {
 // is compared cannot be a LOB, so it may be too short for some values.
 func (f *oracleFacts) textType(c *change.Column, compared bool) string {
 	national := c.Charset == change.AL16UTF16 || strings.HasPrefix(c.Declared, "N")
-	same, counted := c.Charset == f.text.id, strings.Contains(c.Declared, "CHAR)")
+	same, counted := c.Charset == f.text.id && !c.Recoded, strings.Contains(c.Declared, "CHAR)")
 	kind, lob := "VARCHAR2", "CLOB"
 	if c.Type == change.Char {
 		kind = "CHAR"

@@ -120,12 +120,12 @@ func widen(c, other *change.Column) bool {
 	}
 	long := c.IsLong() || other.IsLong()
 	switch {
-	case c.Type == other.Type && c.Declared == other.Declared && c.Charset == other.Charset:
+	case c.Type == other.Type && c.Declared == other.Declared && c.Charset == other.Charset && c.Recoded == other.Recoded:
 	case isNumber(c) && isNumber(other):
 		widenNumber(c, other)
 	case both(change.Char, change.Varchar):
 		unit := ""
-		if strings.Contains(c.Declared+other.Declared, " CHAR)") || c.Charset != other.Charset {
+		if strings.Contains(c.Declared+other.Declared, " CHAR)") || c.Charset != other.Charset || c.Recoded != other.Recoded {
 			unit, c.Charset = " CHAR", change.AL32UTF8
 		}
 		c.Type, c.Length = change.Varchar, max(c.Length, other.Length)

@@ -192,7 +192,8 @@ func TestUnrelatedDDLBetweenTwoInserts(t *testing.T) {
 func TestNewColumnsTakeTheDatabasesCharacterSet(t *testing.T) {
 	for _, sql := range []string{"alter table part add a varchar2(5)", "create table p2 (a varchar2(5))"} {
 		v := must(play(t, shop(), sql, nil)).Version
-		if last := len(v.Table.Columns) - 1; v.Definition.Columns[last].Charset != 178 || v.Table.Columns[last].Charset != change.AL32UTF8 {
+		if last := len(v.Table.Columns) - 1; v.Definition.Columns[last].Charset != 178 || v.Table.Columns[last].Charset != change.AL32UTF8 ||
+			!v.Table.Columns[last].Recoded {
 			t.Errorf("%s: got %+v and %+v", sql, v.Definition.Columns, v.Table.Columns)
 		}
 	}

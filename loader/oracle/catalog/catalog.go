@@ -152,8 +152,8 @@ func (c *Catalog) end(n name, scn uint64) {
 func (c *Catalog) rowTable(d *Definition) *change.Table {
 	t := &change.Table{Database: cmp.Or(c.database, d.Database), Owner: d.Owner, Name: d.Name, Columns: slices.Clone(d.Columns), Key: d.Key}
 	for i := range t.Columns {
-		if t.Columns[i].Type.IsText() {
-			t.Columns[i].Charset = change.AL32UTF8
+		if c := &t.Columns[i]; c.Type.IsText() {
+			c.Charset, c.Recoded = change.AL32UTF8, c.Charset != change.AL32UTF8
 		}
 	}
 	return t
