@@ -81,10 +81,8 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	plan.Rights, plan.Untested, plan.Notes = explanation.Rights, explanation.Untested, s.notes(onLines, explanation.Remarks, maps)
 	if connect && fault == nil {
 		plan.Ready = &readiness{SCN: opened.Progress.SCN, Bytes: opened.Bytes}
-		for _, table := range opened.Loading {
-			if s.database != nil { // for saved rows it only says that the table is new
-				plan.Ready.Loading = append(plan.Ready.Loading, table.FullName())
-			}
+		if s.database != nil { // for saved rows it only says that the table is new
+			plan.Ready.Loading, plan.Ready.LoadingMaps = mapper.Loading(opened.Loading)
 		}
 	}
 	return plan, fault

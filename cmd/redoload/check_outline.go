@@ -48,6 +48,8 @@ type readiness struct {
 	SCN     uint64   `json:"scn"`
 	Bytes   int64    `json:"bytes,omitempty"`
 	Loading []string `json:"loading,omitempty"`
+	// LoadingMaps are loaded without the other maps of their tables.
+	LoadingMaps []string `json:"loading_maps,omitempty"`
 }
 
 type mapOutline struct {

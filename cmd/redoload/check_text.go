@@ -58,6 +58,9 @@ func (o *outline) text(whole bool) *sheet {
 		if len(ready.Loading) > 0 {
 			out.line("It would load " + monitor.Count(len(ready.Loading), "table") + " whole.")
 		}
+		if len(ready.LoadingMaps) > 0 {
+			out.line("It would load " + monitor.Count(len(ready.LoadingMaps), "map") + " alone: " + strings.Join(ready.LoadingMaps, ", ") + ".")
+		}
 	}
 	return out
 }

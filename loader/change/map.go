@@ -29,7 +29,7 @@ type Map struct {
 	Shared bool
 	// Repeats says that an Audit map's key lacks the change's id, so that several rows may have the same.
 	Repeats bool
-	// Natural is the key that an Audit map would have as a copy. It names a loaded row that has no ROWID.
+	// Natural is the table's primary key, as far as an Audit map keeps its values apart. It names a loaded row that has no ROWID.
 	Natural []int
 	// Waits says that the table is going to be emptied and loaded, under a later map. Nothing
 	// need fit this one: it may be of a version that the stream has yet to leave behind.

@@ -127,6 +127,7 @@ func (c *compiler) compile() {
 	c.addColumns()
 	c.chooseKey()
 	c.finishColumns()
+	c.noteKeyRules()
 }
 
 // each visits the map's lines of one kind.

@@ -29,6 +29,8 @@ type fingerprint struct {
 	// Filter is a hash of the conditions, and Rules one of the action, the target's name and how the columns are made.
 	Filter string `json:"filter,omitempty"`
 	Rules  string `json:"rules,omitempty"`
+	// KeyRules is a hash of the part of those that makes the key.
+	KeyRules string `json:"key_rules,omitempty"`
 }
 
 func recordKey(m *change.Map) string {
@@ -48,7 +50,7 @@ func fingerprintOf(r *route, destination string) fingerprint {
 	m := r.m
 	fp := fingerprint{
 		Destination: destination, Key: []string{}, Objects: slices.Sorted(slices.Values(m.Source.Objects)),
-		Filter: hashOf(r.conditions), Rules: hashOf(r.rules),
+		Filter: hashOf(r.conditions), Rules: hashOf(r.rules), KeyRules: hashOf(r.keyRules),
 	}
 	for _, i := range slices.Sorted(slices.Values(m.Key)) {
 		fp.Key = append(fp.Key, m.Columns[i].Name)
@@ -117,6 +119,12 @@ func (m *Mapper) Compare(stored map[string]json.RawMessage, loading []*change.Ta
 	}
 	d.Digest = hex.EncodeToString(digest.Sum(nil)[:8])
 	return d
+}
+
+// rekeys reports whether a map now gives the same rows other values in the same key.
+func (now fingerprint) rekeys(stored json.RawMessage) bool {
+	var then fingerprint
+	return json.Unmarshal(stored, &then) == nil && then.Destination == now.Destination && slices.Equal(then.Key, now.Key) && then.KeyRules != now.KeyRules
 }
 
 // since says how the fingerprint differs from a stored one, or returns "".

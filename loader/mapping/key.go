@@ -28,7 +28,7 @@ func (c *compiler) chooseKey() {
 		sources = c.namedBy(keyLine)
 	}
 	if m.Action == change.Audit {
-		c.addAudit(sources)
+		c.addAudit()
 	}
 	switch byRowID := keyLine != nil && len(keyLine.Columns) == 0; {
 	case byRowID && keyLine.Implied:
@@ -101,6 +101,29 @@ func (c *compiler) excluding(source int) (at grammar.Spot) {
 		}
 	})
 	return at
+}
+
+// noteKeyRules notes how the key is computed. No load mends the rows that a Rollup has under another.
+func (c *compiler) noteKeyRules() {
+	r := c.route
+	for _, i := range r.m.Key {
+		o := &c.outputs[i]
+		inputs := []int{o.source}
+		if o.result != nil {
+			inputs, r.keyRules = o.result.Inputs, append(r.keyRules, fmt.Sprintf("%q %s", o.Name, o.result.Fingerprint()))
+		}
+		for _, input := range inputs {
+			if input >= 0 && c.masks[input] != nil {
+				r.keyRules = append(r.keyRules, fmt.Sprintf("%q mask %s", o.Name, c.masks[input].Fingerprint()))
+			}
+		}
+	}
+}
+
+// keepsApart reports whether an output is known to differ wherever a column of the table does.
+func (c *compiler) keepsApart(o *output, source int) bool {
+	own := func(f *formula) bool { return f == nil || isHashOfColumn(f) && slices.Contains(f.Inputs, source) }
+	return own(o.result) && own(c.masks[source])
 }
 
 func isHashOfColumn(f *formula) bool {

@@ -53,6 +53,24 @@ func (m *Mapper) waits(table *change.Table) bool {
 	})
 }
 
+// Loading sorts the tables that are to be loaded into those whose maps all are, and the paths of the others' maps that are.
+func (m *Mapper) Loading(tables []*change.Table) (whole, alone []string) {
+	for _, table := range tables {
+		var paths []string
+		for _, r := range m.routes[table] {
+			if m.fills(r.m) != nil {
+				paths = append(paths, r.m.Path())
+			}
+		}
+		if len(paths) == len(m.routes[table]) {
+			whole = append(whole, table.FullName())
+		} else {
+			alone = append(alone, paths...)
+		}
+	}
+	return whole, alone
+}
+
 // Landing is a map whose load is about to begin, and would go wrong on top of other rows.
 type Landing struct {
 	Map *change.Map
@@ -69,12 +87,14 @@ func (m *Mapper) Landings(stored map[string]json.RawMessage) (landings []Landing
 		l := m.fills(r.m)
 		return l != nil && l.Through == nil && !l.Refills(r.m.Name) && (!r.takesAll() || stored[recordKey(r.m)] == nil)
 	}
-	for _, each := range m.Maps {
+	for i, each := range m.Maps {
 		r, l := m.routeOf(each), m.fills(each)
 		switch {
 		case l == nil || l.Through != nil:
 		case r.loadsOnce() && l.Refills(each.Name):
 			landings = append(landings, Landing{each, true, r.holdsRows})
+		case each.Filling && fingerprintOf(r, m.Destinations[i]).rekeys(stored[recordKey(each)]):
+			landings = append(landings, Landing{each, false, r.holdsOtherKeys})
 		case unused(r) && !slices.ContainsFunc(r.mixed, func(other *route) bool { return !unused(other) }):
 			landings = append(landings, Landing{each, false, r.holdsRows})
 		}

@@ -39,8 +39,8 @@ type route struct {
 	logs   Logging
 
 	description Description
-	// conditions and rules go into the fingerprint.
-	conditions, rules []string
+	// conditions, rules and keyRules go into the fingerprint.
+	conditions, rules, keyRules []string
 }
 
 func (r *route) filters() bool { return len(r.rowFilters)+len(r.changeFilters) > 0 }

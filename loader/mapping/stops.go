@@ -92,9 +92,15 @@ func (r *route) holdsRows(destination string) error {
 		WithCure("%s, %s; otherwise choose another destination", how, r.outline().loadTogether())
 }
 
+func (r *route) holdsOtherKeys(destination string) error {
+	return change.Stopf("%s is a Rollup whose key is now computed otherwise, so a load would double the rows that %s has", r.m.Label(), destination).
+		WithCure(`give the map another target, or move the rows out of the table, and run again; ` +
+			`or, once they have their new keys, run "redoload position FILE --accept"`)
+}
+
 func (r *route) namelessRows() error {
-	return change.Stopf("%s cannot give its loaded rows an AUDIT_ID each: the table has no ROWIDs, and the map lacks a column of its key", r.m.Label()).
-		WithCure("hide that column with Mask~%s~COLUMN~MASK_HASH(COLUMN) in place of MapExclude", r.m.Source.FullName())
+	return change.Stopf("%s cannot give its loaded rows an AUDIT_ID each: the table has no ROWIDs, and the map lacks or changes a column of its key", r.m.Label()).
+		WithCure("hide that column with Mask~%s~COLUMN~MASK_HASH(COLUMN) in place of any other line for it", r.m.Source.FullName())
 }
 
 func (r *route) gap(row *change.Row) string {

@@ -68,15 +68,15 @@ func (c *compiler) virtualAt(kind grammar.Virtual) int {
 	return slices.IndexFunc(c.outputs, func(o output) bool { return o.virtual == kind })
 }
 
-// addAudit adds the columns of an Audit row that no VirtualColumn line has given another name. key is the table's.
-func (c *compiler) addAudit(key []int) {
+// addAudit adds the columns of an Audit row that no VirtualColumn line has given another name.
+func (c *compiler) addAudit() {
 	long := false
 	for i := range c.outputs {
 		o := &c.outputs[i]
 		o.NotNull, long = false, long || o.IsLong() && o.source >= 0 && c.maker(o) == nil // a truncate's row has no values
 	}
-	for _, source := range key {
-		if i := c.outputOf(source); i >= 0 {
+	for _, source := range c.table.Key {
+		if i := c.outputOf(source); i >= 0 && c.keepsApart(&c.outputs[i], source) {
 			c.route.m.Natural = append(c.route.m.Natural, i)
 		}
 	}

@@ -35,6 +35,7 @@ func TestMapsComeAndGoBesideTheOthers(t *testing.T) {
 	l.run(0)
 	l.playCommits(1)
 	l.edit(toSQLite, copied, history, kept, added)
+	printed(t, l.Succeed("check", "--connect", "load.ini").Stdout, "It would load 2 maps alone: HR.STAFF/kept, HR.STAFF/two.")
 	l.run(0)
 	l.wantRows("SELECT id FROM two", "1", "2")
 	l.playCommits(1)
@@ -85,6 +86,20 @@ func TestARollupWithoutAKeyIsLoadedOnce(t *testing.T) {
 	l.Must(err)
 	l.Succeed("resync", "load.ini", "HR.LOG")
 	l.wantRows("SELECT n FROM kept", "1")
+}
+
+func TestARollupIsNotLoadedOverRowsWithOtherKeys(t *testing.T) {
+	t.Parallel()
+	const kept, hashed = "MapTable~STAFF~kept~Rollup", "Mask~STAFF~ID~MASK_HASH(ID)"
+	l := fromDatabase(t, staff+ada, toSQLite, kept, hashed, "Mask_Key~0123456789abcdef")
+	l.playAll()
+	l.run(0)
+	l.edit(toSQLite, kept, hashed, "Mask_Key~fedcba9876543210")
+	l.Run("resync", "load.ini", "kept").Want(t, 1, "would double the rows", "move the rows out")
+	_, err := l.sqlite().ExecContext(t.Context(), "DELETE FROM kept")
+	l.Must(err)
+	l.run(0)
+	l.wantRows("SELECT name FROM kept", "Ada")
 }
 
 func TestTablesThatShareATargetAreEmptiedTogether(t *testing.T) {
@@ -156,6 +171,21 @@ func TestAResyncStatesTheGapThatADDLLeavesInAHistory(t *testing.T) {
 	l.followCure(l.run(1, "HR.STAFF")).Want(t, 0, "Audit and Rollup maps of HR.STAFF have a gap")
 	l.wantRows("SELECT id, grade FROM one UNION ALL SELECT id, grade FROM kept", "1|3", "2|5", "1|3", "2|5")
 	l.wantRows("SELECT audit_action, id, grade FROM history", "read|1|NULL", "insert|2|5")
+}
+
+func TestAHistoryOfATableWithoutROWIDsNeedsItsKey(t *testing.T) {
+	t.Parallel()
+	lines := []string{toSQLite, "MapTable~STAFF~history~Audit", "Mask_Key~0123456789abcdef"}
+	l := fromDatabase(t, staff+ada+"INSERT INTO hr.staff VALUES (2, 'Ada', NULL, 1); COMMIT;")
+	l.Must(l.server.Exec(`UPDATE DBA_TABLES SET IOT_TYPE = 'IOT'`))
+	l.playAll()
+	for _, line := range []string{"MapExclude~history~ID", "Mask~STAFF~ID~MOD(ID, 1)", "MapResult~history~ID~0"} {
+		l.edit(append(lines, line)...)
+		l.run(1, "cannot give its loaded rows an AUDIT_ID each", "MASK_HASH")
+	}
+	l.edit(append(lines, "Mask~STAFF~ID~MASK_HASH(ID)", "Primary Key~STAFF~NAME")...)
+	l.run(0)
+	l.wantRows("SELECT COUNT(DISTINCT audit_id), COUNT(DISTINCT id) FROM history", "2|2")
 }
 
 func TestCheckNotesTheLoggingThatFilesNeed(t *testing.T) {
