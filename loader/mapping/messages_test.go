@@ -173,6 +173,8 @@ func (s *scene) step(m *Mapper, verb, rest string) (err error) {
 			return errors.Join(err, r.outline().Unemptiable())
 		} else if r.m.Action == change.Audit {
 			return errors.Join(err, r.namelessRows(), errors.New(r.gap(&row)))
+		} else if r.m.Action == change.Rollup && !r.loadsOnce() {
+			return errors.Join(err, r.holdsOtherKeys("its table"))
 		}
 		return err
 	case "accept":
