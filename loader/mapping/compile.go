@@ -178,7 +178,7 @@ func (c *compiler) formula(
 		return nil
 	}
 	if e.Tree.ComparesWithNull() {
-		c.mapper.note(e.Spot().At, "a comparison with NULL never holds, and '' or an empty ${...} is NULL; write IS NULL or IS NOT NULL")
+		c.mapper.warn(e.Spot().At, "a comparison with NULL never holds, and '' or an empty ${...} is NULL; write IS NULL or IS NOT NULL")
 	}
 	return &formula{program, e}
 }

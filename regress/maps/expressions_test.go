@@ -68,4 +68,5 @@ func TestAComparisonWithNullIsNoted(t *testing.T) {
 	if shown := result.Stdout + result.Stderr; strings.Count(shown, note) != 2 || !strings.Contains(shown, "load.ini:3:15") {
 		t.Errorf("want a note on each filter:\n%s", shown)
 	}
+	l.Run("run", "load.ini").Want(t, 0, note)
 }
