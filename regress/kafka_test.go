@@ -18,6 +18,7 @@ func TestRealKafka(t *testing.T) {
 
 	t.Run("kills", func(t *testing.T) { testKills(t, broker) })
 	t.Run("DBKey", func(t *testing.T) { testDBKey(t, broker) })
+	t.Run("a first batch is refused", func(t *testing.T) { testFirstBatchRefused(t, broker) })
 	t.Run("the unit transaction", func(t *testing.T) { testTransactionUnit(t, broker) })
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
 		t.Run(name+" with the state folder gone", func(t *testing.T) {
@@ -25,7 +26,7 @@ func TestRealKafka(t *testing.T) {
 			l.run().Want(t, 0, "3000 rows")
 			l.Must(os.RemoveAll(l.Path(name + ".state")))
 			if name == "ExactlyOnce" {
-				l.run().Want(t, 0, "0 rows")
+				l.run().Want(t, 0, "\n0 rows")
 			} else {
 				l.run().Want(t, 1, "has no position", "topic "+name+".", "already holds data", "--reset")
 			}

@@ -102,7 +102,7 @@ func TestStartPoints(t *testing.T) {
 		l.edit(toFile, start)
 		// The start point is kept, although the first run does not reach it and the line then goes.
 		l.hide(l.logs[2:]...)
-		l.run().Want(t, 0, "0 rows")
+		l.run().Want(t, 0, "\n0 rows")
 		l.show(l.logs[2:]...)
 		l.edit(toFile)
 		l.run().Want(t, 0)

@@ -27,6 +27,7 @@ func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 		return t.client.ended
 	}
 	if len(t.written) == 0 {
+		t.client.firsts.expire()
 		t.recount(ctx)
 	}
 	t.written, t.memory.Keys.MayChange = append(t.written, rows), false
@@ -39,6 +40,9 @@ func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 func (t *Target) Commit(ctx context.Context, position change.Position, records []change.Record) error {
 	if t.client == nil {
 		return errNotOpen()
+	}
+	if len(t.written) == 0 {
+		t.client.firsts.expire()
 	}
 	position.Progress, position.Split = position.Snapshot(), t.sender.ledger.beyond(&position)
 	return t.excuse(t.blame(ctx, t.commit(ctx, checkpoint{position: position, records: records})))

@@ -24,6 +24,7 @@ type client struct {
 	reports *reports
 	// drains counts the times that no reported message was under way.
 	drains uint64
+	firsts firsts
 	fenced bool
 	// began is when the open transaction began, and zero without one.
 	began time.Time
@@ -110,7 +111,7 @@ func (c *client) abort(ctx context.Context) error {
 	}
 	c.spoiled = c.spoiled || c.transactionalID == "" && (c.reports.failure() != nil || c.producer.GetFatalError() != nil)
 	c.reports.clear()
-	c.backlog = backlog{}
+	c.backlog, c.firsts = backlog{}, firsts{}
 	return nil
 }
 

@@ -51,7 +51,11 @@ func (t *topic) put(ctx context.Context, c *client, message *rdkafka.Message, nu
 	if err := c.admit(ctx, size); err != nil {
 		return err
 	}
-	if !report && t.room == 0 {
+	first, err := c.takeTurn(ctx, message.TopicPartition)
+	if err != nil {
+		return err
+	}
+	if !report && !first && t.room == 0 {
 		return c.produce(ctx, message, nil)
 	}
 	if t.room > 0 {
