@@ -12,7 +12,12 @@ import (
 
 // BenchmarkRedoToJSON runs within the test's process, so that -cpuprofile sees it.
 // Point TMPDIR at a memory file system. The figures come from regress/bench.
-func BenchmarkRedoToJSON(b *testing.B) {
+func BenchmarkRedoToJSON(b *testing.B) { benchmarkRun(b, "") }
+
+// BenchmarkMaps adds a filter and two computed columns.
+func BenchmarkMaps(b *testing.B) { benchmarkRun(b, model.BenchmarkMaps) }
+
+func benchmarkRun(b *testing.B, lines string) {
 	const rows = 500_000
 	dir := b.TempDir()
 	workload, err := model.New(model.Benchmark(1, rows))
@@ -21,6 +26,9 @@ func BenchmarkRedoToJSON(b *testing.B) {
 	}
 	load, err := redolog.Generate(dir, workload, redolog.Benchmark())
 	if err != nil {
+		b.Fatal(err)
+	}
+	if err := os.WriteFile(load.ControlFile, []byte(redolog.ControlFile(workload, redolog.Benchmark())+lines), 0o600); err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {

@@ -16,13 +16,7 @@ import (
 	"github.com/redoload/redoload/regress/redolog"
 )
 
-// mapLines has a filter that every row passes, since one that drops rows would save more than it costs.
-const mapLines = `Filter~APP.T1~CODE_6 <> 'VOID' AND PRICE_4 < 10000000000
-MapResult~T1~LABEL~NAME_2 || ' ' || CITY_9
-MapResult~T1~GROSS~ROUND(PRICE_4 * 1.19, 2)
-`
-
-// withResults is the message that mapLines give.
+// withResults is the message that model.BenchmarkMaps give.
 func withResults(c model.Change) expect.Message {
 	m := expect.Of(c)
 	for _, image := range []expect.Image{m.Before, m.After} {
@@ -35,7 +29,7 @@ func withResults(c model.Change) expect.Message {
 	return m
 }
 
-// maps measures the mixed workload with and without mapLines.
+// maps measures the mixed workload with and without model.BenchmarkMaps.
 func (b bench) maps(ctx context.Context, rows int, out io.Writer) (err error) {
 	dir, workload, load, err := b.generate(model.Benchmark(1, rows))
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
@@ -43,7 +37,7 @@ func (b bench) maps(ctx context.Context, rows int, out io.Writer) (err error) {
 		return err
 	}
 	mapped := filepath.Join(dir, "mapped.ini")
-	if err := os.WriteFile(mapped, []byte(redolog.ControlFile(workload, redolog.Benchmark())+"LoaderName~load\n"+mapLines), 0o600); err != nil {
+	if err := os.WriteFile(mapped, []byte(redolog.ControlFile(workload, redolog.Benchmark())+"LoaderName~load\n"+model.BenchmarkMaps), 0o600); err != nil {
 		return err
 	}
 	var times [2][]time.Duration
