@@ -56,7 +56,7 @@ func TestKeywordMistakes(t *testing.T) {
 		{"sql", toSQL, "1:4: sql needs another keyword after a ~ (create, highwater, schema, case, numbers, times, dialect)"},
 		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, snapshot, now, scn, time)`},
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
-		{"Paralel~2", toFile, `1:1: unknown keyword "Paralel"; the nearest, Parallel, is not supported by this version`},
+		{"Metrix~:9100", toFile, `1:1: unknown keyword "Metrix"; the nearest, Metrics, is not supported by this version`},
 		{"heart_beat~1s", toFile, "1:1: Heartbeat is not supported by this version"},
 		{"Start~snapshot", toFile, "1:1: Start~snapshot is for a live database (input~logminer), but the source is redo logs (input~redo); remove this line"},
 		{"queue~other", toKafka, "1:1: queue is not supported by this version"},

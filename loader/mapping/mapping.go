@@ -80,7 +80,9 @@ func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMe
 	if problems = append(problems, m.checkLines(opened.Tables)...); len(problems) > 0 {
 		return nil, inOrder(problems)
 	}
-	m.checkDeferred(routes)
+	if problems = m.checkDeferred(routes); len(problems) > 0 {
+		return nil, inOrder(problems)
+	}
 	m.suspects = append(m.suspects, twins(routes, before, func(of *change.Map) bool { return stored[recordKey(of)] == nil })...)
 	_, err = m.adopt(opened.Tables, routes)
 	return m, err

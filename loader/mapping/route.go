@@ -149,9 +149,10 @@ func meets(filters []*formula, old, now []change.Value) (met bool, failed failur
 // project computes only the images that the target gets: a formula may rely on the filter that the other one fails.
 func (r *route) project(out, row *change.Row, s *store) (failed failure) {
 	old, now, audit := row.Before, row.After, r.m.Action == change.Audit
-	if out.Op == change.Delete {
+	switch out.Op {
+	case change.Delete:
 		now = old
-	} else if out.Op == change.Insert {
+	case change.Insert:
 		old = nil // a row that moves in was none of the target's business
 	}
 	switch {

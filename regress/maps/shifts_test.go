@@ -132,9 +132,9 @@ func (c *crowd) killInLoad(args ...string) {
 	go func() { ended <- cmd.Wait() }()
 	for {
 		select {
-		case <-ended:
+		case err := <-ended:
 			if cmd.ProcessState.ExitCode() > 0 {
-				c.t.Fatal(stderr.String())
+				c.t.Fatal(err, "\n", stderr.String())
 			}
 			return
 		case <-time.After(10 * time.Millisecond):

@@ -45,6 +45,7 @@ func (s *standard) table(name tableName) string {
 
 func (s *standard) checkSchema(name string) error { return s.self.checkName(name, false) }
 
+//nolint:unparam // other dialects ask the server, which can fail
 func (s *standard) home(context.Context, *sql.Conn) (string, error) { return s.schema, nil }
 
 func (*standard) ownText(text string) any { return text }
