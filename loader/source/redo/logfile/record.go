@@ -62,6 +62,8 @@ type Vector struct {
 	// Encrypted says that the fields cannot be read.
 	Encrypted  bool
 	DataObject uint32
+	// Block is the address of the block that it changes.
+	Block uint32
 
 	record []byte
 	fields []span
@@ -122,7 +124,7 @@ func (s *Splitter) Split(f Format, record *Record) ([]Vector, error) {
 		s.vectors = append(s.vectors, Vector{})
 		v := &s.vectors[len(s.vectors)-1]
 		v.record, v.fields = data, fields
-		v.Opcode, v.Class = Opcode(header[0])<<8|Opcode(header[1]), f.U16(header, 2)
+		v.Opcode, v.Class, v.Block = Opcode(header[0])<<8|Opcode(header[1]), f.U16(header, 2), f.U32(header, 8)
 		v.Encrypted, v.DataObject = header[21]&0x80 != 0, uint32(f.U16(header, 6))<<16|uint32(f.U16(header, 22))
 		if len(header) > 24 {
 			v.Container = f.U16(header, 24)
