@@ -104,6 +104,7 @@ func (a *Assembler) Drop(t *Transaction) {
 		a.release(c)
 	}
 	closeAll(t.files)
+	a.CutHeld(t, 0)
 	if t.older != nil {
 		t.older.newer = t.newer
 	} else {

@@ -126,7 +126,7 @@ func (s *scanner) chunk(data []byte) error {
 		s.rows = s.rows[:len(s.rows)+1]
 		row, commit := &s.rows[len(s.rows)-1], &s.commits[0]
 		unpackHeader(data[at:], row, s.tables)
-		at += headerSize
+		at += headerSize + noteSize(noteOf(data[at:]))
 		row.Map, row.Commit, row.Before, row.After = nil, &commit.Commit, nil, nil
 		if row.Op.HasBefore() {
 			row.Before = s.image(len(row.Table.Columns))

@@ -7,12 +7,14 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-// A packed row is a header, its before and after images as its op has them, and
-// its own length, by which the newest row is found. It is the same in memory
+// A packed row is a header, any note, its before and after images as its op has them,
+// and its own length, by which the newest row is found. It is the same in memory
 // and in a spill file, holds no pointers, and never outlives the process.
 const (
 	headerSize  = 39
 	trailerSize = 4
+	// noted, beside the op, says that a note follows the header, after its 4-byte length.
+	noted = 0x80
 )
 
 // A packed value starts with its length, 0 for NULL, or with one of these.
@@ -37,7 +39,21 @@ func packedSize(row *change.Row) int {
 	return size
 }
 
-func pack(dst []byte, row *change.Row, table uint32, handles *[]*io.SectionReader) []byte {
+func noteSize(note []byte) int {
+	if len(note) == 0 {
+		return 0
+	}
+	return 4 + len(note)
+}
+
+func noteOf(row []byte) []byte {
+	if row[38]&noted == 0 {
+		return nil
+	}
+	return row[headerSize+4:][:binary.LittleEndian.Uint32(row[headerSize:])]
+}
+
+func pack(dst []byte, row *change.Row, note []byte, table uint32, handles *[]*io.SectionReader) []byte {
 	le, start := binary.LittleEndian, len(dst)
 	dst = dst[:start+headerSize]
 	header := (*[headerSize]byte)(dst[start:])
@@ -52,6 +68,10 @@ func pack(dst []byte, row *change.Row, table uint32, handles *[]*io.SectionReade
 	le.PutUint32(header[32:], row.RowID.Block)
 	le.PutUint16(header[36:], row.RowID.Slot)
 	header[38] = byte(row.Op)
+	if len(note) > 0 {
+		header[38] |= noted
+		dst = append(le.AppendUint32(dst, uint32(len(note))), note...)
+	}
 	dst = packImage(dst, row.Before, nil, handles)
 	dst = packImage(dst, row.After, row.Before, handles)
 	return le.AppendUint32(dst, uint32(len(dst)+trailerSize-start))
@@ -90,7 +110,7 @@ func unpackHeader(src []byte, row *change.Row, tables []*change.Table) {
 		Offset: le.Uint16(header[24:]), Thread: le.Uint16(header[26:]),
 	}
 	row.RowID = change.RowID{Object: le.Uint32(header[28:]), Block: le.Uint32(header[32:]), Slot: le.Uint16(header[36:])}
-	row.Op = change.Op(header[38])
+	row.Op = change.Op(header[38] &^ noted)
 }
 
 // unpackImage fills image from src[at:], and returns where it ended.

@@ -32,6 +32,8 @@ type Transaction struct {
 	files   []io.Closer
 	rows    int
 	memory  int64
+	// held is what is not a row yet.
+	held []chunk
 }
 
 // Rows counts the transaction's rows.
@@ -47,13 +49,16 @@ func closeAll(files []io.Closer) {
 }
 
 // Add appends a copy of the row to the transaction.
-func (a *Assembler) Add(t *Transaction, row *change.Row) error {
-	size := packedSize(row)
+func (a *Assembler) Add(t *Transaction, row *change.Row) error { return a.AddNoted(t, row, nil) }
+
+// AddNoted is Add with a note of the source's own, which UndoNoted gives back.
+func (a *Assembler) AddNoted(t *Transaction, row *change.Row, note []byte) error {
+	size := packedSize(row) + noteSize(note)
 	grows := len(t.tail)+size > cap(t.tail)
 	if grows {
 		a.grow(t, size)
 	}
-	t.tail = pack(t.tail, row, a.tableID(row.Table), &t.handles)
+	t.tail = pack(t.tail, row, note, a.tableID(row.Table), &t.handles)
 	a.count(t, 1)
 	if grows && a.openBytes > a.allowance() {
 		return a.spillLargest()
@@ -66,6 +71,15 @@ func (a *Assembler) Add(t *Transaction, row *change.Row) error {
 func (a *Assembler) Undo(t *Transaction) (change.Row, error) {
 	row, _, err := a.pop(t)
 	return row, err
+}
+
+// UndoNoted is Undo that also returns the row's note, which is valid until the next change to any transaction.
+func (a *Assembler) UndoNoted(t *Transaction) (change.Row, []byte, error) {
+	row, packed, err := a.pop(t)
+	if err != nil {
+		return row, nil, err
+	}
+	return row, noteOf(packed), nil
 }
 
 // UndoMatch removes the newest row that match accepts, and reports whether one of
@@ -190,5 +204,5 @@ func (a *Assembler) spillAll(t *Transaction) error {
 		a.charge(t, -cap(data))
 		a.recycle(data)
 	}
-	return nil
+	return a.spillHeld(t)
 }

@@ -129,7 +129,7 @@ func TestNoHiddenValueAppears(t *testing.T) {
 			sources: "redo", sql: "SET logging = key;" + vaultWork, lines: toFile + "\nMapTable~HR.VAULT~history~Audit", exit: 1, fact: "log does not hold",
 		},
 		"a chained row": {
-			sources: "redo", sql: "UPDATE /*+ TWO_PIECES */ hr.vault SET note = 'qzcanary' WHERE n = 1; COMMIT;", lines: toFile, exit: 1, fact: "pieces",
+			sources: "redo", sql: "UPDATE /*+ TWO_PIECES */ hr.vault SET note = 'qzcanary' WHERE n = 1; COMMIT;", lines: toFile,
 		},
 		"DDL in the redo": {
 			sources: "redo", sql: "ALTER TABLE hr.vault MODIFY (note DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "MODIFY (note DEFAULT ?)",

@@ -23,24 +23,51 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	if table.renewed = false; table.adrift && !f.replaying && !table.partitioned {
 		f.tables.setAdrift(table, false)
 	}
-	fault := e.Piece(&f.piece)
-	if fault == nil && (f.piece.Op == 0 || f.piece.ClusterKey) {
-		return nil
+	t, err := f.find(e)
+	if t == nil && err == nil {
+		// What changes no row does not make its transaction one that began too early.
+		if e.Piece(&f.piece) == nil && (f.piece.Op == 0 || f.piece.ClusterKey) {
+			return nil
+		}
+		t, err = f.transaction(e, true)
 	}
-	t, err := f.transaction(e, true)
 	if err != nil || t.Fault != nil {
 		return err
 	}
-	if fault != nil {
-		return postpone(t, f.unsupported(table, fault))
+	rows, err := f.joiner.Add(e, opcode.Place{SCN: f.at.SCN, Address: f.address(index)}, f.shelfOf(t, table))
+	if err != nil {
+		return f.notJoined(t, table, err)
 	}
-	row, fault := f.builder.build(table, &f.piece)
+	for i := 0; i < len(rows) && err == nil && t.Fault == nil; i++ {
+		err = f.finished(t, table, &rows[i])
+	}
+	return err
+}
+
+// finished takes each whole change to a selected table, in whatever form it was logged.
+func (f *follower) finished(t *assemble.Transaction, table *table, p *opcode.Piece) error {
+	if p.Op == 0 || p.ClusterKey {
+		return nil
+	}
+	if !table.hasClearCopy(p) {
+		return postpone(t, f.compressed(table))
+	}
+	row, fault := f.builder.build(table, p)
 	if fault != nil {
 		return postpone(t, change.Stopf("%s: %w %s", table.FullName(), fault, f.place()).
 			WithCure("correct the table's definition in %s, or its Object line", table.defined))
 	}
-	row.SCN, row.Address = f.at.SCN, f.address(index)
-	return f.open.Add(t, row)
+	row.SCN, row.Address = p.Place.SCN, p.Place.Address
+	return f.open.AddNoted(t, row, p.Steps)
+}
+
+// notJoined deals with an error of the joiner: that of a spill file stops the run at once.
+func (f *follower) notJoined(t *assemble.Transaction, table *table, err error) error {
+	if f.shelf.failed {
+		return err
+	}
+	f.open.CutHeld(t, 0)
+	return postpone(t, f.unsupported(table, err))
 }
 
 // postpone leaves a fault for the commit to raise, as a rollback would make it harmless.
@@ -51,29 +78,22 @@ func postpone(t *assemble.Transaction, fault error) error {
 
 // canUndo is false for a transaction with a fault, and where the change precedes the logs, and so is taken back unseen.
 func canUndo(t *assemble.Transaction) bool {
-	return t != nil && t.Fault == nil && (!t.Incomplete || t.Rows() > 0)
+	return t != nil && t.Fault == nil && (!t.Incomplete || t.Rows() > 0 || t.Held() > 0)
 }
 
-// rollback takes back the newest row, for a savepoint or a failed statement.
+// rollback takes back the newest piece, for a savepoint or a failed statement.
 func (f *follower) rollback(e *opcode.Event) error {
 	table, err := f.tables.find(e)
 	if table == nil || err != nil {
 		return err
 	}
-	t, undone := f.open.Find(e.Container, e.XID), e.Undone()
-	if undone.Lock || !canUndo(t) {
+	t := f.open.Find(e.Container, e.XID)
+	if !canUndo(t) {
 		return nil
 	}
-	var row change.Row
-	if t.Rows() > 0 {
-		if row, err = f.open.Undo(t); err != nil {
-			return err
-		}
-	}
-	// An update's ROWID may be that of another piece than the one it changed.
-	if row.Table != table.Table || row.Op != undone.Op || row.RowID != undone.RowID && row.Op != change.Update {
-		t.Fault = f.unsupported(table, fmt.Errorf("a partial rollback of ROWID %s that does not match the newest change, opcode %s",
-			undone.RowID, e.Opcode()))
+	shelf := f.shelfOf(t, table)
+	if err := f.joiner.Undo(e, shelf, shelf); err != nil {
+		return f.notJoined(t, table, err)
 	}
 	return nil
 }
@@ -94,6 +114,9 @@ func (f *follower) unassigned(e *opcode.Event) error {
 		cause = fmt.Errorf("%w (%w)", opcode.ErrNoSupplementalLog, cause)
 	}
 	fault := f.unsupported(table, cause)
+	if e.Unlogged() {
+		fault = f.unlogged(table, cause)
+	}
 	if f.pastStart() {
 		return fault
 	}

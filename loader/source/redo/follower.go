@@ -42,6 +42,8 @@ type follower struct {
 
 	decoder opcode.Decoder
 	piece   opcode.Piece
+	joiner  opcode.Joiner
+	shelf   shelf
 	builder rowBuilder
 }
 
@@ -75,7 +77,7 @@ func (f *follower) record(record *logfile.Record) (committed bool, err error) {
 			_, err = f.transaction(e, false)
 		case opcode.Change:
 			err = f.change(e, changes)
-			changes++
+			changes += e.Rows()
 		case opcode.Rollback:
 			err = f.rollback(e)
 		case opcode.DDL:

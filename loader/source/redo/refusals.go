@@ -52,12 +52,35 @@ func (f *follower) unsupported(table *table, what error) error {
 				`and go on with "redoload position FILE --set-scn N"`)
 	}
 	return change.Stopf("%s: the redo reader does not decode %w, %s", table.FullName(), what, f.place()).
-		WithCure(`leave the table out with Exclude~%s; or bring all selected tables up to date by other means as of an SCN N at or after `+
-			`that commit, and go on with "redoload position FILE --set-scn N"`, table.FullName())
+		WithCure(otherSourceCure+"; or "+catchUpCure, table.FullName())
+}
+
+// otherSourceCure takes the table's name.
+const (
+	otherSourceCure = "leave the table out with Exclude~%s, and replicate it with input~logminer"
+	catchUpCure     = `bring all selected tables up to date by other means as of an SCN N at or after that commit, ` +
+		`and go on with "redoload position FILE --set-scn N"`
+)
+
+// unlogged is for rows that no source can see.
+func (f *follower) unlogged(table *table, what error) error {
+	return change.Stopf("%s: the redo does not hold the rows of %w, %s", table.FullName(), what, f.place()).
+		WithCure("ALTER DATABASE FORCE LOGGING; then " + catchUpCure)
+}
+
+func (f *follower) compressed(table *table) error {
+	return change.Stopf("%s: the redo reader does not decode a compressed row unless all its columns are logged beside it, %s",
+		table.FullName(), f.place()).
+		WithCure(otherSourceCure+"; or run ALTER TABLE %[1]s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS; then "+catchUpCure, table.FullName())
 }
 
 // checkWhole is the last look at a transaction that is due for delivery.
 func (f *follower) checkWhole(t *assemble.Transaction) error {
+	if t.Held() > 0 && t.Fault == nil {
+		if err := f.checkFinished(t); err != nil {
+			return err
+		}
+	}
 	switch {
 	case t.Incomplete:
 		return change.Stopf("transaction %s changed a selected table and committed %s, but began before the first log "+
@@ -71,6 +94,15 @@ func (f *follower) checkWhole(t *assemble.Transaction) error {
 			t.XID, f.at.SCN, f.opaque)
 	}
 	return nil
+}
+
+// checkFinished gives a fault to a transaction that ends in the middle of a row.
+func (f *follower) checkFinished(t *assemble.Transaction) error {
+	object, err := opcode.Unfinished(f.shelfOf(t, nil))
+	if err == nil {
+		return nil
+	}
+	return f.notJoined(t, f.tables.byObject[object], err)
 }
 
 // fail marks the event's transaction, so that its commit stops the run.

@@ -74,3 +74,21 @@ func (t *table) place(image []change.Value, null bool, lists ...[]opcode.Cell) e
 	}
 	return nil
 }
+
+// hasClearCopy is false for a compressed row whose supplemental columns leave out one of the table's.
+func (t *table) hasClearCopy(p *opcode.Piece) bool {
+	if !p.BeforeCompressed && !p.AfterCompressed {
+		return true
+	}
+	cells := p.After
+	if p.BeforeCompressed {
+		cells = p.Before
+	}
+	for i, column := range t.stored {
+		_, listed := slices.BinarySearchFunc(cells, i+1, func(c opcode.Cell, number int) int { return c.Column - number })
+		if column >= 0 && !listed {
+			return false
+		}
+	}
+	return true
+}

@@ -39,7 +39,7 @@ type dumper struct {
 
 	splitter logfile.Splitter
 	decoder  opcode.Decoder
-	piece    opcode.Piece
+	joiner   opcode.Joiner
 }
 
 type slot struct{ container, segment, slot uint16 }
@@ -147,12 +147,10 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 		delete(d.open, key)
 		ended = t
 	case opcode.Change:
-		d.change(e, t, &shown)
+		d.change(e, t, shown, record)
+		return ended
 	case opcode.Rollback:
-		if shown.What, shown.RowID = "undo", e.Undone().RowID.String(); t != nil {
-			shown.XID = t.XID
-			t.Undone++
-		}
+		d.undo(e, t, &shown)
 	case opcode.DDL:
 		shown.What, shown.Text = "ddl", e.Statement().Text
 	case opcode.Session:
@@ -170,17 +168,28 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 	return ended
 }
 
-func (d *dumper) change(e *opcode.Event, t *Transaction, shown *Event) {
-	p := &d.piece
-	switch err := e.Piece(p); {
-	case err != nil:
+// change shows each row that the event finishes, or else the event itself.
+func (d *dumper) change(e *opcode.Event, t *Transaction, shown Event, record *Record) {
+	rows, err := d.joiner.Add(e, opcode.Place{}, &t.shelf)
+	if shown.What = "piece"; err != nil {
 		shown.What, shown.Text = "undecoded", err.Error()
+		t.shelf.Cut(0)
 		t.Undecoded++
 		d.totals.Undecoded++
-		return
+	}
+	if len(rows) == 0 && d.Records {
+		record.Events = append(record.Events, shown)
+	}
+	for i := range rows {
+		if d.count(&rows[i], t); d.Records {
+			record.Events = append(record.Events, shown.withRow(&rows[i]))
+		}
+	}
+}
+
+func (d *dumper) count(p *opcode.Piece, t *Transaction) {
+	switch {
 	case p.Op == 0:
-		shown.What = "lock"
-		return
 	case p.ClusterKey:
 		t.ClusterKeyChanges++
 		d.totals.ClusterKeyChanges++
@@ -188,11 +197,35 @@ func (d *dumper) change(e *opcode.Event, t *Transaction, shown *Event) {
 		t.RowChanges++
 		*[...]*int{change.Insert: &d.totals.Inserts, change.Update: &d.totals.Updates, change.Delete: &d.totals.Deletes}[p.Op]++
 	}
-	if d.Records {
-		shown.What, shown.ClusterKey, shown.RowID = p.Op.String(), p.ClusterKey, p.RowID.String()
-		shown.Before, shown.After, shown.Supplemental = slices.Clone(p.Before), slices.Clone(p.After), slices.Clone(p.Supplemental)
+}
+
+func (e Event) withRow(p *opcode.Piece) Event {
+	if e.What = "lock"; p.Op != 0 {
+		e.What, e.ClusterKey, e.RowID = p.Op.String(), p.ClusterKey, p.RowID.String()
+		e.Before, e.After, e.Supplemental = slices.Clone(p.Before), slices.Clone(p.After), slices.Clone(p.Supplemental)
+	}
+	return e
+}
+
+func (d *dumper) undo(e *opcode.Event, t *Transaction, shown *Event) {
+	shown.What = "undo"
+	if id := e.Undone().RowID; id.Known() {
+		shown.RowID = id.String()
+	}
+	if t == nil {
+		return
+	}
+	shown.XID = t.XID
+	t.Undone++
+	// No rows are kept, so a rollback that reaches beyond the shelf cannot be checked.
+	if d.joiner.Undo(e, &t.shelf, noRows{}) != nil {
+		t.shelf.Cut(0)
 	}
 }
+
+type noRows struct{}
+
+func (noRows) Drop() (opcode.Piece, error) { return opcode.Piece{}, nil }
 
 func (d *dumper) finish(t *Transaction) error {
 	switch t.Outcome {

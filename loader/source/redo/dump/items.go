@@ -131,6 +131,8 @@ type Transaction struct {
 	ClusterKeyChanges int      `json:"cluster_key_changes"`
 	Undone            int      `json:"undone"`
 	Undecoded         int      `json:"undecoded"`
+
+	shelf opcode.MemoryShelf
 }
 
 // Session is who ran a transaction.
@@ -205,7 +207,8 @@ func (r *Record) String() string {
 
 // Event is what the reader makes of one or two of a record's vectors.
 type Event struct {
-	// What is begin, commit, rollback, insert, update, delete, lock, undo, ddl, session or undecoded.
+	// What is begin, commit, rollback, insert, update, delete, lock, undo, ddl, session or undecoded;
+	// or piece, for part of a change that a later record finishes.
 	What         string     `json:"event"`
 	XID          change.XID `json:"xid"`
 	Container    uint16     `json:"con_id"`

@@ -3,37 +3,8 @@ package opcode
 import (
 	"fmt"
 
-	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/redo/logfile"
 )
-
-// Undone is the change that a Rollback takes back.
-type Undone struct {
-	// Op is 0 for anything but the insert, update or delete of one row piece.
-	Op    change.Op
-	RowID change.RowID
-	// Lock says that only a row lock is released.
-	Lock bool
-}
-
-// Undone reads a Rollback, whose row operation is the inverse of the change.
-func (e *Event) Undone() Undone {
-	undone := Undone{Lock: e.row.Opcode == opLock}
-	header, ok := readRowHeader(e.format, e.row.Field(2))
-	if !ok {
-		return undone
-	}
-	undone.RowID = change.RowID{Object: e.DataObject, Block: header.block, Slot: header.slot}
-	switch e.row.Opcode {
-	case opDelete:
-		undone.Op = change.Insert
-	case opInsert:
-		undone.Op = change.Delete
-	case opUpdate, opOverwrite:
-		undone.Op = change.Update
-	}
-	return undone
-}
 
 // Opcode returns that of the event's row operation, or else of its own vector.
 func (e *Event) Opcode() logfile.Opcode {
@@ -65,28 +36,37 @@ func (e *Event) Unpaired() bool {
 	return e.Kind == Opaque && changesRows(e.vector) && !e.vector.Encrypted
 }
 
+// Unlogged reports whether an Opaque event stands for blocks that were written without redo.
+func (e *Event) Unlogged() bool { return e.vector.Opcode == opUnloggedRange }
+
 // Describe names the event's operation for an operator, with its opcode.
 func (e *Event) Describe() string {
-	what := "an unknown operation"
-	switch code := e.Opcode(); {
+	what := nameOf(e.Opcode())
+	switch {
 	case e.Encrypted():
 		what = "a change in an encrypted tablespace"
 	case e.Unpaired():
 		what = "a row change that is not logged beside its undo"
 	case e.Kind == Change && e.undoIsSplit():
 		what = "a change whose undo spans several blocks"
-	case code == opArrayInsert:
-		what = "a multi-row (array) insert"
-	case code == opArrayDelete:
-		what = "a multi-row (array) delete"
-	case code == opArrayUpdate:
-		what = "a multi-row (array) update"
-	case code == opDirectLoad:
-		what = "a direct-path load"
-	case code == opUnloggedRange:
-		what = "a NOLOGGING load"
-	case code >= opInsert && code <= opOverwrite || code == opForward || code == opSupplemental:
-		what = "a change to a row in several pieces (chained, migrated or over 255 columns)"
 	}
 	return fmt.Sprintf("%s, opcode %s", what, e.Opcode())
+}
+
+func nameOf(code logfile.Opcode) string {
+	switch {
+	case code == opArrayInsert:
+		return "a multi-row (array) insert"
+	case code == opArrayDelete:
+		return "a multi-row (array) delete"
+	case code == opArrayUpdate:
+		return "a multi-row (array) update"
+	case code == opDirectLoad:
+		return "a direct-path load"
+	case code == opUnloggedRange:
+		return "a NOLOGGING load"
+	case inverse(code) != 0:
+		return "a change to a row that is compressed or in several pieces"
+	}
+	return "an unknown operation"
 }

@@ -1,6 +1,6 @@
 // Package opcode gives meaning to the change vectors of a redo record: the
 // begin and end of transactions, row pieces, rollbacks and DDL. It knows tables
-// only by number, and keeps nothing from one record to the next.
+// only by number. Only a Joiner keeps anything from one record to the next.
 package opcode
 
 import (
@@ -49,9 +49,9 @@ const (
 	// Begin and End have an XID. End is a commit unless RolledBack is set.
 	Begin Kind = iota + 1
 	End
-	// Change is a row operation with its undo. It has an XID and both object ids; see Piece.
+	// Change is a row operation with its undo. It has an XID and both object ids; see Joiner.Add.
 	Change
-	// Rollback undoes its transaction's newest Change. Its XID lacks the sequence; see Undone.
+	// Rollback undoes its transaction's newest Change. Its XID lacks the sequence; see Joiner.Undo.
 	Rollback
 	// DDL has an XID, and mostly an Object; see Statement.
 	DDL
@@ -112,6 +112,11 @@ func (d *Decoder) Events(f logfile.Format, record *logfile.Record) ([]Event, err
 				e.row = next
 			}
 			xid = e.XID
+		case v.Opcode == opUndone || v.Opcode == opUndoneFirst:
+			// On its own, it undoes a piece that changed no block.
+			if header := v.Field(1); len(header) >= 20 && header[16] == layerRow {
+				whole = e.readRollback()
+			}
 		case v.Opcode == opBegin:
 			whole = e.readBegin()
 		case v.Opcode == opEnd:
@@ -194,7 +199,11 @@ func (e *Event) readUndo() bool {
 }
 
 // undoIsSplit reports whether the undo is one part of one that spans blocks.
-func (e *Event) undoIsSplit() bool { return e.format.U16(e.vector.Field(2), 20)&0x0103 != 0 }
+func (e *Event) undoIsSplit() bool {
+	return undoFlags(e.format, e.vector)&(undoHead|undoMiddle|undoTail) != 0
+}
+
+func undoFlags(f logfile.Format, undo *logfile.Vector) uint16 { return f.U16(undo.Field(2), 20) }
 
 func (e *Event) readRollback() bool {
 	header := e.vector.Field(1)

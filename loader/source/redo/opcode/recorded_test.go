@@ -1,13 +1,16 @@
 package opcode
 
 import (
+	"cmp"
 	"encoding/hex"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/loader/source/redo/logfile"
 	"github.com/redoload/redoload/regress/recorded"
+	"github.com/redoload/redoload/regress/require"
 )
 
 type recordedCase struct {
@@ -26,7 +29,6 @@ type recordedCase struct {
 		Changes []struct {
 			Op, RowID   string
 			FirstRecord int `json:"first_record"`
-			Set, Where  map[string]*string
 		}
 	}
 }
@@ -41,109 +43,160 @@ func (c *recordedCase) record(t testing.TB, i int) (logfile.Format, *logfile.Rec
 	return format, new(format.Record(data))
 }
 
-// Real records split as recorded. A change that is whole in one of them decodes to the
-// recorded values; of any other, every piece is refused, so none passes for a row.
-func TestRecordedRecords(t *testing.T) {
+// Real records split as recorded.
+func TestRecordedRecordsSplit(t *testing.T) {
 	for _, c := range recorded.Lines[recordedCase](t, "redo-records", "cases.jsonl") {
-		t.Run(c.ID, func(t *testing.T) {
-			var decoder Decoder
-			var decoded, refused int
-			var newest Piece
-			for i, want := range c.Records {
-				format, record := c.record(t, i)
-				vectors, err := new(logfile.Splitter).Split(format, record)
-				var opcodes []string
-				var counts []int
-				for _, v := range vectors {
-					opcodes, counts = append(opcodes, v.Opcode.String()), append(counts, v.Fields())
-				}
-				if err != nil || !slices.Equal(opcodes, want.Opcodes) || !slices.Equal(counts, want.FieldCounts) ||
-					record.SCN != want.SCN || record.SubSCN != want.SubSCN {
-					t.Fatalf("record %d: SCN %d, %v with %v fields, %v", i, record.SCN, opcodes, counts, err)
-				}
-				events, err := decoder.Events(format, record)
-				if err != nil {
-					t.Fatal(err)
-				}
-				for _, e := range events {
-					var piece Piece
-					switch {
-					case e.Kind == Rollback && refused == 0:
-						if undone := e.Undone(); undone.Op != newest.Op || undone.RowID != newest.RowID {
-							t.Errorf("record %d undoes %+v, not the %s of %s", i, undone, newest.Op, newest.RowID)
-						}
-					case e.Kind != Change:
-					case !slices.Contains(c.Expect.XIDs, e.XID.String()):
-						t.Errorf("record %d is of transaction %s", i, e.XID)
-					case e.Piece(&piece) != nil:
-						refused++
-					case piece.Op != 0 && len(c.Expect.Changes) > 0:
-						decoded++
-						c.check(t, i, &piece)
-					default:
-						newest = piece
-					}
-				}
+		for i, want := range c.Records {
+			format, record := c.record(t, i)
+			vectors, err := new(logfile.Splitter).Split(format, record)
+			var opcodes []string
+			var counts []int
+			for _, v := range vectors {
+				opcodes, counts = append(opcodes, v.Opcode.String()), append(counts, v.Fields())
 			}
-			hasRows := slices.ContainsFunc(c.Records[0].Opcodes, func(code string) bool { return code[:3] == "11." })
-			if hasRows && decoded < len(c.Expect.Changes) && refused == 0 {
-				t.Errorf("%d changes were decoded and none refused, of %d", decoded, len(c.Expect.Changes))
+			if err != nil || !slices.Equal(opcodes, want.Opcodes) || !slices.Equal(counts, want.FieldCounts) ||
+				record.SCN != want.SCN || record.SubSCN != want.SubSCN {
+				t.Errorf("%s, record %d: SCN %d, %v with %v fields, %v", c.ID, i, record.SCN, opcodes, counts, err)
 			}
-		})
+		}
 	}
 }
 
-func (c *recordedCase) check(t *testing.T, record int, p *Piece) {
-	for _, want := range c.Expect.Changes {
-		if want.FirstRecord != record {
+// transaction keeps what a Joiner finishes, without the values.
+type transaction struct {
+	Joiner
+	shelf MemoryShelf
+	rows  []Piece
+}
+
+func (tx *transaction) Drop() (row Piece, err error) {
+	if last := len(tx.rows) - 1; last >= 0 {
+		row, tx.rows = tx.rows[last], tx.rows[:last]
+	}
+	return row, nil
+}
+
+// take deals with an event. A row's place is the index of its record.
+func (tx *transaction) take(e *Event, record int) error {
+	switch e.Kind {
+	case Change:
+		rows, err := tx.Add(e, Place{SCN: uint64(record)}, &tx.shelf)
+		for _, row := range rows {
+			if row.Op != 0 && !row.ClusterKey {
+				tx.rows = append(tx.rows, Piece{Op: row.Op, RowID: row.RowID, Place: row.Place, Steps: slices.Clone(row.Steps)})
+			}
+		}
+		return err
+	case Rollback:
+		return tx.Undo(e, &tx.shelf, tx)
+	}
+	return nil
+}
+
+// play takes the records in SCN order, but for those to leave out, and ends the transaction.
+func (c *recordedCase) play(t *testing.T, leaveOut func(record int) bool) ([]Piece, error) {
+	var order []int
+	for i := range c.Records {
+		order = append(order, i)
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(c.Records[a].SCN, c.Records[b].SCN), cmp.Compare(c.Records[a].SubSCN, c.Records[b].SubSCN))
+	})
+	var tx transaction
+	var decoder Decoder
+	for _, i := range slices.DeleteFunc(order, leaveOut) {
+		events, err := decoder.Events(c.record(t, i))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, e := range events {
+			if e.Kind == Change && !slices.Contains(c.Expect.XIDs, e.XID.String()) {
+				t.Errorf("record %d is of transaction %s", i, e.XID)
+			}
+			if err := tx.take(&e, i); err != nil {
+				return nil, err
+			}
+		}
+	}
+	_, err := Unfinished(&tx.shelf)
+	return tx.rows, err
+}
+
+// heapCases returns the cases that start with a change to the row of a heap table.
+func heapCases(t *testing.T) []recordedCase {
+	return slices.DeleteFunc(recorded.Lines[recordedCase](t, "redo-records", "cases.jsonl"), func(c recordedCase) bool {
+		return !slices.ContainsFunc(c.Records[0].Opcodes, func(code string) bool { return code[:3] == "11." && code != "11.17" })
+	})
+}
+
+// The values are compared by the tests of the whole program.
+func TestRecordedChangesStartAtTheirFirstRecord(t *testing.T) {
+	for _, c := range heapCases(t) {
+		// Other readers do without the rollbacks that name no row, and so must this one.
+		for _, without := range []string{"", "5.6"} {
+			rows, err := c.play(t, func(i int) bool { return slices.Equal(c.Records[i].Opcodes, []string{without}) })
+			if err != nil || len(rows) != len(c.Expect.Changes) {
+				t.Fatalf("%s: got %d changes, want %d: %v", c.ID, len(rows), len(c.Expect.Changes), err)
+			}
+			for i, want := range c.Expect.Changes {
+				if got := rows[i]; got.Op.String() != want.Op || got.RowID.String() != want.RowID || got.Place.SCN != uint64(want.FirstRecord) {
+					t.Errorf("%s: got the %s of %s from record %d, want %+v", c.ID, got.Op, got.RowID, got.Place.SCN, want)
+				}
+			}
+		}
+	}
+}
+
+// Without its first or its last piece, a change in several is refused.
+func TestRecordedChangesThatLackAPiece(t *testing.T) {
+	tried := 0
+	for _, c := range heapCases(t) {
+		if len(c.Expect.Changes) != 1 || len(c.Records) == 1 {
 			continue
 		}
-		if p.Op.String() != want.Op || want.RowID != "" && p.RowID.String() != want.RowID {
-			t.Errorf("record %d: got %s of %s, want %s of %s", record, p.Op, p.RowID, want.Op, want.RowID)
+		for _, lost := range []int{0, len(c.Records) - 1} {
+			tried++
+			if rows, err := c.play(t, func(i int) bool { return i == lost }); err == nil || !strings.Contains(err.Error(), "lacks its") {
+				t.Errorf("%s without record %d: got %d rows, %v", c.ID, lost, len(rows), err)
+			}
 		}
-		checkImage(t, "old", want.Where, slices.Concat(p.Supplemental, p.Before))
-		checkImage(t, "new", want.Set, slices.Concat(p.Supplemental, p.After))
-		return
 	}
-	t.Errorf("record %d passed for a whole %s, but no change starts there", record, p.Op)
-}
-
-func checkImage(t *testing.T, which string, want map[string]*string, cells []Cell) {
-	got := map[string]string{}
-	for _, cell := range cells {
-		got[strconv.Itoa(cell.Column)] = hex.EncodeToString(cell.Data)
-	}
-	for column, value := range want {
-		if value == nil {
-			value = new(string)
-		}
-		if got[column] != *value {
-			t.Errorf("%s column %s: got %q, want %q", which, column, got[column], *value)
-		}
+	if tried == 0 {
+		t.Error("no case has one change in several pieces")
 	}
 }
 
-// Whatever byte of a real record is changed, decoding it does not panic.
+// Whatever byte of a real record is changed, decoding it between its neighbours does not panic.
 func TestRecordedRecordsWithDamage(t *testing.T) {
 	for _, c := range recorded.Lines[recordedCase](t, "redo-records", "cases.jsonl") {
 		t.Run(c.ID, func(t *testing.T) {
+			var format logfile.Format
+			records := make([]*logfile.Record, min(len(c.Records), 4))
+			for i := range records {
+				format, records[i] = c.record(t, i)
+			}
 			var decoder Decoder
-			for i := range min(len(c.Records), 4) {
-				format, record := c.record(t, i)
-				for at := 4; at < min(len(record.Data), 1500); at++ {
+			var tx transaction
+			for _, record := range records {
+				for at := 4; at < min(len(record.Data), require.Size(330, 1500)); at++ {
 					good := record.Data[at]
-					for _, record.Data[at] = range []byte{0, 0xFF, good + 1, good - 4, good} {
-						events, _ := decoder.Events(format, record)
-						readAll(events)
+					for _, record.Data[at] = range []byte{0, 0xFF, good + 1, good - 4} {
+						tx.shelf, tx.rows = nil, nil
+						for _, record := range records {
+							events, _ := decoder.Events(format, record)
+							tx.readAll(events)
+						}
 					}
+					record.Data[at] = good
 				}
 			}
 		})
 	}
 }
 
-func readAll(events []Event) {
+func (tx *transaction) readAll(events []Event) {
 	for _, e := range events {
+		_ = tx.take(&e, 0)
 		switch e.Describe(); e.Kind {
 		case Change:
 			_ = e.Piece(new(Piece))
