@@ -22,6 +22,8 @@ type Table struct {
 	// Objects are the ids by which the redo knows the table and its partitions.
 	// A source that finds tables by name leaves them out.
 	Objects []uint32
+	// Inherited is nil unless the table is an earlier loader's map that asks something of its own maps.
+	Inherited *Inherited
 }
 
 // FullName returns OWNER.TABLE.

@@ -93,6 +93,9 @@ func (c *compiler) origin() grammar.Spot {
 func (m *Mapper) newRoute(table *change.Table, line grammar.MapTable) *route {
 	named := func(text string) string { return strings.ReplaceAll(text, "*", table.Name) }
 	output := m.plan.Output
+	if line.Action == grammar.Replicate && inheritedBy(table).Rollup {
+		line.Action = grammar.Rollup
+	}
 	made := &change.Map{
 		Name: named(line.Name), Source: table, Schema: named(line.Schema), Target: output.SQL.Case.Spell(named(line.Target)),
 		Action: [...]change.Action{grammar.Replicate: change.Replicate, grammar.Rollup: change.Rollup, grammar.Audit: change.Audit}[line.Action],
@@ -127,6 +130,7 @@ func (c *compiler) compile() {
 	c.addColumns()
 	c.chooseKey()
 	c.finishColumns()
+	c.inheritScope()
 	c.noteKeyRules()
 }
 

@@ -30,8 +30,8 @@ func (c *compiler) chooseKey() {
 	if m.Action == change.Audit {
 		c.addAudit()
 	}
-	switch byRowID := keyLine != nil && len(keyLine.Columns) == 0; {
-	case byRowID && keyLine.Implied:
+	switch byRowID := keyLine != nil && len(keyLine.Columns) == 0 || keyLine == nil && inheritedBy(c.table).ByRowID; {
+	case byRowID && keyLine != nil && keyLine.Implied:
 		m.ByRowID = true
 	case mapKey != nil:
 		c.keyBy(mapKey)

@@ -71,7 +71,7 @@ func (r *route) pass(out, row *change.Row, s *store, f *facts) (bool, error) {
 	if op == 0 || op == change.Delete && r.m.Action == change.Rollup {
 		return false, nil
 	}
-	out.Rekeyed = op != row.Op && r.mayChangeKey(row)
+	out.Rekeyed = row.Rekeyed || op != row.Op && r.mayChangeKey(row)
 	if out.Op, f.action = op, op; !op.HasBefore() {
 		out.Before = nil
 	} else if !op.HasAfter() {
