@@ -82,6 +82,14 @@ func (s *Server) describeTable(t *table) {
 			"CHAR_USED": f.charUsed, "CHARACTER_SET_NAME": f.charset, "DATA_PRECISION": f.precision, "DATA_SCALE": f.scale,
 			"NULLABLE":      either(column.NotNull || slices.Contains(t.Key, i), "N", "Y"),
 			"HIDDEN_COLUMN": "NO", "VIRTUAL_COLUMN": "NO", "USER_GENERATED": "YES", "IDENTITY_COLUMN": "NO"})
+		if column.Type.IsLOB() {
+			segment, index := fmt.Sprintf("SYS_LOB%010dC%05d$$", t.Object, i+1), fmt.Sprintf("SYS_IL%010dC%05d$$", t.Object, i+1)
+			add("DBA_LOBS", fields{"COLUMN_NAME": column.Name, "SEGMENT_NAME": segment, "INDEX_NAME": index, "CHUNK": 8192,
+				"SECUREFILE": either(t.BasicFile, "NO", "YES")})
+			id := t.LOBObject(i)
+			s.describeObject(t, segment, "LOB", id, id)
+			s.describeObject(t, index, "INDEX", id+1, id+1)
+		}
 	}
 	if len(t.Key) == 0 {
 		return
@@ -115,10 +123,11 @@ func (s *Server) addExtent(t *table, id model.RowID) {
 }
 
 func (s *Server) forgetTable(t *table) {
-	for _, view := range []string{"DBA_TABLES", "DBA_LOG_GROUPS", "DBA_TAB_COLS", "DBA_CONSTRAINTS", "DBA_CONS_COLUMNS", "DBA_INDEXES"} {
+	for _, view := range []string{"DBA_TABLES", "DBA_LOG_GROUPS", "DBA_TAB_COLS", "DBA_CONSTRAINTS", "DBA_CONS_COLUMNS", "DBA_INDEXES", "DBA_LOBS"} {
 		s.store.exec("DELETE FROM "+view+" WHERE OWNER = ? AND TABLE_NAME = ?", t.Owner, t.Name)
 	}
 	s.store.exec("DELETE FROM DBA_IND_COLUMNS WHERE TABLE_OWNER = ? AND TABLE_NAME = ?", t.Owner, t.Name)
 	s.store.exec("DELETE FROM DBA_OBJECTS WHERE OWNER = ? AND OBJECT_NAME IN (?, ?)", t.Owner, t.Name, t.keyName())
+	s.store.exec("DELETE FROM DBA_OBJECTS WHERE OBJECT_NAME LIKE ?", fmt.Sprintf("SYS_%%%010dC%%", t.Object))
 	s.store.exec("DELETE FROM DBA_EXTENTS WHERE OWNER = ? AND SEGMENT_NAME = ?", t.Owner, t.Name)
 }

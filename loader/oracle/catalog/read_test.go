@@ -70,6 +70,20 @@ func TestEveryFormOfDictionaryAgrees(t *testing.T) {
 	}
 }
 
+func TestReadStorageFindsOwnersAndLOBSegments(t *testing.T) {
+	table := modelled("HR", "DOC", 70, "NUMBER", "CLOB")
+	_, s := start(t, oraclerig.Options{}, table, modelled("HR", "PLAIN", 71, "NUMBER"), modelled("SHOP", "DOC", 72, "BLOB"))
+	read := must(Read(t.Context(), s, selection("HR.*")))
+	if err := ReadStorage(t.Context(), s, read); err != nil {
+		t.Fatal(err)
+	}
+	id, stored := table.LOBObject(1), must(read[0].Form().Table(read[0].Settings))
+	want := []dictionary.LOBSegment{{Object: id, DataObject: id}, {Object: id + 1, DataObject: id + 1, Index: true}}
+	if diff := cmp.Diff(want, stored.LOBs); diff != "" || read[1].LOBs != nil || stored.OwnerID == 0 {
+		t.Errorf("%s\nthe owner is %d, and the plain table has %v", diff, stored.OwnerID, read[1].LOBs)
+	}
+}
+
 func TestReadSelects(t *testing.T) {
 	var tables []*model.Table
 	for i, full := range []string{"HR.A", "HR.B", "HR.MLOG$_A", "HR.TEMP", "SHOP.A", "SYSTEM.A", "SYS.A"} {

@@ -45,6 +45,9 @@ func (t *Table) Alter(changes []ddl.Change, settings Settings) (*Table, error) {
 	after := *t
 	after.Columns, after.Key, after.Virtual, after.Settings = nil, nil, nil, settings
 	after.Constraint, after.Partitioned, after.RowMovement = a.stated.Key, a.stated.Partitioned, a.stated.RowMovement
+	if len(t.ofColumns) > 0 {
+		after.Obstacle, after.ofColumns = t.further, nil
+	}
 	db := settings.database()
 	for _, stated := range a.stated.Columns {
 		if stated.Virtual {
@@ -55,8 +58,17 @@ func (t *Table) Alter(changes []ddl.Change, settings Settings) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, existed := a.before[stated.Name]; !existed && hasHiddenParts(column) {
+		old, existed := a.before[stated.Name]
+		own := slices.IndexFunc(t.ofColumns, func(r Refusal) bool { return existed && t.Columns[r.Column].Name == old.Name })
+		switch {
+		case !existed && hasHiddenParts(column):
 			a.row = nil
+		case !existed && column.Type == change.XML:
+			after.obstruct(unlistedParts(column))
+		case own >= 0:
+			after.obstructColumn(len(after.Columns), t.ofColumns[own].Has)
+		case !existed && column.IsExtended():
+			after.obstructColumn(len(after.Columns), storedAsLOB(column))
 		}
 		after.Columns = append(after.Columns, column)
 	}

@@ -47,10 +47,12 @@ type checkpoint struct {
 	Partitions    []partitionRow `json:"sys-tabpart"`
 	Composites    []partitionRow `json:"sys-tabcompart"`
 	Subpartitions []partitionRow `json:"sys-tabsubpart"`
+	lobRows
 }
 
 type objectRow struct {
 	Obj, Owner, Type uint32
+	Data             uint32 `json:"data-obj"`
 	Name             string
 	Flags            flags
 }
@@ -127,6 +129,7 @@ func (c *checkpoint) tables(db *database) ([]*Table, error) {
 		objects[object.Obj] = object
 	}
 	columns, partitions := c.columnsByTable(), c.partitionsByTable()
+	lobs := c.lobsByTable(objects)
 	var tables []*Table
 	for _, row := range c.Tables {
 		object, found := objects[row.Obj]
@@ -139,6 +142,7 @@ func (c *checkpoint) tables(db *database) ([]*Table, error) {
 			continue
 		}
 		t := &Table{Table: change.Table{Owner: owner, Name: object.Name}, Defined: c.path.Path, Partitioned: row.Property.has(tablePartitioned)}
+		t.LOBs, t.OwnerID = lobs[row.Obj], object.Owner
 		switch {
 		case object.Flags.has(objectTemporary):
 			t.obstruct(temporary)

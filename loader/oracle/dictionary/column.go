@@ -127,4 +127,8 @@ func storedAsLOB(column change.Column) string {
 	return fmt.Sprintf("stores the column %s %s as a LOB", column.Name, column.Declared)
 }
 
+func unlistedParts(column change.Column) string {
+	return "has the " + column.Declared + " column " + column.Name + ", whose hidden columns CREATE TABLE does not list"
+}
+
 func virtualKey(name string) string { return "has the virtual column " + name + " in its primary key" }

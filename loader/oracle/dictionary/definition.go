@@ -82,7 +82,7 @@ func (d *definition) build(db *database, owner string) *Table {
 		if column.IsExtended() {
 			t.obstructColumn(len(t.Columns)-1, storedAsLOB(column))
 		} else if column.Type == change.XML || hasHiddenParts(column) {
-			t.obstruct("has the " + column.Declared + " column " + column.Name + ", whose hidden columns CREATE TABLE does not list")
+			t.obstruct(unlistedParts(column))
 		}
 	}
 	t.Stored = append(t.Stored, long...)

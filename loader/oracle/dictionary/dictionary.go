@@ -41,6 +41,11 @@ type Table struct {
 	change.Table
 	// DataObjects are the dataobj# of the table and its partitions where these are known, else the Objects.
 	DataObjects []uint32
+	// LOBs are the segments and indexes that hold its LOBs outside the rows, with their partitions.
+	// CREATE TABLE text does not give them.
+	LOBs []LOBSegment
+	// OwnerID is the number by which Oracle's own tables know the owner, or 0 if it is not known.
+	OwnerID uint32
 	// Stored maps segcol#-1 to an index in Columns, or to -1 for a hidden or unused column.
 	// It is nil where the order is not known; the table then has an Obstacle.
 	Stored      []int
@@ -73,6 +78,14 @@ type Table struct {
 	problem error
 	// anySchema is true where the text names no owner.
 	anySchema bool
+}
+
+// LOBSegment is a LOB segment or a LOB index, or a partition of either.
+type LOBSegment struct {
+	Object uint32 `json:"object"`
+	// DataObject is 0 for one that only has partitions, or whose id is not known.
+	DataObject uint32 `json:"data_object,omitempty"`
+	Index      bool   `json:"index,omitempty"`
 }
 
 // obstruct keeps the first obstacle.

@@ -28,6 +28,16 @@ type TableForm struct {
 	RowMovement    bool         `json:"row_movement,omitempty"`
 	Cluster        string       `json:"cluster,omitempty"`
 	Obstacle       string       `json:"obstacle,omitempty"`
+	LOBs           []LOBSegment `json:"lobs,omitempty"`
+	OwnerID        uint32       `json:"owner_id,omitempty"`
+	// OfColumns and Further tell the obstacles that lie in one column from the others.
+	OfColumns []refusalForm `json:"column_obstacles,omitempty"`
+	Further   string        `json:"further_obstacle,omitempty"`
+}
+
+type refusalForm struct {
+	Column int    `json:"column"`
+	Has    string `json:"has"`
 }
 
 type columnForm struct {
@@ -77,6 +87,10 @@ func (t *Table) Form() TableForm {
 		Stored: t.Stored, Unused: t.Unused, UnusedLong: t.UnusedLong, Virtual: t.Virtual,
 		Objects: t.Objects, DataObjects: t.DataObjects, Partitioned: t.Partitioned,
 		IndexOrganized: t.IndexOrganized, RowMovement: t.RowMovement, Cluster: t.Cluster, Obstacle: t.Obstacle,
+		LOBs: t.LOBs, OwnerID: t.OwnerID,
+	}
+	for _, r := range t.ofColumns {
+		f.OfColumns, f.Further = append(f.OfColumns, refusalForm(r)), t.further
 	}
 	words := typeWords()
 	for _, c := range t.Columns {
@@ -93,6 +107,12 @@ func (f TableForm) Table(settings Settings) (*Table, error) {
 		Constraint: ddl.Key(f.Constraint), Stored: f.Stored, Unused: f.Unused, UnusedLong: f.UnusedLong, Virtual: f.Virtual,
 		DataObjects: f.DataObjects, Partitioned: f.Partitioned, IndexOrganized: f.IndexOrganized,
 		RowMovement: f.RowMovement, Cluster: f.Cluster, Obstacle: f.Obstacle, Settings: settings,
+		LOBs: f.LOBs, OwnerID: f.OwnerID, further: f.Further,
+	}
+	for _, r := range f.OfColumns {
+		if t.ofColumns = append(t.ofColumns, Refusal(r)); r.Column < 0 || r.Column >= len(f.Columns) {
+			return nil, fmt.Errorf("the table %q refers to a column that it lacks", t.FullName())
+		}
 	}
 	words := typeWords()
 	for _, c := range f.Columns {

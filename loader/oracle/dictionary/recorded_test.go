@@ -27,7 +27,7 @@ func TestRecordedCheckpoint(t *testing.T) {
 		want := *selectOne(t, text, "*")
 		want.Database, want.Defined, want.anySchema = got.Database, got.Defined, false
 		// Only the checkpoint knows the settings, and only the text that Oracle named the key.
-		want.Settings, want.Constraint.AnyName = got.Settings, true
+		want.Settings, want.OwnerID, want.Constraint.AnyName = got.Settings, 136, true
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
 		}
@@ -46,6 +46,12 @@ func TestRecordedCheckpoint(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("a LOB's segment is known", func(t *testing.T) {
+		if got := selectOne(t, d, "SYS.ECOL$").LOBs; len(got) != 1 || got[0].Object != 159 {
+			t.Errorf("got %+v", got)
+		}
+	})
 
 	t.Run("a cluster's key is stored first", func(t *testing.T) {
 		for name, want := range map[string][]string{
