@@ -1,4 +1,6 @@
 package model
 
 // LOBObject returns the object id and the data object id of the segment of a LOB column. Its index has the next.
-func (t *Table) LOBObject(column int) uint32 { return 10_000_000 + t.Object%100_000*2000 + 2*uint32(column) }
+func (t *Table) LOBObject(column int) uint32 {
+	return 10_000_000 + t.Object%100_000*2000 + 2*uint32(column)
+}

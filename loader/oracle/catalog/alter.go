@@ -63,7 +63,7 @@ func (a applying) unlogged(n name) error {
 			}
 		case ddl.ReplaceRows:
 			for _, n := range []name{n, {cmp.Or(c.Other.Owner, a.ddl.Owner, n.owner), c.Other.Table}} {
-				if a.concerns(n) {
+				if a.concerns(n) && !a.ddl.Past {
 					problems = append(problems, a.needsLoad(n, "changes rows without logging them ("+c.Clause+")"))
 				}
 			}
@@ -87,7 +87,7 @@ func (a applying) redefine(before *Definition) (*Definition, error) {
 	if err != nil {
 		return nil, a.needsLoad(name{before.Owner, before.Name}, "cannot be followed ("+err.Error()+")")
 	}
-	if err := refuse(change.Stop, d, a.mapping); err != nil {
+	if err := a.refuse(d); err != nil {
 		return nil, err
 	}
 	if d.Partitioned && a.does(ddl.Partition, ddl.AddPartition, ddl.MoveRows) {

@@ -23,8 +23,15 @@ type applying struct {
 // A version that is known to hold at or after the DDL's SCN already has the DDL's
 // columns and key. What the DDL did to rows still counts, unless Replace has made up for it.
 func (c *Catalog) Apply(d DDL, lookup func(owner, name string) (*Definition, error)) (Effect, error) {
-	a := applying{c, d, ddl.ParseOne(d.SQL), lookup}
-	s := a.parsed
+	effect, err := applying{c, d, ddl.ParseOne(d.SQL), lookup}.apply()
+	if effect.Kind != None && c.isNative() {
+		c.noteAltered(effect.Version, d.SCN)
+	}
+	return effect, err
+}
+
+func (a applying) apply() (Effect, error) {
+	d, s := a.ddl, a.parsed
 	switch s.Kind {
 	case ddl.Other, ddl.SetSchema:
 		return Effect{}, nil
@@ -91,9 +98,10 @@ func (a applying) concerns(n name) bool {
 }
 
 // reflected reports whether the table's versions already take the statement into account.
+// A native catalog is given each statement once.
 func (a applying) reflected(n name) bool {
 	h := a.tables[n]
-	return h != nil && a.ddl.SCN != 0 && max(h.newest().Since, h.newest().until) >= a.ddl.SCN
+	return h != nil && !a.isNative() && a.ddl.SCN != 0 && max(h.newest().Since, h.newest().until) >= a.ddl.SCN
 }
 
 func (a applying) unreadable(n name) error {
@@ -122,7 +130,7 @@ func (a applying) create(n name) (Effect, error) {
 	if a.ddl.Object != 0 {
 		d.Objects = []uint32{a.ddl.Object}
 	}
-	if err := refuse(change.Stop, d, a.mapping); err != nil {
+	if err := a.refuse(d); err != nil {
 		return Effect{}, err
 	}
 	if d.Partitioned || d.IndexOrganized {
@@ -167,7 +175,7 @@ func (a applying) flashback(first name) error {
 	slices.SortFunc(names, name.compare)
 	var problems []error
 	for _, n := range slices.Compact(names) {
-		if a.concerns(n) {
+		if a.concerns(n) && (!a.ddl.Past || a.Named(n.owner, n.table, 0) == nil) {
 			problems = append(problems, a.needsLoad(n, "brings back earlier rows"))
 		}
 	}
@@ -181,7 +189,7 @@ func (a applying) indirect() error {
 		n, d, cause := name{v.Table.Owner, v.Table.Name}, v.Definition, ""
 		switch s := a.parsed; {
 		case !a.concerns(n):
-		case s.Kind == ddl.EmptyCluster && d.Cluster != "" && d.Cluster == s.Name:
+		case s.Kind == ddl.EmptyCluster && !a.ddl.Past && d.Cluster != "" && d.Cluster == s.Name:
 			cause = "empties the table's cluster"
 		case a.reflected(n):
 		case s.Kind == ddl.DropUser && d.Owner == s.Name:

@@ -20,7 +20,7 @@ type Definition = dictionary.Table
 
 // Version is a table between two DDL statements.
 type Version struct {
-	// Table is what rows point to. Its text is UTF-8, and it has no Objects.
+	// Table is what rows point to. Unless the catalog is native, its text is UTF-8 and it has no Objects.
 	// Versions that differ only in how rows are stored share it.
 	Table      *change.Table
 	Definition *Definition
@@ -44,6 +44,9 @@ type history struct {
 	versions []*Version
 	// reloaded is the SCN through which a reload has made up for all DDL.
 	reloaded uint64
+	// given is what a Dictionary file has said of the table, and altered the SCN of the first DDL that was followed since.
+	given   given
+	altered uint64
 }
 
 func (h *history) newest() *Version { return h.versions[len(h.versions)-1] }
@@ -68,7 +71,9 @@ type Catalog struct {
 	settings  dictionary.Settings
 	// connected says that tables were read from a database, not from files.
 	connected bool
-	tables    map[name]*history
+	// listed is set in a native catalog. It has the object ids that Dictionary files give each table.
+	listed map[name][]uint32
+	tables map[name]*history
 	// objects lists every name that an id has had.
 	objects map[uint32][]name
 	// changed are the tables whose records are out of date, and ended those with a version that has ended.
@@ -151,6 +156,10 @@ func (c *Catalog) end(n name, scn uint64) {
 
 func (c *Catalog) rowTable(d *Definition) *change.Table {
 	t := &change.Table{Database: cmp.Or(c.database, d.Database), Owner: d.Owner, Name: d.Name, Columns: slices.Clone(d.Columns), Key: d.Key}
+	if c.isNative() {
+		t.Objects = c.listed[name{d.Owner, d.Name}]
+		return t
+	}
 	for i := range t.Columns {
 		if c := &t.Columns[i]; c.Type.IsText() {
 			c.Charset, c.Recoded = change.AL32UTF8, c.Charset != change.AL32UTF8

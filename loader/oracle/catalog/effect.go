@@ -16,6 +16,8 @@ type DDL struct {
 	Object            uint32
 	// SCN is that of the commit.
 	SCN uint64
+	// Past says that it precedes the start point, so that only what it does to definitions counts.
+	Past bool
 }
 
 // Kind is what a statement has done to a selected table.

@@ -24,6 +24,8 @@ type record struct {
 	dictionary.SettingsForm
 	Connected bool            `json:"connected,omitempty"`
 	Reloaded  uint64          `json:"reloaded,omitempty"`
+	Given     given           `json:"given,omitzero"`
+	Altered   uint64          `json:"altered,omitempty"`
 	Versions  []versionRecord `json:"versions"`
 }
 
@@ -41,7 +43,13 @@ func (n name) key() string {
 // New restores a catalog from a loader's records, which may be nil. It lets go
 // of the tables that are no longer selected.
 func New(selection grammar.Selection, mapping *grammar.Mapping, database string, stored map[string]json.RawMessage) (*Catalog, error) {
-	c := &Catalog{selection: selection, mapping: mapping, database: database,
+	return restored(selection, mapping, database, stored, nil)
+}
+
+func restored(selection grammar.Selection, mapping *grammar.Mapping, database string, stored map[string]json.RawMessage,
+	listed map[name][]uint32,
+) (*Catalog, error) {
+	c := &Catalog{selection: selection, mapping: mapping, database: database, listed: listed,
 		tables: map[name]*history{}, objects: map[uint32][]name{}, changed: map[name]bool{}, ended: map[name]bool{}}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		if !strings.HasPrefix(key, recordPrefix) || stored[key] == nil {
@@ -87,7 +95,8 @@ func (c *Catalog) restore(key string, value json.RawMessage) error {
 			c.end(n, v.Until)
 		}
 	}
-	c.tables[n].reloaded, c.connected = r.Reloaded, c.connected || r.Connected
+	h := c.tables[n]
+	h.reloaded, h.given, h.altered, c.connected = r.Reloaded, r.Given, r.Altered, c.connected || r.Connected
 	delete(c.changed, n)
 	return nil
 }
@@ -108,7 +117,9 @@ func (c *Catalog) Records(reread uint64) []change.Record {
 
 func (c *Catalog) prune(n name, reread uint64) {
 	h := c.tables[n]
-	for len(h.versions) > 0 && h.versions[0].until != 0 && h.versions[0].until < reread {
+	// A table that a file defines is known to be gone for as long as the file does.
+	keep := min(len(h.given.Shape), 1)
+	for len(h.versions) > keep && h.versions[0].until != 0 && h.versions[0].until < reread {
 		gone := h.versions[0]
 		h.versions, c.changed[n] = h.versions[1:], true
 		for _, id := range gone.Definition.Objects {
@@ -123,7 +134,7 @@ func (c *Catalog) prune(n name, reread uint64) {
 	if len(h.versions) == 0 {
 		delete(c.tables, n)
 	}
-	if len(h.versions) == 0 || h.versions[0].until == 0 {
+	if len(h.versions) <= keep || h.versions[0].until == 0 {
 		delete(c.ended, n)
 	}
 }
@@ -133,7 +144,8 @@ func (h *history) encode(connected bool) json.RawMessage {
 	if h == nil {
 		return nil
 	}
-	r := record{Format: recordFormat, SettingsForm: h.newest().Definition.Settings.Form(), Connected: connected, Reloaded: h.reloaded}
+	r := record{Format: recordFormat, SettingsForm: h.newest().Definition.Settings.Form(), Connected: connected, Reloaded: h.reloaded,
+		Given: h.given, Altered: h.altered}
 	for _, v := range h.versions {
 		r.Versions = append(r.Versions, versionRecord{v.Since, v.until, v.Definition.Form()})
 	}

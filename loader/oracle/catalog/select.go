@@ -40,6 +40,12 @@ func isOracleTable(table string) bool {
 
 // Check reports each Table line that matches none of the definitions, and each column that LogMiner cannot serve.
 func Check(definitions []*Definition, selection grammar.Selection, mapping *grammar.Mapping) error {
+	return check(definitions, selection, mapping, refuse)
+}
+
+func check(definitions []*Definition, selection grammar.Selection, mapping *grammar.Mapping,
+	refuse func(change.Kind, *Definition, *grammar.Mapping) error,
+) error {
 	var problems []error
 	for _, p := range Unmatched(definitions, selection) {
 		problems = append(problems, change.Errorf(change.Misconfigured, "%s: Table %s matches no table in the database that is not excluded", p.At, p).
@@ -62,14 +68,19 @@ func Unmatched(definitions []*Definition, selection grammar.Selection) []grammar
 	})
 }
 
+const unsupported = "the column %s of %s has %s, which is not supported by this version"
+
 // refuse takes the kind Stop for a table that a DDL is about to bring.
 func refuse(kind change.Kind, d *Definition, mapping *grammar.Mapping) error {
-	const unsupported = "the column %s of %s has %s, which is not supported by this version"
 	if i := slices.IndexFunc(d.Columns, dictionary.BlindsLogMiner); i >= 0 {
 		return change.Errorf(kind, unsupported+"; MapExclude does not help, as LogMiner shows no change to a table with such a column",
 			d.Columns[i].Name, d.FullName(), "the type "+d.Columns[i].Declared).
 			WithCure("leave the table out with Exclude~%s", dictionary.Spell(d.Owner, d.Name))
 	}
+	return refuseTypes(kind, d, mapping)
+}
+
+func refuseTypes(kind change.Kind, d *Definition, mapping *grammar.Mapping) error {
 	var problems []error
 	for _, r := range d.Unsupported(mapping) {
 		problems = append(problems, change.Errorf(kind, unsupported, d.Columns[r.Column].Name, d.FullName(), r.Has).
