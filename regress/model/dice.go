@@ -85,6 +85,8 @@ func (d *dice) value(t Type) Value {
 		return d.rowID().Value()
 	case KindURowID:
 		return d.rowID().UniversalValue()
+	case KindLong, KindLongRaw:
+		return d.long(t)
 	case KindCLOB, KindNCLOB, KindBLOB, KindXML:
 		return d.lob(t)
 	}

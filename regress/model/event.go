@@ -60,6 +60,10 @@ type Event struct {
 	Before, After []Value
 	// Set lists the columns that an update assigns, whether or not their values differ.
 	Set []int
+	// Follows marks a row that one statement changes together with the one before, at the same SCN.
+	Follows bool
+	// Moves marks the delete and the insert that an update becomes when it takes its row to another partition.
+	Moves bool
 	// SQL is the text of a DDL statement.
 	SQL string
 	// NewTable is the definition after a Create, or after an Alter that changes

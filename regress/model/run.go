@@ -156,6 +156,11 @@ func (r *run) statement(tx *Transaction, t *Table, limit int) int {
 	default:
 		edits = []Edit{r.update(row, rekey)}
 	}
+	if first := edits[0]; first.Op != Update && r.chance(r.Batches) {
+		edits = r.batch(tx, t, first, limit)
+	} else if first.Op == Update && len(edits) == 1 && limit > 1 && r.chance(r.Moves) {
+		edits = r.move(t, first)
+	}
 	if tx.Apply(t, edits...) != nil {
 		return 0
 	}

@@ -48,6 +48,8 @@ type Edit struct {
 	Set   []int
 	// LOB is the DBMS_LOB call that made After, if one did.
 	LOB *LOBCall
+	// Follows and Moves are as in an Event.
+	Follows, Moves bool
 }
 
 // Begin returns a transaction. Nothing is reported before its first change.
@@ -104,7 +106,10 @@ func (tx *Transaction) Apply(t *Table, edits ...Edit) error {
 		if e.Op == Insert {
 			tx.db.place(row)
 		}
-		event := tx.report(Event{Op: e.Op, Table: t, RowID: row.id, Before: row.values, After: e.After, Set: e.Set, LOB: e.LOB})
+		tx.db.clock.Hold = tx.db.clock.Hold || e.Follows
+		event := tx.report(Event{
+			Op: e.Op, Table: t, RowID: row.id, Before: row.values, After: e.After, Set: e.Set, LOB: e.LOB, Follows: e.Follows, Moves: e.Moves,
+		})
 		tx.steps = append(tx.steps, step{event: event, row: row, tookLock: row.owner == nil})
 		if row.owner == nil {
 			row.owner, row.committed = tx, row.values

@@ -34,6 +34,8 @@ type Options struct {
 	// LOBs adds the table DOCS, with a CLOB, an NCLOB, a BLOB and an XMLTYPE. It
 	// has BasicFile storage if the seed is odd.
 	LOBs bool
+	// Longs adds the tables LETTERS and SCANS, with a LONG and a LONG RAW.
+	Longs bool
 	// NoBoolean takes BOOLEAN out of AllTypes. LogMiner cannot show a table that has one.
 	NoBoolean bool
 
@@ -45,6 +47,9 @@ type Options struct {
 	// KeyChanges is the share of updates that change a key or shift a run of keys
 	// by one, and of inserts that try a key which was used before.
 	KeyChanges float64
+	// Batches is the share of inserts and deletes that are statements on several rows, and Moves
+	// the share of updates that take their row to another partition.
+	Batches, Moves float64
 	// Nulls is the share of NULL values, and of rows that end in a run of NULLs.
 	Nulls float64
 	// AwkwardText mixes in quotes, backslashes, control and multi-byte characters.
@@ -93,7 +98,7 @@ type Workload struct {
 
 // New checks the options and defines the tables.
 func New(o Options) (*Workload, error) {
-	shares := []float64{o.Rollbacks, o.SavepointRollbacks, o.SharedSCNs, o.KeyChanges, o.Nulls}
+	shares := []float64{o.Rollbacks, o.SavepointRollbacks, o.SharedSCNs, o.KeyChanges, o.Nulls, o.Batches, o.Moves}
 	switch {
 	case min(o.RowsPerTransaction, o.Open, o.Tables, o.StatementsPerSecond) < 1:
 		return nil, errors.New("rows per transaction, open transactions, tables and statements per second must each be 1 or more")
@@ -125,6 +130,9 @@ func New(o Options) (*Workload, error) {
 		table.Columns = append(table.Columns[:1],
 			declare("TITLE VARCHAR2(40)", "BODY CLOB", "SUMMARY NCLOB", "IMAGE BLOB", "OUTLINE XMLTYPE")...)
 		table.BasicFile = o.Seed%2 == 1
+	}
+	if o.Longs {
+		w.defineLongs(types)
 	}
 	if o.Unselected {
 		w.define("UNSELECTED", types).Unselected = true

@@ -1,7 +1,6 @@
 package redolog
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,15 +13,15 @@ type Form uint8
 
 // The forms.
 const (
-	// Ordinary is one piece in one record.
+	// Ordinary is one piece in one record, or as many as the row needs.
 	Ordinary Form = iota
-	// ArrayInsert logs the inserts into each block as one 11.11.
-	ArrayInsert
+	// Array logs a statement's changes to each block as one 11.11, 11.12 or 11.19.
+	Array
 	// TwoPieces logs the row as chained, with half of its columns in another block.
 	TwoPieces
 	// MultiBlockUndo cuts the undo in two, in the middle of a field.
 	MultiBlockUndo
-	// Compressed logs an insert under advanced row compression. With LogAll, the
+	// Compressed logs a change under advanced row compression. With LogAll, the
 	// supplemental columns have the row in clear.
 	Compressed
 	// DirectLoad logs inserts as a whole block (19.1). They must fill it from slot 0.
@@ -34,61 +33,109 @@ const (
 // batch returns how many of the events, from the first, are logged as one.
 func (f Form) batch(events []model.Event) int {
 	n, first := 1, &events[0]
-	if (f == ArrayInsert || f == DirectLoad) && first.Op == model.Insert {
-		for n < min(len(events), 255) && events[n].Op == model.Insert &&
-			events[n].XID == first.XID && events[n].RowID.Block == first.RowID.Block {
-			n++
-		}
+	for n < min(len(events), 255) && events[n].Op == first.Op && events[n].XID == first.XID &&
+		events[n].RowID.Block == first.RowID.Block && (f == Array || f == DirectLoad || f == Ordinary && events[n].Follows) {
+		n++
 	}
 	return n
 }
 
-// change logs row changes. Only ArrayInsert and DirectLoad get more than one.
+// change logs row changes that one statement makes to one block.
 func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 	e := &batch[0]
 	switch {
-	case e.Op != model.Insert && (form == ArrayInsert || form == Compressed || form == DirectLoad):
+	case e.Op != model.Insert && form == DirectLoad:
 		return errors.New("this form is for inserts only")
 	case e.Op == model.Update && len(e.Set) == 0:
 		return errors.New("it assigns no column")
 	case hasLOB(e):
 		return errors.New("a LOB or XMLTYPE can be written as redo only as NULL or as storage bytes")
-	case tx.inMemory && form != Ordinary:
+	case tx.inMemory && (form != Ordinary || w.Mixed):
 		return errors.New("in-memory undo takes the ordinary form only")
+	case form != Ordinary && !fitsOnePiece(e, maxPiece):
+		return fmt.Errorf("this form takes rows of up to %d columns and %d bytes", maxColumns, maxPiece)
 	}
-	if err := fitsOnePiece(e); err != nil {
-		return err
-	}
-	p := w.rowPiece(e, wholeRow(e))
-	switch form {
-	case TwoPieces:
+	w.resume(tx)
+	switch {
+	case form == Ordinary && w.Mixed:
+		w.mixed(tx, batch)
+	case form == Ordinary:
+		for i := range batch {
+			if e := &batch[i]; fitsOnePiece(e, maxPiece) {
+				w.piece(tx, w.rowPiece(e, wholeRow(e)))
+			} else {
+				w.pieces(tx, w.chained(e))
+			}
+		}
+	case form == TwoPieces:
 		return w.twoPieces(tx, e)
-	case MultiBlockUndo:
-		return w.multiBlockUndo(tx, p)
-	case DirectLoad:
+	case form == DirectLoad:
 		return w.directLoad(tx, batch)
-	case ArrayInsert:
+	case form == Compressed:
+		w.pieces(tx, w.compressed(e))
+	case form == Array:
 		if size := packedSize(batch); size > maxPiece {
 			return fmt.Errorf("rows of %d bytes do not fit one block", size)
 		}
-		rows := slices.Clone(batch)
-		p.undo = operation{code: opDeleteMany, id: e.RowID, rows: rows}
-		p.redo = operation{code: opInsertMany, id: e.RowID, rows: rows}
-		p.changes, p.supplement.head = len(rows), model.RowID{}
-	case Compressed:
-		p.redo.compressed = true
-		p.supplement.row, p.supplement.columns = e.After, w.loggedColumns(e.Table, wholeRow(e), nil)
-	case Encrypted:
-		p.encrypted = true
+		w.piece(tx, w.array(batch))
+	default:
+		p := w.rowPiece(e, wholeRow(e))
+		if p.encrypted = form == Encrypted; form == MultiBlockUndo {
+			p.undoParts = 2
+		}
+		w.piece(tx, p)
 	}
-	w.piece(tx, p)
 	return nil
 }
 
-func packedSize(inserts []model.Event) int {
+// frame marks the first and the last of a change's pieces.
+func frame(pieces []piece) {
+	changes := max(len(pieces[0].redo.rows), 1)
+	for i := range pieces {
+		pieces[i].changes = 0
+		pieces[i].supplement.flags &^= changeStarts | changeEnds
+	}
+	pieces[0].changes = changes
+	pieces[0].supplement.flags |= changeStarts
+	pieces[len(pieces)-1].supplement.flags |= changeEnds
+}
+
+// pieces logs the pieces of one change.
+func (w *Writer) pieces(tx *transaction, pieces []piece) {
+	frame(pieces)
+	for _, p := range pieces {
+		w.piece(tx, p)
+	}
+}
+
+// array returns one piece for a statement's changes to a block.
+func (w *Writer) array(batch []model.Event) piece {
+	e, rows := &batch[0], slices.Clone(batch)
+	p := w.rowPiece(e, wholeRow(e))
+	p.undo = operation{code: opDeleteMany, id: e.RowID, rows: rows}
+	p.redo = operation{code: opInsertMany, id: e.RowID, rows: rows}
+	switch e.Op {
+	case model.Delete:
+		p.undo, p.redo = p.redo, p.undo
+	case model.Update:
+		p.undo.code, p.redo.code = opUpdateMany, opUpdateMany
+	}
+	p.changes, p.supplement.head, p.supplement.columns = len(rows), model.RowID{}, nil
+	return p
+}
+
+// image returns the stored columns of the row that an event inserts, or else of the one that it finds.
+func image(e *model.Event) []model.Value {
+	if e.Op == model.Insert {
+		return stored(e.After)
+	}
+	return stored(e.Before)
+}
+
+func packedSize(events []model.Event) int {
 	size := 0
-	for _, e := range inserts {
-		size += pieceSize(stored(e.After))
+	for i := range events {
+		size += pieceSize(image(&events[i]))
 	}
 	return size
 }
@@ -117,43 +164,10 @@ func (w *Writer) twoPieces(tx *transaction, e *model.Event) error {
 	pieces = slices.DeleteFunc(pieces, func(p piece) bool {
 		return p.redo.code == opSupplement && len(p.supplement.columns) == 0
 	})
-	for i, p := range pieces {
-		p.supplement.head, p.supplement.flags, p.changes = head, 0, 0
-		if i == 0 {
-			p.supplement.flags, p.changes = changeStarts, 1
-		}
-		if i == len(pieces)-1 {
-			p.supplement.flags |= changeEnds
-		}
-		w.piece(tx, p)
+	for i := range pieces {
+		pieces[i].supplement.head = head
 	}
-	return nil
-}
-
-// multiBlockUndo writes the tail of the undo in one record, then its head with the redo.
-func (w *Writer) multiBlockUndo(tx *transaction, p piece) error {
-	w.undoFields(tx, &p)
-	fields := w.undo.take()
-	if len(fields) <= 2 {
-		return errors.New("the undo has no data to cut")
-	}
-	longest := slices.MaxFunc(fields[2:], func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	at, half := 2+slices.Index(fields[2:], longest), (len(longest)+1)/2
-
-	w.startUndo(tx, &p, undoTail)
-	w.undo.text(longest[half:])
-	w.undo.text(fields[at+1:]...)
-	w.putUndo(tx, false)
-	w.endUndoRecord(tx)
-
-	tx.at.record = recordsPerUndoBlock
-	w.startUndo(tx, &p, undoHead|undoSplit)
-	w.undo.text(fields[:at]...)
-	w.undo.text(longest[:half])
-	w.putUndo(tx, false)
-	w.putRedo(tx, &p)
-	w.endUndoRecord(tx)
-	tx.pieces = append(tx.pieces, p)
+	w.pieces(tx, pieces)
 	return nil
 }
 

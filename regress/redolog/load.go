@@ -48,6 +48,9 @@ func ControlFile(workload *model.Workload, options Options, output ...string) st
 	}
 	for _, table := range workload.Tables {
 		lines = append(lines, fmt.Sprintf("Object~%s~%d", table.FullName(), table.Object))
+		if options.Mixed {
+			lines[len(lines)-1] += fmt.Sprint(",", table.Object+secondPartition)
+		}
 	}
 	for _, table := range workload.Tables {
 		if !table.Unselected {

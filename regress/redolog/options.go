@@ -85,6 +85,9 @@ type Options struct {
 	// Variants mixes in the rarer spellings: long supplemental headers, short
 	// transaction entries, unsorted columns in updates, and trailing NULLs listed on one side only.
 	Variants bool
+	// Mixed logs each change of the Ordinary form in one that is drawn at random: in an array, chained,
+	// migrated, compressed, in a cluster, with its undo in parts, after a failed attempt. Tables have two partitions.
+	Mixed bool
 	// Seed decides the noise and every choice above.
 	Seed uint64
 }

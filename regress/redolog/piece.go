@@ -15,17 +15,24 @@ const (
 	opDelete     = 3
 	opLock       = 4
 	opUpdate     = 5
+	opOverwrite  = 6
+	opForward    = 8
 	opInsertMany = 11
 	opDeleteMany = 12
 	opSupplement = 16
+	opUpdateMany = 19
 )
 
 // The flags of a row piece.
 const (
-	rowHead  = 0x20
-	rowFirst = 0x08
-	rowLast  = 0x04
-	rowWhole = rowHead | rowFirst | rowLast
+	rowClusterKey = 0x80
+	rowClustered  = 0x40
+	rowHead       = 0x20
+	rowFirst      = 0x08
+	rowLast       = 0x04
+	rowContinued  = 0x02
+	rowContinues  = 0x01
+	rowWhole      = rowHead | rowFirst | rowLast
 )
 
 // piece is one 5.1 with its redo vector: the unit that a rollback cancels.
@@ -39,7 +46,9 @@ type piece struct {
 	encrypted  bool
 	// changes is how many of the model's changes are gone once the piece is rolled back.
 	changes int
-	at      undoAddress
+	// undoParts is the number of blocks that the undo spans, if that is more than one.
+	undoParts int
+	at        undoAddress
 }
 
 // operation is a change to one block.
@@ -53,9 +62,12 @@ type operation struct {
 	values []model.Value
 	set    []int
 	// growth is what an update adds to the piece's size.
-	growth     int
-	compressed bool
-	// rows are the inserts of an operation on many rows.
+	growth int
+	// table is the number of the table in its cluster.
+	table byte
+	// packed puts the values of an update into one field, and dependencies gives each row an SCN.
+	compressed, packed, dependencies bool
+	// rows are the changes of an operation on many rows.
 	rows []model.Event
 }
 
@@ -92,9 +104,11 @@ func (p *piece) header(op *operation) header {
 	return h
 }
 
-// piece writes a piece as one record.
+// piece writes a piece as one record, or as one for each part of its undo.
 func (w *Writer) piece(tx *transaction, p piece) {
-	if !tx.inMemory {
+	if p.undoParts > 1 {
+		w.splitPiece(tx, &p)
+	} else if !tx.inMemory {
 		w.startUndo(tx, &p, 0)
 		w.undoFields(tx, &p)
 		w.putUndo(tx, p.encrypted)
@@ -120,6 +134,9 @@ func (w *Writer) undoFields(tx *transaction, p *piece) {
 		return
 	}
 	w.undo.operation(p.layer, &p.undo, 0x20, 1)
+	if code := p.undo.code; p.undo.dependencies && (code == opInsert || code == opOverwrite || code == opUpdate) {
+		w.undo.field(8)
+	}
 	if p.logged {
 		w.undo.supplement(&p.supplement)
 	}
@@ -159,117 +176,3 @@ func (v *vector) entry(op byte, xid model.XID, at undoAddress) {
 }
 
 const indexKey = "\x02\xc1\x02"
-
-// operation adds a row header and its data. The mark joins the code in the
-// header; purpose is 1 in normal work and 2 in a rollback.
-func (v *vector) operation(layer byte, op *operation, mark, purpose byte) {
-	if layer == layerIndex {
-		v.field(6).u8(0, 2).u8(1, 0).u16(2, 0).u16(4, 14)
-		if op.code == 2 {
-			v.text(indexKey, "\x01\x00\x00\x80\x00\x00")
-		}
-		return
-	}
-	start := func(size int) field {
-		return v.field(size).u32(0, op.id.Block).u32(4, op.id.Block&^0x3FFFFF+10).u16(8, 0x12FA).
-			u8(10, op.code|mark).u8(11, purpose).u8(12, 1)
-	}
-	switch op.code {
-	case opInsert:
-		v.insert(start(48+(len(op.values)+7)/8), op)
-	case opDelete:
-		start(20).u16(16, op.id.Slot).u8(18, 0)
-	case opLock:
-		start(20).u16(16, op.id.Slot).u8(18, 0).u8(19, 1)
-	case opUpdate:
-		v.update(start(28+(len(op.set)+7)/8), op)
-	case opInsertMany, opDeleteMany:
-		v.many(start(22+2*len(op.rows)), op)
-	case opSupplement:
-		start(16)
-	}
-}
-
-func (v *vector) insert(f field, op *operation) {
-	size := pieceSize(op.values)
-	if op.flags&rowLast == 0 {
-		size += 6
-	}
-	f.u8(16, op.flags).u8(17, 1).u8(18, byte(len(op.values))).u8(19, 0).zero(20, 26).
-		u32(28, op.next.Block).u16(32, op.next.Slot).u16(40, uint16(size)).u16(42, op.id.Slot).u8(44, 0)
-	if op.compressed {
-		// Each column is the number of a symbol, whose value only the data block has.
-		row := []byte{op.flags, 1, byte(len(op.values))}
-		for i := range op.values {
-			row = append(row, byte(i%0xC8))
-		}
-		f.u8(11, f.bytes[11]|0x08).u16(40, uint16(len(row))).zero(45, 45+(len(op.values)+7)/8)
-		v.text(string(row))
-		return
-	}
-	for i, value := range op.values {
-		setBit(f.bytes[45:], i, value.IsNull())
-	}
-	for _, value := range op.values {
-		v.text(value.Stored)
-	}
-}
-
-func (v *vector) update(f field, op *operation) {
-	f.u8(16, op.flags).u8(17, 1).u8(18, 0).u8(19, 0).u16(20, op.id.Slot).
-		u8(22, byte(len(stored(op.values)))).u8(23, byte(len(op.set))).u16(24, uint16(op.growth))
-	for i, position := range op.set {
-		setBit(f.bytes[26:], i, op.values[position].IsNull())
-	}
-	v.list(len(op.set), func(i int) int { return op.set[i] })
-	for _, position := range op.set {
-		v.text(op.values[position].Stored)
-	}
-}
-
-func (v *vector) many(f field, op *operation) {
-	f.u8(16, 0).u8(17, 1).u8(18, byte(len(op.rows)))
-	for i, row := range op.rows {
-		f.u16(20+2*i, row.RowID.Slot)
-	}
-	if op.code == opDeleteMany {
-		return
-	}
-	v.list(len(op.rows), func(i int) int { return pieceSize(stored(op.rows[i].After)) })
-	var packed []byte
-	for _, row := range op.rows {
-		packed = v.appendPacked(packed, stored(row.After))
-	}
-	v.text(string(packed))
-}
-
-// setBit sets one bit of a null bitmap. The bits beyond its count stay noise.
-func setBit(bitmap []byte, i int, null bool) {
-	bitmap[i/8] &^= 1 << (i % 8)
-	if null {
-		bitmap[i/8] |= 1 << (i % 8)
-	}
-}
-
-func (v *vector) supplement(s *supplement) {
-	var f field
-	if s.head == (model.RowID{}) {
-		f = v.field(20).u8(1, s.flags|0x10)
-	} else {
-		f = v.field(28).u8(1, s.flags).u32(20, s.head.Block).u16(24, s.head.Slot)
-	}
-	f.u8(0, s.kind).u16(2, uint16(len(s.columns))).u16(4, 1).u16(6, uint16(s.undoStart)).u16(8, uint16(s.redoStart))
-	if len(s.columns) == 0 {
-		return
-	}
-	v.list(len(s.columns), func(i int) int { return s.columns[i] + 1 })
-	v.list(len(s.columns), func(i int) int {
-		if value := s.row[s.columns[i]]; !value.IsNull() {
-			return len(value.Stored)
-		}
-		return 0xFFFF
-	})
-	for _, column := range s.columns {
-		v.text(s.row[column].Stored)
-	}
-}

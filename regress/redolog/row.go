@@ -1,7 +1,6 @@
 package redolog
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/redoload/redoload/regress/model"
@@ -17,6 +16,9 @@ const (
 	kindDelete = 4
 	kindLock   = 16
 
+	kindClusterKey = 8
+
+	changeMoves  = 0x80
 	changeStarts = 0x08
 	changeEnds   = 0x04
 )
@@ -42,7 +44,10 @@ func pieceSize(values []model.Value) int {
 
 // appendPacked adds a whole row as a data block holds it.
 func (l *layout) appendPacked(out []byte, values []model.Value) []byte {
-	out = append(out, rowWhole, 0, byte(len(values)))
+	return l.appendColumns(append(out, rowWhole, 0, byte(len(values))), values)
+}
+
+func (l *layout) appendColumns(out []byte, values []model.Value) []byte {
 	for _, value := range values {
 		switch n := len(value.Stored); {
 		case n == 0:
@@ -58,12 +63,8 @@ func (l *layout) appendPacked(out []byte, values []model.Value) []byte {
 	return out
 }
 
-func fitsOnePiece(e *model.Event) error {
-	if size := max(pieceSize(e.Before), pieceSize(e.After)); size > maxPiece || len(e.Table.Columns) > 255 {
-		return fmt.Errorf("a row of %s has %d columns and %d bytes, and the writer takes up to 255 and %d",
-			e.Table.Name, len(e.Table.Columns), size, maxPiece)
-	}
-	return nil
+func fitsOnePiece(e *model.Event, room int) bool {
+	return max(pieceSize(e.Before), pieceSize(e.After)) <= room && len(e.Table.Columns) <= maxColumns
 }
 
 // span is the columns from one index up to another, which one row piece holds.
@@ -79,7 +80,7 @@ func wholeRow(e *model.Event) span {
 
 // rowPiece returns what an event does to one piece of its row, as a whole change.
 func (w *Writer) rowPiece(e *model.Event, s span) piece {
-	p := piece{layer: layerRow, object: e.Table.Object, changes: 1, logged: w.Logging < LogNone}
+	p := piece{layer: layerRow, object: w.object(e), changes: 1, logged: w.Logging < LogNone}
 	bare := operation{code: opDelete, flags: s.flags, id: s.id, next: s.next}
 	full := func(row []model.Value) operation {
 		op := bare

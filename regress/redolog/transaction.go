@@ -18,6 +18,8 @@ type transaction struct {
 	at     undoAddress
 	block  uint32
 	pieces []piece
+	// waiting are the last pieces of its newest change, which are not logged yet.
+	waiting []piece
 
 	session uint32
 	// introduced says that the session has had its 5.19.
@@ -36,6 +38,7 @@ const recordsPerUndoBlock = 60
 const (
 	undoHead    = 0x0001
 	undoTail    = 0x0002
+	undoMiddle  = 0x0100
 	undoSplit   = 0x0004
 	undoFirst   = 0x0C08
 	undoApplied = 0x0010
@@ -161,9 +164,10 @@ func (w *Writer) openWithoutRow(tx *transaction, t *model.Table) {
 
 // rollBack undoes the newest pieces, until so many changes are gone.
 func (w *Writer) rollBack(tx *transaction, changes int) error {
+	tx.waiting = nil
 	for changes > 0 && len(tx.pieces) > 0 {
 		changes -= tx.pieces[len(tx.pieces)-1].changes
-		w.undoPiece(tx)
+		w.undoPiece(tx, true)
 	}
 	if changes != 0 {
 		return fmt.Errorf("what it undoes is not a whole number of the changes that transaction %s logged", tx.xid)
@@ -171,10 +175,12 @@ func (w *Writer) rollBack(tx *transaction, changes int) error {
 	return nil
 }
 
-func (w *Writer) undoPiece(tx *transaction) {
+// undoPiece rolls back the newest piece. wholly says that the rest of its change will follow;
+// Mixed then leaves out some of the rollbacks that name no row.
+func (w *Writer) undoPiece(tx *transaction, wholly bool) {
 	p := &tx.pieces[len(tx.pieces)-1]
 	tx.pieces = tx.pieces[:len(tx.pieces)-1]
-	if tx.inMemory || p.layer == layerDirect {
+	if tx.inMemory || p.layer == layerDirect || w.Mixed && wholly && p.undo.code == opSupplement && w.chance(0.3) {
 		return
 	}
 	if p.undo.code != opSupplement {
@@ -185,7 +191,22 @@ func (w *Writer) undoPiece(tx *transaction) {
 		}
 		w.put(p.header(&p.undo))
 	}
-	describeUndo(w.vector.field(24), tx, p, undoApplied)
+	if p.undoParts < 2 {
+		w.endRollback(tx, p, 0)
+		return
+	}
+	w.endRollback(tx, p, undoHead)
+	if w.Mixed && w.chance(0.5) {
+		for range p.undoParts - 2 {
+			w.endRollback(tx, p, undoMiddle)
+		}
+		w.endRollback(tx, p, undoTail)
+	}
+}
+
+// endRollback ends a record with the 5.6 or 5.11 for a piece, or for one part of its undo.
+func (w *Writer) endRollback(tx *transaction, p *piece, flags uint16) {
+	describeUndo(w.vector.field(24), tx, p, flags|undoApplied)
 	if w.chance(0.5) {
 		w.vector.field(8)
 	}
@@ -201,8 +222,11 @@ func (w *Writer) undoPiece(tx *transaction) {
 
 func (w *Writer) end(tx *transaction, e *model.Event) error {
 	w.idle = append(w.idle, tx)
+	if e.Op == model.Commit {
+		w.resume(tx)
+	}
 	for e.Op == model.Rollback && len(tx.pieces) > 0 {
-		w.undoPiece(tx)
+		w.undoPiece(tx, true)
 	}
 	switch {
 	case tx.inMemory:

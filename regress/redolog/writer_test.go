@@ -155,8 +155,6 @@ func TestTheSameOptionsGiveTheSameBytes(t *testing.T) {
 func TestImpossibleStreamsAreRefused(t *testing.T) {
 	w := check(model.New(model.Benchmark(1, 10)))(t)
 	events := slices.Collect(w.Events())
-	wide := model.Benchmark(1, 1)
-	wide.Columns = 256
 	for want, c := range map[string]struct {
 		options redolog.Options
 		events  iter.Seq[model.Event]
@@ -165,7 +163,7 @@ func TestImpossibleStreamsAreRefused(t *testing.T) {
 		"already reached SCN": {redolog.Options{FirstSCN: 1 << 40}, w.Events()},
 		"has no containers":   {redolog.Options{Version: redolog.V11, Container: 3}, w.Events()},
 		"longer than 8":       {redolog.Options{Name: "WAREHOUSE"}, w.Events()},
-		"has 256 columns":     {events: check(model.New(wide))(t).Events()},
+		"ordinary form only":  {redolog.Options{Logging: redolog.LogInMemory, Mixed: true}, w.Events()},
 	} {
 		if _, err := redolog.WriteAll(t.TempDir(), c.options, c.events); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

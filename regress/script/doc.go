@@ -73,10 +73,10 @@
 //
 // # Hints
 //
-//	/*+ ARRAY */             the rows of an INSERT as one 11.11
+//	/*+ ARRAY */             a statement's rows as one 11.11, 11.12 or 11.19
 //	/*+ TWO_PIECES */        a chained row
 //	/*+ MULTI_BLOCK_UNDO */  an undo in two parts
-//	/*+ COMPRESSED */        an INSERT under advanced row compression
+//	/*+ COMPRESSED */        a change under advanced row compression
 //	/*+ DIRECT */            an INSERT as a direct load (19.1)
 //	/*+ ENCRYPTED */         a change in an encrypted tablespace
 //	/*+ SAME_SCN */          on COMMIT: share the SCN of the statement before

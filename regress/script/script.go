@@ -165,7 +165,7 @@ func (s *statement) form() (redolog.Form, error) {
 		hint = s.Delete.Hint
 	}
 	form, known := map[string]redolog.Form{
-		"": redolog.Ordinary, "ARRAY": redolog.ArrayInsert, "TWO_PIECES": redolog.TwoPieces,
+		"": redolog.Ordinary, "ARRAY": redolog.Array, "TWO_PIECES": redolog.TwoPieces,
 		"MULTI_BLOCK_UNDO": redolog.MultiBlockUndo, "COMPRESSED": redolog.Compressed,
 		"DIRECT": redolog.DirectLoad, "ENCRYPTED": redolog.Encrypted,
 	}[hintWord(hint)]

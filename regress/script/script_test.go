@@ -156,7 +156,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		"INSERT INTO staff VALUES (2.5, 'b');":                 "'2.5' in ID NUMBER(4): it does not fit",
 		"UPDATE staff SET name = 'too long';":                  "it does not fit",
 		"UPDATE staff SET age = 1;":                            "STAFF has no column AGE",
-		"UPDATE /*+ ARRAY */ staff SET id = 2;":                "for inserts only",
+		"UPDATE /*+ DIRECT */ staff SET id = 2;":               "for inserts only",
 		"DELETE /*+ FAST */ FROM staff;":                       "is not one of ARRAY",
 		"DELETE FROM other;":                                   "0 tables are named OTHER",
 		"SAVEPOINT s; COMMIT; ROLLBACK TO s;":                  "3:22: the transaction has no savepoint S",

@@ -129,7 +129,7 @@ func (m *merge) joinColumn(number int) {
 		return
 	}
 	// An update may rewrite a piece for the sake of another column. The log then has only that piece's part of this one.
-	if m.op == change.Update && unchanged(before, after) && (!before.closed() || !before.linked() || !after.linked()) {
+	if m.op == change.Update && unchanged(before, after) && (!before.closed() || !before.linked()) {
 		logged = withRest(logged, before)
 		before, after = nil, nil
 	}

@@ -1,0 +1,119 @@
+package regress
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/redoload/redoload/regress/expect"
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/redolog"
+	"github.com/redoload/redoload/regress/require"
+)
+
+// mixedWork has statements on many rows, moves between partitions and LONGs.
+func mixedWork(seed uint64, rows int) model.Options {
+	work := model.Awkward(seed, rows)
+	work.Longs, work.Batches, work.Moves, work.RowsPerTransaction, work.SavepointRollbacks = true, 0.2, 0.1, 10, 0.8
+	return work
+}
+
+// mixedLogs has every form of change. Each run of 24 seeds goes through all versions, block sizes and byte orders.
+func mixedLogs(seed uint64) redolog.Options {
+	options := redolog.Awkward(seed)
+	options.Mixed, options.BlockSize, options.BigEndian = true, []int{512, 1024, 4096}[seed%3], seed/4%2 == 1
+	if options.Version = []redolog.Version{redolog.V11, redolog.V12, redolog.V19, redolog.V23}[seed%4]; options.Version == redolog.V11 {
+		options.Container = 0
+	}
+	return options
+}
+
+// wantMixedFile is wantFile for tables with a LONG, which the log of an update need not hold unless it is assigned.
+func (l *load) wantMixedFile() {
+	l.t.Helper()
+	text := l.Read("changes.jsonl")
+	lines, i := strings.Split(text, "\n"), -1
+	var last model.Change
+	l.Must(expect.LinesOf(strings.NewReader(text), l.workload.Changes(), func(c model.Change) expect.Message {
+		if c.XID != last.XID || c.Seq != last.Seq {
+			i, last = i+1, c
+		}
+		want, long := expect.Of(c), len(c.Table.Columns)-1
+		if column := c.Table.Columns[long]; c.Op == model.Update && column.Type.IsLong() && !slices.Contains(c.Set, long) &&
+			!strings.Contains(lines[i], `"`+column.Name+`":`) {
+			delete(want.Before, column.Name)
+			delete(want.After, column.Name)
+		}
+		return want
+	}))
+}
+
+func TestEveryFormOfChangeGivesTheModel(t *testing.T) {
+	for seed := range uint64(require.Size(24, 480)) {
+		work, options := mixedWork(seed, require.Size(300, 1500)), mixedLogs(seed)
+		if seed%5 == 0 {
+			work.Columns, work.Rows = 256+int(seed*149%745), work.Rows/8
+		}
+		t.Run(fmt.Sprintf("seed %d %x %d big=%t", seed, uint32(options.Version), options.BlockSize, options.BigEndian), func(t *testing.T) {
+			l := newLoad(t, work, options, toFile)
+			l.run().Want(t, 0)
+			l.wantMixedFile()
+		})
+	}
+}
+
+func TestMixedLogsHaveEveryForm(t *testing.T) {
+	l := newLoad(t, mixedWork(1, 1000), mixedLogs(1), toFile)
+	listing := []byte(l.Succeed("dump", "--records", "logs").Stdout)
+	for _, code := range []string{"2", "3", "4", "5", "6", "8", "11", "12"} {
+		for _, shape := range []string{"5.1,11." + code + "\n", "=11." + code + ",5.6\n"} {
+			if !bytes.Contains(listing, []byte(shape)) {
+				t.Errorf("no record has the opcodes %q", shape)
+			}
+		}
+	}
+	for _, text := range []string{"5.1,11.16\n", "opcodes=5.6\n", "opcodes=5.1\n  piece", "(cluster key)"} {
+		if !bytes.Contains(listing, []byte(text)) {
+			t.Errorf("the listing lacks %q", text)
+		}
+	}
+	if summary := l.Succeed("dump", "logs").Stdout; !strings.Contains(summary, " 0 not decoded") {
+		t.Errorf("the summary is %s", summary)
+	}
+}
+
+func TestEveryFormOfChangeWithOnlyKeysLogged(t *testing.T) {
+	for seed := range uint64(require.Size(1, 24)) {
+		options := mixedLogs(seed)
+		options.Logging = redolog.LogKey
+		l := newLoad(t, mixedWork(seed, 1500), options, toSQLite)
+		l.run().Want(t, 0)
+		l.wantSQLite()
+	}
+}
+
+// A log often ends in the middle of a row, and each run ends with a log.
+func TestEveryFormOfChangeAcrossRestarts(t *testing.T) {
+	for seed := range uint64(require.Size(1, 24)) {
+		options := mixedLogs(seed)
+		options.LogSize = 64 << 10
+		l := newLoad(t, mixedWork(seed, 400), options, toFile, "Checkpoint~3")
+		l.hide(l.logs...)
+		for _, log := range l.logs {
+			l.show(log)
+			l.run().Want(t, 0)
+		}
+		l.wantMixedFile()
+	}
+}
+
+// Rows and unfinished pieces are spilled, and rollbacks reach into both.
+func TestEveryFormOfChangeWithKillsAndLittleMemory(t *testing.T) {
+	work, options := mixedWork(7, require.Size(4000, 100_000)), mixedLogs(7)
+	work.RowsPerTransaction, work.Open, work.SavepointRollbacks = 200, 8, 1
+	l := newLoad(t, work, options, toFile, "Memory~1MiB", "Checkpoint~1")
+	l.runWithKills(require.Size(3, 20))
+	l.wantMixedFile()
+}

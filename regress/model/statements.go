@@ -1,0 +1,52 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// batch makes an insert or a delete of one row into a statement on up to limit rows.
+func (r *run) batch(tx *Transaction, t *Table, first Edit, limit int) []Edit {
+	edits, size := []Edit{first}, 1+r.IntN(min(limit, 40))
+	for first.Op == Insert && len(edits) < size {
+		next := r.insert(t, false)
+		next.Follows = true
+		edits = append(edits, next)
+	}
+	if first.Op != Delete {
+		return edits
+	}
+	for _, row := range r.db.segment(t).rows {
+		if len(edits) < size && row != first.Row && row.id.Block == first.Row.id.Block && row.values != nil && !tx.blockedBy(row.owner) {
+			edits = append(edits, Edit{Op: Delete, Row: row, Follows: true})
+		}
+	}
+	return edits
+}
+
+// move makes an update one that takes its row to another partition, and so to a new ROWID.
+func (r *run) move(t *Table, update Edit) []Edit {
+	r.db.FreshBlock(t)
+	return []Edit{{Op: Delete, Row: update.Row, Moves: true}, {Op: Insert, After: update.After, Follows: true, Moves: true}}
+}
+
+// defineLongs adds a table that ends in a LONG, and one that ends in a LONG RAW.
+func (w *Workload) defineLongs(types []Column) {
+	for _, names := range [][2]string{{"LETTERS", "BODY LONG"}, {"SCANS", "IMAGE LONG RAW"}} {
+		table := w.define(names[0], types)
+		table.Columns = slices.Concat(table.Columns[:min(len(table.Columns), 4)], declare(names[1]))
+	}
+}
+
+// long returns a value that may fill several blocks.
+func (d *dice) long(t Type) Value {
+	size := 1 + d.IntN(oneOf(d, 30, 600, 9000, 40_000))
+	var content strings.Builder
+	for content.Len() < size {
+		content.WriteString(d.text(min(size, 200)))
+	}
+	if t.Kind == KindLongRaw {
+		return Raw([]byte("\xfe\xff\x00" + content.String()))
+	}
+	return Text(content.String())
+}
