@@ -32,6 +32,7 @@ func (d *draft) finish() {
 	if d.Output.Kind == OutputFile {
 		d.finishFile()
 	}
+	d.finishParallel()
 	d.finishLogin()
 	d.finishMapping()
 	d.require("input", "input~redo~PATH")

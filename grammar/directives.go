@@ -32,6 +32,7 @@ type section struct {
 func language() []section {
 	return []section{
 		{"The loader", loaderDirectives()},
+		{"Lanes", parallelDirectives()},
 		{"Input", inputDirectives()},
 		{"The database connection", connectionDirectives()},
 		{"Output", outputDirectives()},

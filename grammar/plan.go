@@ -28,6 +28,7 @@ type Plan struct {
 	OnMissing     OnMissing
 	OnMissingAt   Place
 	OnDDL         OnDDL
+	Parallel      Parallel
 
 	Input     Input
 	Output    Output

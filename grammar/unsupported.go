@@ -8,7 +8,7 @@ func unsupported(what string) []string {
 	switch what {
 	case "keyword":
 		return []string{
-			"Parallel", "Heartbeat", "Throttle", "Metrics", "Logging",
+			"Heartbeat", "Throttle", "Metrics", "Logging",
 			"input~xstream", "input~queue", "input~kafka", "downstream",
 			"output~queue", "queue",
 		}

@@ -12,6 +12,14 @@ import (
 // commit stores rows, which may be nil, with the next position. A try that has
 // begun is finished even if ctx ends, so that a signal stops at a checkpoint.
 func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Position, records []change.Record) error {
+	if l.crew != nil {
+		return l.meet(ctx, rows, next, records)
+	}
+	return l.store(ctx, rows, next, records, nil)
+}
+
+// store is commit for this loader's own target. written is set if that has the rows already, and sees a failure to commit those.
+func (l *Loader) store(ctx context.Context, rows change.Rows, next change.Position, records []change.Record, written func(error) error) error {
 	next.Loader, next.Serial, next.Saved = l.Plan.Name, l.position.Serial+1, time.Now().UTC().Truncate(time.Second)
 	next.Target = nil
 	steady, failed := context.WithoutCancel(ctx), false
@@ -23,7 +31,13 @@ func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Posit
 				return err
 			}
 		}
-		failed = true
+		again := failed
+		if failed = true; !again && written != nil {
+			if err := l.Target.Commit(steady, next, records); err != nil {
+				return written(err)
+			}
+			return nil
+		}
 		if rows != nil {
 			if err := l.Target.Write(steady, rows); err != nil {
 				return err

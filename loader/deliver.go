@@ -24,6 +24,9 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		earlier := mapper.Maps
 		fresh, err := mapper.Follow(tables)
 		if err == nil {
+			err = l.beforePrepare(ctx)
+		}
+		if err == nil {
 			err = l.meetDDL(ctx, checkpoint, earlier, fresh)
 		}
 		if err == nil {
@@ -57,7 +60,10 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		err = l.deliverRows(ctx, rows, next, records, mapper, report)
 	case len(records) > 0 || next.SCN != l.position.SCN || !bytes.Equal(next.Cursor, l.position.Cursor) ||
 		!reflect.DeepEqual(next.Loads, l.position.Loads) || l.discards.Changed():
-		err = l.commitStep(ctx, next, records)
+		var shared bool
+		if shared, err = l.share(ctx, nil, next, records, mapper.Maps); !shared && err == nil {
+			err = l.commitStep(ctx, next, records)
+		}
 	default:
 		return nil
 	}
@@ -85,6 +91,12 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 func (l *Loader) deliverRows(
 	ctx context.Context, rows *mapping.Rows, next change.Position, records []change.Record, mapper *mapping.Mapper, report *monitor.Report,
 ) error {
+	if shared, err := l.share(ctx, rows, next, records, mapper.Maps); err != nil {
+		return err
+	} else if shared {
+		l.countMissing(mapper, report)
+		return nil
+	}
 	sieve := l.discards.Sift(rows, l.Plan.Discards.Limit)
 	if err := l.commitSifted(ctx, sieve, l.Plan.Discards.On, next, records); err != nil {
 		return err
@@ -111,11 +123,7 @@ func list(report *monitor.Report, mapper *mapping.Mapper) {
 
 // countMissing reports the changes of a committed checkpoint that found no row, and warns once for each table.
 func (l *Loader) countMissing(mapper *mapping.Mapper, report *monitor.Report) {
-	matcher, ok := l.Target.(change.Matcher)
-	if !ok {
-		return
-	}
-	for m, n := range matcher.Missing() {
+	for m, n := range l.missing() {
 		line := &report.Tables[mapper.Place(m)]
 		if line.Missing == 0 {
 			slog.Warn(fmt.Sprintf("%s: %s found no row in %s; the report counts these and any more as missing",

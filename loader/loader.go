@@ -28,6 +28,8 @@ type Loader struct {
 
 	// Follow keeps Run going when it has caught up with a live source.
 	Follow bool
+	// Ends serves the lanes of Parallel.
+	Ends Ends
 
 	// position and records are as last committed.
 	position change.Position
@@ -36,6 +38,8 @@ type Loader struct {
 	discards *discard.File
 	// warnedOf is the open transaction that the log has last named.
 	warnedOf change.XID
+	// crew is nil without lanes, and in any lane but the first.
+	crew *crew
 }
 
 // Meter is told how far a run has come.
@@ -54,6 +58,9 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 				report.Interrupted, err = true, nil
 			}
 		}()
+		if l.Plan.Parallel.Lane > 1 {
+			return l.tail(ctx, report, meter)
+		}
 		opened, mapper, err := l.start(ctx)
 		if err != nil {
 			return err
@@ -80,7 +87,8 @@ func (l *Loader) locked(work func() error) error {
 
 func (l *Loader) close() error {
 	l.discards.Close()
-	err := l.Target.Close()
+	err := errors.Join(l.Target.Close(), l.crew.close())
+	l.crew = nil
 	if l.Source != nil {
 		err = errors.Join(err, l.Source.Close())
 	}
@@ -118,7 +126,10 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	}
 	var stopped error
 	for next := range checkpoints {
-		err := l.serve(ctx, mapper.Maps)
+		err := l.keepPace(ctx)
+		if err == nil {
+			err = l.serve(ctx, mapper.Maps)
+		}
 		if err == nil {
 			err = l.deliver(ctx, next.Checkpoint, mapper, report)
 		}
@@ -126,7 +137,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			l.finishAfterFault(ctx)
 			return err
 		}
-		l.Source.Done(next.Checkpoint)
+		l.done(next.Checkpoint)
 		meter.Advance(next.Bytes, report.Total.Rows())
 		if next.err != nil && !errors.Is(next.err, io.EOF) {
 			stopped = next.err
@@ -147,6 +158,9 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 		return err // beside the signal it would pass for a clean stop
 	} else if err != nil {
 		return errors.Join(err, stopped)
+	}
+	if err := l.dismiss(ctx); stopped == nil {
+		return err
 	}
 	return stopped
 }

@@ -32,6 +32,8 @@ type Moved struct {
 	Accepted []string
 	// Discards says what has become of the discarded changes.
 	Discards []string
+	// Behind are the lanes that had not reached From.
+	Behind []Standing
 }
 
 const outdated = "can no longer be retried, as that might undo newer changes"
@@ -124,7 +126,7 @@ func (l *Loader) move(
 			return err
 		}
 		moved.To = l.position
-		return l.noteHome()
+		return errors.Join(l.noteHome(), l.afterMove(ctx, &moved, mode))
 	})
 	return moved, err
 }

@@ -41,7 +41,7 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	l.discards.Review(mapper.Maps)
 	l.discards.Edited(difference.Edited)
 	records := append(difference.Records, opened.Records...)
-	if len(records) > 0 || l.discards.Changed() || len(l.position.Cursor) == 0 ||
+	if len(records) > 0 || l.discards.Changed() || len(l.position.Cursor) == 0 || l.crew != nil ||
 		l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
 		next := l.position
 		next.Progress, next.Maps = mapper.Conceal(opened.Progress), difference.Digest
@@ -67,6 +67,9 @@ func (l *Loader) Check(ctx context.Context) (opened change.Opened, mapper *mappi
 	if unread != nil && (!probes || change.KindOf(unread) != change.Stop) {
 		return opened, nil, unread
 	}
+	if err := l.checkLanes(stored.Position); err != nil {
+		return opened, nil, err
+	}
 	// The probe names all missing rights, where Peek and Holds would stop at the first.
 	opened, mapper, err = l.openSource(ctx, stored)
 	if err != nil {
@@ -91,6 +94,9 @@ func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.
 	}
 	l.records = map[string]json.RawMessage{}
 	maps.Copy(l.records, stored.Records)
+	if err == nil && l.Plan.Parallel.Lane <= 1 {
+		err = l.muster(ctx, stored, mode)
+	}
 	return stored, err
 }
 

@@ -77,6 +77,7 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	if mapper != nil && s.database == nil {
 		explanation.Remarks = append(explanation.Remarks, mapper.LoggingRemarks()...)
 	}
+	explanation.Remarks = append(explanation.Remarks, laneRemarks(s.Plan, maps)...)
 	plan := s.outline(mapper)
 	plan.Rights, plan.Untested, plan.Notes = explanation.Rights, explanation.Untested, s.notes(onLines, explanation.Remarks, maps)
 	if connect && fault == nil {

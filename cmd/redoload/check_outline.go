@@ -18,6 +18,7 @@ type outline struct {
 	Start        string   `json:"start"`
 	Target       string   `json:"target"`
 	Delivery     string   `json:"delivery"`
+	Lanes        []string `json:"lanes,omitempty"`
 	Policies     []policy `json:"policies"`
 	Position     string   `json:"position"`
 	Checkpoint   struct {
@@ -80,6 +81,7 @@ func (s *setup) outline(mapper *mapping.Mapper) *outline {
 		Policies: policies(plan, mapper == nil || mapper.Updates()), Memory: plan.Memory, State: display(plan.State),
 	}
 	o.Target, o.Delivery = s.describeTarget()
+	o.Lanes = s.describeLanes()
 	o.Checkpoint.Transactions, o.Checkpoint.Seconds = plan.Checkpoint.Transactions, plan.Checkpoint.Interval.Seconds()
 	for _, path := range plan.Input.Dictionaries {
 		o.Dictionaries = append(o.Dictionaries, display(path.Path))

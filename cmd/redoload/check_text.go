@@ -76,7 +76,12 @@ func (o *outline) addSettings(out *sheet) {
 	each("dictionary", o.Dictionaries)
 	out.line("start", o.Start+", if there is no position")
 	out.line("target", o.Target)
-	out.line("delivery", "committed work only, in commit order; "+o.Delivery)
+	if o.Lanes == nil {
+		out.line("delivery", "committed work only, in commit order; "+o.Delivery)
+	} else {
+		out.line("delivery", "committed work only, in commit order for each key; "+o.Delivery)
+		each("lanes", o.Lanes)
+	}
 	for _, p := range o.Policies {
 		out.line(p.Directive, p.Value+": "+p.Meaning)
 	}

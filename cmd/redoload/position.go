@@ -64,10 +64,13 @@ func (a *app) positionCommand() *cobra.Command {
 			a.explainMove(moved, s.Plan.Input.Kind == grammar.InputLogMiner)
 			position = &moved.To
 		}
-		if asJSON {
-			return json.NewEncoder(a.stdout).Encode(position)
+		laned, err := s.withLanes(cmd.Context(), position)
+		if err != nil {
+			return err
+		} else if asJSON {
+			return json.NewEncoder(a.stdout).Encode(laned)
 		}
-		return s.describePosition(position).print(a.stdout)
+		return s.describePosition(laned).print(a.stdout)
 	}
 	return cmd
 }
@@ -77,6 +80,7 @@ func (a *app) explainMove(moved loader.Moved, live bool) {
 	for _, difference := range moved.Accepted {
 		fmt.Fprintf(a.stderr, "Accepted: %s.\n", difference)
 	}
+	a.explainLanes(moved)
 	for _, fate := range moved.Discards {
 		fmt.Fprintf(a.stderr, "Discards: %s.\n", fate)
 	}
@@ -97,7 +101,7 @@ func (a *app) explainMove(moved loader.Moved, live bool) {
 	}
 }
 
-func (s *setup) describePosition(position *change.Position) *sheet {
+func (s *setup) describePosition(position *lanedPosition) *sheet {
 	out := new(sheet)
 	out.line("loader", s.Plan.Name)
 	out.line("kept in", s.Target.Home())
@@ -108,7 +112,8 @@ func (s *setup) describePosition(position *change.Position) *sheet {
 	if source := position.Source; source.Resetlogs != 0 {
 		out.line("database", fmt.Sprintf("%s, DBID %d, resetlogs id %d", source.Name, source.DBID, source.Resetlogs))
 	}
-	out.line("complete through", "SCN "+strconv.FormatUint(position.SCN, 10))
+	out.line("complete through", "SCN "+strconv.FormatUint(position.slowest(), 10))
+	position.addLanes(out)
 	if len(position.Delivered) > 0 {
 		out.line("", fmt.Sprintf("of the commits at that SCN, only %v so far", position.Delivered))
 	}

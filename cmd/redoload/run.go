@@ -56,6 +56,9 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			s.Plan.InputFailure, s.Plan.OutputFailure = s.Plan.InputFailure.Endless(), s.Plan.OutputFailure.Endless()
 		}
+		if err := a.takeLane(s); err != nil {
+			return err
+		}
 		return a.run(cmd.Context(), s, flags)
 	}
 	return cmd

@@ -28,6 +28,8 @@ import (
 // setup is a control file with its source and target, of which none is open yet.
 type setup struct {
 	loader.Loader
+	// lane is the one that the control file names, or 0.
+	lane int
 	// database is set for a live source. For files, tables lists the selected
 	// tables, and assumed the defaults that their definitions rest on.
 	database *session.Database
@@ -48,8 +50,9 @@ func (a *app) withTarget(path string) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	target, err := a.newTarget(plan)
-	return &setup{Loader: loader.Loader{Plan: plan, Target: target}}, err
+	s := &setup{Loader: loader.Loader{Plan: asLeader(plan), Ends: a.ends()}, lane: plan.Parallel.Lane}
+	s.Target, err = a.newTarget(s.Plan)
+	return s, err
 }
 
 // withBoth also makes the source.

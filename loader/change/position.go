@@ -15,7 +15,8 @@ const (
 	plainVersion = iota + 1
 	splitVersion
 	discardsVersion
-	positionVersion = discardsVersion
+	lanesVersion
+	positionVersion = lanesVersion
 )
 
 // Position says how far a loader has come. It is stored with the rows it covers.
@@ -88,12 +89,6 @@ type Identity struct {
 	ResetlogsSCN uint64 `json:"resetlogs_scn"`
 }
 
-// Lane is one of several shares of the rows, numbered from 1.
-type Lane struct {
-	Number int `json:"number"`
-	Of     int `json:"of"`
-}
-
 // Started reports whether a start point has been chosen.
 func (p *Progress) Started() bool { return p.SCN != 0 || len(p.Cursor) > 0 }
 
@@ -137,7 +132,9 @@ func (p *Position) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("encode the position: %w", err)
 	}
 	version := plainVersion
-	if p.Discards.Count > 0 {
+	if p.Lane != nil {
+		version = lanesVersion
+	} else if p.Discards.Count > 0 {
 		version = discardsVersion
 	} else if p.Split != nil {
 		version = splitVersion

@@ -53,7 +53,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 	return &Target{
 		dialect:   d,
 		patience:  connectLimit,
-		highwater: newHighwater(d, settings.Highwater, plan.Name),
+		highwater: newHighwater(d, settings.Highwater, rowName(plan)),
 		settings:  settings,
 		onDDL:     plan.OnDDL,
 		pending:   map[*change.Map]*reshape{},

@@ -26,6 +26,8 @@ let s:directives = [
       \ ['On_Error', '=stop|discard', 'text'],
       \ ['Discard', 'text'],
       \ ['On_DDL', '=follow|stop|ignore'],
+      \ ['Parallel', 'text', 'text'],
+      \ ['Lane_Wait', 'text'],
       \ ['input'],
       \ ['input~redo', 'text'],
       \ ['input~logminer', 'text', '=committed'],

@@ -1,0 +1,314 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/lanes"
+	"github.com/redoload/redoload/loader/monitor"
+	"github.com/redoload/redoload/loader/state"
+)
+
+// crew is what lane 1 knows of the other lanes.
+type crew struct {
+	// others are lanes 2 and up. With local, they are open in this process.
+	others []*Loader
+	local  bool
+	unlock []func() error
+	// passed has how many rows of lane 1's tally each was last seen to have passed, or -1 while it has no position.
+	passed []int64
+
+	dealer *lanes.Dealer
+	// spreads are those of the maps now, or nil if they may have changed. joined says that the local lanes have those maps.
+	spreads lanes.Spreads
+	joined  bool
+	// prepared says that the maps have changed since the last meeting.
+	prepared bool
+	// before is the tally's rows before the last shared checkpoint.
+	before uint64
+	// grace is how long a lane that has written its share keeps its locks for the others.
+	grace time.Duration
+	// matchers are those that wrote the last checkpoint.
+	matchers []change.Target
+	// undone are the source's checkpoints that some lane has yet to pass.
+	undone []undone
+}
+
+type undone struct {
+	checkpoint change.Checkpoint
+	meeting    string
+	rows       uint64
+}
+
+const firstGrace = 10 * time.Second
+
+// muster follows the opening of lane 1. It ends with nothing owed, or with that given up under Replace.
+func (l *Loader) muster(ctx context.Context, stored change.Stored, mode change.OpenMode) error {
+	parallel, was := l.Plan.Parallel, laneCount(stored.Position)
+	if err := l.checkLanes(stored.Position); err != nil && mode == change.Resume {
+		return err
+	}
+	count := max(parallel.Lanes, was)
+	if count <= 1 {
+		return nil
+	}
+	c := &crew{local: parallel.Lane == 0 && mode == change.Resume || mode == change.Replace, grace: firstGrace}
+	l.crew = c
+	for lane := 2; lane <= count; lane++ {
+		other, err := l.laneLoader(lane)
+		if err != nil {
+			return err
+		}
+		if c.others, c.passed = append(c.others, other), append(c.passed, -1); c.local {
+			if err := c.open(ctx, other, mode); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case mode == change.Replace:
+		return nil
+	case mode == change.Accept:
+		return l.requireLevel(ctx)
+	case c.local:
+		return l.catchUp(ctx, stored)
+	}
+	return l.gather(ctx, "before it starts")
+}
+
+// open takes a lane's lock, and fences any earlier run of it.
+func (c *crew) open(ctx context.Context, other *Loader, mode change.OpenMode) error {
+	unlock, err := state.Lock(other.Plan.State)
+	if err != nil {
+		return err
+	}
+	c.unlock = append(c.unlock, unlock)
+	_, err = other.open(ctx, mode)
+	return err
+}
+
+func (c *crew) close() (err error) {
+	if c == nil {
+		return nil
+	}
+	if c.dealer != nil {
+		c.dealer.Release()
+	}
+	for _, other := range c.others {
+		err = errors.Join(err, other.Target.Close())
+	}
+	for _, unlock := range c.unlock {
+		err = errors.Join(err, unlock())
+	}
+	return err
+}
+
+// lane returns a copy of the position's.
+func (l *Loader) lane() (lane change.Lane) {
+	if l.position.Lane != nil {
+		lane = *l.position.Lane
+	}
+	return lane
+}
+
+// own returns the position, or nil if none is stored.
+func (l *Loader) own() *change.Position {
+	if l.position.Serial == 0 {
+		return nil
+	}
+	return &l.position
+}
+
+// requireLevel lets the operator accept a change only while no row is owed.
+func (l *Loader) requireLevel(ctx context.Context) error {
+	late, err := l.late(ctx, int64(l.lane().Tally.Rows), false)
+	if err != nil || len(late) == 0 {
+		return err
+	}
+	return change.Stopf("lane 1 is ahead of %s, and nothing can be accepted until all stand at the same point", nameLanes(late)).
+		WithCure("run the loader once with Parallel~%d, and with the control file as it was before any other edit", l.lane().Of)
+}
+
+// late looks for the lanes that have not passed a number of rows. With begun, one without a position is late for any.
+func (l *Loader) late(ctx context.Context, rows int64, begun bool) (late []int, err error) {
+	c := l.crew
+	if rows == 0 && !begun {
+		return nil, nil
+	}
+	for i, other := range c.others[:laneCount(&l.position)-1] {
+		if c.passed[i] >= rows {
+			continue
+		}
+		var stored change.Stored
+		err := l.retry(ctx, func() (err error) {
+			stored, err = other.Target.Peek(ctx)
+			return err
+		})
+		if err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		s, err := standing(i+2, stored.Position, &l.position)
+		if err != nil {
+			return nil, err
+		}
+		if s.begun {
+			c.passed[i] = int64(s.tally.Rows)
+		}
+		if c.passed[i] < rows {
+			late = append(late, i+2)
+		}
+	}
+	return late, nil
+}
+
+// await waits for the lanes in other processes to pass a number of rows.
+func (l *Loader) await(ctx context.Context, rows uint64, begun bool, why string) error {
+	if l.crew.local {
+		return nil
+	}
+	for v := l.newVigil(); ; {
+		late, err := l.late(ctx, int64(rows), begun)
+		if err != nil || len(late) == 0 {
+			return err
+		}
+		what := fmt.Sprintf("to catch up with SCN %d, %s", l.position.SCN, why)
+		if rows == 0 {
+			what = "to start"
+		}
+		if err := v.wait(ctx, nameLanes(late)+" "+what, l.togetherCure()); err != nil {
+			return err
+		}
+	}
+}
+
+// gather waits until no row is owed.
+func (l *Loader) gather(ctx context.Context, why string) error {
+	return l.await(ctx, l.lane().Tally.Rows, false, why)
+}
+
+// beforePrepare keeps a table from being altered under a lane that owes it rows, and makes the next commit a meeting.
+func (l *Loader) beforePrepare(ctx context.Context) error {
+	c := l.crew
+	if c == nil {
+		return nil
+	}
+	c.prepared, c.spreads, c.joined = true, nil, false
+	return l.gather(ctx, "at a barrier")
+}
+
+// done tells the source of a checkpoint once the slowest lane has it.
+func (l *Loader) done(checkpoint change.Checkpoint) {
+	c := l.crew
+	if c == nil || c.local {
+		l.Source.Done(checkpoint)
+		return
+	}
+	c.undone = append(c.undone, undone{checkpoint, l.lane().Meeting, l.lane().Tally.Rows})
+	l.acknowledge()
+}
+
+func (l *Loader) acknowledge() {
+	c := l.crew
+	for slowest := max(slices.Min(c.passed), 0); len(c.undone) > 0; c.undone = c.undone[1:] {
+		next := &c.undone[0]
+		if next.meeting == l.lane().Meeting && int64(next.rows) > slowest {
+			return
+		}
+		l.Source.Done(next.checkpoint)
+		*next = undone{}
+	}
+}
+
+// keepPace comes between checkpoints. The source's are not kept without end for a lane that has stopped.
+func (l *Loader) keepPace(ctx context.Context) error {
+	const most = 3
+	if c := l.crew; c != nil && len(c.undone) > most {
+		defer l.acknowledge()
+		return l.await(ctx, c.undone[0].rows, false, "before it reads on")
+	}
+	return nil
+}
+
+// dismiss ends lane 1's run: it waits for the other lanes, and lets those in other processes end too.
+func (l *Loader) dismiss(ctx context.Context) error {
+	if l.crew == nil || ctx.Err() != nil {
+		return nil
+	}
+	if err := l.gather(ctx, "at the end of its run"); err != nil {
+		return err
+	}
+	l.acknowledge()
+	next, lane := l.position, l.lane()
+	lane.Ended, lane.Floor, next.Lane = true, lane.Tally.Rows, &lane
+	return l.store(ctx, nil, next, nil, nil)
+}
+
+// catchUp lets the lanes of this process deliver what they owe since an earlier run, the slowest first.
+func (l *Loader) catchUp(ctx context.Context, stored change.Stored) error {
+	owing := map[uint64][]*Loader{}
+	var starts []Standing
+	for i, other := range l.crew.others {
+		if stored.Position != nil {
+			s, err := standing(i+2, other.own(), stored.Position)
+			if err != nil {
+				return err
+			}
+			if s.Behind > 0 && owing[s.Behind] == nil {
+				starts = append(starts, s)
+			}
+			owing[s.Behind] = append(owing[s.Behind], other)
+		}
+		if err := other.enlist(ctx); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(starts, func(a, b Standing) int { return cmp.Compare(b.Behind, a.Behind) })
+	for _, from := range starts {
+		t, report := newTrail(owing[from.Behind]...), new(monitor.Report)
+		if err := errors.Join(t.deliver(ctx, from, stored, report), t.close()); err != nil {
+			return err
+		}
+		slog.Info(fmt.Sprintf("%s caught up with lane 1, from SCN %d to %d: %s",
+			nameLanes(t.numbers()), from.SCN, stored.Position.SCN, monitor.Count(report.Total.Rows(), "row")))
+	}
+	return nil
+}
+
+// enlist gives a lane its first position, before it gets a row, so that the loss of one shows.
+func (l *Loader) enlist(ctx context.Context) error {
+	if l.own() != nil {
+		return nil
+	}
+	return l.store(ctx, nil, change.Position{Lane: &change.Lane{Number: l.Plan.Parallel.Lane, Of: l.Plan.Parallel.Lanes}}, nil, nil)
+}
+
+// afterMove follows the operator's move of lane 1, which the others now stand at.
+func (l *Loader) afterMove(ctx context.Context, moved *Moved, mode change.OpenMode) error {
+	c, was := l.crew, laneCount(moved.From)
+	if c == nil {
+		return nil
+	}
+	if now := laneCount(&l.position); mode == change.Accept && was != now {
+		moved.Accepted = append(moved.Accepted, fmt.Sprintf("%s in place of %d", monitor.Count(now, "lane"), was))
+	}
+	if mode != change.Replace {
+		return nil
+	}
+	for i, other := range c.others {
+		if i+2 <= was {
+			if s, err := standing(i+2, other.own(), moved.From); err == nil && s.Behind > 0 {
+				moved.Behind = append(moved.Behind, s)
+			}
+		}
+		if err := other.enlist(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

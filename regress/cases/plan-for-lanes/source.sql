@@ -1,0 +1,4 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40));
+CREATE TABLE shop.trail (note VARCHAR2(40));
+INSERT INTO shop.part VALUES (1, 'nut');
+COMMIT;

@@ -1,0 +1,2 @@
+// Package lanes tests Parallel from the outside, on real servers.
+package lanes
