@@ -23,7 +23,7 @@ func TestDefaults(t *testing.T) {
 			Checkpoint: Checkpoint{10000, time.Second}, Memory: 32 << 20, OutputFailure: Retry{time.Second, 4, false},
 			Discards: Discards{Limit: 1000, Path: dir + "/load.discards"},
 			Input: Input{
-				Redo:         Redo{Paths: []Path{{dir + "/logs", Place{"load.ini", 3, 12}}}, Checksums: true},
+				Redo:         Redo{Paths: []Path{{dir + "/logs", Place{"load.ini", 3, 12}}}, Checksums: true, Wait: 10 * time.Minute},
 				Dictionaries: []Path{{dir + "/tables.sql", Place{"load.ini", 4, 12}}},
 			},
 			Output:     output,
@@ -89,6 +89,8 @@ func TestDirectives(t *testing.T) {
 		{"input~redo~old/*.arc\ninput~redo~logs", toFile, func(p *Plan) {
 			p.Input.Redo.Paths = []Path{{Path: dir + "/old/*.arc"}, {Path: dir + "/logs"}}
 		}},
+		{"redo~threads~1, 3", toFile, func(p *Plan) { p.Input.Redo.Threads = []uint16{1, 3} }},
+		{"redo~wait~30s", toFile, func(p *Plan) { p.Input.Redo.Wait = 30 * time.Second }},
 		{"redo~checksums~No", toFile, func(p *Plan) { p.Input.Redo.Checksums = false }},
 		{"oracle~dbtimezone~utc", toFile, func(p *Plan) { p.Input.Oracle.DatabaseZone = time.UTC }},
 		{"oracle~charset~we8mswin1252", toFile, func(p *Plan) { p.Input.Oracle.Charset = "WE8MSWIN1252" }},

@@ -16,7 +16,7 @@ const (
 func inputDirectives() []directive {
 	return []directive{{
 		keywords: redoInput, fields: []field{filePath("PATH")}, rivals: true, repeats: often, needs: "Dictionary",
-		meaning: "Reads archived redo logs: a file, a folder or a pattern.",
+		meaning: "Reads archived and online redo logs: a file, a folder or a pattern.",
 		set:     func(d *draft, l *line) { d.Input.Redo.Paths = append(d.Input.Redo.Paths, pathArg(l)) },
 	}, {
 		keywords: logMinerInput, fields: []field{filePath("PATH").orNothing(), keyword("word", "committed").orNothing()}, rivals: true,
@@ -32,6 +32,16 @@ func inputDirectives() []directive {
 		keywords: "redo~checksums", fields: []field{yesNo().or("yes")}, inputs: []InputKind{InputRedo},
 		meaning: "Checks each block's checksum. Say `no` for a database that runs with `DB_BLOCK_CHECKSUM=OFF`.",
 		set:     func(d *draft, l *line) { d.Input.Redo.Checksums = arg[bool](l, 0) },
+	}, {
+		keywords: "redo~threads", fields: []field{listOf[uint16]("THREAD,...", number[uint16]("a thread", 1, math.MaxUint16).read)},
+		inputs:    []InputKind{InputRedo},
+		meaning:   "The redo threads of a RAC database that a run waits for. Another is read as far as its logs go.",
+		otherwise: "each thread whose logs have been seen",
+		set:       func(d *draft, l *line) { d.Input.Redo.Threads = arg[[]uint16](l, 0) },
+	}, {
+		keywords: "redo~wait", fields: []field{duration("TIME", time.Millisecond).or("10m")}, inputs: []InputKind{InputRedo},
+		meaning: "How long `--follow` waits for a log that is missing before later ones, or whose copy has stopped growing.",
+		set:     func(d *draft, l *line) { d.Input.Redo.Wait = arg[time.Duration](l, 0) },
 	}, {
 		keywords: "oracle~timezone", fields: []field{zone().orNothing()},
 		meaning:   "The zone of the database host's clock, in which the redo gives its times.",

@@ -183,6 +183,12 @@ type Redo struct {
 	Paths []Path
 	// Checksums is false for a database that runs with DB_BLOCK_CHECKSUM=OFF.
 	Checksums bool
+	// Threads are those that a run must wait for. Without any, it waits for each that it has seen.
+	Threads []uint16
+	// Wait is how long a run that follows waits for a log that is missing or unfinished.
+	Wait time.Duration
+	// Follow is set by the command line, not by the control file.
+	Follow bool
 }
 
 // Oracle is what the control file says of the source database. A zero field was

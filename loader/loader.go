@@ -112,7 +112,9 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			next.Checkpoint, next.err = l.Source.Next(reading, limit)
 			checkpoints <- next
 			if l.Follow && errors.Is(next.err, io.EOF) {
-				next.err = pause(reading, min(limit.Interval, time.Second))
+				if next.err = reading.Err(); !next.Paced {
+					next.err = pause(reading, min(limit.Interval, time.Second))
+				}
 			}
 		}
 	}()

@@ -188,7 +188,7 @@ func TestCommandLineMistakesExit2(t *testing.T) {
 		"position --set-scn x missing.ini":         `invalid argument "x"`,
 		"position --set-scn 0 missing.ini":         "needs an SCN above 0",
 		"position --reset --accept missing.ini":    "[reset accept]",
-		"run --follow controlfiles/demo.ini":       "--follow needs a live database",
+		"run --follow controlfiles/saved-rows.ini": "--follow needs a live database",
 		"resync controlfiles/demo.ini SHOP.ORDERS": "resync needs a live database",
 		"script controlfiles/demo.ini":             "the word source",
 		"run --rows 3 controlfiles/demo.ini":       "--rows is for a dry run",

@@ -75,12 +75,6 @@ func TestFaultInALog(t *testing.T) {
 			func(l *load, _ []byte, _ int) []byte { return other(l, func(*model.Options, *redolog.Options) {}) },
 			[]string{"LOG (sequence 4) starts at SCN", "another copy of the database"},
 		},
-		"of another thread": {
-			func(l *load, _ []byte, _ int) []byte {
-				return other(l, func(_ *model.Options, o *redolog.Options) { o.Thread = 2 })
-			},
-			[]string{"LOG is of redo thread 2", "RAC is not supported"},
-		},
 	} {
 		for _, when := range []string{"first run", "later run"} {
 			t.Run(name+", "+when, func(t *testing.T) {

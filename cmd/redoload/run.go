@@ -39,7 +39,7 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	dry.addTo(cmd)
-	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database")
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database or redo logs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := dry.check(cmd, follow, flags.asJSON); err != nil {
 			return err
@@ -51,8 +51,8 @@ func (a *app) runCommand() *cobra.Command {
 			return err
 		}
 		if s.Follow = follow; follow {
-			if err := needsDatabase(s.Plan, "--follow"); err != nil {
-				return err
+			if s.Plan.Input.Redo.Follow = true; s.Plan.Input.Kind == grammar.InputSavedRows {
+				return needsDatabase(s.Plan, "--follow")
 			}
 			s.Plan.InputFailure, s.Plan.OutputFailure = s.Plan.InputFailure.Endless(), s.Plan.OutputFailure.Endless()
 		}

@@ -58,6 +58,8 @@ type Checkpoint struct {
 	Open int
 	// Oldest is the first of those to begin. It is nil if there is none, or the source cannot say.
 	Oldest *OpenTransaction
+	// Paced says that the source itself waits for more, so a run that follows it need not pause after io.EOF.
+	Paced bool
 }
 
 // OpenTransaction describes a transaction that holds back the point to read again from.

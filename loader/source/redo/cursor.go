@@ -2,6 +2,7 @@ package redo
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -38,14 +39,15 @@ type threadCursor struct {
 	Thread uint16 `json:"thread"`
 	// Next is the first record that has not been dealt with.
 	Next place `json:"next"`
-	// Reread is the group in which the oldest open transaction began.
+	// Reread is the group in which the oldest open transaction began. Of several threads,
+	// it is where each stood at one moment before that.
 	Reread place `json:"reread"`
 	// Earlier says that an open transaction began before any log that was read,
 	// so logs before Reread are read too if they turn up.
 	Earlier bool `json:"earlier,omitempty"`
 }
 
-// place is a record in a write group.
+// place is a record in a write group. The zero place is that of a thread whose first log has not turned up.
 type place struct {
 	Resetlogs uint32 `json:"resetlogs"`
 	Sequence  uint32 `json:"sequence"`
@@ -54,7 +56,13 @@ type place struct {
 	Block    uint32 `json:"block"`
 	// Record counts the group's records before it, in SCN order.
 	Record int `json:"record,omitempty"`
+	// Closed says that the thread was closed just before, so this log may begin after FirstSCN.
+	Closed bool `json:"closed,omitempty"`
 }
+
+func (p place) known() bool { return p.Sequence != 0 }
+
+func (p place) atStart() bool { return p.Block == logfile.FirstBlock && p.Record == 0 }
 
 func placeIn(log *logfile.Header, block uint32) place {
 	return place{Resetlogs: log.Resetlogs, Sequence: log.Sequence, FirstSCN: log.FirstSCN, Block: block}
@@ -62,7 +70,7 @@ func placeIn(log *logfile.Header, block uint32) place {
 
 // after returns the start of the next log, so that a finished one is not needed again.
 func after(log *logfile.Header) place {
-	return place{Resetlogs: log.Resetlogs, Sequence: log.Sequence + 1, FirstSCN: log.NextSCN, Block: logfile.FirstBlock}
+	return place{Resetlogs: log.Resetlogs, Sequence: log.Sequence + 1, FirstSCN: log.NextSCN, Block: logfile.FirstBlock, Closed: log.Closed}
 }
 
 func (p place) compareLog(q place) int {
@@ -76,8 +84,8 @@ func (p place) before(q place) bool {
 func decodeCursor(progress change.Progress) (cursor, error) {
 	var c cursor
 	err := progress.ReadCursor(kind, &c)
-	if err == nil && len(c.Threads) != 1 {
-		err = change.DamagedPosition("the target", fmt.Errorf("it has %d redo threads", len(c.Threads)))
+	if err == nil && len(c.Threads) == 0 {
+		err = change.DamagedPosition("the target", errors.New("it has no redo thread"))
 	}
 	return c, err
 }
@@ -88,9 +96,14 @@ func Describe(progress change.Progress) [][2]string {
 	if err != nil {
 		return nil
 	}
-	t := c.Threads[0]
-	return [][2]string{
-		{"read up to", fmt.Sprintf("thread %d, sequence %d, block %d", t.Thread, t.Next.Sequence, t.Next.Block)},
-		{"logs needed", fmt.Sprintf("thread %d, from sequence %d", t.Thread, t.Reread.Sequence)},
+	var read, needed [][2]string
+	for _, t := range c.Threads {
+		next := fmt.Sprintf("thread %d, sequence %d, block %d", t.Thread, t.Next.Sequence, t.Next.Block)
+		reread := fmt.Sprintf("thread %d, from sequence %d", t.Thread, t.Reread.Sequence)
+		if !t.Next.known() {
+			next, reread = fmt.Sprintf("thread %d, no log yet", t.Thread), fmt.Sprintf("thread %d, from the start point", t.Thread)
+		}
+		read, needed = append(read, [2]string{"read up to", next}), append(needed, [2]string{"logs needed", reread})
 	}
+	return append(read, needed...)
 }

@@ -18,7 +18,7 @@ type follower struct {
 	// replaying is true until the cursor's Next. Commits before it were dealt with by an earlier run.
 	replaying bool
 
-	// firstSequence is that of the first log that this run reads.
+	// firstSequence is that of the first log that this run reads of the current record's thread.
 	firstSequence uint32
 	warnedOfBegin bool
 
@@ -50,7 +50,7 @@ type follower struct {
 func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s start) *follower {
 	return &follower{
 		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
-		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true, firstSequence: s.from.Sequence,
+		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true,
 		truncating: map[*assemble.Transaction][]*table{}, secrets: plan.Mapping.HasSecrets(), users: newUsers(&plan.Mapping, charset),
 	}
 }

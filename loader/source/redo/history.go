@@ -1,6 +1,7 @@
 package redo
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math"
@@ -19,25 +20,30 @@ const kind = "redo"
 type history struct {
 	identity change.Identity
 	logs     []archive
+	threads  map[uint16]thread
+	files    Files
+	// online says that some of the files are online logs, so what is missing may be a moment away.
+	online bool
 	// ends gives, for each incarnation on the way, the SCN at which the next branched off.
 	ends map[uint32]uint64
 	// stray is a log of an incarnation that is not on the way, if there is one.
 	stray *logfile.Header
 }
 
-// archive is a log, and the SCN from which a later incarnation has undone its redo.
+// archive is a log with its copies, and the SCN from which a later incarnation has undone its redo.
 type archive struct {
 	*logfile.Header
-	until uint64
+	copies []*logfile.Header
+	until  uint64
 }
 
-// newHistory checks that the logs are those of one thread of one database: the
-// known one, if there is a position.
-func newHistory(logs []*logfile.Header, known change.Identity) (*history, error) {
+// newHistory checks that the logs are those of one database: the known one, if there is a position.
+func newHistory(files Files, known change.Identity) (*history, error) {
+	logs := files.Logs
 	if err := checkOneSource(logs, known); err != nil {
 		return nil, err
 	}
-	h := &history{identity: known, ends: map[uint32]uint64{}}
+	h := &history{identity: known, files: files, threads: map[uint16]thread{}, ends: map[uint32]uint64{}}
 	incarnations := map[uint32]*logfile.Header{}
 	for _, log := range logs {
 		incarnations[log.Resetlogs] = log
@@ -62,7 +68,8 @@ func newHistory(logs []*logfile.Header, known change.Identity) (*history, error)
 		case !onTheWay:
 			h.stray = log
 		case log.FirstSCN < until:
-			h.logs = append(h.logs, archive{log, until})
+			found := archive{log, files.copies[log], until}
+			h.logs, h.threads[log.Thread] = append(h.logs, found), append(h.threads[log.Thread], found)
 		}
 	}
 	return h, nil
@@ -77,7 +84,11 @@ func (h *history) warn(c cursor, zone *time.Location) {
 	if len(h.logs) == 0 {
 		return
 	}
-	if last := h.logs[len(h.logs)-1]; c.After >= last.NextSCN || c.NotBefore.After(last.NextTime.In(zone)) {
+	if slices.ContainsFunc(h.logs, func(log archive) bool { return log.Current }) {
+		return
+	}
+	last := slices.MaxFunc(h.logs, func(a, b archive) int { return cmp.Compare(a.NextSCN, b.NextSCN) })
+	if c.After >= last.NextSCN || c.NotBefore.After(last.NextTime.In(zone)) {
 		slog.Warn(fmt.Sprintf("the start point lies beyond the newest log, which ends at SCN %d, %s; nothing is delivered until the logs reach it",
 			last.NextSCN, last.NextTime))
 	}
@@ -104,10 +115,8 @@ func checkOneSource(logs []*logfile.Header, known change.Identity) error {
 			return change.Stopf("%s is a log of another database: %s (DBID %d), where %s is of %s (DBID %d)",
 				log.Path, log.Database, log.DBID, usual.Path, usual.Database, usual.DBID).
 				WithCure("move one database's logs away, or narrow input~redo with a pattern")
-		case log.DBID == usual.DBID && log.Thread != usual.Thread:
-			return change.Stopf("%s is of redo thread %d and %s of thread %d: RAC is not supported by this version",
-				log.Path, log.Thread, usual.Path, usual.Thread)
-		case i > 0 && log.DBID == logs[i-1].DBID && log.Resetlogs == logs[i-1].Resetlogs && log.Sequence == logs[i-1].Sequence:
+		case i > 0 && log.DBID == logs[i-1].DBID && log.Resetlogs == logs[i-1].Resetlogs &&
+			log.Thread == logs[i-1].Thread && log.Sequence == logs[i-1].Sequence:
 			return change.Stopf("%s and %s are both sequence %d, but cover different SCNs", logs[i-1].Path, log.Path, log.Sequence).
 				WithCure("move away the one that comes from a copy of the database")
 		}
@@ -115,18 +124,18 @@ func checkOneSource(logs []*logfile.Header, known change.Identity) error {
 	return nil
 }
 
+// thread is one thread's logs, in order.
+type thread []archive
+
 // find returns the index of a place's log, or of the first log after it.
-func (h *history) find(p place) int {
-	i := slices.IndexFunc(h.logs, func(log archive) bool { return placeIn(log.Header, 0).compareLog(p) >= 0 })
-	if i < 0 {
-		return len(h.logs)
-	}
+func (t thread) find(p place) int {
+	i, _ := slices.BinarySearchFunc(t, p, func(log archive, p place) int { return placeIn(log.Header, 0).compareLog(p) })
 	return i
 }
 
 // earliest goes back from a log as far as there is no gap.
-func (h *history) earliest(i int) int {
-	for i > 0 && checkNext(after(h.logs[i-1].Header), h.logs[i].Header) == nil {
+func (t thread) earliest(i int) int {
+	for i > 0 && !t[i-1].Current && checkNext(after(t[i-1].Header), t[i].Header) == nil {
 		i--
 	}
 	return i
@@ -138,6 +147,8 @@ func checkNext(want place, log *logfile.Header) error {
 	switch {
 	case log.Resetlogs == want.Resetlogs && log.Sequence > want.Sequence:
 		return gap(log, want.Sequence, want.FirstSCN)
+	case log.Resetlogs == want.Resetlogs && log.FirstSCN > want.FirstSCN && want.atStart() && (want.Closed || enabled(log)):
+		return nil // a thread has no redo for the time that it was down
 	case log.Resetlogs == want.Resetlogs && log.FirstSCN != want.FirstSCN:
 		return change.Stopf("%s (sequence %d) starts at SCN %d, but the redo read so far leads to SCN %d: "+
 			"it is a log of another copy of the database", log.Path, log.Sequence, log.FirstSCN, want.FirstSCN).
@@ -154,6 +165,9 @@ func checkNext(want place, log *logfile.Header) error {
 	}
 	return nil
 }
+
+// enabled reports whether a log is the first since its thread was enabled.
+func enabled(log *logfile.Header) bool { return log.EnabledSCN == log.FirstSCN }
 
 func gap(next *logfile.Header, first uint32, scn uint64) error {
 	last := next.Sequence - 1

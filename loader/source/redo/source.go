@@ -1,13 +1,12 @@
-// Package redo is the source that reads archived redo logs itself, with no
-// connection to Oracle. An operation on a selected table that it does not
+// Package redo is the source that reads archived and online redo logs itself,
+// with no connection to Oracle. An operation on a selected table that it does not
 // decode stops the run; it is never passed over.
 package redo
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
-	"github.com/redoload/redoload/loader/source/redo/logfile"
 )
 
 // Source implements change.Source.
@@ -24,20 +22,11 @@ type Source struct {
 	dictionary *dictionary.Dictionary
 	selected   []*dictionary.Table
 
-	start start
-	// unreadable are files that may be logs we need. They are reported when the others run out.
-	unreadable []error
-	follower   *follower
-	prefetch   *prefetch
-
-	// The next record is stretch.Groups[group].Records[record].
-	stretch       *stretch
-	group, record int
-	// next is the same as a place, once reading has caught up with the cursor.
-	next place
-	// firstSCNs gives the first SCN of each log that was read, by its place at block 0.
-	firstSCNs map[place]uint64
-	bytes     int64
+	start    start
+	merge    *merge
+	follower *follower
+	// returned is when the last checkpoint was made.
+	returned time.Time
 }
 
 // New returns the source of a plan's selected tables, or says why it cannot read them.
@@ -45,24 +34,21 @@ func New(plan *grammar.Plan, dict *dictionary.Dictionary, selected []*dictionary
 	if err := checkTables(selected, &plan.Mapping); err != nil {
 		return nil, err
 	}
-	return &Source{plan: plan, dictionary: dict, selected: selected, firstSCNs: map[place]uint64{}}, nil
+	return &Source{plan: plan, dictionary: dict, selected: selected}, nil
 }
 
 // Open implements change.Source.
-func (s *Source) Open(_ context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
+func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
 	var progress change.Progress
 	if from.Position != nil {
 		progress = from.Position.Snapshot()
 	}
-	files, err := Find(s.plan.Input.Redo.Paths, s.plan.Input.Redo.Checksums)
+	logs := &stock{settings: s.plan.Input.Redo, identity: progress.Source}
+	h, err := logs.first(ctx, len(progress.Cursor) > 0)
 	if err != nil {
 		return change.Opened{}, err
 	}
-	h, err := newHistory(files.Logs, progress.Source)
-	if err != nil {
-		return change.Opened{}, err
-	}
-	if s.start, err = findStart(s.plan, files, h, progress, mode); err != nil {
+	if s.start, err = findStart(s.plan, h, progress, mode); err != nil {
 		return change.Opened{}, err
 	}
 	if err := checkDictionary(s.dictionary, h, progress.Source); err != nil {
@@ -74,121 +60,84 @@ func (s *Source) Open(_ context.Context, from change.Stored, mode change.OpenMod
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
 	tables := newTables(s.dictionary, s.selected, s.plan.Selection, h.identity.Name, s.start.cursor.Found)
 	s.follower = newFollower(s.plan, tables, s.selected[0].Settings.DatabaseCharset(), s.start)
-	s.unreadable, s.next = files.Unreadable, s.start.cursor.Threads[0].Next
-
-	opened := change.Opened{Progress: s.progress(), Tables: tables.all}
-	for i, log := range s.start.logs {
-		if opened.Bytes += log.BytesFrom(logfile.FirstBlock); i == 0 {
-			opened.Bytes = log.BytesFrom(s.start.from.Block)
-		}
-	}
-	return opened, nil
+	s.merge = newMerge(logs, s.start, hostZone(s.plan.Input.Oracle))
+	return change.Opened{Progress: s.progress(), Tables: tables.all, Bytes: s.merge.size()}, nil
 }
 
 // Next implements change.Source.
 func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
-	if s.prefetch == nil {
-		s.prefetch = startPrefetch(s.start, s.plan.Input.Redo.Checksums)
-	}
 	err := s.read(ctx, limit)
-	if errors.Is(err, io.EOF) && s.follower.replaying && (s.start.from.before(s.next) || s.next.Block != logfile.FirstBlock) {
-		err = s.missingAtEnd()
+	if s.returned = time.Now(); err != nil && ctx.Err() == nil {
+		err = s.merge.conclude(err)
 	}
-	if err != nil && ctx.Err() == nil && len(s.unreadable) > 0 {
-		if errors.Is(err, io.EOF) {
-			err = nil
-		}
-		err = errors.Join(append(s.unreadable, err)...)
+	checkpoint := change.Checkpoint{
+		Progress: s.progress(), Bytes: s.merge.bytes, Open: s.follower.open.OpenWithRows(), Paced: s.plan.Input.Redo.Follow,
 	}
-	checkpoint := change.Checkpoint{Progress: s.progress(), Bytes: s.bytes, Open: s.follower.open.OpenWithRows()}
 	if batch := s.follower.open.Take(); batch != nil {
 		checkpoint.Rows, checkpoint.Transactions = batch, batch.Transactions()
 	}
 	return checkpoint, err
 }
 
-// missingAtEnd is for logs that end before the place that an earlier run reached.
-func (s *Source) missingAtEnd() error {
-	last := s.next.Sequence
-	if s.next.Block == logfile.FirstBlock && s.next.Record == 0 {
-		last--
-	}
-	reread := s.start.cursor.Threads[0].Reread
-	return change.Stopf("the logs at hand end before the position: it still needs sequence %d to %d, from SCN %d",
-		reread.Sequence, last, reread.FirstSCN).
-		WithCure("put them back, if need be with RMAN: RESTORE ARCHIVELOG FROM SEQUENCE %d UNTIL SEQUENCE %d THREAD %d;",
-			reread.Sequence, last, s.start.cursor.Threads[0].Thread)
-}
-
+// read gives the follower records until the checkpoint is due.
 func (s *Source) read(ctx context.Context, limit change.Limit) error {
+	m, f := s.merge, s.follower
+	if err := m.begin(); err != nil {
+		return err
+	}
 	deadline := time.Now().Add(limit.Interval)
 	for {
-		if s.stretch == nil {
-			select {
-			case s.stretch = <-s.prefetch.ready:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			if s.stretch == nil {
-				return io.EOF
-			}
-			s.group, s.record = 0, 0
-			s.firstSCNs[place{Resetlogs: s.stretch.log.Resetlogs, Sequence: s.stretch.log.Sequence}] = s.stretch.log.FirstSCN
+		t, upTo, turned := m.pick()
+		if f.replaying = m.replaying; !m.replaying {
+			f.progress.Complete(m.complete())
 		}
-		for ; s.group < len(s.stretch.Groups); s.group, s.record = s.group+1, 0 {
-			if full, err := s.readGroup(&s.stretch.Groups[s.group], limit.Transactions); full || err != nil {
+		switch {
+		case turned && (ctx.Err() != nil || time.Now().After(deadline)):
+			return ctx.Err()
+		case t.stretch != nil:
+			if full, err := s.readGroup(t, upTo, limit.Transactions); full || err != nil {
 				return err
 			}
-		}
-		if s.stretch.err != nil {
-			return fmt.Errorf("%w\n  if it is lost for good, move any bad copy away, bring all selected tables up to date by other "+
-				`means as of a later SCN N, and go on with "redoload position FILE --set-scn N"`, s.stretch.err)
-		}
-		if log := s.stretch.log; s.stretch.last {
-			s.reach(after(log.Header), min(log.NextSCN, log.until)-1)
-		}
-		s.prefetch.spare <- s.stretch
-		if s.stretch = nil; ctx.Err() != nil || time.Now().After(deadline) {
-			return ctx.Err()
+		case t.err != nil:
+			return t.err
+		case t.lull == nil:
+			if !m.await(ctx, deadline) {
+				return ctx.Err()
+			}
+		default:
+			// Rows go at once. Without any, a checkpoint only moves the position, and one a second will do.
+			m.stand(t)
+			if !s.plan.Input.Redo.Follow || f.open.Full(1) || !m.await(ctx, s.returned.Add(min(limit.Interval, time.Second))) {
+				return cmp.Or(ctx.Err(), io.EOF)
+			}
 		}
 	}
 }
 
-// readGroup goes on in a group, and reports whether it stopped for a full checkpoint.
-func (s *Source) readGroup(group *logfile.Group, transactions int) (full bool, err error) {
-	f, log := s.follower, s.stretch.log
-	f.log, f.group = log.Header, group
-	here := placeIn(log.Header, group.Block)
-	for ; s.record < len(group.Records) && !full; s.record++ {
-		record := &group.Records[s.record]
-		if record.SCN >= log.until {
-			continue
+// readGroup goes on in a thread's group, as far as SCN upTo, and reports whether it stopped for a full checkpoint.
+func (s *Source) readGroup(t *feed, upTo uint64, transactions int) (full bool, err error) {
+	m, f, group := s.merge, s.follower, t.current()
+	f.log, f.group, f.firstSequence = t.stretch.log, group, t.first.Sequence
+	upTo = min(upTo, t.stretch.until-1)
+	for t.at.Record < len(group.Records) && !full {
+		record := &group.Records[t.at.Record]
+		if record.SCN > upTo || m.replaying && !t.replaying() {
+			break
 		}
-		if here.Record = s.record; f.replaying && !here.before(s.next) {
-			f.replaying = false
-		}
-		committed, err := f.record(record)
-		if err != nil {
-			s.reach(here, 0)
+		if record.SCN >= m.settled {
+			m.settled = record.SCN
+		} else if err := m.checkLate(t, record); err != nil {
 			return false, err
 		}
+		m.high = max(m.high, record.SCN)
+		committed, err := f.record(record)
+		if err != nil {
+			return false, err
+		}
+		t.at.Record, t.floor = t.at.Record+1, record.SCN
 		full = f.parts() || committed && f.open.Full(transactions)
 	}
-	if here.Record = s.record; s.record == len(group.Records) && !full {
-		here = placeIn(log.Header, group.End)
-		s.bytes += int64(group.End-group.Block) * int64(log.BlockSize)
-	}
-	s.reach(here, max(min(group.SCN, log.until), 1)-1)
 	return full, nil
-}
-
-// reach notes that all before a place has been dealt with, and that no commit up to scn is still to come.
-func (s *Source) reach(p place, scn uint64) {
-	if p.before(s.next) {
-		return
-	}
-	s.next, s.follower.replaying = p, false
-	s.follower.progress.Complete(scn)
 }
 
 // progress returns the position as of now. While the redo of open transactions
@@ -197,14 +146,7 @@ func (s *Source) progress() change.Progress {
 	f := s.follower
 	c := f.cursor
 	if !f.replaying {
-		thread := threadCursor{Thread: c.Threads[0].Thread, Next: s.next, Reread: s.next, Earlier: f.open.HasIncomplete()}
-		thread.Reread.Record = 0
-		if oldest := f.open.Oldest(); oldest != nil {
-			log := place{Resetlogs: oldest.Origin.Resetlogs, Sequence: oldest.Origin.Sequence}
-			thread.Reread = log
-			thread.Reread.FirstSCN, thread.Reread.Block = s.firstSCNs[log], oldest.Origin.Block
-		}
-		c.Threads, c.Found = []threadCursor{thread}, f.tables.found
+		c.Threads, c.Found = s.merge.cursors(f.open), f.tables.found
 	}
 	progress := f.progress.Snapshot()
 	progress.Cursor, _ = json.Marshal(c) // plain numbers and a time that was parsed
@@ -220,8 +162,8 @@ func (s *Source) Done(checkpoint change.Checkpoint) {
 
 // Close implements change.Source.
 func (s *Source) Close() error {
-	if s.prefetch != nil {
-		s.prefetch.stop()
+	if s.merge != nil {
+		s.merge.stop()
 	}
 	if s.follower != nil {
 		s.follower.open.Close()

@@ -1,7 +1,12 @@
 package redo
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -14,14 +19,13 @@ import (
 type start struct {
 	progress change.Progress
 	cursor   cursor
-	// logs are those to read, the first of them from the place from.
-	logs []archive
-	from place
+	// from has the place to read from for each of the cursor's threads.
+	from []place
 }
 
 // findStart decides where to read from: by the cursor, else by the position's
 // SCN, else by the control file's Start line.
-func findStart(plan *grammar.Plan, files Files, h *history, progress change.Progress, mode change.OpenMode) (start, error) {
+func findStart(plan *grammar.Plan, h *history, progress change.Progress, mode change.OpenMode) (start, error) {
 	var c cursor
 	if len(progress.Cursor) > 0 {
 		var err error
@@ -36,26 +40,18 @@ func findStart(plan *grammar.Plan, files Files, h *history, progress change.Prog
 	}
 	progress.Source = h.identity
 	if len(progress.Cursor) > 0 {
-		return resume(h, progress, c)
+		return resume(h, progress, c), nil
 	}
-	// An unreadable file may be the very log to start in.
-	if len(files.Unreadable) > 0 {
-		return start{}, errors.Join(files.Unreadable...)
+	// An unreadable file may be the very log to start in, unless that is a current one.
+	now := h.online && progress.SCN == 0 && plan.Start.Kind == grammar.StartNow
+	if len(h.files.Unreadable) > 0 && (!now || len(h.logs) == 0) {
+		return start{}, errors.Join(h.files.Unreadable...)
 	}
 	if len(h.logs) == 0 {
 		return start{}, change.Stopf("no log at hand is of the position's incarnation, which began at SCN %d", h.identity.ResetlogsSCN).
 			WithCure("put that incarnation's logs beside the others")
 	}
-	c = cursor{Found: c.Found}
-	first, err := firstLog(plan, h, progress.SCN, &c)
-	if err != nil {
-		return start{}, err
-	}
-	log := h.logs[first].Header
-	from := placeIn(log, logfile.FirstBlock)
-	c.Threads = []threadCursor{{Thread: log.Thread, Next: from, Reread: from}}
-	progress.Complete(max(c.After, log.FirstSCN-1))
-	return start{progress: progress, cursor: c, logs: h.logs[first:], from: from}, nil
+	return begin(plan, h, progress, cursor{Found: c.Found})
 }
 
 // followFailover moves the progress into the newest incarnation. after is the
@@ -89,60 +85,97 @@ func followFailover(h *history, progress *change.Progress, after uint64, mode ch
 	return nil
 }
 
-func resume(h *history, progress change.Progress, c cursor) (start, error) {
-	thread := c.Threads[0]
-	s := start{progress: progress, cursor: c, from: thread.Reread}
-	first := h.find(s.from)
-	if first == len(h.logs) {
-		return s, nil
+func resume(h *history, progress change.Progress, c cursor) start {
+	s := start{progress: progress, cursor: c}
+	for _, t := range c.Threads {
+		from, logs := t.Reread, h.threads[t.Thread]
+		if first := logs.find(from); t.Earlier && from.known() && first < len(logs) && checkNext(from, logs[first].Header) == nil {
+			from = placeIn(logs[logs.earliest(first)].Header, logfile.FirstBlock)
+		}
+		s.from = append(s.from, from)
 	}
-	log := h.logs[first].Header
-	if log.Thread != thread.Thread {
-		return s, change.Stopf("%s is of redo thread %d, and the position of thread %d: RAC is not supported by this version",
-			log.Path, log.Thread, thread.Thread)
+	return s
+}
+
+// begin makes the cursor of a first run. It reads from as early as can be, to see
+// the begin of transactions that are open at the start point.
+func begin(plan *grammar.Plan, h *history, progress change.Progress, c cursor) (start, error) {
+	wish, line := plan.Start, plan.Start.At.String()+": "
+	if progress.SCN != 0 {
+		wish, line = grammar.Start{Kind: grammar.StartSCN, SCN: progress.SCN}, ""
 	}
-	if thread.Earlier && checkNext(s.from, log) == nil {
-		first = h.earliest(first)
-		s.from = placeIn(h.logs[first].Header, logfile.FirstBlock)
+	numbers := slices.AppendSeq(slices.Clone(plan.Input.Redo.Threads), maps.Keys(h.threads))
+	slices.Sort(numbers)
+	numbers = slices.Compact(numbers)
+	// whole is the log from which on the redo of every thread is at hand.
+	whole := slices.MinFunc(h.logs, func(a, b archive) int { return cmp.Compare(a.FirstSCN, b.FirstSCN) })
+	oldest := whole
+	for _, logs := range h.threads {
+		// A RESETLOGS starts each thread anew, whatever it did before.
+		log := logs[0]
+		reset := log.Resetlogs != oldest.Resetlogs && log.FirstSCN <= log.ResetlogsSCN
+		if (reset || !opensThread(log)) && log.FirstSCN > whole.FirstSCN {
+			whole = log
+		}
 	}
-	s.logs = h.logs[first:]
+	zone := hostZone(plan.Input.Oracle)
+	switch wish.Kind {
+	case grammar.StartEarliest:
+		if len(numbers) > 1 && !opensThread(whole) || whole.FirstSCN > oldest.FirstSCN {
+			c.After = whole.FirstSCN - 1
+		}
+		if whole.FirstSCN > oldest.FirstSCN {
+			slog.Warn(fmt.Sprintf("the logs of thread %d begin only at SCN %d, with sequence %d, so the other threads' earlier commits "+
+				"are not delivered", whole.Thread, whole.FirstSCN, whole.Sequence))
+		}
+	case grammar.StartNow:
+		for _, logs := range h.threads {
+			end, err := logs[len(logs)-1].endSCN(plan.Input.Redo.Checksums)
+			if err != nil {
+				return start{}, err
+			}
+			c.After = max(c.After, end-1)
+		}
+	case grammar.StartSCN:
+		if c.After = wish.SCN; whole.FirstSCN-1 > wish.SCN {
+			return start{}, change.Stopf("%sthe start is after SCN %d, but the first log at hand, %s, begins at SCN %d",
+				line, wish.SCN, whole.Path, whole.FirstSCN).
+				WithCure("add the logs before sequence %d, or start at SCN %d or later", whole.Sequence, whole.FirstSCN-1)
+		}
+	case grammar.StartTime:
+		if c.NotBefore = wish.Time.UTC(); whole.FirstTime.In(zone).After(wish.Time) {
+			return start{}, change.Stopf("%sthe start is %s, but the first log at hand, %s, begins at %s",
+				line, wish.Time.Format(time.RFC3339), whole.Path, whole.FirstTime.In(zone).Format(time.RFC3339)).
+				WithCure("add the logs before sequence %d, or start later", whole.Sequence)
+		}
+	}
+	s, first := start{}, uint64(math.MaxUint64)
+	for _, number := range numbers {
+		var from place
+		if logs := h.threads[number]; len(logs) > 0 {
+			from = placeIn(logs[logs.entry(c, zone)].Header, logfile.FirstBlock)
+		}
+		c.Threads, s.from = append(c.Threads, threadCursor{Thread: number, Next: from, Reread: from}), append(s.from, from)
+		first = min(first, max(from.FirstSCN, 1))
+	}
+	progress.Complete(max(c.After, first-1))
+	s.progress, s.cursor = progress, c
 	return s, nil
 }
 
-// firstLog sets the cursor's start point, and returns the log to read from. That
-// is as early as can be, to see the begin of transactions that are open at the start point.
-func firstLog(plan *grammar.Plan, h *history, scn uint64, c *cursor) (int, error) {
-	wish, line := plan.Start, plan.Start.At.String()+": "
-	if scn != 0 {
-		wish, line = grammar.Start{Kind: grammar.StartSCN, SCN: scn}, ""
-	}
-	oldest := h.logs[0]
-	var beyond func(log archive) bool
-	switch wish.Kind {
-	case grammar.StartEarliest:
-		return 0, nil
-	case grammar.StartNow:
-		c.After = h.logs[len(h.logs)-1].NextSCN - 1
-		return h.earliest(len(h.logs) - 1), nil
-	case grammar.StartSCN:
-		c.After, beyond = wish.SCN, func(log archive) bool { return log.FirstSCN-1 > wish.SCN }
-		if beyond(oldest) {
-			return 0, change.Stopf("%sthe start is after SCN %d, but the first log at hand, %s, begins at SCN %d",
-				line, wish.SCN, oldest.Path, oldest.FirstSCN).
-				WithCure("add the logs before sequence %d, or start at SCN %d or later", oldest.Sequence, oldest.FirstSCN-1)
-		}
-	case grammar.StartTime:
-		zone := hostZone(plan.Input.Oracle)
-		c.NotBefore, beyond = wish.Time.UTC(), func(log archive) bool { return log.FirstTime.In(zone).After(wish.Time) }
-		if beyond(oldest) {
-			return 0, change.Stopf("%sthe start is %s, but the first log at hand, %s, begins at %s",
-				line, wish.Time.Format(time.RFC3339), oldest.Path, oldest.FirstTime.In(zone).Format(time.RFC3339)).
-				WithCure("add the logs before sequence %d, or start later", oldest.Sequence)
-		}
-	}
-	next := slices.IndexFunc(h.logs, beyond)
+// opensThread reports whether its thread was not at work before a log.
+func opensThread(log archive) bool { return log.Sequence == 1 || enabled(log.Header) }
+
+// precedes reports whether a log begins before the start point.
+func (c *cursor) precedes(log archive, zone *time.Location) bool {
+	return log.FirstSCN-1 <= c.After || !c.NotBefore.IsZero() && !log.FirstTime.In(zone).After(c.NotBefore)
+}
+
+// entry returns the earliest log that leads to the start point without a gap, or else the first.
+func (t thread) entry(c cursor, zone *time.Location) int {
+	next := slices.IndexFunc(t, func(log archive) bool { return !c.precedes(log, zone) })
 	if next < 0 {
-		next = len(h.logs)
+		next = len(t)
 	}
-	return h.earliest(next - 1), nil
+	return t.earliest(max(next-1, 0))
 }

@@ -35,6 +35,8 @@ let s:directives = [
       \ ['logminer~date_format', 'text'],
       \ ['redo'],
       \ ['redo~checksums', '=yes|no'],
+      \ ['redo~threads', 'text'],
+      \ ['redo~wait', 'text'],
       \ ['oracle'],
       \ ['oracle~timezone', 'text'],
       \ ['oracle~dbtimezone', 'text'],

@@ -91,7 +91,7 @@ func (d *dumper) readLog(ctx context.Context, header *logfile.Header) error {
 		}
 		err = cmp.Or(err, ctx.Err())
 	}
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || header.Current && errors.Is(err, logfile.ErrUnwritten) {
 		return nil
 	}
 	return err

@@ -30,6 +30,8 @@ type Log struct {
 	FirstTime    string `json:"first_time"`
 	NextSCN      uint64 `json:"next_scn"`
 	NextTime     string `json:"next_time"`
+	// Current marks an online log that is still being written. Its NextSCN and NextTime mean nothing.
+	Current bool `json:"current,omitempty"`
 
 	Groups             int                    `json:"groups"`
 	Records            int                    `json:"records"`
@@ -47,7 +49,7 @@ func newLog(h *logfile.Header) *Log {
 		Kind: "log", Path: h.Path, ByteOrder: order, BlockSize: h.BlockSize, Blocks: h.EndBlock, Compatible: h.Release(),
 		DBID: h.DBID, Database: h.Database, Activation: h.Activation, Resetlogs: h.Resetlogs, ResetlogsSCN: h.ResetlogsSCN,
 		Thread: h.Thread, Sequence: h.Sequence, FirstSCN: h.FirstSCN, FirstTime: h.FirstTime.String(),
-		NextSCN: h.NextSCN, NextTime: h.NextTime.String(), VectorsByOpcode: map[logfile.Opcode]int{},
+		NextSCN: h.NextSCN, NextTime: h.NextTime.String(), Current: h.Current, VectorsByOpcode: map[logfile.Opcode]int{},
 	}
 }
 
@@ -67,7 +69,11 @@ func (l *Log) String() string {
 	fmt.Fprintf(&b, "  database  %s, DBID %d, resetlogs id %d at SCN %d\n", l.Database, l.DBID, l.Resetlogs, l.ResetlogsSCN)
 	fmt.Fprintf(&b, "  format    Oracle %s, %s-endian, %d blocks of %d bytes\n", l.Compatible, l.ByteOrder, l.Blocks, l.BlockSize)
 	fmt.Fprintf(&b, "  log       thread %d, sequence %d\n", l.Thread, l.Sequence)
-	fmt.Fprintf(&b, "  covers    SCN %d to %d, %s to %s\n", l.FirstSCN, l.NextSCN, l.FirstTime, l.NextTime)
+	if l.Current {
+		fmt.Fprintf(&b, "  covers    SCN %d, %s, and on: it is still being written\n", l.FirstSCN, l.FirstTime)
+	} else {
+		fmt.Fprintf(&b, "  covers    SCN %d to %d, %s to %s\n", l.FirstSCN, l.NextSCN, l.FirstTime, l.NextTime)
+	}
 	fmt.Fprintf(&b, "  holds     %d write groups, %d records, %d change vectors", l.Groups, l.Records, l.Vectors)
 	for i, code := range slices.Sorted(maps.Keys(l.VectorsByOpcode)) {
 		if i == 0 {

@@ -9,12 +9,17 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
-	"os"
 	"time"
 )
 
 // ErrNotLog is the error for a file that shows no sign of being a redo log.
 var ErrNotLog = errors.New("it is not a redo log")
+
+// ErrUnused is the error for an online log that has held no redo yet.
+var ErrUnused = errors.New("it is an online log that has not been used yet")
+
+// ErrASM is the error for a disk of Oracle's own storage manager.
+var ErrASM = errors.New("it is an ASM disk")
 
 // FirstBlock is where a log's records start.
 const FirstBlock = 2
@@ -93,7 +98,7 @@ type Header struct {
 	Size int64
 	Format
 	BlockSize int
-	// EndBlock is the first block without data.
+	// EndBlock is the first block without data. In a current log it is the end of the file.
 	EndBlock uint32
 
 	DBID       uint32
@@ -109,6 +114,15 @@ type Header struct {
 	// The log covers FirstSCN up to NextSCN, where the next sequence starts.
 	FirstSCN, NextSCN   uint64
 	FirstTime, NextTime Clock
+	// EnabledSCN is where the thread was last enabled.
+	EnabledSCN uint64
+
+	// Online says that the file has the size of an online log, so it may be used again for another sequence.
+	Online bool
+	// Current says that the log may still grow. It has no NextSCN and no NextTime.
+	Current bool
+	// Closed says that the thread's instance had stopped when the header was written.
+	Closed bool
 }
 
 // BytesFrom returns the size of the log's data from a block on.
@@ -116,9 +130,22 @@ func (h *Header) BytesFrom(block uint32) int64 {
 	return max(int64(h.EndBlock)-int64(block), 0) * int64(h.BlockSize)
 }
 
-// ReadHeader reads the two header blocks of an archived log. An error does not name the file.
+// ReadHeader reads the two header blocks of a log. An error does not name the file.
 func ReadHeader(path string, checksums bool) (*Header, error) {
-	file, err := os.Open(path)
+	h, err := readHeaderAt(path, false, checksums)
+	if err == nil && h.Online || errors.Is(err, ErrUnused) {
+		return ReadOnlineHeader(path, checksums)
+	}
+	return h, err
+}
+
+// ReadOnlineHeader is ReadHeader for a file that Oracle may be writing.
+func ReadOnlineHeader(path string, checksums bool) (*Header, error) {
+	return readHeaderAt(path, true, checksums)
+}
+
+func readHeaderAt(path string, online, checksums bool) (*Header, error) {
+	file, err := openFile(path, online)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
@@ -127,18 +154,24 @@ func ReadHeader(path string, checksums bool) (*Header, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := make([]byte, 2*maxBlockSize)
+	return readHeader(file, info.Size(), make([]byte, 2*maxBlockSize), checksums)
+}
+
+func readHeader(file *file, size int64, data []byte, checksums bool) (*Header, error) {
 	n, err := file.ReadAt(data, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.Unwrap(err)
 	}
-	h := &Header{Path: path, Size: info.Size()}
+	h := &Header{Path: file.Name(), Size: size}
 	if err := h.parseFileHeader(data[:n], checksums); err != nil {
 		return nil, err
 	}
 	if err := h.parseRedoHeader(data[h.BlockSize:2*h.BlockSize], checksums); err != nil {
 		return nil, err
 	}
+	// An archived log is cut off after its data, and has the online log's size only in block 1.
+	blocks, onlineBlocks := h.U32(data, 24), h.U32(data, h.BlockSize+40)
+	h.Online = h.Current || blocks >= h.EndBlock || blocks == onlineBlocks
 	return h, nil
 }
 
@@ -150,6 +183,9 @@ func (h *Header) parseFileHeader(data []byte, checksums bool) error {
 	if !isLog || h.U32(data, 28) != mark {
 		if hasRedoHeader(data) {
 			return errors.New("block 0 is damaged")
+		}
+		if len(data) >= 40 && string(data[32:40]) == "ORCLDISK" {
+			return ErrASM
 		}
 		return ErrNotLog
 	}
@@ -188,16 +224,25 @@ func (h *Header) parseRedoHeader(block []byte, checksums bool) error {
 	h.Resetlogs, h.ResetlogsSCN, h.ParentResetlogs = h.U32(block, 160), h.scn(block, 164), h.U32(block, 292)
 	h.FirstSCN, h.FirstTime = h.scn(block, 180), Clock(h.U32(block, 188))
 	h.NextSCN, h.NextTime = h.scn(block, 192), Clock(h.U32(block, 200))
+	const closedThread, noBlock = 0x1000, 0xFFFFFFFF
+	h.EnabledSCN, h.Closed = h.scn(block, 208), h.U32(block, 236)&closedThread != 0
+	if h.Current = h.EndBlock == noBlock || string(block[192:198]) == "\xFF\xFF\xFF\xFF\xFF\xFF"; h.Current {
+		// Until the thread is closed, its SCN of closing is the log's first.
+		h.Closed = h.EndBlock != noBlock && (h.Closed || h.scn(block, 220) > h.FirstSCN)
+		h.EndBlock, h.NextSCN, h.NextTime = uint32(min(h.Size/int64(h.BlockSize), noBlock)), 0, 0
+	}
 	switch {
-	case h.Version == 0 || h.EndBlock == 0xFFFFFFFF:
-		return errors.New("it is an online log that is unused or still being written, and only archived logs are read")
+	case h.Version == 0 || h.Sequence == 0:
+		return ErrUnused
 	case h.Version < version11r2 || h.Version>>24 > newestMajor:
 		return fmt.Errorf("it has the format of Oracle %s, and only 11.2 to %d are read", h.Release(), newestMajor)
-	case h.EndBlock < FirstBlock || h.FirstSCN == 0 || h.NextSCN < h.FirstSCN:
+	case h.EndBlock < FirstBlock || h.FirstSCN == 0 || h.NextSCN < h.FirstSCN && !h.Current:
 		return fmt.Errorf("block 1 is damaged: it gives SCN %d to %d in %d blocks", h.FirstSCN, h.NextSCN, h.EndBlock)
 	}
 	return nil
 }
+
+var errNoBlockHeader = errors.New("it has no redo block header")
 
 // errChecksum is the fault of a block whose words do not cancel out.
 var errChecksum = errors.New("its checksum does not match")
@@ -205,7 +250,10 @@ var errChecksum = errors.New("its checksum does not match")
 func (h *Header) checkBlock(block []byte, number uint32, checksums bool) error {
 	switch {
 	case block[0] != 1 || !isSizeCode(block[1]):
-		return errors.New("it has no redo block header")
+		if block[0] == 0 && block[1] == 0 {
+			return unwritten{errNoBlockHeader}
+		}
+		return errNoBlockHeader
 	case checksums && !checksumHolds(block):
 		if h.U16(block, 14) == 0 {
 			return errors.New("it has no checksum; for a database with DB_BLOCK_CHECKSUM=OFF, add redo~checksums~no")
@@ -214,7 +262,7 @@ func (h *Header) checkBlock(block []byte, number uint32, checksums bool) error {
 	case h.U32(block, 4) != number:
 		return fmt.Errorf("it calls itself block %d", h.U32(block, 4))
 	case h.U32(block, 8) != h.Sequence:
-		return fmt.Errorf("it belongs to sequence %d", h.U32(block, 8))
+		return unwritten{fmt.Errorf("it belongs to sequence %d", h.U32(block, 8))}
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/redoload/redoload/loader/change"
@@ -40,29 +39,40 @@ type Batch struct {
 // Reader reads one log from the start of a group on.
 type Reader struct {
 	header    *Header
-	file      *os.File
+	file      *file
 	checksums bool
 	next      uint32
 	strands   []int
+	// window is how much to read at once. It is small at the end of an online log, where little is new.
+	window int
+	head   []byte
 }
 
 // Open returns a reader that starts at a block.
 func Open(header *Header, block uint32, checksums bool) (*Reader, error) {
-	file, err := os.Open(header.Path)
+	file, err := openFile(header.Path, header.Online)
 	if err != nil {
 		return nil, change.Stopf("read sequence %d: %w", header.Sequence, err).WithCure("%s", header.RestoreCure())
 	}
-	return &Reader{header: header, file: file, checksums: checksums, next: block}, nil
+	return &Reader{header: header, file: file, checksums: checksums, next: block, window: readSize}, nil
 }
 
 // Close closes the file.
 func (r *Reader) Close() error { return r.file.Close() }
 
 // Read fills the batch with the next groups. They are good even beside an
-// error, which is io.EOF after the last one.
+// error, which is io.EOF after the last one. After an error it may be called
+// again, to see whether more has been written.
 func (r *Reader) Read(batch *Batch) error {
 	batch.Groups, batch.records = batch.Groups[:0], batch.records[:0]
-	for size := readSize; r.next < r.header.EndBlock; {
+	if r.header.Online {
+		return r.readOnline(batch)
+	}
+	return r.read(batch)
+}
+
+func (r *Reader) read(batch *Batch) error {
+	for size := r.window; r.next < r.header.EndBlock; {
 		data, err := r.fill(batch, size)
 		if err != nil {
 			return err
@@ -110,8 +120,9 @@ func (r *Reader) fill(batch *Batch, size int) ([]byte, error) {
 
 func (r *Reader) cutShort() error {
 	h := r.header
-	return change.Stopf("%s (sequence %d) is cut short: it ends in block %d, and its header promises %d blocks (%d of %d bytes)",
-		h.Path, h.Sequence, h.Size/int64(h.BlockSize), h.EndBlock, h.Size, h.BytesFrom(0)).
+	cause := fmt.Errorf("%s (sequence %d) is cut short: it ends in block %d, and its header promises %d blocks (%d of %d bytes)",
+		h.Path, h.Sequence, h.Size/int64(h.BlockSize), h.EndBlock, h.Size, h.BytesFrom(0))
+	return change.Stopf("%w", unwritten{cause}).
 		WithCure("if it is still being copied, run again later; otherwise %s", h.RestoreCure())
 }
 
@@ -140,6 +151,8 @@ func (r *Reader) measure(data []byte) (int, error) {
 		switch {
 		case first[4]&hasGroupHeader == 0 || count == 0 || blocks == 0 || h.U32(first, 0) < groupHeaderSize:
 			return 0, h.Damage(number, errors.New("a write group should start there, but none does"))
+		case h.Current && h.scn(first, 40) < h.FirstSCN:
+			return 0, h.Damage(number, unwritten{errors.New("it is left from the same sequence of an earlier incarnation")})
 		case int64(number)+blocks > int64(h.EndBlock):
 			return 0, h.Damage(number, errors.New("its write group runs past the end of the log"))
 		case int64(size)+blocks*int64(h.BlockSize) > maxGroupSize:

@@ -35,6 +35,9 @@ func (f Format) Record(data []byte) Record {
 // VLD returns the byte that says what the record holds.
 func (r *Record) VLD() byte { return r.Data[4] }
 
+// HasVectors reports whether the record changes anything.
+func (r *Record) HasVectors() bool { return r.VLD()&hasVectors != 0 }
+
 func headerSize(vld byte) int {
 	if vld&hasGroupHeader != 0 {
 		return groupHeaderSize
