@@ -15,7 +15,13 @@ type Log struct {
 	// The log's records have an SCN from FirstSCN up to, but not including, NextSCN.
 	FirstSCN, NextSCN uint64
 	Size              int64
+	// Thread is its redo thread, and Closed says that the thread's instance stopped with this log.
+	Thread uint16
+	Closed bool
 }
+
+// closedThread is the header flag of a log that ends with its instance.
+const closedThread = 0x1000
 
 // logFile is the log that is being written.
 type logFile struct {
@@ -33,7 +39,7 @@ func createLog(l *layout, dir string, sequence uint32, scn uint64, now time.Time
 	if err != nil {
 		return nil, err
 	}
-	log := Log{Path: path, Sequence: sequence, FirstSCN: scn, Size: 2 * int64(l.BlockSize)}
+	log := Log{Path: path, Sequence: sequence, FirstSCN: scn, Size: 2 * int64(l.BlockSize), Thread: l.Thread}
 	return &logFile{layout: l, Log: log, file: file, firstTime: now}, nil
 }
 
@@ -90,6 +96,9 @@ func (f *logFile) finish(nextSCN uint64, now time.Time) error {
 		scn(208, f.ResetlogsSCN).u32(216, f.ResetlogsID).scn(220, f.FirstSCN).time(228, f.firstTime).
 		u32(236, 0x10800011).u32(268, uint32(f.largestGroup)).
 		scn(284, f.PreviousResetlogsSCN).u32(292, f.PreviousResetlogsID).u8(480, 0x75)
+	if f.Closed {
+		second.u32(236, 0x10800011|closedThread).scn(220, nextSCN).time(228, now)
+	}
 	copy(second.bytes[28:36], f.Name)
 	copy(second.bytes[92:156], fmt.Sprintf("T %04d, S %010d, SCN 0x%016x-0x%016x", f.Thread, f.Sequence, f.FirstSCN, nextSCN))
 	f.seal(second.bytes, 1)
