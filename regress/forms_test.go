@@ -3,22 +3,18 @@ package regress
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/redolog"
 	"github.com/redoload/redoload/regress/require"
+	"github.com/redoload/redoload/regress/script"
 )
-
-// mixedWork has statements on many rows, moves between partitions and LONGs.
-func mixedWork(seed uint64, rows int) model.Options {
-	work := model.Awkward(seed, rows)
-	work.Longs, work.Batches, work.Moves, work.RowsPerTransaction, work.SavepointRollbacks = true, 0.2, 0.1, 10, 0.8
-	return work
-}
 
 // mixedLogs has every form of change. Each run of 24 seeds goes through all versions, block sizes and byte orders.
 func mixedLogs(seed uint64) redolog.Options {
@@ -52,7 +48,7 @@ func (l *load) wantMixedFile() {
 
 func TestEveryFormOfChangeGivesTheModel(t *testing.T) {
 	for seed := range uint64(require.Size(24, 480)) {
-		work, options := mixedWork(seed, require.Size(300, 1500)), mixedLogs(seed)
+		work, options := model.Mixed(seed, require.Size(300, 1500)), mixedLogs(seed)
 		if seed%5 == 0 {
 			work.Columns, work.Rows = 256+int(seed*149%745), work.Rows/8
 		}
@@ -65,7 +61,7 @@ func TestEveryFormOfChangeGivesTheModel(t *testing.T) {
 }
 
 func TestMixedLogsHaveEveryForm(t *testing.T) {
-	l := newLoad(t, mixedWork(1, 1000), mixedLogs(1), toFile)
+	l := newLoad(t, model.Mixed(1, 1000), mixedLogs(1), toFile)
 	listing := []byte(l.Succeed("dump", "--records", "logs").Stdout)
 	for _, code := range []string{"2", "3", "4", "5", "6", "8", "11", "12"} {
 		for _, shape := range []string{"5.1,11." + code + "\n", "=11." + code + ",5.6\n"} {
@@ -88,7 +84,7 @@ func TestEveryFormOfChangeWithOnlyKeysLogged(t *testing.T) {
 	for seed := range uint64(require.Size(1, 24)) {
 		options := mixedLogs(seed)
 		options.Logging = redolog.LogKey
-		l := newLoad(t, mixedWork(seed, 1500), options, toSQLite)
+		l := newLoad(t, model.Mixed(seed, 1500), options, toSQLite)
 		l.run().Want(t, 0)
 		l.wantSQLite()
 	}
@@ -99,7 +95,7 @@ func TestEveryFormOfChangeAcrossRestarts(t *testing.T) {
 	for seed := range uint64(require.Size(1, 24)) {
 		options := mixedLogs(seed)
 		options.LogSize = 64 << 10
-		l := newLoad(t, mixedWork(seed, 400), options, toFile, "Checkpoint~3")
+		l := newLoad(t, model.Mixed(seed, 400), options, toFile, "Checkpoint~3")
 		l.hide(l.logs...)
 		for _, log := range l.logs {
 			l.show(log)
@@ -111,9 +107,37 @@ func TestEveryFormOfChangeAcrossRestarts(t *testing.T) {
 
 // Rows and unfinished pieces are spilled, and rollbacks reach into both.
 func TestEveryFormOfChangeWithKillsAndLittleMemory(t *testing.T) {
-	work, options := mixedWork(7, require.Size(4000, 100_000)), mixedLogs(7)
+	work, options := model.Mixed(7, require.Size(4000, 100_000)), mixedLogs(7)
 	work.RowsPerTransaction, work.Open, work.SavepointRollbacks = 200, 8, 1
 	l := newLoad(t, work, options, toFile, "Memory~1MiB", "Checkpoint~1")
 	l.runWithKills(require.Size(3, 20))
 	l.wantMixedFile()
+}
+
+func TestLongThatIsLargerThanMemory(t *testing.T) {
+	f := program.NewFolder(t)
+	_, err := script.Run(`CREATE TABLE app.t (id NUMBER PRIMARY KEY, body LONG);
+		INSERT INTO t VALUES (1, REPEAT('añ€', 500000) || '.'); SAVEPOINT s; DELETE FROM t; ROLLBACK TO s; COMMIT;`, f.Path("logs"))
+	f.Must(err)
+	f.Write("dictionary.sql", "CREATE TABLE app.t (id NUMBER PRIMARY KEY, body LONG);")
+	f.Write("load.ini", "input~redo~logs", "Dictionary~dictionary.sql", "Object~APP.T~70001", "Table~APP.T", "Memory~1MiB", toFile)
+	f.Succeed("run", "load.ini")
+	m, err := expect.Parse([]byte(f.Read("changes.jsonl")))
+	if f.Must(err); m.After["BODY"] != strings.Repeat("añ€", 500000)+"." {
+		t.Errorf("got the %s of %.100v", m.Op, m.After)
+	}
+}
+
+// Either half alone may be a reorganization, in which the table keeps its rows.
+func TestHalfOfAMoveStopsTheRun(t *testing.T) {
+	for lost, want := range map[model.Op]string{model.Insert: "with no insert after it", model.Delete: "with no such delete before it"} {
+		work := model.Mixed(1, 200)
+		work.Rollbacks, work.SavepointRollbacks, work.Moves = 0, 0, 1
+		l := newLoad(t, work, mixedLogs(1), toFile)
+		l.Must(os.RemoveAll(l.Path("logs")))
+		events := slices.DeleteFunc(slices.Collect(l.workload.Events()), func(e model.Event) bool { return e.Moves && e.Op == lost })
+		_, err := redolog.WriteAll(l.Path("logs"), l.options, slices.Values(events))
+		l.Must(err)
+		l.run().Want(t, 1, "marks as a move", want, "input~logminer")
+	}
 }

@@ -5,6 +5,13 @@ import (
 	"strings"
 )
 
+// Mixed returns Awkward with statements on many rows, moves between partitions and LONGs.
+func Mixed(seed uint64, rows int) Options {
+	o := Awkward(seed, rows)
+	o.Longs, o.Batches, o.Moves, o.RowsPerTransaction, o.SavepointRollbacks = true, 0.2, 0.1, 10, 0.8
+	return o
+}
+
 // batch makes an insert or a delete of one row into a statement on up to limit rows.
 func (r *run) batch(tx *Transaction, t *Table, first Edit, limit int) []Edit {
 	edits, size := []Edit{first}, 1+r.IntN(min(limit, 40))

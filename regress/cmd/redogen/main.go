@@ -33,7 +33,7 @@ func run(args []string, stdout io.Writer) error {
 	out := flags.String("out", "", "the `folder` to write (required)")
 	rows := flags.Int("rows", 100_000, "committed row changes")
 	seed := flags.Uint64("seed", 1, "the same seed gives the same bytes")
-	preset := flags.String("preset", "benchmark", "benchmark or awkward; it sets whatever the flags leave open")
+	preset := flags.String("preset", "benchmark", "benchmark, awkward, or mixed for every form of row change; it sets whatever the flags leave open")
 	columns := flags.Int("columns", 0, "columns in each table")
 	tables := flags.Int("tables", 0, "selected tables with a key")
 	size := flags.Int("rows-per-transaction", 0, "row changes in a transaction")
@@ -58,8 +58,11 @@ func run(args []string, stdout io.Writer) error {
 	work, logs := model.Benchmark(*seed, *rows), redolog.Benchmark()
 	if *preset == "awkward" {
 		work, logs = model.Awkward(*seed, *rows), redolog.Awkward(*seed)
+	} else if *preset == "mixed" {
+		work, logs = model.Mixed(*seed, *rows), redolog.Awkward(*seed)
+		logs.Mixed = true
 	} else if *preset != "benchmark" {
-		return fmt.Errorf("the preset is benchmark or awkward, not %q", *preset)
+		return fmt.Errorf("the preset is benchmark, awkward or mixed, not %q", *preset)
 	}
 	work.Columns = cmp.Or(*columns, work.Columns)
 	work.Tables = cmp.Or(*tables, work.Tables)

@@ -144,6 +144,11 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 			t.Outcome = "rollback"
 		}
 		shown.What, t.EndSCN, t.EndRBA, t.EndTime = t.Outcome, record.SCN, new(record.RBA), record.clock.String()
+		if _, err := opcode.Unfinished(&t.shelf); err != nil && !e.RolledBack {
+			shown.Text = err.Error()
+			t.Undecoded++
+			d.totals.Undecoded++
+		}
 		delete(d.open, key)
 		ended = t
 	case opcode.Change:

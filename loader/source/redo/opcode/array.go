@@ -60,6 +60,9 @@ func (j *Joiner) array(f logfile.Format, undo, redo *logfile.Vector, at Place) (
 	if code == opArrayDelete {
 		op, h, sizes, data, next = change.Delete, &undone, undo.Field(5), undo.Field(6), 7
 	}
+	if undone.dependencies && len(undo.Field(next)) < supplementalSize {
+		next++
+	}
 	if logged := undo.Field(next); len(logged) >= supplementalSize && logged[1]&changeMoves != 0 {
 		return nil, fmt.Errorf("an array of rows that Oracle moves, opcode %s", code)
 	}

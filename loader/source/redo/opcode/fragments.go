@@ -51,9 +51,14 @@ func (r run) inOrder() bool {
 	if !r[0].continues || !r[len(r)-1].continued {
 		slices.Reverse(r)
 	}
-	if !r.linked() {
+	if !r.linked() || !r.fits() {
 		r.followLinks()
 	}
+	return r.fits()
+}
+
+// fits reports whether each fragment goes on in the one after it.
+func (r run) fits() bool {
 	for i, f := range r {
 		if i > 0 && !f.continued || i < len(r)-1 && !f.continues {
 			return false

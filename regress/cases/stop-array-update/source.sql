@@ -1,0 +1,7 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+INSERT INTO shop.part VALUES (1, 'before', 1);
+COMMIT;
+UPDATE /*+ ARRAY */ shop.part SET qty = 2;
+COMMIT;
+INSERT INTO shop.part VALUES (9, 'after', 1);
+COMMIT;
