@@ -33,6 +33,9 @@ func (d *draft) finish() {
 		d.finishFile()
 	}
 	d.finishParallel()
+	if d.Output.Kind == OutputQueue {
+		d.finishQueue()
+	}
 	d.finishLogin()
 	d.finishMapping()
 	d.require("input", "input~redo~PATH")

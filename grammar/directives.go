@@ -42,6 +42,7 @@ func language() []section {
 		{"Files", fileDirectives()},
 		{"The API target", apiDirectives()},
 		{"SQL", sqlDirectives()},
+		{"Queues", queueDirectives()},
 		{"Tables", tableDirectives()},
 		{"Maps", mapDirectives()},
 	}

@@ -38,7 +38,7 @@ func outputDirectives() []directive {
 			d.Output.Kind, d.Output.At = OutputSQL, l.place()
 			d.Output.SQL.Dialect, d.Output.SQL.Address = address.Dialect, address.Address
 		},
-	}, {
+	}, queueOutputDirective(mode), {
 		keywords: validation, fields: []field{anyText("USER"), secretText("PASSWORD")},
 		meaning: "The target's login: a database's user, HTTP Basic for the API target, and SASL for Kafka.",
 		set:     func(d *draft, l *line) { d.Output.Login = Login{arg[string](l, 0), arg[string](l, 1)} },

@@ -149,6 +149,7 @@ const (
 	InputRedo InputKind = iota
 	InputLogMiner
 	InputSavedRows
+	InputQueue
 )
 
 // SavedRows is an export of V$LOGMNR_CONTENTS.
@@ -173,6 +174,7 @@ type Input struct {
 	Kind         InputKind
 	Redo         Redo
 	Saved        SavedRows
+	Queue        Path
 	Oracle       Oracle
 	Dictionaries []Path
 	Objects      []Object

@@ -14,11 +14,12 @@ const (
 	OutputFile
 	OutputSQL
 	OutputAPI
+	OutputQueue
 )
 
 // String returns the keywords of the kind's output line.
 func (k OutputKind) String() string {
-	return [...]string{"", kafkaOutput, fileOutput, sqlOutput, apiOutput}[k]
+	return [...]string{"", kafkaOutput, fileOutput, sqlOutput, apiOutput, queueOutput}[k]
 }
 
 // Output is the target. Only the settings of its Kind are filled in.
@@ -31,6 +32,7 @@ type Output struct {
 	File     File
 	API      API
 	SQL      SQL
+	Queue    Queue
 }
 
 // Login is a user and a password, which must never be shown. The zero Login is none.
@@ -50,10 +52,11 @@ const (
 	Debezium
 	CSV
 	SQLText
+	Native
 )
 
 func (f Format) String() string {
-	return [...]string{"JSON", "XML", "Avro", "Debezium", "CSV", "SQL"}[f]
+	return [...]string{"JSON", "XML", "Avro", "Debezium", "CSV", "SQL", "Native"}[f]
 }
 
 // Messages says what the messages look like. Its zero value is JSON, one for each row.

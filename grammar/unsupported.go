@@ -9,8 +9,7 @@ func unsupported(what string) []string {
 	case "keyword":
 		return []string{
 			"Heartbeat", "Throttle", "Metrics", "Logging",
-			"input~xstream", "input~queue", "input~kafka", "downstream",
-			"output~queue", "queue",
+			"input~xstream", "input~kafka", "downstream",
 		}
 	case "format":
 		return []string{"Native"}

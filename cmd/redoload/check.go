@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 )
@@ -61,7 +62,7 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 		if err == nil {
 			mapper, err = mapping.New(s.Plan, tables, s.Target)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, errTablesUnknown) {
 			return nil, err
 		}
 	}
@@ -74,7 +75,7 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	if target, ok := s.Target.(change.Explainer); ok {
 		explanation = target.Explain(maps)
 	}
-	if mapper != nil && s.database == nil {
+	if mapper != nil && s.database == nil && s.Plan.Input.Kind != grammar.InputQueue {
 		explanation.Remarks = append(explanation.Remarks, mapper.LoggingRemarks()...)
 	}
 	explanation.Remarks = append(explanation.Remarks, laneRemarks(s.Plan, maps)...)

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/queue"
 	"github.com/redoload/redoload/loader/source/redo"
 	"github.com/redoload/redoload/loader/source/redo/dump"
 )
@@ -18,9 +20,10 @@ func (a *app) dumpCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "dump PATH...",
-		Short: "Print what redo logs hold",
+		Short: "Print what redo logs or a queue hold",
 		Long: "Print what archived redo logs hold, and check every block. A path is a file, a\n" +
-			"folder or a pattern. No dictionary is needed. Times are the database host's.",
+			"folder or a pattern. No dictionary is needed. Times are the database host's.\n" +
+			"A queue's folder, or segments of it, are listed and checked in the same way.",
 		Example: "  redoload dump /u01/archive\n  redoload dump --records --json arch1_15_1224959854.dbf",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -37,6 +40,9 @@ func (a *app) dumpCommand() *cobra.Command {
 	flags.BoolVar(&options.Checksums, "checksums", true, "false for a database with DB_BLOCK_CHECKSUM=OFF")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Summary = options.Summary || !options.Transactions && !options.Records
+		if slices.ContainsFunc(args, queue.Is) {
+			return a.dumpQueues(cmd.Context(), args, options.Summary, options.Transactions, options.Records, asJSON)
+		}
 		paths := make([]grammar.Path, len(args))
 		for i, arg := range args {
 			paths[i].Path = arg

@@ -65,7 +65,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		},
 	}
 	for _, cmd := range []*cobra.Command{
-		a.initCommand(), a.runCommand(), a.checkCommand(), a.positionCommand(),
+		a.initCommand(), a.runCommand(), a.checkCommand(), a.statusCommand(), a.positionCommand(),
 		a.dictionaryCommand(), a.scriptCommand(), a.resyncCommand(), a.discardsCommand(), a.dumpCommand(),
 	} {
 		run := cmd.RunE

@@ -29,6 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	var dry dryFlags
 	var follow bool
+	var until uint64
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Load what the source holds now, print a report, and exit",
@@ -39,8 +40,13 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	dry.addTo(cmd)
-	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database or redo logs")
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database, redo logs or a queue")
+	cmd.Flags().Uint64Var(&until, "until-scn", 0, "end with the commits at SCN `N`; for a queue")
+	cmd.MarkFlagsMutuallyExclusive("until-scn", "dry-run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("until-scn") && until == 0 {
+			return change.Errorf(change.Misconfigured, "--until-scn needs an SCN above 0")
+		}
 		if err := dry.check(cmd, follow, flags.asJSON); err != nil {
 			return err
 		} else if dry.on {
@@ -57,6 +63,9 @@ func (a *app) runCommand() *cobra.Command {
 			s.Plan.InputFailure, s.Plan.OutputFailure = s.Plan.InputFailure.Endless(), s.Plan.OutputFailure.Endless()
 		}
 		if err := a.takeLane(s); err != nil {
+			return err
+		}
+		if err := s.readQueue(until); err != nil {
 			return err
 		}
 		return a.run(cmd.Context(), s, flags)

@@ -15,11 +15,13 @@ import (
 	"github.com/redoload/redoload/loader/oracle/session"
 	"github.com/redoload/redoload/loader/source/logminer/live"
 	"github.com/redoload/redoload/loader/source/logminer/saved"
+	fromqueue "github.com/redoload/redoload/loader/source/queue"
 	"github.com/redoload/redoload/loader/source/redo"
 	"github.com/redoload/redoload/loader/source/snapshot"
 	"github.com/redoload/redoload/targets/api"
 	"github.com/redoload/redoload/targets/file"
 	"github.com/redoload/redoload/targets/kafka"
+	toqueue "github.com/redoload/redoload/targets/queue"
 	"github.com/redoload/redoload/targets/sqldb"
 )
 
@@ -67,6 +69,10 @@ func (a *app) withBoth(path string) (*setup, error) {
 func (s *setup) addSource() error {
 	if s.Plan.Input.Kind == grammar.InputLogMiner {
 		return s.useDatabase()
+	}
+	if s.Plan.Input.Kind == grammar.InputQueue {
+		s.useQueue()
+		return nil
 	}
 	return s.useFiles()
 }
@@ -149,6 +155,8 @@ func (s *setup) describeSource() []string {
 	switch input := s.Plan.Input; input.Kind {
 	case grammar.InputLogMiner:
 		return []string{"LogMiner at " + s.database.String()}
+	case grammar.InputQueue:
+		return []string{"the queue " + display(input.Queue.Path)}
 	case grammar.InputSavedRows:
 		return []string{"saved LogMiner rows in " + display(input.Saved.Path.Path)}
 	default:
@@ -168,6 +176,8 @@ func (a *app) newTarget(plan *grammar.Plan) (change.Target, error) {
 		return sqldb.New(plan)
 	case plan.Output.Kind == grammar.OutputAPI:
 		return api.New(plan, a.stderr)
+	case plan.Output.Kind == grammar.OutputQueue:
+		return toqueue.New(plan), nil
 	case writesStdout(plan):
 		return file.NewStream(plan, a.stdout), nil
 	default:
@@ -192,6 +202,8 @@ func (s *setup) describeTarget() (target, promise string) {
 		// Only an address that is a file's path is part of the name, and display leaves any other as it is.
 		name := strings.Replace(fmt.Sprint(s.Target), output.SQL.Address, display(output.SQL.Address), 1)
 		return strings.TrimPrefix(name, "the "), exactlyOnce
+	case output.Kind == grammar.OutputQueue:
+		return describeQueue(output), exactlyOnce
 	case writesStdout(plan):
 		return "standard output, " + file.Describe(output), "after a crash the last checkpoint may repeat, with the same ids"
 	default:
@@ -201,5 +213,5 @@ func (s *setup) describeTarget() (target, promise string) {
 
 // describeCursor says where in its logs the source is.
 func describeCursor(progress change.Progress) [][2]string {
-	return slices.Concat(redo.Describe(progress), live.Describe(progress), saved.Describe(progress), snapshot.Describe(progress))
+	return slices.Concat(redo.Describe(progress), live.Describe(progress), saved.Describe(progress), fromqueue.Describe(progress), snapshot.Describe(progress))
 }

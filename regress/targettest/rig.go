@@ -32,6 +32,9 @@ type Fixture struct {
 	Repeats bool
 	// WriteOnly says that the target cannot tell whether it holds data.
 	WriteOnly bool
+	// Later is set for a target that passes values on undecoded, and so must take a bad one.
+	// It returns the error of a later target that is given all committed rows.
+	Later func() error
 	// Fences says that Open itself shuts out an earlier target, without the state folder's lock.
 	Fences bool
 }

@@ -198,6 +198,10 @@ func rejected(r *rig) {
 	if err == nil {
 		err = target.Commit(r.t.Context(), r.position(2), nil)
 	}
+	if r.Later != nil {
+		r.must(err)
+		err = r.Later()
+	}
 	if change.KindOf(err) != change.Rejected {
 		r.t.Fatalf("got %v, want a rejected row", err)
 	}
@@ -206,7 +210,9 @@ func rejected(r *rig) {
 			r.t.Errorf("the error does not name %s: %v", fact, err)
 		}
 	}
-	r.must(target.Close())
+	if r.must(target.Close()); r.Later != nil {
+		return
+	}
 	_, stored := r.open()
 	r.wantStored(stored, 1, nil)
 	if !r.Repeats {

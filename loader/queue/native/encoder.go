@@ -54,6 +54,7 @@ type Encoder struct {
 	index              uint32
 	transactions, rows uint64
 	large              uint64
+	gone               []json.RawMessage
 	inside, ddl        bool
 
 	block, frame, piece []byte
@@ -76,6 +77,7 @@ func (e *Encoder) Resume(state State) {
 
 func (e *Encoder) reset() {
 	e.index, e.transactions, e.rows, e.large, e.inside, e.ddl, e.block = 0, 0, 0, 0, false, false, e.block[:0]
+	e.gone = nil
 }
 
 // Destinations names each map's table as readers will see it. The list is also how Prepare learns that a table is gone.
@@ -174,10 +176,13 @@ func (e *Encoder) Write(rows change.Rows) error {
 			row := &batch[i]
 			if row.Map != current {
 				var known bool
-				if place, known = e.places[row.Map]; !known {
+				if place, known = e.places[row.Map]; known {
+					current = row.Map
+				} else if row.Op == change.DDL {
+					current, place = nil, e.placeOfEarlier(row.Map)
+				} else {
 					return fmt.Errorf("the table for %s was not prepared", row.Map.Label())
 				}
-				current = row.Map
 			}
 			if err := e.row(row, place); err != nil {
 				return err
@@ -191,6 +196,13 @@ func (e *Encoder) Write(rows change.Rows) error {
 		return errors.New("the checkpoint ends within a transaction")
 	}
 	return e.flush()
+}
+
+// placeOfEarlier is for a DDL whose map is no longer listed, as that of a DROP TABLE is.
+func (e *Encoder) placeOfEarlier(m *change.Map) uint32 {
+	stored, _ := json.Marshal(define(m)) // only strings, numbers and bytes
+	e.gone = append(e.gone, stored)
+	return uint32(len(e.maps) + len(e.gone) - 1)
 }
 
 func (e *Encoder) flush() error {
@@ -292,7 +304,7 @@ func (e *Encoder) Mark(position change.Position) (State, error) {
 		Stream: s.Stream, Unit: s.Unit + 1, Previous: s.Check, Written: time.Now().UTC(), Writer: position.Loader, Tables: e.digest,
 		From: s.SCN, Before: s.Time, SCN: position.SCN, Delivered: position.Delivered,
 		LastCommit: position.LastCommit, LastCommitTime: position.LastCommitTime,
-		Source: position.Source, Loads: loads, Transactions: e.transactions, Rows: e.rows, DDL: e.ddl, Opening: e.Due(), Moved: s.Moved,
+		Gone: e.gone, Source: position.Source, Loads: loads, Transactions: e.transactions, Rows: e.rows, DDL: e.ddl, Opening: e.Due(), Moved: s.Moved,
 	}
 	if s.Unit == 0 && e.rows == 0 {
 		mark.From = mark.SCN

@@ -18,6 +18,8 @@ type Mark struct {
 	Writer   string    `json:"writer"`
 	// Tables is the digest of the definitions that the rows follow.
 	Tables string `json:"tables"`
+	// Gone defines the tables that the unit drops. Its rows count them after the others.
+	Gone []json.RawMessage `json:"gone,omitempty"`
 
 	// From and Before are the SCN and LastCommitTime of the mark before. The others are as in change.Progress.
 	From           uint64          `json:"from"`

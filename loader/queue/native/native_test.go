@@ -171,10 +171,10 @@ func TestDDLHasItsOwnCheckpoint(t *testing.T) {
 	w.commit(w.transaction(insert(wider, "a4", "x"), insert(b, "b4")))
 	w.commit(w.transaction(change.Row{Op: change.DDL, Map: b, Moves: true}))
 	w.follow(b)
-	w.commit()
+	w.commit(w.transaction(change.Row{Op: change.DDL, Map: wider}))
 	w.commit(w.transaction(insert(b, "b5")))
 	for _, restarts := range []bool{false, true} {
-		newConsumer(t, &w.tape, "*").want(9, restarts, "a1 b1. b2. b3 a2. a3. | [A2 B1] ddl. | a4 b4. | [A2 B1] ddl. | [B1] | b5.")
+		newConsumer(t, &w.tape, "*").want(9, restarts, "a1 b1. b2. b3 a2. a3. | [A2 B1] ddl. | a4 b4. | [A2 B1] ddl. | [B1] ddl. | b5.")
 		newConsumer(t, &w.tape, "B").want(9, restarts, "b1. b2. b3. | b4. | [B1] ddl. | b5.")
 	}
 	if err := w.Write(w.transaction(insert(a, "old"))); err == nil {

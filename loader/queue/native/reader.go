@@ -137,6 +137,13 @@ func (r *reader) end(u *unit, mark []byte) (*unit, error) {
 	case r.check != 0 && u.mark.Previous != r.check:
 		return nil, r.rewritten()
 	}
+	for _, stored := range u.mark.Gone {
+		table, err := parseTable(stored)
+		if err != nil {
+			return nil, err
+		}
+		u.gone = append(u.gone, table)
+	}
 	u.check, u.place = checksum(mark), r.feed.Place()
 	r.stream, r.last, r.check, r.partial = u.mark.Stream, u.mark.Unit, u.check, nil
 	return u, nil
@@ -175,7 +182,7 @@ func Walk(ctx context.Context, feed Feed, dir string, memory int64, visit func(M
 		}
 		var rows change.Rows
 		if len(u.blocks) > 0 {
-			rows = pieces{{unit: u, tables: known.tables, to: spot{block: len(u.blocks)}}}
+			rows = pieces{{unit: u, tables: u.with(known.tables), to: spot{block: len(u.blocks)}}}
 		}
 		if err = r.explain(known.fits(u)); err == nil {
 			err = r.explain(visit(u.mark, known.tables, rows))

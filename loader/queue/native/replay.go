@@ -87,6 +87,11 @@ func (r *Replay) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for i, table := range u.gone {
+		if u.gone[i] = nil; r.known.find(table) >= 0 {
+			u.gone[i] = r.tables[r.known.find(table)]
+		}
+	}
 	known := r.known
 	if r.pending = (&pending{unit: u}); u.defined != nil {
 		known = u.defined
@@ -200,7 +205,7 @@ func (r *Replay) takeAlone(b *building) error {
 	earlier, before := r.known, r.selected()
 	r.adopt(next)
 	for _, i := range altered { // a DDL gives a new version, even of the same shape
-		if r.tables[i] != nil {
+		if i < len(r.tables) && r.tables[i] != nil {
 			r.tables[i] = new(*r.tables[i])
 		}
 	}
@@ -257,7 +262,7 @@ func (r *Replay) objection(mark *Mark, earlier *catalog) string {
 // take moves transactions of the pending unit into the checkpoint, until either ends.
 func (r *Replay) take(b *building) error {
 	p, t := r.pending, &r.transaction
-	taken, count := piece{unit: p.unit, tables: r.tables, from: p.at}, b.Transactions
+	taken, count := piece{unit: p.unit, tables: p.with(r.tables), from: p.at}, b.Transactions
 	var err error
 	for ; !p.ended() && b.Transactions < b.limit; p.pass(t) {
 		if err = p.peek(t, r.tables); err != nil {

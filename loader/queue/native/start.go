@@ -133,7 +133,7 @@ func (r *Replay) begin(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		p, earlier := r.pending, r.known
+		p, known, tables, names := r.pending, r.known, r.tables, r.names
 		if first {
 			if err := r.enter(p, wish); err != nil {
 				return err
@@ -150,7 +150,9 @@ func (r *Replay) begin(ctx context.Context) error {
 				continue
 			}
 			if !first && p.passed == 0 {
-				r.adopt(earlier) // so that a DDL here finds the table as it was
+				r.known, r.tables, r.names = known, tables, names // so that a DDL here finds the table as it was
+			} else {
+				clear(p.gone)
 			}
 			return r.checkSelection()
 		}

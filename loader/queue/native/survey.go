@@ -29,6 +29,7 @@ type transaction struct {
 
 // peek looks through the next transaction. A table that is not selected is nil.
 func (p *pending) peek(t *transaction, tables []*change.Table) (err error) {
+	tables = p.with(tables)
 	t.end, t.selected, t.altered = p.at, false, t.altered[:0]
 	var h head
 	for first := true; ; first = false {

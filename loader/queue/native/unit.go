@@ -87,12 +87,22 @@ type unit struct {
 	place json.RawMessage
 	// defined is nil unless the unit has definitions.
 	defined *catalog
+	// gone are the tables that it drops. A replay puts its own version in the place of each, or nil.
+	gone []*change.Table
 
 	blocks      []block
 	rows, large spill
 	// memory is what counts against the budget, and size all bytes.
 	memory, size int64
 	users        atomic.Int32
+}
+
+// with returns the tables that the rows name, given those of the catalog.
+func (u *unit) with(tables []*change.Table) []*change.Table {
+	if len(u.gone) == 0 {
+		return tables
+	}
+	return slices.Concat(tables, u.gone)
 }
 
 // add takes over the buffer.

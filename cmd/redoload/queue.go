@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/queue"
+	fromqueue "github.com/redoload/redoload/loader/source/queue"
+	"github.com/redoload/redoload/loader/source/queue/dump"
+)
+
+// errTablesUnknown says that a plan must be shown without its tables.
+var errTablesUnknown = errors.New("the queue has not been begun")
+
+func (s *setup) useQueue() {
+	dir, selection := s.Plan.Input.Queue.Path, s.Plan.Selection
+	s.Source = fromqueue.New(s.Plan)
+	s.excludable = func(ctx context.Context) ([]*change.Table, error) { return fromqueue.Tables(ctx, dir) }
+	s.tables = func() ([]*change.Table, error) {
+		all, err := fromqueue.Tables(context.Background(), dir)
+		if all == nil && err == nil {
+			return nil, errTablesUnknown
+		}
+		return slices.DeleteFunc(all, func(t *change.Table) bool { return !selection.Selects(t.Owner, t.Name) }), err
+	}
+}
+
+// readQueue makes a run one of its queue's readers. until is 0 for a run that reads all there is.
+func (s *setup) readQueue(until uint64) error {
+	source, ok := s.Source.(*fromqueue.Source)
+	if s.Plan.Input.Kind != grammar.InputQueue && until != 0 {
+		return change.Errorf(change.Misconfigured, "--until-scn needs a queue, and the source in %s is %s", s.Plan.File, s.Plan.Input.Kind).
+			WithCure("capture into a queue with output~queue, and bound the loader that reads it")
+	} else if ok { // any lane but the first goes as far as that one, which also acknowledges for all
+		source.Serve(fromqueue.Run{Reader: s.Plan.Name, Follow: s.Follow, Until: until})
+		s.Follow = s.Follow && until == 0 // the source then does the waiting, and says when it is over
+	}
+	return nil
+}
+
+func describeQueue(output grammar.Output) string {
+	q := output.Queue
+	text := fmt.Sprintf("queue %s, %s, in segments of %s", display(q.Dir), output.Messages.Format, humanize.IBytes(uint64(q.RotateSize)))
+	if q.RotateAge > 0 {
+		text += " or " + q.RotateAge.String()
+	}
+	if len(q.Readers) > 0 {
+		text += "; kept for " + strings.Join(q.Readers, ", ")
+	}
+	if q.Retain > 0 {
+		text += "; kept at least " + q.Retain.String()
+	}
+	if q.Limit > 0 {
+		text += "; the writer waits at " + humanize.IBytes(uint64(q.Limit))
+	}
+	return text
+}
+
+func (a *app) dumpQueues(ctx context.Context, paths []string, summary, transactions, records, asJSON bool) error {
+	if i := slices.IndexFunc(paths, func(path string) bool { return !queue.Is(path) }); i >= 0 {
+		return change.Errorf(change.Misconfigured, "%s is no queue, and another path is", paths[i]).WithCure("dump redo logs and queues apart")
+	}
+	out := bufio.NewWriter(a.stdout)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	options := dump.Options{Summary: summary, Transactions: transactions, Records: records}
+	var faults []error
+	for _, path := range paths {
+		faults = append(faults, dump.Queue(ctx, path, options, func(item fmt.Stringer) error {
+			if asJSON {
+				return encoder.Encode(item)
+			}
+			_, err := fmt.Fprintln(out, item)
+			return err
+		}))
+	}
+	return errors.Join(append(faults, out.Flush())...)
+}
