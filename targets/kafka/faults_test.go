@@ -131,13 +131,14 @@ func TestFullQueue(t *testing.T) {
 		r.set("queue.buffering.max.messages", "20")
 		target := r.open()
 		names := slices.Repeat([]string{"nut"}, 300)
+		must(t, r.commit(target, 2, r.inserts(names...))) // a partition's first message goes alone
 		rows, release := r.inserts(names...), r.hold(kmsg.Produce)
 		target.client.patience = shortly
 		wantError(t, target.Write(t.Context(), rows), change.Passing, partTopic)
 		release()
-		r.wantAbort(target, 1)
-		must(t, r.commit(target, 2, rows))
-		if model == grammar.Flush {
+		r.wantAbort(target, 2)
+		must(t, r.commit(target, 3, rows))
+		if names = slices.Repeat(names, 2); model == grammar.Flush {
 			names = append(names, names[:20]...)
 		}
 		r.wantNames(names...)
