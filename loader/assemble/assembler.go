@@ -18,6 +18,7 @@ type Assembler struct {
 	openBytes int64
 	heldBytes atomic.Int64
 	buffers   sync.Pool
+	scanners  sync.Pool
 	spill     spiller
 
 	bySlot         map[uint64]*Transaction

@@ -27,6 +27,7 @@ type Batch struct {
 	files   []io.Closer
 	memory  int64
 	size    int64
+	cuts    []cut
 }
 
 type committed struct {
@@ -58,6 +59,7 @@ func (b *Batch) add(t *Transaction, commit change.Commit) {
 	}
 	b.tail = append(b.tail, t.tail...)
 	b.size += int64(len(t.tail))
+	b.cutIfDue()
 }
 
 func (b *Batch) own(buffer []byte) {
@@ -90,16 +92,30 @@ func (b *Batch) Release() {
 
 // Scan implements change.Rows.
 func (b *Batch) Scan(visit func([]change.Row) error) error {
-	s := scanner{
-		tables: b.tables, commits: b.commits, visit: visit,
-		rows: make([]change.Row, 0, scanRows), values: make([]change.Value, 0, scanValues),
+	return span{b, b.chunks, b.commits}.Scan(visit)
+}
+
+// span is some of a batch's transactions, and the chunks that hold just those.
+type span struct {
+	batch   *Batch
+	chunks  []chunk
+	commits []committed
+}
+
+func (of span) Scan(visit func([]change.Row) error) error {
+	pool := &of.batch.from.scanners
+	s, _ := pool.Get().(*scanner)
+	if s == nil {
+		s = &scanner{rows: make([]change.Row, 0, scanRows), values: make([]change.Value, 0, scanValues)}
 	}
+	defer pool.Put(s)
+	*s = scanner{tables: of.batch.tables, commits: of.commits, visit: visit, rows: s.rows[:0], values: s.values[:0]}
 	var spilled []byte
-	for i := range b.chunks {
-		data := b.chunks[i].data
-		if b.chunks[i].file != nil {
+	for i := range of.chunks {
+		data := of.chunks[i].data
+		if of.chunks[i].file != nil {
 			var err error
-			if spilled, err = b.chunks[i].read(spilled); err != nil {
+			if spilled, err = of.chunks[i].read(spilled); err != nil {
 				return err
 			}
 			data = spilled
@@ -125,9 +141,9 @@ func (s *scanner) chunk(data []byte) error {
 	for at := 0; at < len(data); {
 		s.rows = s.rows[:len(s.rows)+1]
 		row, commit := &s.rows[len(s.rows)-1], &s.commits[0]
+		*row = change.Row{Commit: &commit.Commit}
 		unpackHeader(data[at:], row, s.tables)
 		at += headerSize + noteSize(noteOf(data[at:]))
-		row.Map, row.Commit, row.Before, row.After = nil, &commit.Commit, nil, nil
 		if row.Op.HasBefore() {
 			row.Before = s.image(len(row.Table.Columns))
 			at = unpackImage(data, at, row.Before, nil, commit.handles)

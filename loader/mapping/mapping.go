@@ -45,7 +45,9 @@ type Mapper struct {
 	staged bool
 	// reshapes says that some rows are more than given their map.
 	reshapes bool
-	batch    batch
+	// own scans whole checkpoints, and workers scan their parts.
+	own     worker
+	workers workers
 }
 
 // Line is one map, through all versions of its table.
@@ -91,6 +93,7 @@ func Open(plan *grammar.Plan, opened change.Opened, stored map[string]json.RawMe
 // Follow takes the selected tables as DDL has left them, and returns the maps that are new.
 func (m *Mapper) Follow(tables []*change.Table) (fresh []*change.Map, err error) {
 	defer m.Warn()
+	m.workers.idle = nil // their routes are about to be out of date
 	routes, problems := m.compileAll(tables)
 	if problems = append(problems, m.checkDeferred(routes)...); len(problems) > 0 {
 		return nil, inOrder(problems)

@@ -20,6 +20,8 @@ type Counts struct {
 	Ops [change.Ops]uint64
 	// Filtered counts the source's changes of which it gets nothing.
 	Filtered uint64
+
+	used bool
 }
 
 // Rows is a checkpoint's rows after mapping. It implements change.Rows.
@@ -27,15 +29,15 @@ type Rows struct {
 	mapper *Mapper
 	source change.Rows
 	// loaded is the same for every Scan.
-	loaded   time.Time
-	reshapes bool
+	loaded           time.Time
+	reshapes, staged bool
 	// Counts has those of each of the Mapper's Lines, once a Scan has seen all rows.
 	Counts []Counts
 }
 
 // Apply returns the rows as the target gets them. They are mapped as they are scanned.
 func (m *Mapper) Apply(rows change.Rows) *Rows {
-	return &Rows{mapper: m, source: rows, loaded: time.Now(), reshapes: m.reshapes || m.staged}
+	return &Rows{mapper: m, source: rows, loaded: time.Now(), reshapes: m.reshapes || m.staged, staged: m.staged}
 }
 
 // Any reports whether the target gets a row at all.
@@ -58,18 +60,20 @@ func (r *Rows) Scan(visit func([]change.Row) error) error { return r.scan(batchR
 func (r *Rows) ScanEarly(visit func([]change.Row) error) error { return r.scan(0, visit) }
 
 func (r *Rows) scan(size int, visit func([]change.Row) error) error {
-	s := scan{mapper: r.mapper, batch: &r.mapper.batch, size: size, visit: visit, counts: make([]Counts, len(r.mapper.Lines))}
-	s.facts.loaded, s.rows = r.loaded, s.rows[:0]
-	s.reset()
-	step := s.label
-	if r.reshapes {
-		step = s.reshape
-	}
-	err := r.source.Scan(step)
+	err := r.scanWith(&r.mapper.own, r.source, size, visit)
 	if err == nil {
-		r.Counts = s.counts
+		r.Counts = make([]Counts, len(r.mapper.Lines))
+		r.mapper.own.addTo(r.Counts)
 	}
 	return err
+}
+
+func (r *Rows) scanWith(w *worker, source change.Rows, size int, visit func([]change.Row) error) error {
+	s := scan{mapper: r.mapper, worker: w, size: size, visit: visit, facts: facts{loaded: r.loaded}}
+	if w.begin(len(r.mapper.Lines)); r.reshapes {
+		return source.Scan(s.reshape)
+	}
+	return source.Scan(s.label)
 }
 
 // batch is the mapped rows that the target is yet to see.
@@ -78,13 +82,12 @@ type batch struct {
 	store
 }
 
-// scan is one pass over a checkpoint.
+// scan is one pass over a checkpoint, or a part of one.
 type scan struct {
 	mapper *Mapper
-	*batch
+	*worker
 	size    int
 	visit   func([]change.Row) error
-	counts  []Counts
 	ordinal uint64
 	facts   facts
 	// routes are those of table.
@@ -93,7 +96,7 @@ type scan struct {
 }
 
 func (s *scan) use(table *change.Table) error {
-	if s.table, s.routes = table, s.mapper.routes[table]; s.routes == nil {
+	if s.table, s.routes = table, s.routesOf(s.mapper, table); s.routes == nil {
 		return fmt.Errorf("the source gave a row of %s, which it did not list as selected", table.FullName())
 	}
 	return nil
@@ -123,7 +126,7 @@ func (s *scan) label(rows []change.Row) error {
 func (s *scan) count(row *change.Row, r *route) {
 	s.ordinal++
 	row.Ordinal = s.ordinal
-	s.counts[r.line].Ops[row.Op]++
+	s.countsOf(r).Ops[row.Op]++
 }
 
 // reshape leaves the source's rows as they are, since they may be scanned again.
@@ -174,7 +177,7 @@ func (s *scan) reshape(rows []change.Row) error {
 func (s *scan) pass(r *route, out, row *change.Row) (bool, error) {
 	passes, err := r.pass(out, row, &s.store, &s.facts)
 	if !passes && err == nil && !row.Own {
-		s.counts[r.line].Filtered++
+		s.countsOf(r).Filtered++
 	}
 	return passes, err
 }

@@ -46,6 +46,7 @@ type batcher struct {
 	receipts map[string]bool
 
 	document format.Text
+	ahead    format.Ahead
 	buffer   format.Buffer
 	current  batch
 }
@@ -56,7 +57,8 @@ func (b *batcher) send(ctx context.Context, to receiver, rows change.Rows) (err 
 	}
 	b.current = batch{}
 	b.buffer = format.Buffer{Bytes: b.buffer.Bytes[:0], Drain: func(*format.Buffer) error { return b.drain(to) }}
-	err = format.Scan(rows, func(m *format.Message) error {
+	b.ahead.EncoderOf = func(*change.Map) format.Encoder { return b.document.Encoder() }
+	err = b.ahead.Scan(rows, func(m *format.Message) error {
 		if err := b.add(m); err != nil {
 			return err
 		}

@@ -33,6 +33,7 @@ type Target struct {
 	// ledger includes what was written since the last Commit.
 	ledger
 	packer packer
+	ahead  format.Ahead
 	// end is the document's tail as the files hold it.
 	end []byte
 

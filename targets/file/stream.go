@@ -22,6 +22,7 @@ type Stream struct {
 	out      io.Writer
 	maps     roster
 	document format.Document
+	ahead    format.Ahead
 	buffer   format.Buffer
 	// head is what the output began with, once it has begun. torn says that it may end within a message.
 	head        []byte
@@ -79,7 +80,8 @@ func (s *Stream) Write(_ context.Context, rows change.Rows) error {
 		s.head, s.begun = s.document.Head(), true
 		s.buffer.Bytes = append(s.buffer.Bytes, s.head...)
 	}
-	err := format.Scan(rows, func(m *format.Message) error {
+	s.ahead.EncoderOf = func(*change.Map) format.Encoder { return s.document.Encoder() }
+	err := s.ahead.Scan(rows, func(m *format.Message) error {
 		err := s.document.Add(&s.buffer, m)
 		if err == nil && m.Last {
 			err = s.document.End(&s.buffer)

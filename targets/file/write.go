@@ -22,18 +22,31 @@ const (
 // Write implements change.Writer.
 func (t *Target) Write(_ context.Context, rows change.Rows) error {
 	t.dirty = true
-	if err := format.Scan(rows, t.add); err != nil {
+	t.ahead.EncoderOf = t.encoderOf
+	if err := t.ahead.Scan(rows, t.add); err != nil {
 		return err
 	}
 	return t.endTransaction()
 }
 
+func (t *Target) outputOf(m *change.Map) *output {
+	if t.only != nil {
+		return t.only
+	}
+	return t.routes[m]
+}
+
+func (t *Target) encoderOf(m *change.Map) format.Encoder {
+	if o := t.outputOf(m); o != nil {
+		return o.document.Encoder()
+	}
+	return nil
+}
+
 func (t *Target) add(m *format.Message) error {
-	o := t.only
+	o := t.outputOf(m.Row.Map)
 	if o == nil {
-		if o = t.routes[m.Row.Map]; o == nil {
-			return fmt.Errorf("no file was prepared for %s", m.Row.Map.Label())
-		}
+		return fmt.Errorf("no file was prepared for %s", m.Row.Map.Label())
 	}
 	if !o.joined {
 		if err := t.ready(o, m.Row.Commit.Time); err != nil {

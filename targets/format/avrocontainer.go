@@ -26,7 +26,7 @@ type Holder interface {
 
 // avroContainer is an object container file. A block starts with its size, so it is held back until it ends.
 type avroContainer struct {
-	encoder *avroEncoder
+	encoder *twinned
 	// bundler is nil where each row is a message.
 	bundler    *Bundler
 	head, sync []byte
@@ -42,12 +42,12 @@ func newContainer(spec Spec) (Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &avroContainer{encoder: e}
+	c := &avroContainer{encoder: &twinned{own: e, spec: spec}}
 	c.block.Drain = c.spillIfFull
 	var schema any = avroUnion(e.tables)
 	if spec.PerTransaction {
 		schema = avroTransactionRecord(spec.Messages, avroUnion(e.tables))
-		c.bundler = syntax{encoder: e, bundle: e}.bundler(spec)
+		c.bundler = syntax{encoder: c.encoder, bundle: e}.bundler(spec)
 	} else if !e.inUnion() {
 		schema = e.tables[0].value
 	}
@@ -63,6 +63,8 @@ func newContainer(spec Spec) (Document, error) {
 
 func (c *avroContainer) Head() []byte { return c.head }
 func (c *avroContainer) Tail() []byte { return nil }
+
+func (c *avroContainer) Encoder() Encoder { return c.encoder }
 
 func (c *avroContainer) Add(out *Buffer, m *Message) (err error) {
 	if c.bundler == nil {

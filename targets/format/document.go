@@ -14,6 +14,8 @@ type Document interface {
 	// Flush adds what has been held back. It is called between transactions.
 	Flush(out *Buffer) error
 	Tail() []byte
+	// Encoder is the one that Add uses.
+	Encoder() Encoder
 }
 
 // NewDocument returns a Document. It does no I/O.
@@ -54,6 +56,8 @@ type lines struct {
 
 func (l *lines) Head() []byte { return []byte(l.head) }
 func (l *lines) Tail() []byte { return []byte(l.tail) }
+
+func (l *lines) Encoder() Encoder { return l.encoder }
 
 func (l *lines) Add(out *Buffer, m *Message) error {
 	if l.bundler != nil {

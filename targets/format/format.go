@@ -14,6 +14,9 @@ type Message struct {
 	// Seq counts the messages of a transaction from 1, and Last marks the last one.
 	Seq  uint64
 	Last bool
+
+	// encoded is set where Ahead has done the encoder's work.
+	encoded *encoded
 }
 
 // Encoder writes messages in one format. It is not safe for concurrent use. A

@@ -34,6 +34,12 @@ type syntax struct {
 
 // syntaxOf does no I/O. Maps that the format cannot hold are Misconfigured.
 func syntaxOf(spec Spec) (syntax, error) {
+	s, err := plainSyntax(spec)
+	s.encoder = &twinned{own: s.encoder, spec: spec}
+	return s, err
+}
+
+func plainSyntax(spec Spec) (syntax, error) {
 	switch spec.Format {
 	case grammar.XML:
 		return xmlSyntax(spec)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
@@ -31,6 +32,7 @@ type sender struct {
 	config   grammar.Kafka
 	messages grammar.Messages
 	keyed    *format.Keyed
+	ahead    *format.Ahead
 	name     func(*change.Map) string
 	topics   map[string]*topic
 	ledger   ledger
@@ -51,7 +53,7 @@ type sender struct {
 
 func newSender(plan *grammar.Plan, name func(*change.Map) string) sender {
 	return sender{
-		config: plan.Output.Kafka, messages: plan.Output.Messages, keyed: format.NewKeyed(plan.State), name: name,
+		config: plan.Output.Kafka, messages: plan.Output.Messages, keyed: format.NewKeyed(plan.State), name: name, ahead: &format.Ahead{},
 		topics: map[string]*topic{}, routes: map[*change.Map]*route{}, places: map[string]*place{},
 		bundles: bundles{dir: plan.State, memory: bundleMemory},
 	}
@@ -98,6 +100,25 @@ func (s *sender) scan(rows change.Rows, visit func(*format.Message) error) error
 	return s.keyed.Scan(rows, visit)
 }
 
+// scanAhead is scan, with records encoded on the other cores. A transaction's message may
+// outgrow its limit with any change, and only that change's values can then name it.
+func (s *sender) scanAhead(rows change.Rows, visit func(*format.Message) error) error {
+	if s.messages.PerTransaction {
+		return s.scan(rows, visit)
+	}
+	s.ahead.Keyed, s.ahead.Largest = s.keyed, math.MaxInt
+	for _, t := range s.topics {
+		s.ahead.Largest = min(s.ahead.Largest, max(1, t.limit-framing))
+	}
+	s.ahead.EncoderOf = func(m *change.Map) format.Encoder {
+		if t := s.topics[s.name(m)]; t != nil {
+			return t.encoder
+		}
+		return nil
+	}
+	return s.ahead.Scan(rows, visit)
+}
+
 // outlet is where one pass over the rows sends them.
 type outlet struct {
 	client *client
@@ -127,7 +148,7 @@ func (s *sender) rejectLarge(m *format.Message) error {
 func (s *sender) send(ctx context.Context, out outlet, rows change.Rows) error {
 	s.limitValue()
 	halfway := false
-	return s.scan(rows, func(m *format.Message) (err error) {
+	return s.scanAhead(rows, func(m *format.Message) (err error) {
 		if s.count++; s.count%4096 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}

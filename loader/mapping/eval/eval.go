@@ -52,6 +52,13 @@ type Program struct {
 	row         row
 	test        testFunc
 	bytes       bytesFunc
+	again       func() (*Program, error)
+}
+
+// Copy returns a Program that may be used beside p.
+func (p *Program) Copy() *Program {
+	twin, _ := p.again() // it has compiled once, from the same tree and columns
+	return twin
 }
 
 // row is the images that an evaluation reads.
@@ -65,7 +72,7 @@ type row struct {
 func Condition(n *expression.Node, s Scope) (*Program, error) {
 	c := compiler{Scope: s}
 	t := c.boolean(c.compile(n))
-	return c.program(n, &Program{Result: t.column(), test: t.test(), bytes: t.bytes})
+	return c.program(n, &Program{Result: t.column(), test: t.test(), bytes: t.bytes}, Condition)
 }
 
 // Value compiles a computed column or a mask. Its error is an *expression.Error.
@@ -77,16 +84,23 @@ func Value(n *expression.Node, s Scope) (*Program, error) {
 		p.Result, p.bytes = *t.source.column, t.source.stored()
 		p.Result.Name, p.Result.NotNull = "", p.Result.NotNull && !n.Old
 	}
-	return c.program(n, p)
+	return c.program(n, p, Value)
 }
 
-func (c *compiler) program(n *expression.Node, p *Program) (*Program, error) {
+func (c *compiler) program(n *expression.Node, p *Program, compile func(*expression.Node, Scope) (*Program, error)) (*Program, error) {
 	if c.mistake != nil {
 		return nil, c.mistake
 	}
 	slices.Sort(c.inputs)
 	p.Inputs = slices.Compact(c.inputs)
-	p.fingerprint = n.Renamed(func(name string) string { return c.Columns[c.find(name)].Name })
+	found := map[string]int{}
+	p.fingerprint = n.Renamed(func(name string) string {
+		found[name] = c.find(name)
+		return c.Columns[found[name]].Name
+	})
+	// The caller's Find may do more than find, and may not answer the same later.
+	settled := Scope{Columns: c.Columns, MaskKey: c.MaskKey, Find: func(name string) int { return found[name] }}
+	p.again = func() (*Program, error) { return compile(n, settled) }
 	if n.Calls("MASK_HASH") {
 		// No value's text is invalid UTF-8, so this is no value's hash.
 		mac := hmac.New(sha256.New, c.MaskKey)

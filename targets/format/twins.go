@@ -1,0 +1,51 @@
+package format
+
+import (
+	"errors"
+
+	"github.com/redoload/redoload/loader/change"
+)
+
+// encoded is what a worker has made of a message with this op.
+type encoded struct {
+	op         change.Op
+	key, value []byte
+}
+
+// twinned is the Encoder that targets get. It passes on what a worker has encoded, and keeps each worker's own encoder.
+type twinned struct {
+	own   Encoder
+	spec  Spec
+	twins [mostWorkers]Encoder
+}
+
+func (t *twinned) Key(dst []byte, m *Message) ([]byte, error) {
+	if e := m.encoded; e != nil && e.op == m.Op {
+		return append(dst, e.key...), nil
+	}
+	return t.own.Key(dst, m)
+}
+
+func (t *twinned) Encode(out *Buffer, m *Message) error {
+	if e := m.encoded; e != nil && e.op == m.Op {
+		out.Bytes = append(out.Bytes, e.value...)
+		return nil
+	}
+	return t.own.Encode(out, m)
+}
+
+// twinOf returns a worker's encoder of the same Spec. Only that worker may call it.
+func twinOf(encoder Encoder, worker int) (Encoder, error) {
+	t, ok := encoder.(*twinned)
+	if !ok {
+		return nil, errors.New("the map has no encoder that a worker can copy")
+	}
+	if t.twins[worker] == nil {
+		s, err := plainSyntax(t.spec)
+		if err != nil {
+			return nil, err
+		}
+		t.twins[worker] = s.encoder
+	}
+	return t.twins[worker], nil
+}
