@@ -90,21 +90,25 @@ func charset(id change.Charset) (string, encoding.Encoding) {
 		return "CL8KOI8R", charmap.KOI8R
 	case 560:
 		return "AR8MSWIN1256", charmap.Windows1256
-	case 830:
+	case japaneseEUC:
 		return "JA16EUC", japanese.EUCJP
-	case 832:
+	case japaneseSJIS:
 		return "JA16SJIS", japanese.ShiftJIS
+	case 837:
+		return "JA16EUCTILDE", japanese.EUCJP
+	case 838:
+		return "JA16SJISTILDE", japanese.ShiftJIS
 	case 840:
 		return "KO16KSC5601", korean.EUCKR
 	case 846:
 		return "KO16MSWIN949", korean.EUCKR
-	case 852:
+	case gbk:
 		return "ZHS16GBK", simplifiedchinese.GBK
 	case gb18030:
 		return "ZHS32GB18030", simplifiedchinese.GB18030
-	case 865:
+	case big5:
 		return "ZHT16BIG5", traditionalchinese.Big5
-	case 867:
+	case windows950:
 		return "ZHT16MSWIN950", traditionalchinese.Big5
 	}
 	return "", nil

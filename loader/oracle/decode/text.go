@@ -35,8 +35,10 @@ func AppendText(dst []byte, id change.Charset, data []byte) ([]byte, error) {
 	case set != nil:
 		if table, single := set.(*charmap.Charmap); single {
 			out, ok = appendSingleByte(dst, table, isISO8859(id), data)
-		} else {
-			out, ok = appendMultiByte(dst, set, id == gb18030, data)
+		} else if out, ok = appendMultiByte(dst, set, id == gb18030, data); ok && hasUserDefined(id, data) {
+			return dst, fmt.Errorf("text with a user-defined character of the character set %s", name)
+		} else if ok {
+			mend(id, out[len(dst):], data)
 		}
 	}
 	if !ok {

@@ -25,6 +25,9 @@ func texts() []textCase {
 		{"CL8MSWIN1251", "c4e0", "Да"}, {"CL8KOI8R", "e4c1", "Да"}, {"TH8TISASCII", "a1", "ก"},
 		{"JA16SJIS", "93fa 967b 5c", `日本\`}, {"JA16SJIS", "93", refused}, {"JA16EUC", "c6fc cbdc", "日本"},
 		{"KO16MSWIN949", "c7d1", "한"}, {"ZHS16GBK", "d6d0", "中"}, {"ZHS16GBK", "d620", refused}, {"ZHT16BIG5", "a4a4", "中"},
+		{"JA16SJIS", "93fa 8160 b1", "日\u301cｱ"}, {"JA16SJISTILDE", "8160", "\uff5e"},
+		{"JA16EUC", "61 8eb1 8fa2b7 a1c1", "aｱ\uff5e\u301c"}, {"JA16EUCTILDE", "a1c1", "\uff5e"},
+		{"ZHT16MSWIN950", "a4a4 fa40", refused}, {"ZHT16BIG5", "c6a1", refused}, {"ZHS16GBK", "a3a0", refused},
 		{"ZHS32GB18030", "9439fc36 8431a437", "😀\ufffd"}, {"ZHS32GB18030", "8431a437 ff", refused},
 	}
 }

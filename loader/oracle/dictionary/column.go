@@ -89,9 +89,9 @@ func widestCharacter(id change.Charset) int {
 	switch name, _ := decode.CharsetName(id); name {
 	case "AL32UTF8", "ZHS32GB18030":
 		return 4
-	case "UTF8", "JA16EUC":
+	case "UTF8", "JA16EUC", "JA16EUCTILDE":
 		return 3
-	case "AL16UTF16", "JA16SJIS", "KO16KSC5601", "KO16MSWIN949", "ZHS16GBK", "ZHT16BIG5", "ZHT16MSWIN950":
+	case "AL16UTF16", "JA16SJIS", "JA16SJISTILDE", "KO16KSC5601", "KO16MSWIN949", "ZHS16GBK", "ZHT16BIG5", "ZHT16MSWIN950":
 		return 2
 	}
 	return 1
