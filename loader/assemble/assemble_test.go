@@ -76,8 +76,20 @@ func TestAgainstPlainLists(t *testing.T) {
 				// Slot 0 ends seldom, so it grows large.
 				switch n := r.IntN([]int{1000, 40}[min(xid.Slot, 1)]); {
 				case n < 2:
+					var kept []string
+					var omitted []int
 					for i, row := range open[xid] {
-						committed = append(committed, fmt.Sprint(row, step, i == len(open[xid])-1))
+						if step%2 == 0 && r.IntN(2) == 0 {
+							omitted = append(omitted, i)
+						} else {
+							kept = append(kept, row)
+						}
+					}
+					for i, row := range kept {
+						committed = append(committed, fmt.Sprint(row, step, i == len(kept)-1))
+					}
+					if err := a.Omit(tx, omitted); err != nil {
+						t.Fatal(err)
 					}
 					a.Commit(tx, change.Commit{XID: xid, SCN: uint64(step)})
 					delete(open, xid)

@@ -34,13 +34,14 @@ type committed struct {
 	change.Commit
 	rows    int
 	handles []*io.SectionReader
+	omitted []int
 }
 
 // Transactions counts the batch's transactions.
 func (b *Batch) Transactions() int { return len(b.commits) }
 
 func (b *Batch) add(t *Transaction, commit change.Commit) {
-	b.commits = append(b.commits, committed{Commit: commit, rows: t.rows, handles: t.handles})
+	b.commits = append(b.commits, committed{Commit: commit, rows: t.rows, handles: t.handles, omitted: t.omitted})
 	b.files = append(b.files, t.files...)
 	if len(t.chunks) > 0 {
 		b.seal()
@@ -130,11 +131,11 @@ func (of span) Scan(visit func([]change.Row) error) error {
 type scanner struct {
 	tables  []*change.Table
 	commits []committed
-	// seen counts the rows of commits[0] so far.
-	seen   int
-	visit  func([]change.Row) error
-	rows   []change.Row
-	values []change.Value
+	// seen counts the rows of commits[0] so far, and skipped those of them that are omitted.
+	seen, skipped int
+	visit         func([]change.Row) error
+	rows          []change.Row
+	values        []change.Value
 }
 
 func (s *scanner) chunk(data []byte) error {
@@ -153,11 +154,16 @@ func (s *scanner) chunk(data []byte) error {
 			at = unpackImage(data, at, row.After, row.Before, commit.handles)
 		}
 		at += trailerSize
+		if s.skipped < len(commit.omitted) && commit.omitted[s.skipped] == s.seen {
+			s.rows, s.skipped = s.rows[:len(s.rows)-1], s.skipped+1
+		}
 		s.seen++
 		if row.Last = s.seen == commit.rows; row.Last {
-			s.commits, s.seen = s.commits[1:], 0
+			s.commits, s.seen, s.skipped = s.commits[1:], 0, 0
 		}
-		if at == len(data) || len(s.rows) == scanRows || len(s.values) >= scanValues {
+		if len(s.rows) == 0 {
+			s.values = s.values[:0]
+		} else if at == len(data) || len(s.rows) == scanRows || len(s.values) >= scanValues {
 			if err := s.visit(s.rows); err != nil {
 				return err
 			}

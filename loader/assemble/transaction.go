@@ -30,6 +30,7 @@ type Transaction struct {
 	tail    []byte
 	handles []*io.SectionReader
 	files   []io.Closer
+	omitted []int
 	rows    int
 	memory  int64
 	// held is what is not a row yet.
@@ -38,6 +39,9 @@ type Transaction struct {
 
 // Rows counts the transaction's rows.
 func (t *Transaction) Rows() int { return t.rows }
+
+// Container returns the one that the transaction was begun in.
+func (t *Transaction) Container() uint16 { return uint16(t.key >> 32) }
 
 // Keep has a file closed when the transaction's rows are gone. Its spilled values lie there.
 func (t *Transaction) Keep(file io.Closer) { t.files = append(t.files, file) }

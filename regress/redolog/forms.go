@@ -48,8 +48,8 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 		return errors.New("this form is for inserts only")
 	case e.Op == model.Update && len(e.Set) == 0:
 		return errors.New("it assigns no column")
-	case hasLOB(e):
-		return errors.New("a LOB or XMLTYPE can be written as redo only as NULL or as storage bytes")
+	case slices.ContainsFunc(batch, hasLOB):
+		return w.lobChanges(tx, form, batch)
 	case tx.inMemory && (form != Ordinary || w.Mixed):
 		return errors.New("in-memory undo takes the ordinary form only")
 	case form != Ordinary && !fitsOnePiece(e, maxPiece):
@@ -199,13 +199,4 @@ func (w *Writer) directLoad(tx *transaction, rows []model.Event) error {
 	w.endRecord()
 	tx.pieces = append(tx.pieces, piece{layer: layerDirect, changes: len(rows)})
 	return nil
-}
-
-func hasLOB(e *model.Event) bool {
-	for i, value := range e.After {
-		if t := &e.Table.Columns[i].Type; (t.IsLOB() || t.Kind == model.KindXML) && (value.Empty || value.Text != "") {
-			return true
-		}
-	}
-	return false
 }

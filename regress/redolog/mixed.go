@@ -40,7 +40,7 @@ func (w *Writer) anyForm(tx *transaction, e *model.Event) []piece {
 	if old == nil {
 		old = e.After
 	}
-	hasLong := slices.ContainsFunc(e.Table.Columns, func(c model.Column) bool { return c.Type.IsLong() })
+	hasLong := slices.ContainsFunc(e.Table.Columns, func(c model.Column) bool { return isUnlogged(c.Type) })
 	switch {
 	case !fitsOnePiece(e, blockRoom) || w.chance(0.4):
 		return w.chained(e)

@@ -72,6 +72,7 @@ type Options struct {
 	// User is who the sessions log in as [APP].
 	User    string
 	Logging Logging
+	LOBs    LOBStorage
 
 	// LogSize is the size in bytes at which a log is switched [64 MiB].
 	LogSize int64

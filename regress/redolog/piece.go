@@ -49,6 +49,8 @@ type piece struct {
 	// undoParts is the number of blocks that the undo spans, if that is more than one.
 	undoParts int
 	at        undoAddress
+	// takeBack, if set, is all that a rollback of the piece does.
+	takeBack func()
 }
 
 // operation is a change to one block.

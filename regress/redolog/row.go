@@ -147,7 +147,7 @@ func (op *operation) omitTrailingNulls() {
 	}
 }
 
-// loggedColumns returns what supplemental logging adds to the assigned columns. It never adds a LONG.
+// loggedColumns returns what supplemental logging adds to the assigned columns. It never adds a LONG or a LOB.
 func (w *Writer) loggedColumns(t *model.Table, s span, assigned []int) []int {
 	if w.Logging > LogKey {
 		return nil
@@ -155,7 +155,7 @@ func (w *Writer) loggedColumns(t *model.Table, s span, assigned []int) []int {
 	all := w.Logging == LogAll || len(t.Key) == 0
 	columns := make([]int, 0, s.to-s.from)
 	for i := s.from; i < s.to; i++ {
-		if (all || slices.Contains(t.Key, i)) && !slices.Contains(assigned, i) && !t.Columns[i].Type.IsLong() {
+		if (all || slices.Contains(t.Key, i)) && !slices.Contains(assigned, i) && !isUnlogged(t.Columns[i].Type) {
 			columns = append(columns, i)
 		}
 	}

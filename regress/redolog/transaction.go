@@ -20,6 +20,8 @@ type transaction struct {
 	pieces []piece
 	// waiting are the last pieces of its newest change, which are not logged yet.
 	waiting []piece
+	// owed writes the LOB pages that follow its last change.
+	owed func()
 
 	session uint32
 	// introduced says that the session has had its 5.19.
@@ -180,6 +182,10 @@ func (w *Writer) rollBack(tx *transaction, changes int) error {
 func (w *Writer) undoPiece(tx *transaction, wholly bool) {
 	p := &tx.pieces[len(tx.pieces)-1]
 	tx.pieces = tx.pieces[:len(tx.pieces)-1]
+	if p.takeBack != nil {
+		p.takeBack()
+		return
+	}
 	if tx.inMemory || p.layer == layerDirect || w.Mixed && wholly && p.undo.code == opSupplement && w.chance(0.3) {
 		return
 	}

@@ -20,6 +20,7 @@ type Writer struct {
 	// idle are ended transactions, whose sessions and memory are used again.
 	idle     []*transaction
 	sessions uint32
+	lobs     lobs
 }
 
 type transactionKey struct {
@@ -119,6 +120,7 @@ func (w *Writer) log(form Form, batch []model.Event) error {
 	e := &batch[0]
 	key := transactionKey{w.Container, e.XID}
 	tx := w.open[key]
+	w.finishLOBs(tx)
 	switch {
 	case w.Version < V12 && w.Container != 0:
 		return errors.New("version 11.2 has no containers")

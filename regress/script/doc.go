@@ -49,6 +49,9 @@
 //	ALTER TABLE t DROP COLUMN col | DROP (col, ...) | RENAME COLUMN col TO new | RENAME TO u
 //	ALTER TABLE t ADD [CONSTRAINT c] PRIMARY KEY (col, ...) | DROP PRIMARY KEY
 //	DROP TABLE t [PURGE]
+//
+// # LOBs
+//
 //	DBMS_LOB.APPEND(col, literal) ON t [WHERE ...]
 //	DBMS_LOB.WRITE(col, offset, literal) ON t [WHERE ...]
 //	DBMS_LOB.ERASE(col, amount, offset) ON t [WHERE ...]
@@ -98,6 +101,7 @@
 //	version     11.2, 12.1, 19 (default) or 23
 //	byte_order  little (default) or big
 //	block_size  512 (default), 1024 or 4096
+//	lobs        in_row (default), out_of_row, nologging or compressed
 //	timezone    the host's zone, such as 'Asia/Tokyo'; default UTC
 //	dbid, name, thread, sequence, user
 //	resetlogs_id, resetlogs_scn, previous_resetlogs_id, previous_resetlogs_scn

@@ -125,9 +125,7 @@ func TestImpossibleDDLAndCallsAreRefused(t *testing.T) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}
-	for _, text := range []string{start, staff + "DROP TABLE staff;"} {
-		if _, err := script.Run(text, t.TempDir()); err == nil || !strings.Contains(err.Error(), "written as redo") {
-			t.Errorf("%s gave %v", text, err)
-		}
+	if _, err := script.Run(staff+"DROP TABLE staff;", t.TempDir()); err == nil || !strings.Contains(err.Error(), "written as redo") {
+		t.Errorf("a DROP gave %v", err)
 	}
 }

@@ -63,6 +63,10 @@ func setOption(o *redolog.Options, option, value string) (err error) {
 		var order int
 		order, err = choose(value, "little", "big")
 		o.BigEndian = order == 1
+	case "lobs":
+		var storage int
+		storage, err = choose(value, "in_row", "out_of_row", "nologging", "compressed")
+		o.LOBs = redolog.LOBStorage(storage)
 	case "block_size":
 		err = readNumber(&o.BlockSize, value)
 	case "timezone":

@@ -40,6 +40,8 @@ func (t *Table) Unsupported(mapping *grammar.Mapping) []Refusal {
 		case column.Type == change.Unsupported:
 			refusals = append(refusals, Refusal{i, "the type " + column.Declared})
 		case known || !column.Type.IsText():
+		case t.Settings.Charset != "" && t.Settings.DatabaseCharset() == 0 && !strings.HasPrefix(column.Declared, "N"):
+			refusals = append(refusals, Refusal{i, "the character set " + t.Settings.Charset})
 		case column.Charset == 0:
 			refusals = append(refusals, Refusal{i, "the database's character set"})
 		default:
@@ -60,12 +62,8 @@ func (t *Table) Obstacles(mapping *grammar.Mapping) []Refusal {
 	}
 	var found []Refusal
 	for i, unread := range t.Unread(mapping) {
-		switch c, own := &t.Columns[i], slices.IndexFunc(t.ofColumns, func(r Refusal) bool { return r.Column == i }); {
-		case unread:
-		case own >= 0:
+		if own := slices.IndexFunc(t.ofColumns, func(r Refusal) bool { return r.Column == i }); own >= 0 && !unread {
 			found = append(found, t.ofColumns[own])
-		case c.Type.IsLOB():
-			found = append(found, Refusal{i, fmt.Sprintf("has the %s column %s", c.Declared, c.Name)})
 		}
 	}
 	return found

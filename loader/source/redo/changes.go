@@ -58,6 +58,11 @@ func (f *follower) finished(t *assemble.Transaction, table *table, p *opcode.Pie
 			WithCure("correct the table's definition in %s, or its Object line", table.defined))
 	}
 	row.SCN, row.Address = p.Place.SCN, p.Place.Address
+	if len(table.lobs.columns) > 0 {
+		if err := f.lobs.Row(t.Container(), t.XID, row, table.lobs.columns); err != nil {
+			return err
+		}
+	}
 	return f.open.AddNoted(t, row, p.Steps)
 }
 

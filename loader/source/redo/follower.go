@@ -4,6 +4,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/lob"
 	"github.com/redoload/redoload/loader/source/redo/logfile"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
@@ -39,6 +40,8 @@ type follower struct {
 	// secrets says that the control file hides columns.
 	secrets bool
 	users   *users
+	mapping *grammar.Mapping
+	lobs    *lob.Tracker
 
 	decoder opcode.Decoder
 	piece   opcode.Piece
@@ -48,11 +51,13 @@ type follower struct {
 }
 
 func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s start) *follower {
-	return &follower{
+	f := &follower{
 		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
 		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true,
 		truncating: map[*assemble.Transaction][]*table{}, secrets: plan.Mapping.HasSecrets(), users: newUsers(&plan.Mapping, charset),
 	}
+	f.mapping, f.lobs = &plan.Mapping, lob.New(&lobHost{follower: f}, plan.State)
+	return f
 }
 
 // record deals with one record, and reports whether that added a transaction to the checkpoint.
@@ -61,6 +66,9 @@ func (f *follower) record(record *logfile.Record) (committed bool, err error) {
 	events, err := f.decoder.Events(f.log.Format, record)
 	if err != nil {
 		return false, f.log.Malformed(record, err)
+	}
+	if err := f.readLOBs(); err != nil {
+		return false, err
 	}
 	// These are looked at first, as the same record may hold the commit.
 	for i := range events {

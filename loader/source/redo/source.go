@@ -58,7 +58,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 		s.start.cursor.Found.acceptDoubted()
 	}
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
-	tables := newTables(s.dictionary, s.selected, s.plan.Selection, h.identity.Name, s.start.cursor.Found)
+	tables := newTables(s.dictionary, s.selected, s.plan, h.identity.Name, s.start.cursor.Found)
 	s.follower = newFollower(s.plan, tables, s.selected[0].Settings.DatabaseCharset(), s.start)
 	s.merge = newMerge(logs, s.start, hostZone(s.plan.Input.Oracle))
 	return change.Opened{Progress: s.progress(), Tables: tables.all, Bytes: s.merge.size()}, nil
@@ -166,6 +166,7 @@ func (s *Source) Close() error {
 		s.merge.stop()
 	}
 	if s.follower != nil {
+		s.follower.lobs.Close()
 		s.follower.open.Close()
 	}
 	return nil

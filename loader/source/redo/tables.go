@@ -17,6 +17,7 @@ type table struct {
 	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
 	stored  []int
 	defined string
+	lobs    lobColumns
 	// segment is the data object that the table's latest change was in.
 	segment uint32
 	// adrift says that it is among found.Truncated, and renewed that its data object id has been seen to change since its last row.
@@ -34,6 +35,9 @@ type tables struct {
 	partitioned map[string]*table
 	// known has the object ids of every table in the dictionary, selected or not, and found.Others.
 	known map[uint32]bool
+	// byLOB is by the data object of a LOB segment or index. It has nil for those of other tables.
+	byLOB   map[uint32]*table
+	hasLOBs bool
 
 	// Object ids are unique only within a container. It is given by the
 	// dictionary, or else found: the first in which a selected id is seen.
@@ -44,20 +48,21 @@ type tables struct {
 	unsure, warned bool
 }
 
-func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, selection grammar.Selection, database string, earlier found) *tables {
+func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, plan *grammar.Plan, database string, earlier found) *tables {
 	ts := &tables{
-		selection: selection, given: dict.Container, found: earlier, unsure: dict.Resetlogs == 0,
+		selection: plan.Selection, given: dict.Container, found: earlier, unsure: dict.Resetlogs == 0,
 		byObject: map[uint32]*table{}, byDataObject: map[uint32]*table{}, byName: map[[2]string]bool{},
-		partitioned: map[string]*table{}, known: map[uint32]bool{},
+		partitioned: map[string]*table{}, known: map[uint32]bool{}, byLOB: map[uint32]*table{},
 	}
 	for _, defined := range dict.Tables {
+		ts.noteLOBs(nil, defined, nil)
 		for _, id := range defined.Objects {
 			ts.known[id] = true
 		}
 	}
 	for _, defined := range selected {
 		t := &table{Table: new(defined.Table), stored: defined.Stored, defined: defined.Defined, partitioned: defined.Partitioned}
-		if t.Database == "" {
+		if ts.noteLOBs(t, defined, &plan.Mapping); t.Database == "" {
 			t.Database = database
 		}
 		ts.all, ts.byName[[2]string{t.Owner, t.Name}] = append(ts.all, t.Table), true
@@ -131,7 +136,7 @@ func (ts *tables) noteSegment(t *table, object, segment uint32) {
 // warnIfUnsure points out, once, an opaque change that may be a selected table's
 // after all: a truncate or move gives a table a data object id that differs from its object id.
 func (ts *tables) warnIfUnsure(e *opcode.Event) {
-	if !ts.unsure || ts.warned || ts.known[e.DataObject] || !ts.inContainer(e) {
+	if !ts.unsure || ts.warned || ts.known[e.DataObject] || !ts.inContainer(e) || !e.MayHoldRows() {
 		return
 	}
 	ts.warned = true

@@ -16,8 +16,11 @@ func (f *follower) transaction(e *opcode.Event, incomplete bool) (*assemble.Tran
 	if t != nil || err != nil {
 		return t, err
 	}
-	origin := assemble.Origin{SCN: f.at.SCN, Resetlogs: f.log.Resetlogs, Sequence: f.log.Sequence, Block: f.group.Block}
-	return f.open.Begin(e.Container, e.XID, origin, incomplete), nil
+	return f.open.Begin(e.Container, e.XID, f.origin(), incomplete), nil
+}
+
+func (f *follower) origin() assemble.Origin {
+	return assemble.Origin{SCN: f.at.SCN, Resetlogs: f.log.Resetlogs, Sequence: f.log.Sequence, Block: f.group.Block}
 }
 
 // find returns the event's transaction, or nil. Another one in its slot has ended unseen.
@@ -62,6 +65,9 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 		return false, nil
 	}
 	if err := f.checkWhole(t); err != nil {
+		return false, err
+	}
+	if err := f.resolveLOBs(t); err != nil {
 		return false, err
 	}
 	f.endTruncates(t, true)

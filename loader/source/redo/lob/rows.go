@@ -22,8 +22,8 @@ type Column struct {
 type statement struct {
 	table *change.Table
 	rowID change.RowID
-	// next is the place of the row that would go on with it.
-	next int
+	// first is its row's place in the transaction, and next that of a row that would go on with it.
+	first, next int
 	held []held
 }
 
@@ -62,7 +62,7 @@ func (t *Tracker) Row(container uint16, xid change.XID, row *change.Row, columns
 	if s.next = place + 1; folds {
 		w.folded = append(w.folded, place)
 	} else {
-		s.table, s.rowID, s.held = row.Table, row.RowID, s.held[:0]
+		s.table, s.rowID, s.first, s.held = row.Table, row.RowID, place, s.held[:0]
 	}
 	for i := range t.cells {
 		if err := t.take(w, row, &t.cells[i]); err != nil {
@@ -101,7 +101,7 @@ func (l *lob) isPending() bool {
 	switch {
 	case l == nil:
 		return false
-	case l.call != 0 || l.loose > l.work.rolledBack:
+	case max(l.call, l.loose) > l.work.rolledBack:
 		return true
 	}
 	return len(l.versions) == 0 && l.edits > 0

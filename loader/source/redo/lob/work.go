@@ -148,8 +148,7 @@ func (w *work) ownerOf(e *edit) (id ID) {
 
 // undoEdit takes a step of a partial rollback, which counts here if it names the newest edit.
 func (w *work) undoEdit(name undoName, v *logfile.Vector, now moment) {
-	w.rolledBack, w.statement.table = now, nil
-	w.endCall()
+	w.rolledBack = now
 	if n := len(w.edits) - 1; n >= 0 && w.edits[n].undo == name && (v.Opcode == opUndoneFirst || v.Block == w.edits[n].undoBlock) {
 		w.undoFrom(w.edits[n].at)
 	}
@@ -166,12 +165,27 @@ func (w *work) undoRows(left int) {
 	for n := len(w.folded) - 1; n >= 0 && w.folded[n] >= left; n-- {
 		w.folded = w.folded[:n]
 	}
+	// Oracle may take back one step of a statement, and try it again.
+	s := &w.statement
+	if s.next = min(s.next, left); left <= s.first {
+		s.table = nil
+	}
+	for i := range s.held {
+		if l := w.lobs[s.held[i].id]; l != nil {
+			s.held[i].empty = len(l.versions) == 0 || l.versions[len(l.versions)-1].locator.isEmpty()
+		}
+	}
 }
 
 func (w *work) undoFrom(at moment) {
 	for n := len(w.edits) - 1; n >= 0 && w.edits[n].at >= at; n-- {
-		w.edits[n].lob.edits--
-		w.edits[n].takeBack()
+		e := w.edits[n]
+		e.lob.edits--
+		e.takeBack()
+		// Unless its whole call is gone, the log does not say whether the entry of a new leaf went with the edit.
+		if last := len(e.lob.writes) - 1; (e.from == e.at || e.from == e.lob.call) && last >= 0 && e.lob.writes[last].kind == indexLeaf {
+			e.lob.writes[last].kind = indexUnknown
+		}
 		w.edits = w.edits[:n]
 	}
 	for n := len(w.rows) - 1; n >= 0 && w.rows[n].at >= at; n-- {
@@ -180,21 +194,20 @@ func (w *work) undoFrom(at moment) {
 	}
 }
 
-// takeBack forgets the step and the rest of its call, as no savepoint lies inside one. Pages from before
-// it may stay: Oracle writes none over content that a rollback would need.
+// takeBack forgets the step, and all of its call if that has ended, as no savepoint lies inside one.
+// Earlier pages may stay: Oracle writes none over content that a rollback would need.
 func (s step) takeBack() {
 	l := s.lob
+	if l.call == s.from {
+		s.from = s.at
+	}
 	for n := len(l.versions) - 1; n >= 0 && l.versions[n].at >= s.at; n-- {
 		l.versions = l.versions[:n]
 	}
 	for n := len(l.writes) - 1; n >= 0 && l.writes[n].at >= s.from; n-- {
 		l.writes = l.writes[:n]
 	}
-	// Whether the entry of a new leaf went with the step, the log does not say.
-	if n := len(l.writes) - 1; n >= 0 && l.writes[n].kind == indexLeaf {
-		l.writes[n].kind = indexUnknown
-	}
-	if l.turn = 0; len(l.versions) == 0 {
+	if l.turn = l.call; l.call == 0 && len(l.versions) == 0 {
 		l.work.letGo(l) // the row's lock is gone
 	}
 }

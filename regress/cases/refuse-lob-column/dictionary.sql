@@ -1,1 +1,0 @@
-CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, body CLOB);
