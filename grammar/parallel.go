@@ -3,6 +3,7 @@ package grammar
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -57,13 +58,20 @@ func (d *draft) finishParallel() {
 		*p = Parallel{}
 		return
 	}
+	kafka := output.Kind == OutputKafka
 	switch lanes, lane := l.field(0), l.field(1); {
 	case p.Lane > p.Lanes:
 		l.fail(lane.mistakef("LANE must be from 1 to LANES, which is %d", p.Lanes))
 	case p.Lanes == 1 || output.Kind == 0:
 	case output.Kind == OutputSQL && (output.SQL.Dialect == "sqlite" || output.SQL.Behind == "sqlite"):
 		l.fail(lanes.mistakef("SQLite takes one writer at a time, so lanes would only wait for each other; remove this line"))
-	case output.Kind != OutputSQL:
+	case kafka && output.Kafka.Model != ExactlyOnce:
+		l.fail(lanes.mistakef("lanes need their positions in Kafka, committed with their messages; add kafka~Model~ExactlyOnce, or remove this line"))
+	case kafka && (output.Messages.PerTransaction || !slices.Contains([]Format{JSON, XML, Avro, Debezium}, output.Messages.Format)):
+		l.fail(lanes.mistakef("lanes would tear apart the transactions that this output keeps whole; send a message for each record, or remove this line"))
+	case kafka && output.Kafka.Split:
+		l.fail(lanes.mistakef("lanes cannot commit a checkpoint in pieces; remove kafka~large_transaction~split and raise transaction.timeout.ms, or remove this line"))
+	case !kafka && output.Kind != OutputSQL:
 		l.fail(lanes.mistakef("lanes need a target that takes back a failed checkpoint and keeps each lane's position with its rows, "+
 			"and %s does not; remove this line, or give each of several loaders some of the tables", output.Kind))
 	case p.Lane > 0 && d.Discards.On:

@@ -58,6 +58,10 @@ func (l *Loader) muster(ctx context.Context, stored change.Stored, mode change.O
 	if count <= 1 {
 		return nil
 	}
+	if mode == change.Accept && stored.Position != nil && stored.Position.Split != nil {
+		return change.Stopf("a checkpoint is delivered in part, and lanes could not tell which of its rows are left").
+			WithCure("run the loader once without Parallel")
+	}
 	c := &crew{local: parallel.Lane == 0 && mode == change.Resume || mode == change.Replace, grace: firstGrace}
 	l.crew = c
 	for lane := 2; lane <= count; lane++ {

@@ -38,12 +38,16 @@ func (s *setup) describeLanes() []string {
 	if s.lane > 0 {
 		where = fmt.Sprintf("of which this process runs lane %d; all must run at the same time", s.lane)
 	}
-	return []string{
+	lines := []string{
 		fmt.Sprintf("%d by the hash of the key, %s", count, where),
 		"given up: atomicity across lanes, so a reader may see a part of a transaction; and the order between rows of different lanes",
 		"kept: the order of the changes to each key",
 		"barriers, which lane 1 takes alone: DDL, a truncate, a key that moves to another lane, a load, discards",
 	}
+	if s.Plan.Output.Kind == grammar.OutputKafka {
+		lines = append(lines, "seq and last count within one lane's share of a transaction, so a consumer cannot put that together by them")
+	}
+	return lines
 }
 
 // laneRemarks names the maps that get nothing from the lanes.

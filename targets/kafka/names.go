@@ -125,7 +125,7 @@ func (t *Target) Rights() []string {
 	if t.config.Model != grammar.Flush {
 		rights = append(rights, "on transactional id "+t.config.TransactionalID+": Write")
 	}
-	if t.registry != nil {
+	if rights = append(rights, t.laneRights()...); t.registry != nil {
 		rights = append(rights, "in the Schema Registry, on the subjects that start with a topic's name: "+t.registry.Rights())
 	}
 	return rights

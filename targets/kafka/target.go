@@ -32,6 +32,8 @@ type Target struct {
 	patience time.Duration
 	// longest is the age at which a Kafka transaction is committed within a source transaction.
 	longest time.Duration
+	// lanes above 1 rule that out: a piece could not be taken back for lane 1 to send alone.
+	lanes int
 
 	client *client
 	sender sender
@@ -65,7 +67,7 @@ type memory struct {
 
 // New returns the target of a plan, without connecting.
 func New(plan *grammar.Plan) (*Target, error) {
-	config := plan.Output.Kafka
+	config := laneConfig(plan)
 	settings, err := broker.New(plan.Name, plan.Output)
 	if err != nil {
 		return nil, err
@@ -87,7 +89,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 			return nil, err
 		}
 	}
-	t.messages, t.spillDir = plan.Output.Messages, plan.State
+	t.messages, t.spillDir, t.lanes = plan.Output.Messages, plan.State, plan.Parallel.Lanes
 	t.longest, t.counted = settings.TransactionTimeout/2, time.Now()
 	t.sender = newSender(plan, func(m *change.Map) string { return clean(t.spell(m)) })
 	return t, nil

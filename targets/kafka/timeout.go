@@ -12,7 +12,7 @@ import (
 // pause commits in the middle of a checkpoint, if its Kafka transaction is getting old.
 // The position stays as it is, Serial and all, and gains the marks of what has been sent.
 func (t *Target) pause(ctx context.Context, between bool) error {
-	if t.client.began.IsZero() || t.stored == nil || t.sender.ledger.full || !between && !t.config.Split {
+	if t.client.began.IsZero() || t.stored == nil || t.lanes > 1 || t.sender.ledger.full || !between && !t.config.Split {
 		return nil
 	}
 	// A chunk of a load is read anew after a restart, so no mark can stand for its rows.
@@ -36,6 +36,8 @@ func (t *Target) pause(ctx context.Context, between bool) error {
 func (t *Target) timeoutCure() string {
 	const raise = "raise kafka~property~transaction.timeout.ms, and the broker's transaction.max.timeout.ms if that is lower"
 	switch {
+	case t.lanes > 1:
+		return "after an outage, run again; lanes cannot commit a checkpoint in pieces, so lower the numbers in the Checkpoint line, or " + raise
 	case t.sender.ledger.unmarked && t.config.Model == grammar.ExactlyOnce:
 		return "after an outage, run again; ExactlyOnce cannot split a chunk of an initial load, or saved rows that lack a commit or an address, " +
 			"so for large ones, " + raise
