@@ -26,12 +26,14 @@ type Joiner struct {
 	// keys has the data objects in which a cluster key has changed.
 	keys map[segment]bool
 
-	part  part
-	merge merge
-	rows  []Piece
-	cells []Cell
-	entry []byte
-	steps []byte
+	part part
+	// single is the part's Piece, so that a plain row is returned without a copy.
+	single [1]Piece
+	merge  merge
+	rows   []Piece
+	cells  []Cell
+	entry  []byte
+	steps  []byte
 }
 
 type segment struct {
@@ -55,6 +57,7 @@ func (j *Joiner) Add(e *Event, at Place, shelf Shelf) ([]Piece, error) {
 		return j.array(e.format, undo, e.row, at)
 	}
 	p := &j.part
+	p.Piece = &j.single[0]
 	if err := p.read(e.format, undo, e.row); err != nil {
 		return nil, err
 	}
@@ -77,8 +80,7 @@ func (j *Joiner) Add(e *Event, at Place, shelf Shelf) ([]Piece, error) {
 		}
 	}
 	p.Place = at
-	j.rows = append(j.rows[:0], p.Piece)
-	return j.rows, nil
+	return j.single[:], nil
 }
 
 func (p *part) step(e *Event) step { return step{p.undo.opcode, e.Object, p.redo.at} }

@@ -24,14 +24,14 @@ func side(code logfile.Opcode, flags byte, slot, next uint16, first int, values 
 const updateKind, insertKind = 1, 2
 
 func inserted(kind, flags byte, slot, next uint16, first int, values ...string) *part {
-	p := &part{logged: supplement{kind: kind}, undo: rowHeader{opcode: opDelete, at: address{1, slot}}}
+	p := &part{Piece: &Piece{}, logged: supplement{kind: kind}, undo: rowHeader{opcode: opDelete, at: address{1, slot}}}
 	p.redo, p.After = side(opInsert, flags, slot, next, first, values...)
 	return p
 }
 
 // overwritten has the old and the new values of a piece, each with commas between them.
 func overwritten(flags byte, slot, next uint16, first int, before, after string) *part {
-	p := &part{logged: supplement{kind: updateKind}}
+	p := &part{Piece: &Piece{}, logged: supplement{kind: updateKind}}
 	p.undo, p.Before = side(opOverwrite, flags, slot, next, first, strings.Split(before, ",")...)
 	p.redo, p.After = side(opOverwrite, flags, slot, next, first, strings.Split(after, ",")...)
 	return p
@@ -48,7 +48,7 @@ func (p *part) logging(column int, value string) *part {
 }
 
 func loggedOnly(column int, value string) *part {
-	p := &part{logged: supplement{kind: updateKind}, undo: rowHeader{opcode: opSupplemental}, redo: rowHeader{opcode: opSupplemental}}
+	p := &part{Piece: &Piece{}, logged: supplement{kind: updateKind}, undo: rowHeader{opcode: opSupplemental}, redo: rowHeader{opcode: opSupplemental}}
 	return p.logging(column, value)
 }
 
@@ -76,7 +76,7 @@ func merged(parts []*part) string {
 func TestMerge(t *testing.T) {
 	const start, middle, end = rowHead | rowFirst | rowContinues, rowSplit, rowContinued | rowLast
 	compress := func(p *part) { p.undo.compressed, p.redo.compressed, p.Before, p.After = true, true, nil, nil }
-	firstUpdate := &part{logged: supplement{kind: updateKind}}
+	firstUpdate := &part{Piece: &Piece{}, logged: supplement{kind: updateKind}}
 	firstUpdate.undo, firstUpdate.Before = side(opUpdate, rowWhole, 1, 0, 1, "old")
 	firstUpdate.redo, firstUpdate.After = side(opUpdate, rowWhole, 1, 0, 1, "new", "added")
 	for name, c := range map[string]struct {

@@ -57,7 +57,7 @@ type Piece struct {
 
 // part is one undo with its redo: the unit that Oracle logs and rolls back. Its cells point into those vectors.
 type part struct {
-	Piece
+	*Piece
 	undo, redo rowHeader
 	logged     supplement
 }
@@ -90,12 +90,11 @@ func (e *Event) Piece(p *Piece) error {
 	if e.row == nil || e.undoIsSplit() {
 		return errors.New(e.Describe())
 	}
-	one := part{Piece: *p}
+	one := part{Piece: p}
 	err := one.read(e.format, e.vector, e.row)
 	if err == nil && !one.plain() {
 		err = errors.New(e.Describe())
 	}
-	*p = one.Piece
 	return err
 }
 
