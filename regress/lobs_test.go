@@ -142,7 +142,7 @@ func TestLOBsOfLogsThatComeAndGo(t *testing.T) {
 // A row that is rewritten whole shows its NULL and short LOBs too, so this compares the tables.
 func TestLOBsInEveryFormOfChange(t *testing.T) {
 	for seed := range uint64(require.Size(4, 120)) {
-		work, options := mixedWork(seed, require.Size(300, 1000)), mixedLogs(seed)
+		work, options := model.Mixed(seed, require.Size(300, 1000)), mixedLogs(seed)
 		if options.LogSize = 1 << 20; seed%5 >= 3 {
 			options.LOBs = redolog.LOBOutOfRow
 		}
