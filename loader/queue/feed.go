@@ -139,7 +139,7 @@ func (f *Feed) Wait(ctx context.Context, longest time.Duration) {
 		poll, longest = copyPoll, min(longest, copyPoll)
 	}
 	for deadline := time.Now().Add(longest); ; {
-		if h, err := readHead(f.dir); f.head != nil && (err != nil || h == nil || h.Stream != f.head.Stream) || !time.Now().Before(deadline) {
+		if !time.Now().Before(deadline) || f.head != nil && f.headHasMoved() {
 			return
 		}
 		select {
@@ -148,6 +148,11 @@ func (f *Feed) Wait(ctx context.Context, longest time.Duration) {
 			return
 		}
 	}
+}
+
+func (f *Feed) headHasMoved() bool {
+	h, _ := readHead(f.dir) // Next meets the fault again
+	return h == nil || h.Stream.Unit != f.head.Stream.Unit || h.Stream.Stream != f.head.Stream.Stream
 }
 
 // Close may be followed by any other call.

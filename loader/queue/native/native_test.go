@@ -161,6 +161,8 @@ func TestStartAndUntil(t *testing.T) {
 	c.want(9, false, "b3 a2. a3. a4. a5.")
 	c.stored.Position = &change.Position{Progress: change.Progress{SCN: 140}}
 	c.want(9, false, "a4. a5.")
+	c.stored.Position = &change.Position{Progress: change.Progress{SCN: 140, Source: change.Identity{DBID: 8}}}
+	c.wantStop("", "is of the database DB, DBID 7")
 }
 
 func TestDDLHasItsOwnCheckpoint(t *testing.T) {

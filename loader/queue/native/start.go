@@ -116,7 +116,7 @@ func (r *Replay) held() error {
 
 // begin finds the start: by the position's SCN, else by the control file's Start line. It reads up to the first commit after that.
 func (r *Replay) begin(ctx context.Context) error {
-	wish := r.plan.Start
+	wish, database := r.plan.Start, r.progress.Source
 	if r.progress.SCN != 0 {
 		wish = grammar.Start{Kind: grammar.StartSCN, SCN: r.progress.SCN}
 	}
@@ -135,7 +135,7 @@ func (r *Replay) begin(ctx context.Context) error {
 		}
 		p, known, tables, names := r.pending, r.known, r.tables, r.names
 		if first {
-			if err := r.enter(p, wish); err != nil {
+			if err := r.enter(p, wish, database); err != nil {
 				return err
 			}
 		}
@@ -161,11 +161,14 @@ func (r *Replay) begin(ctx context.Context) error {
 }
 
 // enter stands before the oldest unit.
-func (r *Replay) enter(p *pending, wish grammar.Start) error {
+func (r *Replay) enter(p *pending, wish grammar.Start, database change.Identity) error {
 	mark := &p.mark
 	r.cursor.Stream, r.cursor.Unit, r.cursor.Check = mark.Stream, mark.Unit-1, mark.Previous
 	r.progress.Source, r.progress.SCN = mark.Source, max(mark.From, r.cursor.After)
 	switch {
+	case database.DBID != 0 && mark.Source.DBID != 0 && database.DBID != mark.Source.DBID:
+		return change.Stopf("%s is of the database %s, DBID %d, and the position of %s, DBID %d", r.feed, mark.Source.Name, mark.Source.DBID,
+			database.Name, database.DBID).WithCure(`name the right input, or start again with "redoload position FILE --reset"`)
 	case wish.Kind == grammar.StartSCN && wish.SCN < mark.From:
 		return change.Stopf("the start is after SCN %d, but %s begins after SCN %d", wish.SCN, r.feed, mark.From).
 			WithCure("put its earlier part back, or start at SCN %d or later", mark.From)
