@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
@@ -51,8 +50,9 @@ func (f *Feed) lookAtCopy() error {
 		return err
 	}
 	if len(all) == 0 {
-		if _, err := os.Stat(f.dir); err != nil && f.queue != "" {
-			return change.Stopf("%s, which this loader has been reading, is gone: %w", f, err).WithCure("put it back, or name the place that it has now")
+		if f.queue != "" {
+			return change.Stopf("%s, which this loader has been reading, is gone or empty", f).
+				WithCure("put it back, or name the place that it has now; a copy must keep at least its newest segment")
 		}
 		f.last = place{}
 		return nil

@@ -339,3 +339,36 @@ func TestMapsBecomeTables(t *testing.T) {
 		t.Errorf("two maps of one name: %v", err)
 	}
 }
+
+func TestPartsAreTheRows(t *testing.T) {
+	a, b := mapOf("A", "ID", "TEXT"), mapOf("B", "ID")
+	w := newWriter(t, a, b)
+	var want []string
+	for _, size := range []int{300, 1, 1, 100} {
+		var unit []change.List
+		for range size {
+			want = append(want, fmt.Sprint(len(want)))
+			unit = append(unit, w.transaction(insert(a, want[len(want)-1], strings.Repeat("x", 400)), insert(b, "b")))
+		}
+		w.commit(unit...)
+	}
+	c := newConsumer(t, &w.tape, "A")
+	_, err := c.open(change.Resume)
+	must(t, err)
+	checkpoint, _ := c.Next(t.Context(), change.Limit{Transactions: 1000, Interval: time.Hour})
+	var got []string
+	parts := change.PartsOf(checkpoint.Rows)
+	for _, part := range parts {
+		must(t, part.Scan(func(batch []change.Row) error {
+			for _, row := range batch {
+				if got = append(got, string(row.After[0].Data())); !row.Last || part.Bytes == 0 {
+					t.Fatalf("%+v, in a part of %d bytes", row, part.Bytes)
+				}
+			}
+			return nil
+		}))
+	}
+	if !slices.Equal(got, want) || len(parts) < 4 {
+		t.Errorf("%d parts have %v", len(parts), got)
+	}
+}

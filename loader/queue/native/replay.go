@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -150,7 +148,7 @@ type building struct {
 	pieces pieces
 	limit  int
 	size   int64
-	// files counts the pieces that keep spill files open.
+	// files counts the units that keep spill files open.
 	files int
 	full  bool
 }
@@ -228,41 +226,10 @@ func (r *Replay) takeAlone(b *building) error {
 	return nil
 }
 
-// objection says what the writer's operator has done that would leave this loader's target wrong, or returns "".
-func (r *Replay) objection(mark *Mark, earlier *catalog) string {
-	if !mark.Opening || mark.Rows > 0 || r.cursor.After >= max(mark.From, mark.SCN) {
-		return ""
-	}
-	var reasons, edited []string
-	if mark.Moved && mark.SCN != mark.From {
-		fate := "are left out"
-		if mark.SCN < mark.From {
-			fate = "may come again"
-		}
-		reasons = append(reasons, fmt.Sprintf("its position was moved from SCN %d to %d, so the commits between those %s", mark.From, mark.SCN, fate))
-	}
-	for i, table := range r.tables {
-		if table == nil {
-			continue
-		}
-		l, loading := mark.Loads[table.FullName()]
-		if j := earlier.find(table); (j < 0 || !bytes.Equal(earlier.stored[j], r.known.stored[i])) && (!loading || l.Begun) {
-			edited = append(edited, table.FullName())
-		}
-	}
-	if len(edited) > 0 {
-		reasons = append(reasons, "it has added or changed "+strings.Join(edited, ", ")+" without a DDL or a load")
-	}
-	if len(reasons) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s is written by loader %s, and %s", r.feed, mark.Writer, strings.Join(reasons, "; and "))
-}
-
 // take moves transactions of the pending unit into the checkpoint, until either ends.
 func (r *Replay) take(b *building) error {
-	p, t := r.pending, &r.transaction
-	taken, count := piece{unit: p.unit, tables: p.with(r.tables), from: p.at}, b.Transactions
+	p, t, count := r.pending, &r.transaction, b.Transactions
+	taken := piece{unit: p.unit, tables: p.with(r.tables), from: p.at}
 	var err error
 	for ; !p.ended() && b.Transactions < b.limit; p.pass(t) {
 		if err = p.peek(t, r.tables); err != nil {
@@ -278,20 +245,31 @@ func (r *Replay) take(b *building) error {
 		}
 		if r.cursor.After, r.cursor.NotBefore = 0, (time.Time{}); t.selected {
 			r.progress.Deliver(t.Commit)
-			taken.ragged = taken.ragged || t.ragged
+			taken.ragged, taken.size = taken.ragged || t.ragged, taken.size+t.size
 			b.Transactions++
 		}
+		if taken.size >= partSize {
+			b.add(&taken, t.end)
+		}
 	}
-	if taken.to = p.at; b.Transactions > count {
-		if p.users.Add(1); p.rows.file != nil || p.large.file != nil {
+	if b.add(&taken, p.at); b.Transactions > count {
+		if b.size += p.size; p.hasFiles() {
 			b.files++
 		}
-		b.pieces, b.size = append(b.pieces, taken), b.size+p.size
 	}
 	if b.full = b.full || b.Transactions >= b.limit; p.ended() {
 		r.finish()
 	}
 	return err
+}
+
+// add ends a piece, and begins the next in its place.
+func (b *building) add(p *piece, to spot) {
+	if p.to = to; p.size > 0 {
+		p.unit.users.Add(1)
+		b.pieces = append(b.pieces, *p)
+	}
+	p.from, p.size, p.ragged = to, 0, false
 }
 
 // Done implements change.Source. It must be called for the checkpoints in the order in which Next returned them.

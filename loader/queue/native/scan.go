@@ -11,8 +11,11 @@ import (
 const (
 	scanRows    = 128
 	scanValues  = 1024
-	scanCommits = 256
+	scanCommits = 64
 )
+
+// partSize ends a piece and a part: enough work to be worth another goroutine, and little enough for its cache.
+const partSize = 32 << 10
 
 // spot is the place of a row in a unit.
 type spot struct{ block, offset int }
@@ -25,10 +28,28 @@ type piece struct {
 	from, to spot
 	// ragged says that a transaction with selected rows ends with one that is not.
 	ragged bool
+	// size is the bytes of its transactions that have selected rows.
+	size int
 }
 
-// pieces is the rows of a checkpoint. It implements change.Rows.
+// pieces is the rows of a checkpoint. It implements change.Parted.
 type pieces []piece
+
+// Parts implements change.Parted.
+func (all pieces) Parts() (parts []change.Part) {
+	from, size, inMemory := 0, 0, true
+	for i, p := range all {
+		size, inMemory = size+p.size, inMemory && !p.unit.hasFiles()
+		if size < partSize && i < len(all)-1 {
+			continue
+		}
+		if parts = append(parts, change.Part{Rows: all[from : i+1]}); inMemory {
+			parts[len(parts)-1].Bytes = size
+		}
+		from, size, inMemory = i+1, 0, true
+	}
+	return parts
+}
 
 // Scan implements change.Rows.
 func (all pieces) Scan(visit func([]change.Row) error) error {
@@ -44,13 +65,13 @@ func (all pieces) Scan(visit func([]change.Row) error) error {
 type unmended []piece
 
 func (all unmended) Scan(visit func([]change.Row) error) error {
-	s := scanner{visit: visit, rows: make([]change.Row, 0, scanRows), values: make([]change.Value, 0, scanValues), commit: new(change.Commit)}
-	for i := range s.stages {
-		if s.stages[i] = (change.Stage{Before: true, After: true}); i&1 != 0 {
-			s.stages[i].Through = new(change.Place)
-		}
-		s.stages[i].Truncate = i&2 != 0
+	pool := &all[0].unit.space.scanners
+	s, reused := pool.Get().(*scanner)
+	if !reused {
+		s = newScanner()
 	}
+	defer pool.Put(s)
+	s.visit, s.rows, s.values = visit, s.rows[:0], s.values[:0]
 	var spilled []byte
 	for i := range all {
 		s.piece = &all[i]
@@ -80,6 +101,17 @@ type scanner struct {
 	commits []change.Commit
 	// stages are for a table that is being loaded. The writer has kept back the changes to rows that are not loaded yet.
 	stages [4]change.Stage
+}
+
+func newScanner() *scanner {
+	s := &scanner{rows: make([]change.Row, 0, scanRows), values: make([]change.Value, 0, scanValues), commit: new(change.Commit)}
+	for i := range s.stages {
+		if s.stages[i] = (change.Stage{Before: true, After: true}); i&1 != 0 {
+			s.stages[i].Through = new(change.Place)
+		}
+		s.stages[i].Truncate = i&2 != 0
+	}
+	return s
 }
 
 func (s *scanner) block(data []byte) error {

@@ -109,11 +109,6 @@ func (r *Replay) resume(ctx context.Context, records map[string]json.RawMessage,
 	return r.seek(ctx)
 }
 
-func (r *Replay) held() error {
-	return change.Stopf("%s", r.cursor.Held).
-		WithCure(`bring the target up to date by other means if need be, run "redoload position FILE --accept", and run again`)
-}
-
 // begin finds the start: by the position's SCN, else by the control file's Start line. It reads up to the first commit after that.
 func (r *Replay) begin(ctx context.Context) error {
 	wish, database := r.plan.Start, r.progress.Source

@@ -20,7 +20,8 @@ func (p *pending) ended() bool { return p.at.block == len(p.blocks) }
 // transaction is what the heads of its rows say.
 type transaction struct {
 	change.Commit
-	end spot
+	end  spot
+	size int
 	// selected says that it has rows of selected tables, and ragged that its last is not one of those.
 	selected, ragged bool
 	// altered are the places of the tables that it has a DDL of.
@@ -30,7 +31,7 @@ type transaction struct {
 // peek looks through the next transaction. A table that is not selected is nil.
 func (p *pending) peek(t *transaction, tables []*change.Table) (err error) {
 	tables = p.with(tables)
-	t.end, t.selected, t.altered = p.at, false, t.altered[:0]
+	t.end, t.size, t.selected, t.altered = p.at, 0, false, t.altered[:0]
 	var h head
 	for first := true; ; first = false {
 		if t.end.block == len(p.blocks) {
@@ -49,6 +50,7 @@ func (p *pending) peek(t *transaction, tables []*change.Table) (err error) {
 		if !ok {
 			return errRow
 		}
+		t.size += size
 		if t.end.offset += size; t.end.offset == len(p.data) {
 			t.end = spot{block: t.end.block + 1}
 		}

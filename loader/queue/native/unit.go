@@ -16,10 +16,10 @@ const bufferSize = 128 << 10
 
 // space is where units are held until their rows are committed: memory up to a budget, and files beyond it.
 type space struct {
-	dir     string
-	budget  int64
-	held    atomic.Int64
-	buffers sync.Pool
+	dir               string
+	budget            int64
+	held              atomic.Int64
+	buffers, scanners sync.Pool
 	// files has each open *os.File as a key.
 	files sync.Map
 }
@@ -96,6 +96,8 @@ type unit struct {
 	memory, size int64
 	users        atomic.Int32
 }
+
+func (u *unit) hasFiles() bool { return u.rows.file != nil || u.large.file != nil }
 
 // with returns the tables that the rows name, given those of the catalog.
 func (u *unit) with(tables []*change.Table) []*change.Table {
