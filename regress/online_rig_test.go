@@ -102,22 +102,19 @@ type cluster struct {
 	threads map[model.XID]uint16
 }
 
-// newCluster writes a workload's logs. before may stop and start threads ahead of the nth event.
+// newCluster writes a workload's logs. before may stop and start threads ahead of the nth statement.
 func newCluster(t *testing.T, work model.Options, options redolog.Options, threads int, before func(n int, c *redolog.Cluster), lines ...string) *cluster {
 	t.Helper()
-	c := &cluster{load: newLoad(t, work, options, lines...), threads: map[model.XID]uint16{}}
+	c := &cluster{load: newLoad(t, work, options, lines...)}
 	c.Must(os.RemoveAll(c.Path("logs")))
 	writer, err := redolog.NewCluster(c.Path("logs"), options, threads)
 	c.Must(err)
-	n := 0
-	for e := range c.workload.Events() {
+	c.threads, err = writer.WriteAll(c.workload.Events(), func(n int) {
 		if before != nil {
 			before(n, writer)
 		}
-		c.threads[e.XID], err = writer.Write(e)
-		c.Must(err)
-		n++
-	}
+	})
+	c.Must(err)
 	c.logs, err = writer.Close()
 	c.Must(err)
 	return c

@@ -1,13 +1,15 @@
 package regress
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
-	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/redolog"
 	"github.com/redoload/redoload/regress/require"
 )
@@ -16,8 +18,8 @@ func TestRingWithKills(t *testing.T) {
 	for threads := 1; threads <= 3; threads++ {
 		for seed := range uint64(require.Size(1, 3)) {
 			t.Run(fmt.Sprintf("%d threads, seed %d", threads, seed), func(t *testing.T) {
-				options, rows := redolog.Awkward(seed), require.Size(2000, 30_000)
-				options.LogSize, options.BigEndian, options.BlockSize = 64<<10, seed == 1, []int{512, 1024, 4096}[seed]
+				options, work := mixedLogs(3*seed+uint64(threads)*seed), mixedWork(seed, require.Size(1500, 30_000))
+				options.LogSize, work.Longs = 64<<10, false
 				// Of three threads, one or the other is down for much of the time.
 				restarts := func(n int, c *redolog.Cluster) {
 					switch thread := uint16(1 + n/1000%3); {
@@ -28,7 +30,7 @@ func TestRingWithKills(t *testing.T) {
 					}
 				}
 				target := []string{toFile, toSQLite}[seed%2]
-				c := newCluster(t, model.Awkward(seed, rows), options, threads, restarts, withOnline, target, "Memory~1MiB")
+				c := newCluster(t, work, options, threads, restarts, withOnline, target, "Memory~1MiB")
 				if c.playWithKills(require.Size(5, 40)); target == toFile {
 					c.wantAll()
 				} else {
@@ -108,6 +110,50 @@ func TestOverwrittenLog(t *testing.T) {
 	run.reaches(c.end())
 	run.stop()
 	c.run().Want(t, 0)
+	c.wantAll()
+}
+
+// The run has the log open, and finds another sequence there when it next looks.
+func TestLogIsOverwrittenWhileItIsRead(t *testing.T) {
+	c := smallCluster(t, 1, nil, withOnline, toFile, "Checkpoint~10000~20ms")
+	var run *background
+	c.play(c.ring(), func(step redolog.Step) {
+		switch {
+		case run == nil && step.Action == redolog.Wrote && step.Block > 30:
+			run = c.follow()
+			run.reaches(c.logs[0].FirstSCN + 5)
+			c.Must(run.cmd.Process.Signal(syscall.SIGSTOP))
+		case step.Action == redolog.Finished && step.Log.Sequence == 4:
+			c.Must(run.cmd.Process.Signal(syscall.SIGCONT))
+		}
+	})
+	run.reaches(c.end())
+	run.stop()
+	c.wantAll()
+}
+
+// The target holds the run up until the ring has gone round, so the log that was current is read from its archive.
+func TestRunDoesNotChaseTheWriter(t *testing.T) {
+	c := smallCluster(t, 1, nil, withOnline, "output~file~synch~-", "Checkpoint~1")
+	cmd, last := c.Command("run", "load.ini"), c.logs[len(c.logs)-5].Sequence
+	pipe, err := cmd.StdoutPipe()
+	c.Must(err)
+	var start redolog.Step
+	first := make([]byte, 1)
+	c.play(c.ring(), func(step redolog.Step) {
+		if cmd.Process == nil && step.Action == redolog.Wrote && step.Log.Sequence == last && step.Block > 30 {
+			c.Must(cmd.Start())
+			_, err := pipe.Read(first)
+			c.Must(err)
+			start = step
+		}
+	})
+	rest, err := io.ReadAll(pipe)
+	c.Must(errors.Join(err, cmd.Wait(), os.WriteFile(c.Path("changes.jsonl"), append(first, rest...), 0o600)))
+	if p := c.position().Cursor.Threads[0].Next; p.Sequence != last || p.Block <= start.Block || c.position().SCN >= start.SCN {
+		t.Fatalf("read up to %+v, where the last group at the start was %+v", p, start)
+	}
+	c.Must(os.WriteFile(c.Path("changes.jsonl"), []byte(c.Read("changes.jsonl")+c.Succeed("run", "load.ini").Stdout), 0o600))
 	c.wantAll()
 }
 

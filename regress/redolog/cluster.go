@@ -3,6 +3,7 @@ package redolog
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/redoload/redoload/regress/model"
@@ -11,7 +12,7 @@ import (
 // Cluster writes the archived logs of a RAC database: one stream of events, dealt out to threads 1 to n
 // by undo segment. Whatever a Writer can log, it can.
 type Cluster struct {
-	*Writer
+	writer  *Writer
 	threads []*clusterThread
 	// homes gives the thread of each open transaction.
 	homes map[model.XID]uint16
@@ -31,7 +32,7 @@ func NewCluster(dir string, options Options, threads int) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Writer: w, homes: map[model.XID]uint16{}}
+	c := &Cluster{writer: w, homes: map[model.XID]uint16{}}
 	for i := range threads {
 		own := w.Options
 		own.Thread, own.Seed, own.LogSize = uint16(i+1), own.Seed+uint64(i)<<32, own.LogSize*int64(3+i)/3
@@ -46,11 +47,33 @@ func (c *Cluster) Stop(thread uint16) { c.threads[thread-1].wanted = false }
 // Start opens it again, in a log that does not begin where its last one ended.
 func (c *Cluster) Start(thread uint16) { c.threads[thread-1].wanted = true }
 
-// Write logs an event in the ordinary form, and returns its thread.
-func (c *Cluster) Write(e model.Event) (uint16, error) { return c.WriteAs(Ordinary, e) }
+// WriteAll logs events in the ordinary form, and returns the thread in which each transaction ends.
+// before may stop and start threads ahead of the nth statement.
+func (c *Cluster) WriteAll(events iter.Seq[model.Event], before func(n int)) (map[model.XID]uint16, error) {
+	threads, n := map[model.XID]uint16{}, 0
+	var statement []model.Event
+	write := func() (err error) {
+		before(n)
+		threads[statement[0].XID], err = c.write(statement)
+		statement, n = nil, n+1
+		return err
+	}
+	for e := range events {
+		if len(statement) > 0 && (!e.Follows || e.XID != statement[0].XID) {
+			if err := write(); err != nil {
+				return nil, err
+			}
+		}
+		statement = append(statement, e)
+	}
+	if len(statement) == 0 {
+		return threads, nil
+	}
+	return threads, write()
+}
 
-// WriteAs logs the events of one statement, and returns their thread.
-func (c *Cluster) WriteAs(form Form, events ...model.Event) (uint16, error) {
+// write logs the events of one statement, and returns their thread.
+func (c *Cluster) write(events []model.Event) (uint16, error) {
 	first, last := &events[0], &events[len(events)-1]
 	fresh := first.SCN > c.scn
 	if fresh {
@@ -60,7 +83,7 @@ func (c *Cluster) WriteAs(form Form, events ...model.Event) (uint16, error) {
 	home, known := c.homes[first.XID]
 	if !known {
 		home = first.XID.Segment%uint16(len(c.threads)) + 1
-	} else if first.Op == model.Rollback && fresh && c.chance(0.5) {
+	} else if first.Op == model.Rollback && fresh && c.writer.chance(0.5) {
 		home = home%uint16(len(c.threads)) + 1 // as after the crash of an instance
 	}
 	for tries := 0; !c.threads[home-1].open; tries++ {
@@ -72,9 +95,9 @@ func (c *Cluster) WriteAs(form Form, events ...model.Event) (uint16, error) {
 		delete(c.homes, first.XID)
 	}
 	thread := c.threads[home-1]
-	c.stream = thread.stream
-	err := c.Writer.WriteAs(form, events...)
-	thread.stream = c.stream
+	c.writer.stream = thread.stream
+	err := c.writer.WriteAs(Ordinary, events...)
+	thread.stream = c.writer.stream
 	return home, err
 }
 
@@ -89,7 +112,7 @@ func (c *Cluster) tick(scn uint64, now time.Time) {
 		case t.wanted && !t.open:
 			s.FirstSCN = scn
 			s.advance(scn, now)
-		case t.open && c.chance(0.01):
+		case t.open && c.writer.chance(0.01):
 			s.advance(scn, now)
 			s.emptyRecord()
 		}
