@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/redolog"
 	"github.com/redoload/redoload/regress/require"
 )
@@ -18,7 +19,7 @@ func TestRingWithKills(t *testing.T) {
 	for threads := 1; threads <= 3; threads++ {
 		for seed := range uint64(require.Size(1, 3)) {
 			t.Run(fmt.Sprintf("%d threads, seed %d", threads, seed), func(t *testing.T) {
-				options, work := mixedLogs(3*seed+uint64(threads)*seed), mixedWork(seed, require.Size(1500, 30_000))
+				options, work := mixedLogs(3*seed+uint64(threads)*seed), model.Mixed(seed, require.Size(1500, 30_000))
 				options.LogSize, work.Longs = 64<<10, false
 				// Of three threads, one or the other is down for much of the time.
 				restarts := func(n int, c *redolog.Cluster) {
@@ -240,9 +241,18 @@ func TestFailoverUnderFollow(t *testing.T) {
 	run := l.follow()
 	run.reaches(l.logs[0].NextSCN - 1)
 	l.addLogs(branchAt(decimal(l.logs[0].NextSCN), "1200000000"))
-	run.exits(75, "RESETLOGS", "run again")
+	run.reaches(l.logs[1].NextSCN - 1)
+	run.stop()
 	l.run().Want(t, 0)
 	l.wantNames("old new")
+
+	l = scripted(t, "INSERT INTO shop.part VALUES (1, 'kept'); COMMIT; INSERT INTO shop.part VALUES (2, 'lost'); COMMIT;")
+	run = l.follow()
+	run.reaches(l.logs[0].NextSCN - 1)
+	l.addLogs(branchAt("1000003", "1200000000"))
+	run.exits(75, "RESETLOGS at SCN 1000003", "run again")
+	l.run().Want(t, 1, "RESETLOGS at SCN 1000003", "which the database has lost")
+	l.wantNames("kept lost")
 }
 
 func TestLogsInASM(t *testing.T) {

@@ -217,6 +217,25 @@ func (m *merge) checkLate(t *feed, record *logfile.Record) error {
 			`an SCN N, and go on with "redoload position FILE --set-scn N". Where the target may get commits twice, N can be %d`, record.SCN-1)
 }
 
+// branch goes on in the newest incarnation, if nothing of what that has undone has been dealt with.
+// What else may be done takes the position as the target has it, and so a new run.
+func (m *merge) branch(from change.Identity) error {
+	h := m.seen
+	until, descends := h.ends[from.Resetlogs]
+	if !descends || m.settled > until || m.high >= until {
+		return change.Errorf(change.Passing, "the database was opened with RESETLOGS at SCN %d, and its earlier logs have been read to SCN %d",
+			h.identity.ResetlogsSCN, m.settled-1).WithCure("run again: the next run checks whether the target has commits that the database has lost")
+	}
+	m.stop()
+	for _, t := range m.feeds {
+		if end, known := h.ends[t.at.Resetlogs]; known {
+			t.floor, t.safe = min(t.floor, end), min(t.safe, end)
+		}
+	}
+	slog.Info(fmt.Sprintf("the database was opened with RESETLOGS at SCN %d; going on in its new incarnation", h.identity.ResetlogsSCN))
+	return m.begin()
+}
+
 // await waits for news from any thread, and reports whether it came in time.
 func (m *merge) await(ctx context.Context, deadline time.Time) bool {
 	wait := time.Until(deadline)

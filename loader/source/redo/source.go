@@ -88,6 +88,13 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 	deadline := time.Now().Add(limit.Interval)
 	for {
 		t, upTo, turned := m.pick()
+		if newest := &m.seen.identity; newest.Resetlogs != f.progress.Source.Resetlogs {
+			if err := m.branch(f.progress.Source); err != nil {
+				return err
+			}
+			f.progress.Source = *newest
+			continue
+		}
 		if f.replaying = m.replaying; !m.replaying {
 			f.progress.Complete(m.complete())
 		}

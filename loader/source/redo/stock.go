@@ -21,9 +21,8 @@ type stock struct {
 	highest atomic.Uint64
 
 	mutex sync.Mutex
-	// identity is the position's. It is pinned once reading has begun.
+	// identity is the newest that the position or a log has shown.
 	identity change.Identity
-	pinned   bool
 	files    map[string]*stocked
 	online   []*stocked
 	// due is when the folders are to be listed again.
@@ -38,8 +37,8 @@ type stocked struct {
 	online bool
 }
 
-// first lists the logs for the start of a run, and pins their incarnation. Without a
-// cursor it gives a file that is being written a moment, and under --follow waits for a log.
+// first lists the logs for the start of a run. Without a cursor,
+// it gives a file that is being written a moment, and under --follow waits for a log.
 func (s *stock) first(ctx context.Context, resuming bool) (*history, error) {
 	for began, told := time.Now(), false; ; {
 		h, err := s.list()
@@ -56,7 +55,6 @@ func (s *stock) first(ctx context.Context, resuming bool) (*history, error) {
 		}
 		unsettled := live && len(files.Unreadable) > 0 && time.Since(began) < moment
 		if empty := len(files.Logs)+len(files.Unreadable) == 0; resuming || !unsettled && (!empty || !s.settings.Follow) {
-			s.identity, s.pinned = h.identity, true
 			return h, nil
 		} else if empty {
 			began = time.Now()
@@ -133,10 +131,7 @@ func (s *stock) listLocked() (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.online = len(s.online) > 0; s.pinned && h.identity.Resetlogs != s.identity.Resetlogs {
-		return nil, change.Errorf(change.Passing, "the database was opened with RESETLOGS at SCN %d while its logs were read", h.identity.ResetlogsSCN).
-			WithCure("run again: the next run checks whether it can go on in the new incarnation")
-	}
+	h.online, s.identity = len(s.online) > 0, h.identity
 	s.history.Store(h)
 	return h, nil
 }
