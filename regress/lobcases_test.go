@@ -163,3 +163,10 @@ func TestCompressedLOBs(t *testing.T) {
 func TestCLOBInAnotherCharacterSetThanStatedStopsTheRun(t *testing.T) {
 	docLoad(t, docTable("SECUREFILE", "in_row"), toFile, "oracle~charset~WE8MSWIN1252").run().Want(t, 1, "column BODY", "oracle~charset")
 }
+
+func TestLOBWriteOfATransactionFromBeforeTheLogsStopsTheRun(t *testing.T) {
+	l := docLoad(t, docTable("BASICFILE", "out_of_row")+"INSERT INTO shop.other VALUES (1, NULL); ALTER SYSTEM SWITCH LOGFILE;"+
+		"DBMS_LOB.APPEND(body, 'a') ON shop.doc WHERE id = 2; COMMIT;", toFile)
+	l.hide(l.logs[0])
+	l.run().Want(t, 1, "column BODY", "changed in place")
+}

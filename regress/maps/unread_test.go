@@ -68,6 +68,7 @@ func TestRedoPassesOverColumnsThatNothingReads(t *testing.T) {
 		INSERT INTO shop.paper VALUES (1, BYTES('00540001'), BYTES('FF4A5A'), 'new'); UPDATE shop.paper SET title = 'kept', body = NULL; COMMIT;`
 	const both = "MapExclude~*~BODY,DOC"
 	l := fromRedo(t, sql)
+	l.replace("dictionary.sql", "CLOB", "VARCHAR2(32767)")
 	for cure, lines := range map[string][]string{
 		"leave the column out with MapExclude~b~BODY; or": {"MapTable~SHOP.PAPER~a", "MapTable~SHOP.PAPER~b", "MapExclude~*~DOC", "MapExclude~a~BODY"},
 		"take the column out of the expressions":          {both, "Filter~SHOP.PAPER~BODY IS NULL"},
@@ -77,6 +78,7 @@ func TestRedoPassesOverColumnsThatNothingReads(t *testing.T) {
 		l.edit(append(lines, toSQLite)...)
 		l.run(2, cure)
 	}
+	l.replace("dictionary.sql", "VARCHAR2(32767)", "CLOB")
 	l.edit(toSQLite, "MapExclude~PAPER~BODY", "Mask~SHOP.PAPER~DOC~'{}'")
 	l.run(0)
 	l.wantRows("SELECT * FROM PAPER", "1|{}|kept")

@@ -111,13 +111,29 @@ func (f *follower) readLOBs() error {
 // resolveLOBs gives a transaction that is due for delivery the content of its LOBs.
 func (f *follower) resolveLOBs(t *assemble.Transaction) error {
 	resolved, fault := f.lobs.Commit(t.Container(), t.XID)
-	if fault == nil {
-		if resolved.Files != nil {
-			t.Keep(resolved.Files)
-		}
-		return f.open.Omit(t, resolved.Folded)
+	if fault != nil {
+		return f.lobFault(t.XID, fault)
 	}
-	stop := change.Stopf("transaction %s, committed %s: %w", t.XID, f.place(), fault)
+	if resolved.Files != nil {
+		t.Keep(resolved.Files)
+	}
+	return f.open.Omit(t, resolved.Folded)
+}
+
+// checkUnbegunLOBs is for a commit whose begin precedes the logs. Without any row, it may still have written to a selected LOB.
+func (f *follower) checkUnbegunLOBs(e *opcode.Event) error {
+	resolved, fault := f.lobs.Commit(e.Container, e.XID)
+	if fault != nil {
+		return f.lobFault(e.XID, fault)
+	}
+	if resolved.Files != nil {
+		return resolved.Files.Close()
+	}
+	return nil
+}
+
+func (f *follower) lobFault(xid change.XID, fault *lob.Fault) error {
+	stop := change.Stopf("transaction %s, committed %s: %w", xid, f.place(), fault)
 	if errors.Is(fault, lob.ErrCharset) {
 		return stop.WithCure("name the database's character sets with oracle~charset, as NLS_DATABASE_PARAMETERS shows them")
 	}

@@ -51,6 +51,11 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 			f.cursor.NotBefore = time.Time{}
 		}
 	}
+	if t == nil && due {
+		if err := f.checkUnbegunLOBs(e); err != nil {
+			return false, err
+		}
+	}
 	switch {
 	case t == nil:
 		if due && !f.warnedOfBegin {

@@ -65,6 +65,7 @@ func (t *Tracker) Commit(container uint16, xid change.XID) (Resolved, *Fault) {
 	if len(w.files) > 0 {
 		resolved.Files, w.files = w.files, nil
 	}
+	t.end(w)
 	return resolved, nil
 }
 

@@ -178,7 +178,7 @@ func (t *Tracker) take(w *work, row *change.Row, c *cell) (err error) {
 	if c.old.ID != c.now.ID && matters(&c.old) {
 		t.addVersion(w, row, c, c.old.ID, version{gone: true})
 	}
-	if c.now.Layout == 0 {
+	if c.now.Layout == 0 || c.Unread && c.fault != nil {
 		return nil
 	}
 	v := version{locator: c.now, fault: c.fault, fresh: c.wasNull || c.old.Layout != 0 && c.old.ID != c.now.ID}

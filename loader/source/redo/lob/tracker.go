@@ -173,6 +173,10 @@ func (t *Tracker) rows(w *work) int {
 }
 
 func (t *Tracker) end(w *work) {
+	key := slotKey{w.container, w.xid.Segment, w.xid.Slot}
+	if t.works[key] != w {
+		return
+	}
 	for _, l := range w.lobs {
 		w.letGo(l)
 	}
@@ -180,7 +184,7 @@ func (t *Tracker) end(w *work) {
 		w.release()
 	}
 	_ = w.files.Close()
-	delete(t.works, slotKey{w.container, w.xid.Segment, w.xid.Slot})
+	delete(t.works, key)
 	*w = work{container: w.container, xid: w.xid}
 }
 
