@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,25 +50,25 @@ type Standing struct {
 	begun bool
 }
 
+// Progress returns where the lane reads on from.
+func (s Standing) Progress() change.Progress { return s.progress }
+
 // standing works out where a lane is. own may be nil, and must have been read before first, which is lane 1's.
 func standing(lane int, own, first *change.Position) (Standing, error) {
-	s := Standing{Lane: lane, begun: own != nil}
-	lead := first.Lane
-	if lead.Met != nil {
-		s.progress = *lead.Met
+	s, lead := Standing{Lane: lane, progress: first.Progress, begun: own != nil}, first.Lane
+	if own != nil && own.Lane != nil && own.Lane.Meeting == lead.Meeting {
+		s.tally = own.Lane.Tally
 	}
-	if own != nil && own.Lane != nil && own.Lane.Meeting == lead.Meeting && own.Lane.Tally.Rows > 0 {
-		s.progress, s.tally = own.Progress, own.Lane.Tally
+	if s.tally != lead.Tally {
+		i := slices.IndexFunc(lead.Starts, func(start change.LaneStart) bool { return start.Tally == s.tally })
+		if i < 0 || own == nil {
+			return s, change.Stopf("the position of lane %d does not fit that of lane 1: one of them is lost, or was restored without the other", lane).
+				WithCure(`restore all of them from one backup; or, if the target has every lane's rows through an SCN N, ` +
+					`run "redoload position FILE --set-scn N"; or start again with "redoload position FILE --reset"`)
+		}
+		s.progress = lead.Starts[i].Progress
 	}
-	if s.tally.Rows > lead.Tally.Rows || s.tally.Rows < lead.Floor || own == nil && lead.Tally.Rows > 0 {
-		return s, change.Stopf("the position of lane %d does not fit that of lane 1: one of them is lost, or was restored without the other", lane).
-			WithCure(`restore all of them from one backup; or, if the target has every lane's rows through an SCN N, ` +
-				`run "redoload position FILE --set-scn N"; or start again with "redoload position FILE --reset"`)
-	}
-	if s.Behind = lead.Tally.Rows - s.tally.Rows; s.Behind == 0 {
-		s.progress = first.Progress
-	}
-	s.SCN = s.progress.SCN
+	s.SCN, s.Behind = s.progress.SCN, lead.Tally.Rows-s.tally.Rows
 	return s, nil
 }
 
@@ -109,7 +110,7 @@ func (l *Loader) Standings(ctx context.Context) ([]Standing, error) {
 				return nil, err
 			}
 		}
-		// The floor may have risen past what has been read.
+		// Lane 1 may have left behind the points that have just been read.
 		again, err := l.peekLane(ctx, 1)
 		if err != nil || laneCount(again) != laneCount(first) {
 			return nil, err
@@ -123,7 +124,7 @@ func (l *Loader) Standings(ctx context.Context) ([]Standing, error) {
 }
 
 func standingsOf(first *change.Position, others []*change.Position) ([]Standing, error) {
-	standings := []Standing{{Lane: 1, SCN: first.SCN}}
+	standings := []Standing{{Lane: 1, SCN: first.SCN, progress: first.Progress}}
 	for i, own := range others {
 		s, err := standing(i+2, own, first)
 		if err != nil {
@@ -143,7 +144,7 @@ func (l *Loader) peekLane(ctx context.Context, lane int) (*change.Position, erro
 	return stored.Position, errors.Join(err, other.Target.Close())
 }
 
-// vigil is one lane's wait for others. Under Follow it has no end.
+// vigil is one lane's wait for others. It ends at the plan's Lane_Wait.
 type vigil struct {
 	loader *Loader
 	since  time.Time
@@ -156,7 +157,7 @@ func (l *Loader) newVigil() *vigil { return &vigil{loader: l, since: time.Now(),
 // wait pauses before the next look. what goes on from "lane N waits for".
 func (v *vigil) wait(ctx context.Context, what, cure string) error {
 	parallel, waited := v.loader.Plan.Parallel, time.Since(v.since)
-	if !v.loader.Follow && waited >= parallel.Wait {
+	if waited >= parallel.Wait {
 		// As with a lock that is held, it is for a later run to try again.
 		return change.Errorf(change.Fenced, "lane %d has waited %s for %s", parallel.Lane, parallel.Wait, what).
 			WithCure("%s; to wait longer, raise Lane_Wait", cure)

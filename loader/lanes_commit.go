@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,7 +25,7 @@ func (l *Loader) meet(ctx context.Context, rows change.Rows, next change.Positio
 		return err
 	}
 	if next.Lane = nil; l.Plan.Parallel.Lanes > 1 {
-		next.Lane = &change.Lane{Number: 1, Of: l.Plan.Parallel.Lanes, Meeting: rand.Text(), Met: new(next.Snapshot())}
+		next.Lane = &change.Lane{Number: 1, Of: l.Plan.Parallel.Lanes, Meeting: rand.Text()}
 	}
 	if err := l.store(ctx, rows, next, records, nil); err != nil {
 		return err
@@ -32,7 +33,7 @@ func (l *Loader) meet(ctx context.Context, rows change.Rows, next change.Positio
 	for i := range c.passed {
 		c.passed[i] = min(c.passed[i], 0)
 	}
-	c.prepared, c.spreads, c.before, c.matchers = false, nil, 0, nil
+	c.prepared, c.spreads, c.matchers = false, nil, nil
 	return nil
 }
 
@@ -54,19 +55,14 @@ func (l *Loader) share(ctx context.Context, rows change.Rows, next change.Positi
 		} else if err != nil {
 			return false, err
 		}
-		// So a lane never has more than two checkpoints to hold.
-		if err := l.await(ctx, c.before, true, "before it goes on"); err != nil {
+	}
+	moved := c.dealer.Tally != lane.Tally
+	if moved {
+		if lane.Starts, err = l.starts(ctx); err != nil {
 			return false, err
 		}
-		if lane.Floor = c.before; c.local {
-			lane.Floor = lane.Tally.Rows
-		}
 	}
-	before := lane.Tally.Rows
-	if lane.Tally, lane.Ended, next.Lane = c.dealer.Tally, false, &lane; lane.Tally.Rows == 0 {
-		lane.Met = new(next.Snapshot())
-	}
-	if c.local {
+	if lane.Tally, lane.Ended, next.Lane = c.dealer.Tally, false, &lane; moved && c.local {
 		return l.commitAll(ctx, next, all)
 	}
 	if err := l.store(ctx, c.dealer.Rows(1), next, nil, nil); err != nil {
@@ -75,10 +71,18 @@ func (l *Loader) share(ctx context.Context, rows change.Rows, next change.Positi
 	if c.matchers = []change.Target{}; c.dealer.Rows(1) != nil {
 		c.matchers = append(c.matchers, l.Target)
 	}
-	if rows != nil {
-		c.before = before
-	}
 	return true, nil
+}
+
+// starts returns where the lanes may stand once the next rows are committed. It waits until that
+// is at most one checkpoint before the present, so that a lane never has more than two to hold.
+func (l *Loader) starts(ctx context.Context) ([]change.LaneStart, error) {
+	lane := l.lane()
+	starts := []change.LaneStart{{Tally: lane.Tally, Progress: l.position.Snapshot()}}
+	if n := len(lane.Starts); n > 0 && !l.crew.local {
+		starts = slices.Insert(starts, 0, lane.Starts[n-1])
+	}
+	return starts, l.await(ctx, starts[0].Tally.Rows, true, "before it goes on")
 }
 
 // agree stores what the target allows, so that every lane routes the rows alike, whenever it reads them.
@@ -119,7 +123,7 @@ func spreadsIn(records map[string]json.RawMessage) (spreads lanes.Spreads, err e
 // lane 1 takes the checkpoint alone, and meets the same rejections in the same order as a run without lanes.
 func (l *Loader) commitAll(ctx context.Context, next change.Position, all []*change.Map) (bool, error) {
 	c := l.crew
-	if !c.joined && next.Lane.Tally != l.lane().Tally {
+	if !c.joined {
 		if err := eachLane(c.others, func(other *Loader) error { return other.join(ctx, c.spreads.Joined(all)) }); err != nil {
 			return false, err
 		}
@@ -134,8 +138,8 @@ func (l *Loader) commitAll(ctx context.Context, next change.Position, all []*cha
 		kept = false
 		return cmp.Or(eachLane(c.others, func(other *Loader) error { return other.undo(ctx) }), failure)
 	})
-	if err != nil || next.Lane.Tally.Rows == 0 {
-		return err == nil, err
+	if err != nil {
+		return false, err
 	}
 	err = eachLane(c.others, func(other *Loader) error {
 		var written func(error) error
@@ -197,7 +201,7 @@ func (l *Loader) join(ctx context.Context, maps []*change.Map) error {
 // follow commits a lane's share, which may be nil, of the rows up to a position of lane 1.
 func (l *Loader) follow(ctx context.Context, rows change.Rows, first *change.Position, written func(error) error) error {
 	lane := &change.Lane{Number: l.Plan.Parallel.Lane, Of: first.Lane.Of, Meeting: first.Lane.Meeting, Tally: first.Lane.Tally}
-	err := l.store(ctx, rows, change.Position{Progress: first.Progress, Lane: lane}, nil, written)
+	err := l.store(ctx, rows, change.Position{Progress: change.Progress{SCN: first.SCN}, Lane: lane}, nil, written)
 	if err == nil {
 		return nil
 	}

@@ -62,12 +62,8 @@ func (l *Loader) keepUp(ctx context.Context, t *trail, first change.Stored, repo
 	if err == nil && t.meeting != lead.Meeting {
 		err = t.close()
 	}
-	switch {
-	case err != nil:
-	case s.Behind > 0:
+	if err == nil && s.Behind > 0 {
 		err = t.deliver(ctx, s, first, report)
-	case lead.Tally.Rows > 0 && l.position.SCN != first.Position.SCN:
-		err = l.follow(ctx, nil, first.Position, nil)
 	}
 	if err != nil {
 		return true, err

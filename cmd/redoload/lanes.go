@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
@@ -77,13 +80,12 @@ func (s *setup) withLanes(ctx context.Context, position *change.Position) (laned
 	return laned, err
 }
 
-// slowest returns the SCN that all lanes are complete through.
-func (p *lanedPosition) slowest() uint64 {
-	scn := p.SCN
-	for _, lane := range p.Lanes {
-		scn = min(scn, lane.SCN)
+// slowest returns the progress of the lane that is furthest behind, which needs the oldest logs.
+func (p *lanedPosition) slowest() change.Progress {
+	if len(p.Lanes) == 0 {
+		return p.Progress
 	}
-	return scn
+	return slices.MaxFunc(p.Lanes, func(a, b loader.Standing) int { return cmp.Compare(a.Behind, b.Behind) }).Progress()
 }
 
 func (p *lanedPosition) addLanes(out *sheet) {
@@ -104,8 +106,11 @@ func (a *app) explainLanes(moved loader.Moved) {
 	}
 }
 
-// takeLane makes a setup that of the lane which its control file names.
+// takeLane makes a setup that of the lane which its control file names. Under Follow, lanes wait for each other without end.
 func (a *app) takeLane(s *setup) (err error) {
+	if s.Follow {
+		s.Plan.Parallel.Wait = math.MaxInt64
+	}
 	if s.lane > 1 {
 		s.Plan, s.Source = s.Plan.ForLane(s.lane), nil
 		s.Target, err = a.newTarget(s.Plan)

@@ -14,12 +14,16 @@ type Lane struct {
 	// Tally is of the rows of all lanes since the meeting.
 	Tally Tally `json:"tally,omitzero"`
 
-	// The rest is only lane 1's. Met is the progress at the meeting, or at a later checkpoint with no rows between.
-	Met *Progress `json:"met,omitempty"`
-	// Floor is how many of the Tally's rows every lane is known to have passed.
-	Floor uint64 `json:"floor,omitempty"`
+	// Starts, in lane 1, are where its last checkpoints with rows began, oldest first. A lane that is behind stands at one of them.
+	Starts []LaneStart `json:"starts,omitempty"`
 	// Ended says that lane 1's run has ended here.
 	Ended bool `json:"ended,omitempty"`
+}
+
+// LaneStart is the last progress at which a Tally held.
+type LaneStart struct {
+	Tally    Tally    `json:"tally"`
+	Progress Progress `json:"progress"`
 }
 
 // Tally identifies a run of rows, so that a lane which reads them again knows where they end, and that they are the same.

@@ -89,7 +89,7 @@ type hasher struct{ text []byte }
 // lane returns the lane of a row, or 0 for a barrier.
 func (h *hasher) lane(r *route, row *change.Row, lanes int) int {
 	switch {
-	case r.barrier || row.Op != change.Insert && row.Op != change.Update && row.Op != change.Delete:
+	case r.barrier || row.Stage != nil || row.SQL != "" || row.Op != change.Insert && row.Op != change.Update && row.Op != change.Delete:
 		return 0
 	case r.lane != 0:
 		return r.lane

@@ -2,10 +2,14 @@ package lanes
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redoload/redoload/loader/state"
+	"github.com/redoload/redoload/regress/program"
+	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/script"
 )
 
@@ -209,4 +213,79 @@ func (s server) constraints(t *testing.T) {
 	// In processes of their own, lanes cannot leave a checkpoint that fails to lane 1.
 	r.together(processes())
 	r.wantModel()
+}
+
+// fence starts lane 2 a second time, with a state folder of its own as on another machine.
+func (s server) fence(t *testing.T) {
+	r := s.newRig(t)
+	r.mine(part+parts(1, 30)+parts(31, 60), "Start~now", "Checkpoint~1~20ms")
+	r.Succeed("run", "load.ini")
+	r.playCommits(1)
+	ended := make(chan program.Result)
+	go func() { ended <- r.Run("run", "--follow", "load.ini") }()
+	for len(r.read("PART")) < 30 {
+		time.Sleep(20 * time.Millisecond)
+	}
+	r.Write("elsewhere.ini", "Include~brieflane2.ini", "State~elsewhere")
+	r.Run("run", "elsewhere.ini").Want(t, 75, "for lane 1")
+	r.playCommits(1)
+	(<-ended).Want(t, 75, "another loader named shop#2 has taken over")
+	r.Succeed("run", "load.ini")
+	r.wantModel()
+}
+
+// stall keeps one lane from writing until the others have given up their locks, as a lock of theirs would.
+func (s server) stall(t *testing.T) {
+	if require.Size(0, 1) == 0 {
+		t.Skip("it waits for ten seconds; set REDOLOAD_TEST_SIZE=full")
+	}
+	r := s.newRig(t)
+	r.mine(part+parts(1, 30)+each(1, 30, "UPDATE shop.part SET qty = 0 WHERE id = #"), "Start~now")
+	r.Succeed("run", "load.ini")
+	r.playCommits(1)
+	r.Succeed("run", "load.ini")
+	r.playCommits(1)
+	tx, err := r.db.DB.BeginTx(t.Context(), nil)
+	r.Must(err)
+	_, err = tx.ExecContext(t.Context(), `SELECT 1 FROM "PART" WHERE "ID" = 7 FOR UPDATE`)
+	r.Must(err)
+	ended := make(chan program.Result)
+	go func() { ended <- r.Run("run", "load.ini") }()
+	// The two other lanes are idle in their transactions, beside this one, and then are not.
+	for _, want := range []int{3, 1} {
+		for idle := 0; idle != want; time.Sleep(200 * time.Millisecond) {
+			r.Must(r.db.DB.QueryRowContext(t.Context(), `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+				AND state = 'idle in transaction' AND now() - state_change > interval '2 s'`).Scan(&idle))
+		}
+	}
+	r.Must(tx.Rollback())
+	(<-ended).Want(t, 0, "may need its locks; lane 1 takes this checkpoint alone")
+	r.wantModel()
+}
+
+// queue has a source that removes what it is told has been delivered.
+func (s server) queue(t *testing.T) {
+	r := s.newRig(t)
+	r.mine(part + parts(1, 30) + "CREATE TABLE shop.other (id NUMBER(10) PRIMARY KEY);" + each(1, 1, "INSERT INTO shop.other VALUES (#)") + parts(31, 60))
+	r.Write("capture.ini", append(r.oracle.ControlLines(), "Start~now", "Table~SHOP.*", "output~queue~synch~q", "queue~readers~shop")...)
+	r.control("input~queue~q", "Table~SHOP.PART", r.output())
+	capture := func(commits int) {
+		r.playCommits(commits)
+		r.Succeed("run", "capture.ini")
+	}
+	r.Succeed("run", "capture.ini")
+	capture(1)
+	r.together(processes())
+	// Lane 1 passes a segment with no rows for anyone, which goes, and then one with rows, which must stay.
+	capture(2)
+	r.Succeed("run", "brieflane1.ini")
+	capture(1)
+	r.Run("run", "brieflane1.ini").Want(t, 75)
+	r.Succeed("run", "capture.ini")
+	if r.Run("run", "load.ini").Want(t, 0, "lanes 2 and 3 caught up"); len(r.read("PART")) != 60 {
+		t.Fatalf("%d rows", len(r.read("PART")))
+	}
+	if segments, _ := filepath.Glob(r.Path("q/*.seg")); len(segments) > 2 {
+		t.Fatalf("the queue keeps %v", segments)
+	}
 }
