@@ -67,7 +67,10 @@ func (l *Loader) Check(ctx context.Context) (opened change.Opened, mapper *mappi
 	if unread != nil && (!probes || change.KindOf(unread) != change.Stop) {
 		return opened, nil, unread
 	}
-	if err := l.checkLanes(stored.Position); err != nil {
+	if err = l.checkLanes(stored.Position); err == nil && laneCount(stored.Position) > 1 {
+		_, err = l.Standings(ctx)
+	}
+	if err != nil {
 		return opened, nil, err
 	}
 	// The probe names all missing rights, where Peek and Holds would stop at the first.

@@ -42,8 +42,8 @@ func (s *setup) readQueue(until uint64) error {
 			WithCure("capture into a queue with output~queue, and bound the loader that reads it")
 	} else if ok { // any lane but the first goes as far as that one, which also acknowledges for all
 		source.Serve(fromqueue.Run{Reader: s.Plan.Name, Follow: s.Follow, Until: until})
-		s.Follow = s.Follow && until == 0 // the source then does the waiting, and says when it is over
 	}
+	s.Follow = s.Follow && until == 0 // the source then does the waiting, and says when it is over
 	return nil
 }
 
