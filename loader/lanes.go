@@ -62,7 +62,12 @@ func standing(lane int, own, first *change.Position) (Standing, error) {
 	if s.tally != lead.Tally {
 		i := slices.IndexFunc(lead.Starts, func(start change.LaneStart) bool { return start.Tally == s.tally })
 		if i < 0 || own == nil {
-			return s, change.Stopf("the position of lane %d does not fit that of lane 1: one of them is lost, or was restored without the other", lane).
+			sure := first.SCN
+			if len(lead.Starts) > 0 {
+				sure = lead.Starts[0].Progress.SCN
+			}
+			return s, change.Stopf("the position of lane %d does not fit that of lane 1: one of them is lost, or was restored without the other; "+
+				"lane 1 is at SCN %d, and has seen all lanes reach SCN %d", lane, first.SCN, sure).
 				WithCure(`restore all of them from one backup; or, if the target has every lane's rows through an SCN N, ` +
 					`run "redoload position FILE --set-scn N"; or start again with "redoload position FILE --reset"`)
 		}

@@ -18,6 +18,13 @@ import (
 	"github.com/redoload/redoload/loader/lanes"
 )
 
+const (
+	// shortestGrace is the least time for which a lane that has written its share keeps its locks for the others.
+	shortestGrace = 10 * time.Second
+	// aloneFactor is how many times as long as a stall has cost lane 1 then goes on alone. Stalls that recur so take a bounded part of the time.
+	aloneFactor = 5
+)
+
 // meet is commit for lane 1 alone, once no row is owed.
 func (l *Loader) meet(ctx context.Context, rows change.Rows, next change.Position, records []change.Record) error {
 	c := l.crew
@@ -42,6 +49,9 @@ func (l *Loader) share(ctx context.Context, rows change.Rows, next change.Positi
 	c := l.crew
 	// Another lane could not read a load again, nor does it know the discard file.
 	if c == nil || c.prepared || l.position.Lane == nil || len(records)+len(next.Loads)+len(l.position.Loads)+l.discards.Count() > 0 || l.discards.Changed() {
+		return false, nil
+	}
+	if rows != nil && time.Now().Before(c.aloneUntil) {
 		return false, nil
 	}
 	if err := l.agree(ctx, all); err != nil {
@@ -157,7 +167,7 @@ func (l *Loader) writeAll(ctx context.Context) (written bool, err error) {
 		lane *Loader
 		err  error
 	}
-	c, results := l.crew, make(chan result)
+	c, results, began := l.crew, make(chan result), time.Now()
 	c.matchers = []change.Target{}
 	for i, lane := range append([]*Loader{l}, c.others...) {
 		if rows := c.dealer.Rows(i + 1); rows != nil {
@@ -168,17 +178,21 @@ func (l *Loader) writeAll(ctx context.Context) (written bool, err error) {
 	var trouble error
 	var waiting []*Loader
 	var overdue <-chan time.Time
+	var grace time.Duration
+	stalled := false
 	for left := len(c.matchers); left > 0; {
 		select {
 		case r := <-results:
 			if left, waiting = left-1, append(waiting, r.lane); r.err != nil && (trouble == nil || change.KindOf(r.err) == change.Fenced) {
 				trouble = r.err
 			}
-			overdue = time.After(c.grace)
+			grace = max(shortestGrace, time.Since(began))
+			overdue = time.After(grace)
 		case <-overdue:
 			// The database cannot see that a lane which holds a lock waits for the one that wants it.
-			trouble = cmp.Or(trouble, fmt.Errorf("a lane has waited %s for the others, which may need its locks", c.grace))
-			c.grace *= 2
+			if trouble == nil {
+				trouble, stalled = fmt.Errorf("a lane has waited %s for the others, which may need its locks", grace.Round(time.Second)), true
+			}
 		}
 		for ; trouble != nil && len(waiting) > 0; waiting = waiting[1:] {
 			err = cmp.Or(err, waiting[0].undo(ctx))
@@ -188,7 +202,11 @@ func (l *Loader) writeAll(ctx context.Context) (written bool, err error) {
 		return false, trouble
 	} else if trouble != nil && kind != change.Rejected && err == nil {
 		cause, _, _ := strings.Cut(trouble.Error(), "\n")
-		slog.Warn(cause + "; lane 1 takes this checkpoint alone")
+		if cause += "; lane 1 takes this checkpoint alone"; stalled {
+			rest := aloneFactor * time.Since(began)
+			c.aloneUntil, cause = time.Now().Add(rest), fmt.Sprintf("%s, and those of the next %s", cause, rest.Round(time.Second))
+		}
+		slog.Warn(cause)
 	}
 	return trouble == nil, err
 }

@@ -30,8 +30,8 @@ type crew struct {
 	joined  bool
 	// prepared says that the maps have changed since the last meeting.
 	prepared bool
-	// grace is how long a lane that has written its share keeps its locks for the others.
-	grace time.Duration
+	// aloneUntil is when the local lanes are tried again, after they have held each other up.
+	aloneUntil time.Time
 	// matchers are those that wrote the last checkpoint.
 	matchers []change.Target
 	// undone are the source's checkpoints that some lane has yet to pass.
@@ -43,8 +43,6 @@ type undone struct {
 	meeting    string
 	rows       uint64
 }
-
-const firstGrace = 10 * time.Second
 
 // muster follows the opening of lane 1. It ends with nothing owed, or with that given up under Replace.
 func (l *Loader) muster(ctx context.Context, stored change.Stored, mode change.OpenMode) error {
@@ -60,7 +58,7 @@ func (l *Loader) muster(ctx context.Context, stored change.Stored, mode change.O
 		return change.Stopf("a checkpoint is delivered in part, and lanes could not tell which of its rows are left").
 			WithCure("run the loader once without Parallel")
 	}
-	c := &crew{local: parallel.Lane == 0 && mode == change.Resume || mode == change.Replace, grace: firstGrace}
+	c := &crew{local: parallel.Lane == 0 && mode == change.Resume || mode == change.Replace}
 	l.crew = c
 	for lane := 2; lane <= count; lane++ {
 		other, err := l.laneLoader(lane)

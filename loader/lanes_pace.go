@@ -99,6 +99,18 @@ func (l *Loader) acknowledge() {
 	}
 }
 
+// reached returns the progress that all lanes are known to have.
+func (l *Loader) reached() change.Progress {
+	if c := l.crew; c != nil && !c.local {
+		for _, start := range l.lane().Starts {
+			if int64(start.Tally.Rows) >= slices.Min(c.passed) {
+				return start.Progress
+			}
+		}
+	}
+	return l.position.Progress
+}
+
 // keepPace comes between checkpoints. The source's are not kept without end for a lane that has stopped.
 func (l *Loader) keepPace(ctx context.Context) error {
 	const most = 3

@@ -94,14 +94,15 @@ func (t *trail) deliver(ctx context.Context, from Standing, first change.Stored,
 	if err != nil {
 		return err
 	}
-	// A source that has been open for a while may not know of the newest logs, and they may have yet to arrive here.
+	// A source that has been open for a while may not know of the newest logs, or may want some without rows that
+	// have since been removed. Only one that is newly opened tells; and the logs may have yet to arrive here.
 	for v := t.lanes[0].newVigil(); ; {
 		fresh := t.source == nil || t.meeting != lead.Meeting
 		if err := t.open(ctx, from, first); err != nil {
 			return err
 		}
 		t.dealer.Begin(from.tally, spreads)
-		if err = t.deal(ctx, lead.Tally.Rows); !errors.Is(err, io.EOF) {
+		if err = t.deal(ctx, lead.Tally.Rows); err == nil || ctx.Err() != nil || fresh && !errors.Is(err, io.EOF) {
 			break
 		}
 		if err = t.close(); err == nil && fresh {

@@ -68,7 +68,10 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		list(report, mapper)
 		report.Reach(l.position.Progress)
 		meter.Start(opened.Bytes)
-		return l.stream(ctx, mapper, report, meter)
+		if err = l.stream(ctx, mapper, report, meter); l.crew != nil && !l.crew.local {
+			report.Reach(l.reached())
+		}
+		return err
 	})
 	report.Unresolved = l.position.Discards.Count
 	report.End(time.Since(began))

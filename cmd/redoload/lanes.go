@@ -48,9 +48,9 @@ func (s *setup) describeLanes() []string {
 		"barriers, which lane 1 takes alone: DDL, a truncate, a key that moves to another lane, a load, discards",
 	}
 	if s.Plan.Output.Kind == grammar.OutputKafka {
-		lines = append(lines, "seq and last count within one lane's share of a transaction, so a consumer cannot put that together by them")
+		return append(lines, "seq and last count within one lane's share of a transaction, so a consumer cannot put that together by them")
 	}
-	return lines
+	return append(lines, "not split: a table with a trigger, a foreign key or a second unique index; --connect names these")
 }
 
 // laneRemarks names the maps that get nothing from the lanes.
@@ -63,7 +63,7 @@ func laneRemarks(plan *grammar.Plan, maps []*change.Map) (remarks []change.Remar
 	return remarks
 }
 
-// lanedPosition is what "position --json" prints.
+// lanedPosition is what "position --json" prints. Its progress is that of the slowest lane, which needs the oldest logs.
 type lanedPosition struct {
 	*change.Position
 	Lanes []loader.Standing `json:"lanes,omitempty"`
@@ -74,18 +74,13 @@ func (s *setup) withLanes(ctx context.Context, position *change.Position) (laned
 	if position == nil {
 		return nil, nil
 	}
-	if laned = (&lanedPosition{Position: position}); position.Lane != nil {
+	if laned = (&lanedPosition{Position: new(*position)}); position.Lane != nil {
 		laned.Lanes, err = s.Standings(ctx)
 	}
-	return laned, err
-}
-
-// slowest returns the progress of the lane that is furthest behind, which needs the oldest logs.
-func (p *lanedPosition) slowest() change.Progress {
-	if len(p.Lanes) == 0 {
-		return p.Progress
+	if len(laned.Lanes) > 0 {
+		laned.Progress = slices.MaxFunc(laned.Lanes, func(a, b loader.Standing) int { return cmp.Compare(a.Behind, b.Behind) }).Progress()
 	}
-	return slices.MaxFunc(p.Lanes, func(a, b loader.Standing) int { return cmp.Compare(a.Behind, b.Behind) }).Progress()
+	return laned, err
 }
 
 func (p *lanedPosition) addLanes(out *sheet) {

@@ -112,7 +112,7 @@ func (s *setup) describePosition(position *lanedPosition) *sheet {
 	if source := position.Source; source.Resetlogs != 0 {
 		out.line("database", fmt.Sprintf("%s, DBID %d, resetlogs id %d", source.Name, source.DBID, source.Resetlogs))
 	}
-	out.line("complete through", "SCN "+strconv.FormatUint(position.slowest().SCN, 10))
+	out.line("complete through", "SCN "+strconv.FormatUint(position.SCN, 10))
 	position.addLanes(out)
 	if len(position.Delivered) > 0 {
 		out.line("", fmt.Sprintf("of the commits at that SCN, only %v so far", position.Delivered))
@@ -131,7 +131,7 @@ func (s *setup) describePosition(position *lanedPosition) *sheet {
 		}
 		out.line("last commit", last)
 	}
-	for _, fact := range describeCursor(position.slowest()) {
+	for _, fact := range describeCursor(position.Progress) {
 		out.line(fact[0], fact[1])
 	}
 	out.line("saved", fmt.Sprintf("%s, checkpoint %d", position.Saved.Format(time.RFC3339), position.Serial))

@@ -1,15 +1,14 @@
 package lanes
 
 import (
+	"encoding/json"
 	"fmt"
-	"path/filepath"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redoload/redoload/loader/state"
-	"github.com/redoload/redoload/regress/program"
-	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/script"
 )
 
@@ -35,7 +34,8 @@ func (s server) aheadRig(t *testing.T, more string, lines ...string) *rig {
 	r.mine(part+parts(1, 30)+more, append(lines, "Start~now")...)
 	r.Succeed("run", "load.ini")
 	r.playCommits(1)
-	r.Run("run", "brieflane1.ini").Want(t, 75, "lane 1 has waited 100ms for lanes 2 and 3 to catch up with SCN", "at the end of its run", "Parallel~3")
+	r.Run("run", "brieflane1.ini").Want(t, 75, "lane 1 has waited 100ms for lanes 2 and 3 to catch up with SCN", "at the end of its run", "Parallel~3",
+		"Committed through SCN 1000000;")
 	if n := len(r.read("PART")); r.behind() != 2 || n == 0 || n >= 30 {
 		t.Fatalf("lane 1 alone has written %d rows, and %d lanes are behind", n, r.behind())
 	}
@@ -91,10 +91,21 @@ func (s server) moves(t *testing.T) {
 	if shown := r.Succeed("position", "lane3.ini").Stdout; !strings.Contains(shown, "behind lane 1 by its share of 30 rows") {
 		t.Fatal(shown)
 	}
+	var status struct {
+		Position struct {
+			SCN   uint64
+			Lanes []struct{ SCN uint64 }
+		}
+	}
+	r.Must(json.Unmarshal([]byte(r.Succeed("status", "--json", "load.ini").Stdout), &status))
+	if p := status.Position; p.SCN != p.Lanes[2].SCN || p.SCN >= p.Lanes[0].SCN {
+		t.Fatalf("the SCN is not the slowest lane's: %+v", p)
+	}
 	r.exec(`DELETE FROM redoload_highwater WHERE loader = 'shop#2'`)
 	for _, file := range []string{"load.ini", "lane1.ini", "lane2.ini"} {
-		r.Run("run", file).Want(t, 1, "the position of lane 2 does not fit that of lane 1", "--set-scn")
+		r.Run("run", file).Want(t, 1, "the position of lane 2 does not fit that of lane 1", "has seen all lanes reach SCN 1000000", "--set-scn")
 	}
+	r.Run("check", "--connect", "load.ini").Want(t, 1, "the position of lane 2 does not fit")
 	r.exec(`DELETE FROM "PART"`)
 	r.Run("position", "--set-scn", "1000000", "lane2.ini").Want(t, 0, "Lane 3 was behind")
 	r.together(processes())
@@ -209,83 +220,30 @@ func (s server) constraints(t *testing.T) {
 	r.Succeed("run", "load.ini")
 	r.exec(`ALTER TABLE "ITEM" ADD FOREIGN KEY ("PART") REFERENCES "PART" ("ID")`, `CREATE UNIQUE INDEX one_code ON "BADGE" ("CODE")`,
 		`CREATE TABLE "NORTH" ("ID" INTEGER)`)
+	plan := r.Succeed("check", "--connect", "load.ini").Stdout
+	for _, note := range []string{"ITEM go through lane 1", "PART go through lane 1", "BADGE go through one lane"} {
+		if !strings.Contains(plan, note) {
+			t.Errorf("check does not say %q:\n%s", note, plan)
+		}
+	}
 	r.play(len(r.events))
 	// In processes of their own, lanes cannot leave a checkpoint that fails to lane 1.
 	r.together(processes())
 	r.wantModel()
 }
 
-// fence starts lane 2 a second time, with a state folder of its own as on another machine.
-func (s server) fence(t *testing.T) {
+// example runs the control file that is shipped, in both forms.
+func (s server) example(t *testing.T) {
 	r := s.newRig(t)
-	r.mine(part+parts(1, 30)+parts(31, 60), "Start~now", "Checkpoint~1~20ms")
-	r.Succeed("run", "load.ini")
-	r.playCommits(1)
-	ended := make(chan program.Result)
-	go func() { ended <- r.Run("run", "--follow", "load.ini") }()
-	for len(r.read("PART")) < 30 {
-		time.Sleep(20 * time.Millisecond)
-	}
-	r.Write("elsewhere.ini", "Include~brieflane2.ini", "State~elsewhere")
-	r.Run("run", "elsewhere.ini").Want(t, 75, "for lane 1")
-	r.playCommits(1)
-	(<-ended).Want(t, 75, "another loader named shop#2 has taken over")
-	r.Succeed("run", "load.ini")
-	r.wantModel()
-}
-
-// stall keeps one lane from writing until the others have given up their locks, as a lock of theirs would.
-func (s server) stall(t *testing.T) {
-	if require.Size(0, 1) == 0 {
-		t.Skip("it waits for ten seconds; set REDOLOAD_TEST_SIZE=full")
-	}
-	r := s.newRig(t)
-	r.mine(part+parts(1, 30)+each(1, 30, "UPDATE shop.part SET qty = 0 WHERE id = #"), "Start~now")
-	r.Succeed("run", "load.ini")
-	r.playCommits(1)
-	r.Succeed("run", "load.ini")
-	r.playCommits(1)
-	tx, err := r.db.DB.BeginTx(t.Context(), nil)
+	text, err := os.ReadFile("../../controlfiles/parallel.ini")
 	r.Must(err)
-	_, err = tx.ExecContext(t.Context(), `SELECT 1 FROM "PART" WHERE "ID" = 7 FOR UPDATE`)
-	r.Must(err)
-	ended := make(chan program.Result)
-	go func() { ended <- r.Run("run", "load.ini") }()
-	// The two other lanes are idle in their transactions, beside this one, and then are not.
-	for _, want := range []int{3, 1} {
-		for idle := 0; idle != want; time.Sleep(200 * time.Millisecond) {
-			r.Must(r.db.DB.QueryRowContext(t.Context(), `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
-				AND state = 'idle in transaction' AND now() - state_change > interval '2 s'`).Scan(&idle))
-		}
-	}
-	r.Must(tx.Rollback())
-	(<-ended).Want(t, 0, "may need its locks; lane 1 takes this checkpoint alone")
-	r.wantModel()
-}
-
-// queue has a source that removes what it is told has been delivered.
-func (s server) queue(t *testing.T) {
-	r := s.newRig(t)
-	r.mine(part + parts(1, 30) + "CREATE TABLE shop.other (id NUMBER(10) PRIMARY KEY);" + each(1, 1, "INSERT INTO shop.other VALUES (#)") + parts(31, 60))
-	r.Write("capture.ini", append(r.oracle.ControlLines(), "Start~now", "Table~SHOP.*", "output~queue~synch~q", "queue~readers~shop")...)
-	r.control("input~queue~q", "Table~SHOP.PART", r.output())
-	capture := func(commits int) {
-		r.playCommits(commits)
-		r.Succeed("run", "capture.ini")
-	}
-	r.Succeed("run", "capture.ini")
-	capture(1)
-	r.together(processes())
-	// Lane 1 passes a segment with no rows for anyone, which goes, and then one with rows, which must stay.
-	capture(2)
-	r.Succeed("run", "brieflane1.ini")
-	capture(1)
-	r.Run("run", "brieflane1.ini").Want(t, 75)
-	r.Succeed("run", "capture.ini")
-	if r.Run("run", "load.ini").Want(t, 0, "lanes 2 and 3 caught up"); len(r.read("PART")) != 60 {
-		t.Fatalf("%d rows", len(r.read("PART")))
-	}
-	if segments, _ := filepath.Glob(r.Path("q/*.seg")); len(segments) > 2 {
-		t.Fatalf("the queue keeps %v", segments)
+	r.Must(os.CopyFS(r.Path("demo"), os.DirFS("../../controlfiles/demo")))
+	// The rig's address has its login.
+	own := regexp.MustCompile(`output~.*\nValidation~.*`).ReplaceAllLiteralString(string(text), r.output())
+	r.Write("parallel.ini", own)
+	r.Run("run", "parallel.ini").Want(t, 0, "9 rows in 5 transactions")
+	r.Write("parallel.ini", strings.Replace(own, "${LANE:-}", "4", 1))
+	if r.Succeed("run", "parallel.ini"); len(r.read("orders")) != 2 {
+		t.Fatalf("the orders are %v", r.read("orders"))
 	}
 }

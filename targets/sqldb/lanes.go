@@ -37,6 +37,19 @@ func (t *Target) Spread(m *change.Map) change.Spread {
 	return change.ByKey
 }
 
+// noteLane says what becomes of the lanes for a table that keeps the source's order.
+func (p *probe) noteLane(m *change.Map, found *layout) {
+	switch {
+	case p.lanes <= 1:
+	case found.triggers:
+		p.note("all rows of %s go through lane 1; its triggers must not use a table whose rows go through another lane", destination(m))
+	case found.references || found.referenced:
+		p.note("all rows of %s go through lane 1", destination(m))
+	default:
+		p.note("all rows of %s go through one lane", destination(m))
+	}
+}
+
 // Join implements change.Sharer. It connects anew, since lane 1 may have altered what the statements were prepared for.
 func (t *Target) Join(ctx context.Context, maps []*change.Map) (err error) {
 	if _, err := t.Abort(ctx); err != nil {

@@ -181,5 +181,6 @@ func (p *probe) noteRisks(m *change.Map, found *layout) {
 	}
 	if len(reasons) > 0 {
 		p.note("%s keeps the source's order of changes, which is slower, as it has %s", destination(m), commas(reasons))
+		p.noteLane(m, found)
 	}
 }

@@ -21,6 +21,8 @@ type Target struct {
 	onDDL     grammar.OnDDL
 	// live says that the source can load a table again.
 	live bool
+	// lanes is how many the plan has.
+	lanes int
 
 	// patience is how long a call may last before the server has to show that it is alive, and how long that may take.
 	patience time.Duration
@@ -58,6 +60,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		onDDL:     plan.OnDDL,
 		pending:   map[*change.Map]*reshape{},
 		live:      plan.Input.Kind == grammar.InputLogMiner,
+		lanes:     plan.Parallel.Lanes,
 		current:   map[tableName][]*change.Map{},
 		prepared:  map[tableName][]*change.Map{},
 		applier:   applier{dialect: d, onMissing: plan.OnMissing, tables: map[*change.Map]*table{}, narrowed: map[*change.Map]*narrowing{}},
