@@ -216,6 +216,30 @@ func TestFollowArchivesAlone(t *testing.T) {
 	c.wantAll()
 }
 
+// Each wait would last for ten minutes, or for ever.
+func TestSignalEndsEachWait(t *testing.T) {
+	c := smallCluster(t, 2, nil, toFile, "redo~threads~1,2")
+	first, second := c.thread(1), c.thread(2)
+	c.hide(c.logs...)
+	for _, wait := range []struct {
+		logs []redolog.Log
+		fact string
+	}{
+		{nil, "waiting for logs to arrive"},
+		{first, "waiting for the first log of thread 2"},
+		{second[:1], "waiting for thread 2, sequence 2 to arrive"},
+		{second[2:], "waiting up to 10m0s"},
+	} {
+		c.show(wait.logs...)
+		run := c.follow()
+		run.says(wait.fact)
+		run.stop()
+	}
+	c.show(second[1])
+	c.run().Want(t, 0)
+	c.wantAll()
+}
+
 func (l *load) wantNothingFrom(scn uint64) {
 	l.t.Helper()
 	if p := l.position(); p.SCN >= scn {

@@ -76,6 +76,16 @@ func TestNamedThreadIsWaitedFor(t *testing.T) {
 	c.wantAll()
 }
 
+func TestUnnamedThreadsGetAWarning(t *testing.T) {
+	c := smallCluster(t, 3, nil, toFile)
+	c.hide(c.thread(2)...)
+	c.run().Want(t, 0, "redo thread 1, 3, as on RAC", "would be missing", "redo~threads")
+	c = smallCluster(t, 2, nil, toFile, "redo~threads~1,2")
+	if said := c.Succeed("run", "load.ini").Stderr; strings.Contains(said, "would be missing") {
+		t.Fatal(said)
+	}
+}
+
 func TestLateThreadStopsTheRun(t *testing.T) {
 	c := smallCluster(t, 2, nil, toFile)
 	c.hide(slices.Concat(c.thread(1)[2:], c.thread(2))...)

@@ -136,14 +136,34 @@ func (log archive) endSCN(checksums bool) (uint64, error) {
 	var batch logfile.Batch
 	for scn, block := log.FirstSCN, uint32(logfile.FirstBlock); ; {
 		header, trouble := c.read(log, block, &batch, false)
-		if trouble != nil {
+		switch {
+		case trouble != nil && errors.Is(trouble.err, logfile.ErrChanged):
+			if switched := log.switchedAt(checksums); switched != 0 {
+				return switched, nil
+			}
 			return 0, trouble.err
-		} else if header == nil {
+		case trouble != nil:
+			return 0, trouble.err
+		case header == nil:
 			return scn, nil
 		}
 		last := &batch.Groups[len(batch.Groups)-1]
 		scn, block = max(scn, highestIn(last)+1), last.End
 	}
+}
+
+// switchedAt returns the SCN of a log switch that has come since a current log was listed, or 0 if its members show none.
+func (log archive) switchedAt(checksums bool) (scn uint64) {
+	for _, member := range log.copies {
+		switch now, err := logfile.ReadOnlineHeader(member.Path, checksums); {
+		case err != nil || now.DBID != log.DBID || now.Resetlogs != log.Resetlogs || now.Thread != log.Thread:
+		case now.Sequence == log.Sequence:
+			scn = max(scn, now.NextSCN)
+		case now.Sequence > log.Sequence:
+			scn = max(scn, now.FirstSCN)
+		}
+	}
+	return scn
 }
 
 func highestIn(group *logfile.Group) uint64 {

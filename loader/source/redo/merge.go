@@ -43,6 +43,7 @@ type merge struct {
 	// last is the latest standstill.
 	last    standstill
 	notices notices
+	warned  bool
 }
 
 func newMerge(logs *stock, s start, zone *time.Location) *merge {
@@ -58,23 +59,12 @@ func newMerge(logs *stock, s start, zone *time.Location) *merge {
 	for _, number := range logs.settings.Threads {
 		m.enlist(number)
 	}
+	m.warnOfUnnamed(h)
 	m.marks.add(0, m.feeds)
 	if m.settled = s.progress.SCN; len(s.progress.Delivered) == 0 {
 		m.settled++
 	}
 	return m
-}
-
-// enlist gives a thread a feed, if it has none. That holds all others back until its first log is found.
-func (m *merge) enlist(number uint16) (added bool) {
-	if slices.ContainsFunc(m.feeds, func(t *feed) bool { return t.number == number }) {
-		return false
-	}
-	t := &feed{number: number}
-	if m.feeds = append(m.feeds, t); m.reading != nil {
-		m.launch(t)
-	}
-	return true
 }
 
 // size returns how much there is to read, or 0 for a run that has no end.
@@ -165,6 +155,7 @@ func (m *merge) pick() (next *feed, upTo uint64, turned bool) {
 		for number, logs := range h.threads {
 			if m.enlist(number) {
 				slog.Info(fmt.Sprintf("redo thread %d has turned up, with %s", number, logs[0].Path))
+				m.warnOfUnnamed(h)
 			}
 		}
 	}
