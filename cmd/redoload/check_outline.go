@@ -131,9 +131,6 @@ func policies(plan *grammar.Plan, updates bool) []policy {
 		grammar.TruncateStop:   {"On_Truncate", "stop", "the run stops before a truncate"},
 		grammar.TruncateIgnore: {"On_Truncate", "ignore", "the target keeps the rows of a truncated table"},
 	}[plan.Mapping.OnTruncate])
-	if plan.Input.Kind == grammar.InputRedo {
-		return append(all, policy{"On_DDL", "stop", "the redo reader stops at any DDL but a truncate, whatever On_DDL says"})
-	}
 	return append(all, [...]policy{
 		grammar.DDLFollow: {"On_DDL", "follow", "the target follows a change to a table's columns"},
 		grammar.DDLStop:   {"On_DDL", "stop", "the run stops before a change to a table's columns or key"},

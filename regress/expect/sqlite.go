@@ -17,7 +17,7 @@ import (
 // SQLite checks that a database holds exactly the workload's final tables.
 func SQLite(ctx context.Context, path string, workload *model.Workload) error {
 	final := workload.Final()
-	for _, table := range workload.Tables {
+	for _, table := range workload.LastTables() {
 		if table.Unselected {
 			continue
 		}

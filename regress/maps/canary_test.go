@@ -132,10 +132,10 @@ func TestNoHiddenValueAppears(t *testing.T) {
 			sources: "redo", sql: "UPDATE /*+ TWO_PIECES */ hr.vault SET note = 'qzcanary' WHERE n = 1; COMMIT;", lines: toFile,
 		},
 		"DDL in the redo": {
-			sources: "redo", sql: "ALTER TABLE hr.vault MODIFY (note DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "MODIFY (note DEFAULT ?)",
+			sources: "redo", sql: "ALTER TABLE hr.vault ADD (more VARCHAR2(9) DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "DEFAULT ?)",
 		},
-		"DDL that is delivered": {sources: "saved", sql: check, lines: toFile, message: "note DEFAULT ?"},
-		"DDL that is ignored":   {sources: "saved", sql: check, lines: toSQLite + "\nOn_DDL~ignore", fact: "(name VARCHAR2(50), note DEFAULT ?, pin DEFAULT ?)"},
+		"DDL that is delivered": {sources: "redo saved", sql: check, lines: toFile, message: "note DEFAULT ?"},
+		"DDL that is ignored":   {sources: "redo saved", sql: check, lines: toSQLite + "\nOn_DDL~ignore", fact: "(name VARCHAR2(50), note DEFAULT ?, pin DEFAULT ?)"},
 		"DDL that gives rows a value": {
 			sources: mined, sql: "ALTER TABLE hr.vault ADD (note2 VARCHAR2(20) DEFAULT 'qzcanary');", lines: toFile, exit: 1, fact: "DEFAULT ?",
 		},

@@ -33,7 +33,7 @@ func TestCheckShowsMaps(t *testing.T) {
 		"MapResult~people~next~ID + 1", "VirtualColumn~people~Action", "MapFilter~people~PAY > 5")
 	text := l.Succeed("check", "load.ini").Stdout
 	printed(t, text, "On_Error discard: a row that the target rejects waits in load.discards, up to 5", "On_Missing error",
-		"On_Truncate apply", "On_DDL stop: the redo reader stops at any DDL but a truncate",
+		"On_Truncate apply", "On_DDL follow: the target follows a change to a table's columns",
 		"HR.STAFF (people) goes to table people\n action Rollup", " key ID\n filter PAY > 5\n columns ID NUMBER(5)\n",
 		"called VARCHAR2(20) renamed from NAME\n", "masked by MASK_HASH(SSN)\n", "computed as ID + 1\n", "ACTION VARCHAR2(8) virtual: Action\n excluded PAY\n")
 	object := l.Succeed("check", "--json", "--connect", "load.ini").Stdout

@@ -120,10 +120,12 @@ func TestOnTruncateIsTheSameForFiles(t *testing.T) {
 }
 
 func TestRedoStopsAtAnyOtherTruncate(t *testing.T) {
-	for _, sql := range []string{
-		"ALTER TABLE shop.bin TRUNCATE PARTITION p1;", "DDL ON shop.bin 'TRUNCATE TABLE shop.bin';", "DDL ON shop.bin 'TRUNCATE TABLE shop.bin CASCADE';",
+	for sql, cause := range map[string]string{
+		"ALTER TABLE shop.bin TRUNCATE PARTITION p1;":        "changes rows without logging them",
+		"DDL ON shop.bin 'TRUNCATE TABLE shop.bin';":         "is not logged as a truncate",
+		"DDL ON shop.bin 'TRUNCATE TABLE shop.bin CASCADE';": "is not logged as a truncate",
 	} {
-		fromRedo(t, bins+sql, toFile).run(1, "does not follow DDL", "TRUNCATE")
+		fromRedo(t, bins+sql, toFile).run(1, cause, "TRUNCATE", "redoload resync")
 	}
 }
 

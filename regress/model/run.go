@@ -26,6 +26,9 @@ type run struct {
 	waiting []*session
 	lastOp  Op
 	stopped bool
+	// closed is the table that waits for its DDL.
+	closed        *Table
+	redefinitions int
 }
 
 // session is a transaction and what it has yet to do.
@@ -35,6 +38,8 @@ type session struct {
 	doomed bool
 	// detours are the savepoints that the transaction will roll back to, innermost last.
 	detours []detour
+	// used has the tables of its statements, where the workload has DDL.
+	used []*Table
 }
 
 type detour struct {
@@ -67,6 +72,9 @@ func (r *run) play() {
 		}
 		if len(busy) == 0 {
 			return
+		}
+		if r.DDL > 0 {
+			r.redefine(slices.Concat(busy, r.waiting))
 		}
 		i := r.IntN(len(busy))
 		s := busy[i]
@@ -129,8 +137,13 @@ func (r *run) step(s *session) bool {
 		r.clock.Hold = r.lastOp >= Insert && r.lastOp <= Delete && r.chance(0.3)
 	}
 	table := r.tables[r.IntN(len(r.tables))]
-	if changed := r.statement(s.tx, table, *left); !table.Unselected {
-		*left -= changed
+	if r.DDL > 0 && table != r.closed && !slices.Contains(s.used, table) {
+		s.used = append(s.used, table)
+	}
+	if table != r.closed {
+		if changed := r.statement(s.tx, table, *left); !table.Unselected {
+			*left -= changed
+		}
 	}
 	r.clock.Hold = false
 	return true

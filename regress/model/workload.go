@@ -52,6 +52,8 @@ type Options struct {
 	Batches, Moves float64
 	// Nulls is the share of NULL values, and of rows that end in a run of NULLs.
 	Nulls float64
+	// DDL is about the share of statements that create, alter, truncate or drop a table. It needs two tables or more.
+	DDL float64
 	// AwkwardText mixes in quotes, backslashes, control and multi-byte characters.
 	AwkwardText bool
 
@@ -104,6 +106,8 @@ func New(o Options) (*Workload, error) {
 		return nil, errors.New("rows per transaction, open transactions, tables and statements per second must each be 1 or more")
 	case min(o.Rows, o.Inserts, o.Updates, o.Deletes) < 0 || o.Inserts+o.Updates+o.Deletes == 0:
 		return nil, errors.New("the rows and the weights of the mix must not be negative, and one weight must be above 0")
+	case o.DDL > 0 && (o.Tables < 2 || o.Columns < 3):
+		return nil, errors.New("DDL needs two tables or more, of three columns or more")
 	case o.Columns < 2 || o.Columns > 1000:
 		return nil, fmt.Errorf("a table has 2 to 1000 columns, not %d", o.Columns)
 	case slices.Min(shares) < 0 || slices.Max(shares) > 1 || o.Rollbacks == 1:

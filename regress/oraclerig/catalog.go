@@ -69,7 +69,7 @@ func (s *Server) describeTable(t *table) {
 		row["OWNER"], row["TABLE_NAME"] = t.Owner, t.Name
 		s.store.insert(view, row)
 	}
-	s.store.exec("INSERT INTO ALL_USERS SELECT ?1, 100 + (SELECT COUNT(*) FROM ALL_USERS), 'N' WHERE ?1 NOT IN (SELECT USERNAME FROM ALL_USERS)", t.Owner)
+	s.store.exec("INSERT INTO ALL_USERS SELECT ?1, ?2, 'N' WHERE ?1 NOT IN (SELECT USERNAME FROM ALL_USERS)", t.Owner, t.OwnerID())
 	add("DBA_TABLES", fields{"TABLESPACE_NAME": "USERS", "PARTITIONED": "NO", "ROW_MOVEMENT": "DISABLED", "TEMPORARY": "N",
 		"NESTED": "NO", "SECONDARY": "N", "DROPPED": "NO", "LOGGING": "YES", "COMPRESSION": "DISABLED"})
 	add("DBA_LOG_GROUPS", fields{"LOG_GROUP_NAME": fmt.Sprint("SYS_L00", t.Object), "LOG_GROUP_TYPE": "ALL COLUMN LOGGING",

@@ -10,6 +10,9 @@ import (
 const secondPartition = 1000
 
 func (w *Writer) object(e *model.Event) uint32 {
+	if w.hasIntervals(e.Table) {
+		return w.dictionary.partitions[intervalOf(e)]
+	}
 	if w.Mixed && !inCluster(e.Table) {
 		return e.Table.Object + secondPartition*(e.RowID.Block&1)
 	}

@@ -89,6 +89,9 @@ type Options struct {
 	// Mixed logs each change of the Ordinary form in one that is drawn at random: in an array, chained,
 	// migrated, compressed, in a cluster, with its undo in parts, after a failed attempt. Tables have two partitions.
 	Mixed bool
+	// Dictionary adds what DDL does to SYS.OBJ$, and splits some statements into parts. With Mixed,
+	// some tables get interval partitions as their rows come.
+	Dictionary bool
 	// Seed decides the noise and every choice above.
 	Seed uint64
 }

@@ -21,6 +21,8 @@ type Writer struct {
 	idle     []*transaction
 	sessions uint32
 	lobs     lobs
+
+	dictionary dictionaryState
 }
 
 type transactionKey struct {
@@ -133,15 +135,16 @@ func (w *Writer) log(form Form, batch []model.Event) error {
 		return fmt.Errorf("transaction %s has not begun", e.XID)
 	}
 	switch e.Op {
-	case model.Truncate, model.Alter:
+	case model.Truncate, model.Alter, model.Create, model.Drop:
 		return w.ddl(tx, e)
-	case model.Create, model.Drop:
-		return errors.New("CREATE TABLE and DROP TABLE cannot be written as redo")
 	case model.RollbackTo:
 		return w.rollBack(tx, len(e.Undone))
 	case model.Commit, model.Rollback:
 		delete(w.open, key)
 		return w.end(tx, e)
+	}
+	if err := w.makePartitions(batch); err != nil {
+		return err
 	}
 	if !tx.begun && w.chance(w.Extras) {
 		w.openWithoutRow(tx, e.Table)

@@ -80,7 +80,7 @@ func (r *runner) alter(tx *session, a *alter, sql string) error {
 	matches := func(pattern string) bool { return regexp.MustCompile(`(?i)^` + pattern + ` `).MatchString(words + " ") }
 	ofColumns := matches(`(ADD|MODIFY|DROP|RENAME)`) && !matches(`\w+ (CONSTRAINT|UNIQUE|FOREIGN|CHECK|(SUB)?PARTITION|`+
 		`SUPPLEMENTAL|LOB|UNUSED|DEFAULT|OVERFLOW)`)
-	if r.redo || !ofColumns && !matches(`ADD CONSTRAINT \S+ PRIMARY`) {
+	if !ofColumns && !matches(`ADD CONSTRAINT \S+ PRIMARY`) {
 		return r.ddl(tx, model.Alter, a.Table, sql)
 	}
 	change, err := parse[reshaping](words)

@@ -28,9 +28,8 @@
 //	ALTER SYSTEM SWITCH LOGFILE
 //	SET option = value
 //
-// In redo logs CREATE TABLE is not logged: it goes into the dictionary, and gives the object
-// ids 70001, 70002 and so on. TRUNCATE and ALTER TABLE commit the session's
-// transaction and are logged as their text (24.1); ALTER TABLE changes no definition.
+// In redo logs a plain CREATE TABLE is not logged: it goes into the dictionary. Tables get the object
+// ids 70001, 70002 and so on. Other DDL commits the session's transaction and is logged as its text (24.1).
 // It is an error if a statement would wait for a lock, break a key, match no row,
 // or store a value that does not fit.
 //
@@ -38,9 +37,9 @@
 // switch takes the next SCN. The clock starts at 2026-01-01T00:00:00Z and gains a
 // second after each COMMIT and ROLLBACK. XIDs are 1.0.100, 2.0.100 and so on.
 //
-// # Only with Events
+// # DDL and LOBs
 //
-// A CREATE TABLE that follows a change, or reads CREATE /*+ LOGGED */ TABLE, is
+// A CREATE TABLE that reads CREATE /*+ LOGGED */ TABLE, or with Events follows a change, is
 // an event and stays out of the dictionary. Give each table an owner. The forms of
 // ALTER TABLE below change the definition and the rows; others are only text.
 //
@@ -105,5 +104,5 @@
 //	timezone    the host's zone, such as 'Asia/Tokyo'; default UTC
 //	dbid, name, thread, sequence, user
 //	resetlogs_id, resetlogs_scn, previous_resetlogs_id, previous_resetlogs_scn
-//	log_size, group_size, strands, extras, variants, seed   as in redolog.Options
+//	log_size, group_size, strands, extras, variants, dictionary, seed   as in redolog.Options
 package script

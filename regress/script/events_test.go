@@ -125,7 +125,7 @@ func TestImpossibleDDLAndCallsAreRefused(t *testing.T) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}
-	if _, err := script.Run(staff+"DROP TABLE staff;", t.TempDir()); err == nil || !strings.Contains(err.Error(), "written as redo") {
-		t.Errorf("a DROP gave %v", err)
+	if _, err := script.Run(staff+"DROP TABLE staff; DELETE FROM staff;", t.TempDir()); err == nil || !strings.Contains(err.Error(), "STAFF") {
+		t.Errorf("a change after a DROP gave %v", err)
 	}
 }

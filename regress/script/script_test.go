@@ -48,7 +48,7 @@ func TestSessionsSavepointsAndDDL(t *testing.T) {
 		SELECT * FROM staff WHERE id = 9 FOR UPDATE;
 		ALTER TABLE staff ADD (age NUMBER DEFAULT 1);
 		B: TRUNCATE TABLE hr.staff;
-		INSERT INTO staff VALUES (9, 'open');`)
+		INSERT INTO staff VALUES (9, 'open', 1);`)
 	want := []string{
 		"8 2.0.100 insert 9 it's", "8 1.0.100 insert 1 a", "8 1.0.100 insert 2 b",
 		"8 1.0.100 update 1 a 2 a", "8 1.0.100 update 2 b 3 b",

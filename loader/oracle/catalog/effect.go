@@ -64,10 +64,23 @@ func (e *NeedsLoadError) Error() string {
 func (e *NeedsLoadError) Unwrap() error { return ErrNeedsLoad }
 
 func (a applying) needsLoad(n name, cause string) error {
-	d := a.ddl
-	if a.mapping.HasSecrets() { // the statement may take its rows from any table
+	return a.NeedsLoad(n.owner, n.table, cause, a.ddl)
+}
+
+// NeedsLoad returns a NeedsLoadError with its cure.
+func (c *Catalog) NeedsLoad(owner, table, cause string, d DDL) error {
+	if c.mapping.HasSecrets() { // the statement may take its rows from any table
 		d.SQL = ddl.WithoutValues(d.SQL)
 	}
-	return change.Stopf("%w", &NeedsLoadError{n.owner, n.table, cause, d}).
-		WithCure("redoload resync FILE %s", dictionary.Spell(n.owner, n.table))
+	return change.Stopf("%w", &NeedsLoadError{owner, table, cause, d}).WithCure("%s", c.LoadCure(owner, table, d.SCN))
+}
+
+// LoadCure says how to get a table right again that the log has not kept so through a commit.
+func (c *Catalog) LoadCure(owner, table string, scn uint64) string {
+	resync := "redoload resync FILE " + dictionary.Spell(owner, table)
+	if len(c.listed) == 0 {
+		return resync
+	}
+	return fmt.Sprintf(`make the Dictionary and the target match the table as it is at SCN %d, and run "redoload position FILE --set-scn %[1]d --accept"; `+
+		`or, with oracle~connect in place of the Dictionary, run "%s"`, scn, resync)
 }

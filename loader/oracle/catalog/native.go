@@ -24,9 +24,12 @@ func NewNative(plan *grammar.Plan, database string, stored map[string]json.RawMe
 
 func (c *Catalog) isNative() bool { return c.listed != nil }
 
-// CheckNative is Check for the redo reader.
-func CheckNative(definitions []*Definition, selection grammar.Selection, mapping *grammar.Mapping) error {
-	return check(definitions, selection, mapping, refuseNative)
+// CheckFor is Check for whichever source a plan has.
+func CheckFor(plan *grammar.Plan, definitions []*Definition, selection grammar.Selection) error {
+	if plan.Input.Kind == grammar.InputRedo {
+		return check(definitions, selection, &plan.Mapping, refuseNative)
+	}
+	return Check(definitions, selection, &plan.Mapping)
 }
 
 func refuseNative(kind change.Kind, d *Definition, mapping *grammar.Mapping) error {
@@ -132,3 +135,11 @@ func (c *Catalog) noteAltered(v *Version, scn uint64) {
 		h.altered = cmp.Or(h.altered, scn)
 	}
 }
+
+// MadeUp reports whether a version's table has been defined anew, from outside the log, at or after an SCN. v may be nil.
+func (c *Catalog) MadeUp(v *Version, scn uint64) bool {
+	return v != nil && c.tables[name{v.Table.Owner, v.Table.Name}].reloaded >= scn
+}
+
+// Settled reports whether Records has given out all that is known of a version's table.
+func (c *Catalog) Settled(v *Version) bool { return !c.changed[name{v.Table.Owner, v.Table.Name}] }

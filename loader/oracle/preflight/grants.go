@@ -17,9 +17,13 @@ func miningViews() []string {
 	return strings.Fields(`V$DATABASE V$DATABASE_INCARNATION V$THREAD V$LOG V$LOGFILE V$ARCHIVED_LOG V$LOGMNR_CONTENTS GV$TRANSACTION`)
 }
 
-func catalogViews() []string {
-	return strings.Fields(`DBA_TABLES DBA_TAB_COLS DBA_OBJECTS DBA_CONSTRAINTS DBA_CONS_COLUMNS DBA_INDEXES
+func (c *checker) catalogViews() []string {
+	views := strings.Fields(`DBA_TABLES DBA_TAB_COLS DBA_OBJECTS DBA_CONSTRAINTS DBA_CONS_COLUMNS DBA_INDEXES
 		DBA_ENCRYPTED_COLUMNS DBA_LOG_GROUPS DBA_EXTENTS`)
+	if c.native {
+		return append(views, "DBA_LOBS")
+	}
+	return views
 }
 
 // checkViews tries each view, since a grant may come by many ways. It returns those that cannot be read.
@@ -48,6 +52,9 @@ func (c *checker) checkViews(ctx context.Context, s *session.Session, views []st
 
 // checkMiningGrants returns the views that cannot be read.
 func (c *checker) checkMiningGrants(ctx context.Context) (map[string]bool, error) {
+	if c.native {
+		return c.checkViews(ctx, c.mining, []string{"V$DATABASE", "GV$TRANSACTION"})
+	}
 	held, err := privileges(ctx, c.mining)
 	if err != nil {
 		return nil, err
@@ -81,7 +88,8 @@ func privileges(ctx context.Context, s *session.Session) (map[string]bool, error
 // checkTableGrants fails for the tables that will be read, and warns of the others.
 func (c *checker) checkTableGrants(ctx context.Context, tables []*catalog.Definition) error {
 	held, err := privileges(ctx, c.tables)
-	if err != nil || held["SELECT ANY TABLE"] && held["FLASHBACK ANY TABLE"] && held["LOCK ANY TABLE"] {
+	selectsAny := held["SELECT ANY TABLE"] && (held["LOCK ANY TABLE"] || c.native)
+	if err != nil || selectsAny && held["FLASHBACK ANY TABLE"] {
 		return err
 	}
 	rows, err := query(ctx, c.tables,
@@ -101,7 +109,7 @@ func (c *checker) checkTableGrants(ctx context.Context, tables []*catalog.Defini
 	for _, t := range tables {
 		var missing []string
 		// SELECT on the table itself also allows the lock.
-		if !granted[[3]string{t.Owner, t.Name, "SELECT"}] && (!held["SELECT ANY TABLE"] || !held["LOCK ANY TABLE"]) {
+		if !granted[[3]string{t.Owner, t.Name, "SELECT"}] && !selectsAny {
 			missing = append(missing, "SELECT")
 		}
 		if !granted[[3]string{t.Owner, t.Name, "FLASHBACK"}] && !held["FLASHBACK ANY TABLE"] {
@@ -111,9 +119,15 @@ func (c *checker) checkTableGrants(ctx context.Context, tables []*catalog.Defini
 			continue
 		}
 		harm := "its load locks it briefly, and reads it as of an SCN"
+		if c.native {
+			harm = "its load reads it as of an SCN"
+		}
 		switch {
 		case c.plan.Start.Kind == grammar.StartSnapshot:
 		case slices.ContainsFunc(requests, func(r state.Request) bool { return r.Table == t.FullName() }):
+		case c.native:
+			spared++
+			continue
 		case slices.ContainsFunc(t.Columns, func(column change.Column) bool { return column.Type.IsLOB() }):
 			harm = "a LOB that the redo holds only in part is read from the table, as of the commit"
 		case c.plan.Start.Kind == grammar.StartNow && missing[0] == "SELECT":
@@ -128,7 +142,7 @@ func (c *checker) checkTableGrants(ctx context.Context, tables []*catalog.Defini
 	}
 	if spared > 0 {
 		warn(fmt.Sprintf("%s cannot read %d of the selected tables as of an SCN", c.site.user, spared),
-			"streaming does without that, but the load of a table that is added or resynced would fail", c.site.inRoot(c.site.grant(loadPrivileges))...)
+			"streaming does without that, but the load of a table that is added or resynced would fail", c.site.inRoot(c.site.grant(loadPrivileges(c.plan)))...)
 	}
 	return nil
 }

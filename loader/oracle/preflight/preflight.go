@@ -1,4 +1,4 @@
-// Package preflight checks that a database is set up for LogMiner, and writes the
+// Package preflight checks that a database is set up for LogMiner or the redo reader, and writes the
 // SQL that sets it up. It changes nothing in the database.
 package preflight
 
@@ -23,7 +23,9 @@ type checker struct {
 	mining, tables *session.Session
 	site           site
 	resuming       bool
-	failures       []error
+	// native says that the redo reader is the source, which neither mines nor locks.
+	native   bool
+	failures []error
 }
 
 // Check returns all that would make a run fail or lose changes, each with the SQL
@@ -32,7 +34,7 @@ type checker struct {
 //
 // A loader that is resuming may have yet to reach the DROP or RENAME of a table that a line names.
 func Check(ctx context.Context, plan *grammar.Plan, db *session.Database, resuming bool) (err error) {
-	c := &checker{plan: plan, resuming: resuming}
+	c := &checker{plan: plan, resuming: resuming, native: plan.Input.Kind == grammar.InputRedo}
 	if c.mining, err = db.Connect(ctx, session.Mining); err != nil {
 		return err
 	}
@@ -68,10 +70,17 @@ func (c *checker) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if unreadable, err = c.checkViews(ctx, c.tables, catalogViews()); err != nil || len(unreadable) > 0 {
+	if unreadable, err = c.checkViews(ctx, c.tables, c.catalogViews()); err != nil || len(unreadable) > 0 {
 		return err
 	}
 	return c.checkTables(ctx, everywhere)
+}
+
+func (c *checker) reader() string {
+	if c.native {
+		return "the redo reader"
+	}
+	return "LogMiner"
 }
 
 // fail notes what is wrong, the harm that it does, and the statements or steps that cure it.
@@ -96,10 +105,10 @@ func (c *checker) checkVersion(facts session.Facts) bool {
 		minor, _ = strconv.Atoi(parts[1])
 	}
 	if facts.Major < 11 || facts.Major == 11 && minor < 2 {
-		c.fail("the database is Oracle "+facts.Version, "LogMiner is supported from 11.2 on", "upgrade the database")
+		c.fail("the database is Oracle "+facts.Version, c.reader()+" is supported from 11.2 on", "upgrade the database")
 		return false
 	}
-	if facts.InPDB && facts.Major < 19 {
+	if facts.InPDB && facts.Major < 19 && !c.native {
 		c.fail(fmt.Sprintf("%s cannot reach CDB$ROOT", c.site.user), "Oracle "+facts.Version+" cannot mine inside a pluggable database",
 			`log in as a common user that has SET CONTAINER; "redoload script FILE source" creates one`)
 	}
@@ -119,7 +128,7 @@ func (c *checker) checkDatabase(ctx context.Context) (logging, error) {
 			c.site.archive()...)
 	}
 	if minimal != "YES" && minimal != "IMPLICIT" {
-		c.fail("minimal supplemental logging is off", "without it LogMiner leaves out changes, and cannot join the pieces of a row",
+		c.fail("minimal supplemental logging is off", "without it "+c.reader()+" leaves out changes, and cannot join the pieces of a row",
 			c.site.minimalLogging()...)
 	}
 	if forced == "NO" {

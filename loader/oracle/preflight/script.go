@@ -22,28 +22,26 @@ func Script(plan *grammar.Plan) string {
 	section := func(comment string, statements ...string) {
 		fmt.Fprintf(&text, "\n-- %s\n%s\n", comment, strings.Join(statements, "\n"))
 	}
-	fmt.Fprintf(&text, "-- Sets up the source of loader %s. Run it as SYSDBA in SQL*Plus, which asks for the password.\n", plan.Name)
-	text.WriteString("-- On Amazon RDS, \"redoload check --connect\" prints the calls that replace ALTER DATABASE.\nSET VERIFY OFF\n")
-	section("Unless V$DATABASE.LOG_MODE is ARCHIVELOG already; this restarts the database:", "-- "+strings.Join(s.archive(), "\n-- "))
-	section("LogMiner needs minimal supplemental logging.", s.minimalLogging()...)
-	section("Without this, the rows of a NOLOGGING direct load never arrive.", "ALTER DATABASE FORCE LOGGING;")
-
-	user := []string{
-		fmt.Sprintf(`CREATE USER %s IDENTIFIED BY "&password"%s;`, identifier(s.user), s.containers()),
-		s.grant("CREATE SESSION, SELECT ANY TRANSACTION, SELECT_CATALOG_ROLE"), s.grantOnSys("EXECUTE", "DBMS_LOGMNR"),
-	}
-	if s.root {
-		user = append(user, s.grant("SET CONTAINER"), "ALTER USER "+identifier(s.user)+" SET CONTAINER_DATA = ALL CONTAINER = CURRENT;")
-		comment := "The loader's user. It is a common one, so its name starts with C##."
-		if !strings.HasPrefix(s.user, "C##") {
-			comment += "\n-- THIS NAME DOES NOT: change oracle~user first, or Oracle refuses it with ORA-65096."
-		}
-		section(comment, user...)
+	native, hasUser := plan.Input.Kind == grammar.InputRedo, oracle.Connection.Connect != ""
+	fmt.Fprintf(&text, "-- Sets up the source of loader %s. Run it as SYSDBA in SQL*Plus", plan.Name)
+	if hasUser {
+		text.WriteString(", which asks for the password.\n")
+		text.WriteString("-- On Amazon RDS, \"redoload check --connect\" prints the calls that replace ALTER DATABASE.\nSET VERIFY OFF\n")
 	} else {
-		section("The loader's user.", user...)
+		text.WriteString(". In a CDB, run the last section in the tables' container.\n")
 	}
-	section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
-	section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges))
+	section("Unless V$DATABASE.LOG_MODE is ARCHIVELOG already; this restarts the database:", "-- "+strings.Join(s.archive(), "\n-- "))
+	section(map[bool]string{false: "LogMiner", true: "The redo reader"}[native]+" needs minimal supplemental logging.", s.minimalLogging()...)
+	section("Without this, the rows of a NOLOGGING direct load never arrive.", "ALTER DATABASE FORCE LOGGING;")
+	switch {
+	case !native:
+		section(s.createUser(s.grant("CREATE SESSION, SELECT ANY TRANSACTION, SELECT_CATALOG_ROLE"), s.grantOnSys("EXECUTE", "DBMS_LOGMNR")))
+		section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
+		section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges(plan)))
+	case hasUser:
+		section(s.createUser(s.grant("CREATE SESSION, SELECT_CATALOG_ROLE")))
+		section("Only for initial loads. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges(plan)))
+	}
 	wholeRows := "Updates log whole rows. (PRIMARY KEY) will do for a table with a key, where the changed columns are enough."
 	for _, at := range mapping.MayNeedAll(plan) {
 		wholeRows += fmt.Sprintf("\n-- It will not do for the tables of %s, unless that line uses only the key.", at)
@@ -53,6 +51,18 @@ func Script(plan *grammar.Plan) string {
 	}
 	section(wholeRows, s.inPDB(tableLogging(plan.Selection)...)...)
 	return text.String()
+}
+
+// createUser returns a section that makes the loader's user, with these grants.
+func (s site) createUser(grants ...string) (comment, statements string) {
+	user := append([]string{fmt.Sprintf(`CREATE USER %s IDENTIFIED BY "&password"%s;`, identifier(s.user), s.containers())}, grants...)
+	if comment = "The loader's user."; s.root {
+		user = append(user, s.grant("SET CONTAINER"), "ALTER USER "+identifier(s.user)+" SET CONTAINER_DATA = ALL CONTAINER = CURRENT;")
+		if comment += " It is a common one, so its name starts with C##."; !strings.HasPrefix(s.user, "C##") {
+			comment += "\n-- THIS NAME DOES NOT: change oracle~user first, or Oracle refuses it with ORA-65096."
+		}
+	}
+	return comment, strings.Join(user, "\n")
 }
 
 // tableLogging has a statement for each table that is named, and a loop for the patterns.

@@ -5,11 +5,17 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
 // loadPrivileges allow the load of any table.
-const loadPrivileges = "SELECT ANY TABLE, FLASHBACK ANY TABLE, LOCK ANY TABLE"
+func loadPrivileges(plan *grammar.Plan) string {
+	if plan.Input.Kind == grammar.InputRedo {
+		return "SELECT ANY TABLE, FLASHBACK ANY TABLE"
+	}
+	return "SELECT ANY TABLE, FLASHBACK ANY TABLE, LOCK ANY TABLE"
+}
 
 // site writes statements for one kind of installation.
 type site struct {

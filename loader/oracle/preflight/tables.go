@@ -53,14 +53,16 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 		}
 		logged[name] = max(logged[name], has)
 	}
-	if c.site.root {
+	if c.site.root || c.native && c.tables.Facts().CDB {
 		if everywhere, err = c.containerLogging(ctx, everywhere); err != nil {
 			return err
 		}
 	}
 	for _, t := range tables {
 		c.checkLogging(t, max(everywhere, logged[[2]string{t.Owner, t.Name}]))
-		c.checkColumns(t)
+		if !c.native {
+			c.checkColumns(t)
+		}
 	}
 	if err := c.warnOfIdentities(ctx, tables); err != nil {
 		return err
@@ -80,7 +82,7 @@ func (c *checker) checkSelection(tables []*catalog.Definition) {
 			return
 		}
 	}
-	if err := catalog.Check(tables, selection, &c.plan.Mapping); err != nil {
+	if err := catalog.CheckFor(c.plan, tables, selection); err != nil {
 		c.failures = append(c.failures, err)
 	}
 }
@@ -164,7 +166,7 @@ func (c *checker) checkColumns(t *catalog.Definition) {
 }
 
 func (c *checker) warnOfIdentities(ctx context.Context, tables []*catalog.Definition) error {
-	if c.tables.Facts().Major < 12 {
+	if c.tables.Facts().Major < 12 || c.native {
 		return nil
 	}
 	rows, err := query(ctx, c.tables, "SELECT owner, table_name, column_name FROM dba_tab_cols WHERE identity_column = 'YES' ORDER BY owner, table_name")

@@ -14,8 +14,6 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.place(), err)
-	case table == nil && e.Object == objectsTable:
-		return f.objectChange(e)
 	case table == nil || e.Unpaired():
 		return nil
 	}

@@ -33,15 +33,10 @@ type follower struct {
 	opaque    error
 	opaqueSCN uint64
 
-	// truncating has the tables that open transactions truncate, and truncated says that the current record has committed one.
-	truncating map[*assemble.Transaction][]*table
-	truncated  bool
-
-	// secrets says that the control file hides columns.
-	secrets bool
-	users   *users
-	mapping *grammar.Mapping
-	lobs    *lob.Tracker
+	defining definitions
+	users    *users
+	mapping  *grammar.Mapping
+	lobs     *lob.Tracker
 
 	decoder opcode.Decoder
 	piece   opcode.Piece
@@ -54,7 +49,7 @@ func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s s
 	f := &follower{
 		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
 		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true,
-		truncating: map[*assemble.Transaction][]*table{}, secrets: plan.Mapping.HasSecrets(), users: newUsers(&plan.Mapping, charset),
+		users: newUsers(&plan.Mapping, charset),
 	}
 	f.mapping, f.lobs = &plan.Mapping, lob.New(&lobHost{follower: f}, plan.State)
 	return f
@@ -62,7 +57,9 @@ func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s s
 
 // record deals with one record, and reports whether that added a transaction to the checkpoint.
 func (f *follower) record(record *logfile.Record) (committed bool, err error) {
-	f.at = record
+	if f.at = record; record.SCN >= f.tables.until {
+		f.tables.index(record.SCN)
+	}
 	events, err := f.decoder.Events(f.log.Format, record)
 	if err != nil {
 		return false, f.log.Malformed(record, err)
@@ -84,7 +81,9 @@ func (f *follower) record(record *logfile.Record) (committed bool, err error) {
 		case opcode.Begin:
 			_, err = f.transaction(e, false)
 		case opcode.Change:
-			err = f.change(e, changes)
+			if err = f.change(e, changes); err == nil && f.watches(e) {
+				err = f.watch(e)
+			}
 			changes += e.Rows()
 		case opcode.Rollback:
 			err = f.rollback(e)

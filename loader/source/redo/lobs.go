@@ -138,6 +138,6 @@ func (f *follower) lobFault(xid change.XID, fault *lob.Fault) error {
 		return stop.WithCure("name the database's character sets with oracle~charset, as NLS_DATABASE_PARAMETERS shows them")
 	}
 	defined := &dictionary.Table{Table: *fault.Table}
-	return stop.WithCure("replicate the table with input~logminer, which asks the database for what the redo lacks; "+
-		`to go on here, %s; then run "redoload position FILE --accept"`, defined.DoWithout(f.mapping, fault.Column, false))
+	return tableFault{stop.WithCure("replicate the table with input~logminer, which asks the database for what the redo lacks; "+
+		`to go on here, %s; then run "redoload position FILE --accept"`, defined.DoWithout(f.mapping, fault.Column, false)), defined.Owner, defined.Name}
 }

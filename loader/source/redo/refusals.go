@@ -47,12 +47,12 @@ func (f *follower) place() string {
 
 func (f *follower) unsupported(table *table, what error) error {
 	if errors.Is(what, opcode.ErrNoSupplementalLog) {
-		return change.Stopf("%s: %w, %s", table.FullName(), what, f.place()).
+		return table.fault(change.Stopf("%s: %w, %s", table.FullName(), what, f.place()).
 			WithCure("ALTER DATABASE ADD SUPPLEMENTAL LOG DATA; then copy all selected tables again as of a later SCN N, " +
-				`and go on with "redoload position FILE --set-scn N"`)
+				`and go on with "redoload position FILE --set-scn N"`))
 	}
-	return change.Stopf("%s: the redo reader does not decode %w, %s", table.FullName(), what, f.place()).
-		WithCure(otherSourceCure+"; or "+catchUpCure, table.FullName())
+	return table.fault(change.Stopf("%s: the redo reader does not decode %w, %s", table.FullName(), what, f.place()).
+		WithCure(otherSourceCure+"; or "+catchUpCure, table.FullName()))
 }
 
 // otherSourceCure takes the table's name.
@@ -64,14 +64,14 @@ const (
 
 // unlogged is for rows that no source can see.
 func (f *follower) unlogged(table *table, what error) error {
-	return change.Stopf("%s: the redo does not hold the rows of %w, %s", table.FullName(), what, f.place()).
-		WithCure("ALTER DATABASE FORCE LOGGING; then " + catchUpCure)
+	return table.fault(change.Stopf("%s: the redo does not hold the rows of %w, %s", table.FullName(), what, f.place()).
+		WithCure("ALTER DATABASE FORCE LOGGING; then " + catchUpCure))
 }
 
 func (f *follower) compressed(table *table) error {
-	return change.Stopf("%s: the redo reader does not decode a compressed row unless all its columns are logged beside it, %s",
+	return table.fault(change.Stopf("%s: the redo reader does not decode a compressed row unless all its columns are logged beside it, %s",
 		table.FullName(), f.place()).
-		WithCure(otherSourceCure+"; or run ALTER TABLE %[1]s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS; then "+catchUpCure, table.FullName())
+		WithCure(otherSourceCure+"; or run ALTER TABLE %[1]s ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS; then "+catchUpCure, table.FullName()))
 }
 
 // checkWhole is the last look at a transaction that is due for delivery.

@@ -1,5 +1,5 @@
 // Package redo is the source that reads archived and online redo logs itself,
-// with no connection to Oracle. An operation on a selected table that it does not
+// and follows their DDL. An operation on a selected table that it does not
 // decode stops the run; it is never passed over.
 package redo
 
@@ -18,9 +18,8 @@ import (
 
 // Source implements change.Source.
 type Source struct {
-	plan       *grammar.Plan
-	dictionary *dictionary.Dictionary
-	selected   []*dictionary.Table
+	plan   *grammar.Plan
+	define definer
 
 	start    start
 	merge    *merge
@@ -34,7 +33,7 @@ func New(plan *grammar.Plan, dict *dictionary.Dictionary, selected []*dictionary
 	if err := checkTables(selected, &plan.Mapping); err != nil {
 		return nil, err
 	}
-	return &Source{plan: plan, dictionary: dict, selected: selected}, nil
+	return &Source{plan: plan, define: fromFiles(plan, dict, selected)}, nil
 }
 
 // Open implements change.Source.
@@ -51,17 +50,17 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 	if s.start, err = findStart(s.plan, h, progress, mode); err != nil {
 		return change.Opened{}, err
 	}
-	if err := checkDictionary(s.dictionary, h, progress.Source); err != nil {
+	known, err := s.define(ctx, opening{from, h, s.start})
+	if err != nil {
 		return change.Opened{}, err
 	}
 	if mode == change.Accept {
 		s.start.cursor.Found.acceptDoubted()
 	}
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
-	tables := newTables(s.dictionary, s.selected, s.plan, h.identity.Name, s.start.cursor.Found)
-	s.follower = newFollower(s.plan, tables, s.selected[0].Settings.DatabaseCharset(), s.start)
+	s.follower = newFollower(s.plan, newTables(known, s.plan, s.start.cursor.Found), known.charset, s.start)
 	s.merge = newMerge(logs, s.start, hostZone(s.plan.Input.Oracle))
-	return change.Opened{Progress: s.progress(), Tables: tables.all, Bytes: s.merge.size()}, nil
+	return change.Opened{Progress: s.progress(), Tables: known.list(), Records: known.records(0), Bytes: s.merge.size()}, nil
 }
 
 // Next implements change.Source.
@@ -76,6 +75,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	if batch := s.follower.open.Take(); batch != nil {
 		checkpoint.Rows, checkpoint.Transactions = batch, batch.Transactions()
 	}
+	s.follower.addDDL(&checkpoint)
 	return checkpoint, err
 }
 

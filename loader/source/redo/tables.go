@@ -1,19 +1,22 @@
 package redo
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
-	"github.com/redoload/redoload/loader/oracle/dictionary"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
 
-// table is a selected table, with what it takes to place a row's columns.
+// table is a version of a selected table, with what it takes to place a row's columns.
 type table struct {
 	*change.Table
+	version *catalog.Version
 	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
 	stored  []int
 	defined string
@@ -26,64 +29,51 @@ type table struct {
 
 // tables finds the selected table that an event is about.
 type tables struct {
-	all          []*change.Table
-	selection    grammar.Selection
+	*schema
+	plan *grammar.Plan
+	// passed is the ledger's Through at the start of the run.
+	passed uint64
+
+	// These hold for the records before the SCN until.
+	until        uint64
+	byVersion    map[*catalog.Version]*table
 	byObject     map[uint32]*table
 	byDataObject map[uint32]*table
-	byName       map[[2]string]bool
-	// partitioned is by name alone, as the redo gives a new object's owner only as a number.
-	partitioned map[string]*table
-	// known has the object ids of every table in the dictionary, selected or not, and found.Others.
+	byLOBObject  map[uint32]*table
+	// partitioned is by name alone, as the redo gives a new object's owner only as a number. owners has those that are known.
+	partitioned map[string][]*table
+	owners      map[uint32]string
+
+	// known has the object ids of every table in the Dictionary files, selected or not, and found.Others.
 	known map[uint32]bool
 	// byLOB is by the data object of a LOB segment or index. It has nil for those of other tables.
 	byLOB   map[uint32]*table
 	hasLOBs bool
+	// places has the file and line at which each table is defined there, by OWNER.TABLE.
+	places map[string]string
+	// grown has the SCN of each table's newest partition that this run has seen made, and reloading
+	// the tables that are about to be loaded again. Both are by OWNER.TABLE.
+	grown     map[string]uint64
+	reloading map[string]bool
 
 	// Object ids are unique only within a container. It is given by the
 	// dictionary, or else found: the first in which a selected id is seen.
-	given uint16
 	found found
 	// unsure says that the dictionary's data object ids may be out of date: they come from
 	// Object lines, or there has been DDL.
 	unsure, warned bool
 }
 
-func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, plan *grammar.Plan, database string, earlier found) *tables {
+func newTables(s *schema, plan *grammar.Plan, earlier found) *tables {
 	ts := &tables{
-		selection: plan.Selection, given: dict.Container, found: earlier, unsure: dict.Resetlogs == 0,
-		byObject: map[uint32]*table{}, byDataObject: map[uint32]*table{}, byName: map[[2]string]bool{},
-		partitioned: map[string]*table{}, known: map[uint32]bool{}, byLOB: map[uint32]*table{},
+		schema: s, plan: plan, passed: s.Through, found: earlier, unsure: s.Database == nil && s.files.Resetlogs == 0,
+		owners: map[uint32]string{}, known: map[uint32]bool{}, places: map[string]string{}, grown: map[string]uint64{},
 	}
-	for _, defined := range dict.Tables {
-		ts.noteLOBs(nil, defined, nil)
+	for _, defined := range s.files.Tables {
+		ts.noteOwner(defined)
+		ts.places[defined.FullName()] = defined.Defined
 		for _, id := range defined.Objects {
 			ts.known[id] = true
-		}
-	}
-	for _, defined := range selected {
-		t := &table{Table: new(defined.Table), stored: defined.Stored, defined: defined.Defined, partitioned: defined.Partitioned}
-		if ts.noteLOBs(t, defined, &plan.Mapping); t.Database == "" {
-			t.Database = database
-		}
-		ts.all, ts.byName[[2]string{t.Owner, t.Name}] = append(ts.all, t.Table), true
-		for _, id := range defined.Objects {
-			ts.byObject[id] = t
-		}
-		for _, id := range defined.DataObjects {
-			ts.byDataObject[id] = t
-		}
-		if defined.Partitioned || len(defined.Objects) > 1 {
-			ts.partitioned[t.Name] = t
-		}
-	}
-	for segment, object := range earlier.Segments {
-		if t := ts.byObject[object]; t != nil {
-			ts.byDataObject[segment] = t
-		}
-	}
-	for _, object := range earlier.Truncated {
-		if t := ts.byObject[object]; t != nil {
-			t.adrift = true
 		}
 	}
 	for _, id := range earlier.Others {
@@ -93,6 +83,74 @@ func newTables(dict *dictionary.Dictionary, selected []*dictionary.Table, plan *
 	return ts
 }
 
+func (ts *tables) noteOwner(defined *catalog.Definition) {
+	if defined.OwnerID != 0 {
+		ts.owners[defined.OwnerID] = defined.Owner
+	}
+}
+
+// index makes the tables those of an SCN. Redo that is read again may need other versions than the newest.
+func (ts *tables) index(scn uint64) {
+	earlier := ts.byVersion
+	ts.byVersion, ts.partitioned = map[*catalog.Version]*table{}, map[string][]*table{}
+	ts.byObject, ts.byDataObject, ts.byLOBObject = map[uint32]*table{}, map[uint32]*table{}, map[uint32]*table{}
+	ts.byLOB = map[uint32]*table{}
+	for _, defined := range ts.files.Tables {
+		ts.noteLOBs(nil, defined, nil)
+	}
+	var versions []*catalog.Version
+	versions, ts.until = ts.At(scn)
+	for _, v := range versions {
+		if from := ts.Joins[v.Table.FullName()].From; scn < from {
+			ts.until = min(ts.until, from)
+		} else {
+			ts.add(cmp.Or(earlier[v], &table{Table: v.Table, version: v}))
+		}
+	}
+	for segment, object := range ts.found.Segments {
+		if t := ts.byObject[object]; t != nil {
+			ts.byDataObject[segment] = t
+		}
+	}
+	for _, object := range ts.found.Truncated {
+		if t := ts.byObject[object]; t != nil {
+			t.adrift = true
+		}
+	}
+}
+
+func (ts *tables) add(t *table) {
+	defined := t.version.Definition
+	t.stored, t.defined, t.partitioned = defined.Stored, cmp.Or(ts.places[t.FullName()], defined.Defined), defined.Partitioned
+	ts.byVersion[t.version] = t
+	ts.noteLOBs(t, defined, &ts.plan.Mapping)
+	ts.noteOwner(defined)
+	for _, id := range defined.Objects {
+		ts.byObject[id] = t
+	}
+	for _, id := range defined.DataObjects {
+		ts.byDataObject[id] = t
+	}
+	for _, segment := range defined.LOBs {
+		ts.byLOBObject[segment.Object] = t
+	}
+	if defined.Partitioned || len(defined.Objects) > 1 {
+		ts.partitioned[t.Name] = append(ts.partitioned[t.Name], t)
+	}
+}
+
+// forgetGone lets go of what was found of the tables that DDL has ended.
+func (ts *tables) forgetGone() {
+	gone := func(object uint32) bool { return ts.Object(object, 0) == nil }
+	maps.DeleteFunc(ts.found.Segments, func(_, object uint32) bool { return gone(object) })
+	ts.found.Truncated = slices.DeleteFunc(ts.found.Truncated, gone)
+}
+
+// maySelect reports whether a table of this name is selected in some schema.
+func (ts *tables) maySelect(name string) bool {
+	return slices.ContainsFunc(ts.plan.Selection.Tables, func(p grammar.Pattern) bool { return p.Matches(p.Owner, name) })
+}
+
 // find returns the event's table, or nil if that is not selected.
 func (ts *tables) find(e *opcode.Event) (*table, error) {
 	t := ts.byObject[e.Object]
@@ -100,26 +158,34 @@ func (ts *tables) find(e *opcode.Event) (*table, error) {
 		t = ts.byDataObject[e.DataObject]
 	}
 	switch {
-	case t == nil:
+	case t == nil, ts.container != 0 && !ts.inContainer(e):
 		return nil, nil
-	case ts.given != 0 && e.Container != 0:
-		if e.Container != ts.given {
-			return nil, nil
+	case ts.container == 0 && ts.found.Container != e.Container:
+		if err := ts.claimContainer(e.Container, t.Table); err != nil {
+			return nil, err
 		}
-	case ts.found.Container == 0 && e.Container != 0:
-		ts.found.Container = e.Container
-		slog.Warn(fmt.Sprintf("taking the selected tables to be in container %d, where the id of %s was first seen; "+
-			"oracle~container makes sure", e.Container, t.FullName()))
-	case ts.found.Container != e.Container:
-		return nil, change.Stopf("the object id of %s is in use in container %d, but selected ids were first seen in container %d",
-			t.FullName(), e.Container, ts.found.Container).
-			WithCure("name the right one with oracle~container~CON_ID (SELECT con_id, name FROM v$containers); " +
-				"if it is not the first, the target may hold rows of another table")
 	}
 	if e.DataObject != t.segment && e.DataObject != 0 {
 		ts.noteSegment(t, e.Object, e.DataObject)
 	}
 	return t, nil
+}
+
+// claimContainer takes a selected table's container for that of all, unless the dictionary names one.
+func (ts *tables) claimContainer(container uint16, t *change.Table) error {
+	switch {
+	case ts.container != 0 || ts.found.Container == container:
+	case ts.found.Container == 0:
+		ts.found.Container = container
+		slog.Warn(fmt.Sprintf("taking the selected tables to be in container %d, where the id of %s was first seen; "+
+			"oracle~container makes sure", container, t.FullName()))
+	default:
+		return change.Stopf("the object id of %s is in use in container %d, but selected ids were first seen in container %d",
+			t.FullName(), container, ts.found.Container).
+			WithCure("name the right one with oracle~container~CON_ID (SELECT con_id, name FROM v$containers); " +
+				"if it is not the first, the target may hold rows of another table")
+	}
+	return nil
 }
 
 // noteSegment ties a data object to its table, for the changes that name nothing else.
@@ -145,22 +211,9 @@ func (ts *tables) warnIfUnsure(e *opcode.Event) {
 }
 
 // inContainer reports whether the event may be in the selected tables' container.
-func (ts *tables) inContainer(e *opcode.Event) bool {
-	container := ts.given
-	if container == 0 {
-		container = ts.found.Container
-	}
-	return container == 0 || e.Container == 0 || e.Container == container
-}
+func (ts *tables) inContainer(e *opcode.Event) bool { return ts.isContainer(e.Container) }
 
-// selectsName reports whether DDL whose object id is not a selected table's is about one all the
-// same: by its name, or because it creates a table that the control file selects.
-func (ts *tables) selectsName(e *opcode.Event, s opcode.Statement) bool {
-	if !ts.inContainer(e) || s.Name == "" {
-		return false
-	}
-	words := strings.Fields(strings.ToUpper(s.Text))
-	creates := len(words) > 2 && words[0] == "CREATE" && words[1] == "TABLE"
-	return ts.byName[[2]string{s.Owner, s.Name}] && (e.Object == 0 || len(words) > 1 && words[1] == "TABLE") ||
-		creates && ts.selection.Selects(s.Owner, s.Name)
+func (ts *tables) isContainer(id uint16) bool {
+	container := cmp.Or(ts.container, ts.found.Container)
+	return container == 0 || id == 0 || id == container
 }

@@ -29,11 +29,11 @@ func (f *follower) find(e *opcode.Event) (*assemble.Transaction, error) {
 	if t == nil || t.XID == e.XID {
 		return t, nil
 	}
-	if (t.Rows() > 0 || t.Fault != nil) && f.pastStart() {
+	if (t.Rows() > 0 || t.Fault != nil || f.defining.open[t] != nil) && f.pastStart() {
 		return nil, change.Stopf("transaction %s changed a selected table, but the logs hold neither its commit nor its "+
 			"rollback: %s has its slot %s", t.XID, e.XID, f.place()).WithCure(skipCure, f.at.SCN)
 	}
-	f.endTruncates(t, false)
+	f.dropDDL(t)
 	f.open.Drop(t)
 	return nil, nil
 }
@@ -65,7 +65,11 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 		}
 		return false, nil
 	case !due:
-		f.endTruncates(t, false)
+		if e.RolledBack {
+			f.dropDDL(t)
+		} else if err := f.commitDDL(t, change.Commit{}); err != nil {
+			return false, err
+		}
 		f.open.Drop(t)
 		return false, nil
 	}
@@ -75,8 +79,10 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 	if err := f.resolveLOBs(t); err != nil {
 		return false, err
 	}
-	f.endTruncates(t, true)
 	commit.User = t.User
+	if err := f.commitDDL(t, commit); err != nil {
+		return false, err
+	}
 	if committed = f.open.Commit(t, commit); committed {
 		f.progress.Deliver(commit)
 	}

@@ -12,8 +12,14 @@ import (
 // users knows who has logged in to each session. A session's later transactions need not say it again.
 type users struct {
 	charset change.Charset
-	// bySID has the thread above the SID, as each instance counts its own. It is bounded by the number of sessions.
-	bySID map[uint64]login
+	// bySID is bounded by the database's number of sessions.
+	bySID map[sessionID]login
+}
+
+// sessionID has the thread, as each instance numbers its own sessions.
+type sessionID struct {
+	thread uint16
+	sid    uint32
 }
 
 type login struct {
@@ -27,19 +33,20 @@ func newUsers(mapping *grammar.Mapping, charset change.Charset) *users {
 	if !slices.ContainsFunc(mapping.Lines, func(l grammar.MapLine) bool { return l.Virtual == grammar.VirtualUserName }) {
 		return nil
 	}
-	return &users{charset: charset, bySID: map[uint64]login{}}
+	return &users{charset: charset, bySID: map[sessionID]login{}}
 }
 
 // of returns a session's user, or "" if the logs have not shown a readable one.
-func (u *users) of(thread uint16, client opcode.Client) string {
-	sid := uint64(thread)<<32 | uint64(client.SID)
-	known := u.bySID[sid]
-	if known.serial != client.Serial || client.User != "" && client.User != known.stored {
-		known = login{serial: client.Serial, stored: client.User}
-		if name, err := decode.AppendText(nil, u.charset, []byte(client.User)); err == nil {
+func (u *users) of(thread uint16, e *opcode.Event) string {
+	sid, serial, user := e.Login()
+	id := sessionID{thread, sid}
+	known := u.bySID[id]
+	if known.serial != serial || len(user) > 0 && string(user) != known.stored {
+		known = login{serial: serial, stored: string(user)}
+		if name, err := decode.AppendText(nil, u.charset, user); err == nil {
 			known.name = string(name)
 		}
-		u.bySID[sid] = known
+		u.bySID[id] = known
 	}
 	return known.name
 }
@@ -48,7 +55,7 @@ func (f *follower) session(e *opcode.Event) {
 	if f.users == nil {
 		return
 	}
-	user := f.users.of(f.log.Thread, e.Client())
+	user := f.users.of(f.log.Thread, e)
 	if t := f.open.Find(e.Container, e.XID); t != nil && t.XID == e.XID && t.User == "" {
 		t.User = user
 	}

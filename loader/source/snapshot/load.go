@@ -46,7 +46,7 @@ func (s *Source) load(ctx context.Context) (change.Rows, error) {
 	if err != nil || len(spans) == 0 {
 		return nil, s.survive(ctx, name, l, err)
 	}
-	batch, counts, err := s.reader.read(ctx, newQuery(version, l.Key), spans, commit)
+	batch, counts, err := s.reader.read(ctx, newQuery(version, l.Key, s.texts), spans, commit)
 	for i, rows := range counts {
 		l.Through, l.Rows, l.Chunks = spans[i].through, l.Rows+rows, l.Chunks+1
 		s.setbacks = setbacks{}
@@ -104,7 +104,7 @@ func (s *Source) nextSpans(ctx context.Context, version *catalog.Version, l *loa
 		return nil, err
 	}
 	if len(l.Key) > 0 {
-		return newQuery(version, l.Key).keySpans(ctx, conn, scn, l.Through, s.reader.rows(version, l.shrunk))
+		return newQuery(version, l.Key, s.texts).keySpans(ctx, conn, scn, l.Through, s.reader.rows(version, l.shrunk))
 	}
 	if l.checked != scn {
 		if l.objects, err = dataObjects(ctx, conn, version.Table); err != nil {
@@ -162,6 +162,7 @@ func (s *Source) survive(ctx context.Context, name string, l *load, err error) e
 	const undoGone, badSCN, redefined, noColumn, noTable, noObject, badRowID = 1555, 8181, 1466, 904, 942, 8103, 1410
 	switch code, b := session.Code(err), &s.setbacks; {
 	case code == undoGone || code == badSCN:
+		s.tooOld = s.last.Progress.SCN
 		if b.stale++; b.stale > 1 {
 			l.shrunk, l.planned = l.shrunk+1, false
 		}
@@ -171,7 +172,7 @@ func (s *Source) survive(ctx context.Context, name string, l *load, err error) e
 		}
 	case code == redefined || code == noColumn || code == noTable || code == noObject || code == badRowID:
 		// The stream has yet to reach a DDL, or Oracle refuses an SCN that is within seconds of one.
-		b.pause = time.Duration(b.stale) * s.patience
+		b.pause, s.tooOld = time.Duration(b.stale)*s.patience, s.last.Progress.SCN
 		if b.stale++; b.stale >= mostStale {
 			return change.Stopf("no chunk of %s could be read at %d SCNs in a row: %w", name, b.stale, err).
 				WithCure(`run again when no DDL is being run on the table; "redoload check FILE --connect" tests the grants`)

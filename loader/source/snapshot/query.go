@@ -11,6 +11,7 @@ import (
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/encode"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
@@ -25,10 +26,36 @@ type query struct {
 	// key is the columns that order the chunks. Without any, the ROWID does.
 	key    []int
 	rowIDs bool
+	// texts has an entry for each column whose text is not kept as UTF-8.
+	texts []*encode.Text
 }
 
-func newQuery(version *catalog.Version, key []string) *query {
-	return &query{table: version.Table, unread: version.Unread, key: indexes(version.Table, key), rowIDs: !version.Definition.IndexOrganized}
+// texts has an encoder for each character set that a load has needed.
+type texts map[change.Charset]*encode.Text
+
+func newQuery(version *catalog.Version, key []string, known texts) *query {
+	table := version.Table
+	q := &query{
+		table: table, unread: version.Unread, key: indexes(table, key), rowIDs: !version.Definition.IndexOrganized,
+		texts: make([]*encode.Text, len(table.Columns)),
+	}
+	for i, column := range table.Columns {
+		if column.Type.IsText() && column.Charset != change.AL32UTF8 && !q.unread[i] {
+			if known[column.Charset] == nil {
+				known[column.Charset] = encode.NewText(column.Charset)
+			}
+			q.texts[i] = known[column.Charset]
+		}
+	}
+	return q
+}
+
+// appendValue appends a column's value as the stream's changes have it.
+func (q *query) appendValue(dst []byte, column int, value driver.Value) ([]byte, error) {
+	if text, isText := value.(string); isText && q.texts[column] != nil {
+		return q.texts[column].Append(dst, text)
+	}
+	return appendValue(dst, &q.table.Columns[column], value)
 }
 
 // selectList has each column that is read, with a LOB's length after it, and then the ROWID.
@@ -86,7 +113,9 @@ func (q *query) from(scn uint64, s span) (sql string, args []any, err error) {
 		case change.Raw:
 			return left + bind(p.Key[i])
 		}
-		return left + bind(string(p.Key[i]))
+		text, bad := decode.AppendText(nil, column.Charset, p.Key[i])
+		err = errors.Join(err, bad)
+		return left + bind(string(text))
 	}
 	// A key is compared as a >= x AND (a > x OR (b ...)), which lets the index bound the scan.
 	bound := func(p *place, strict, last string) string {
@@ -136,7 +165,7 @@ func (q *query) fill(row *change.Row, buffer []byte, values []driver.Value) (_ [
 			continue
 		}
 		column, start := &q.table.Columns[i], len(buffer)
-		if buffer, err = appendValue(buffer, column, values[0]); err != nil {
+		if buffer, err = q.appendValue(buffer, i, values[0]); err != nil {
 			return nil, q.badValue(i, err)
 		}
 		row.After[i], values = change.Bytes(buffer[start:]), values[1:]

@@ -11,7 +11,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -33,6 +35,12 @@ type Stream interface {
 	// Reloading names the tables, as OWNER.TABLE, that will be loaded from their first row, so
 	// that none of their changes is needed. A history would still like those of the second set.
 	Reloading(names, histories map[string]bool)
+}
+
+// A lagging Stream reads logs as they arrive, so its SCN at io.EOF may be an old one, and stay so.
+type lagging interface {
+	// Needs returns the SCN that the stream must have reached before a table, as OWNER.TABLE, is read as of its SCN.
+	Needs(table string) uint64
 }
 
 // slice is how long chunks are read at one SCN before the stream has its turn.
@@ -67,6 +75,10 @@ type Source struct {
 	sliceEnd time.Time
 	lastRead change.Commit
 	setbacks setbacks
+	// tooOld is the last SCN of a lagging stream as of which the database could not show a table, and told what the log has said of a wait.
+	tooOld uint64
+	told   string
+	texts  texts
 
 	mutex sync.Mutex
 	// pending has what to do when each checkpoint that Next returned is done, oldest first.
@@ -83,7 +95,7 @@ func New(plan *grammar.Plan, db *session.Database, stream Stream, repeats bool) 
 	return &Source{
 		plan: plan, stream: stream, repeats: repeats, reader: newReader(plan, db), slice: slice, patience: time.Second / 2,
 		loads: map[string]*load{}, stored: map[string]tableState{}, unsaved: map[string]json.RawMessage{}, taken: map[string]bool{},
-		mapStates: map[string]map[string]mapState{},
+		mapStates: map[string]map[string]mapState{}, texts: texts{},
 	}
 }
 
@@ -114,7 +126,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 }
 
 // Next returns either changes or chunks. The error is io.EOF once the stream has
-// ended and no load is left.
+// ended and no load is left that can go on.
 func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
 	checkpoint := change.Checkpoint{Progress: s.last.Progress, Bytes: s.last.Bytes, Open: s.last.Open, Oldest: s.last.Oldest}
 	err := s.takeRequests(false)
@@ -155,10 +167,28 @@ func (s *Source) changes(ctx context.Context, limit change.Limit) (change.Checkp
 	}
 	if len(s.loads) == 0 {
 		s.reader.disconnect()
-	} else if errors.Is(err, io.EOF) {
+	} else if errors.Is(err, io.EOF) && !s.waits() {
 		s.atEnd, s.sliceEnd, err = true, time.Now().Add(s.slice), nil
 	}
 	return checkpoint, err
+}
+
+// waits reports whether the loads have to wait for logs that have not arrived.
+func (s *Source) waits() bool {
+	stream, lags := s.stream.(lagging)
+	if !lags {
+		return false
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.loads)) {
+		if needed := max(stream.Needs(name), s.tooOld+1); needed > s.last.Progress.SCN {
+			if s.reader.disconnect(); s.told != name {
+				slog.Warn(fmt.Sprintf("the load of %s waits for the logs to pass SCN %d; ALTER SYSTEM ARCHIVE LOG CURRENT brings them", name, needed))
+			}
+			s.told = name
+			return true
+		}
+	}
+	return false
 }
 
 // Done must be called for the checkpoints in the order in which Next returned them.

@@ -109,7 +109,7 @@ func (q *query) keySpans(ctx context.Context, conn *session.Session, scn uint64,
 		}
 		end := place{Key: make([][]byte, len(q.key))}
 		for i, column := range q.key {
-			if end.Key[i], err = appendValue(nil, &q.table.Columns[column], row[i]); err != nil {
+			if end.Key[i], err = q.appendValue(nil, column, row[i]); err != nil {
 				return q.badValue(column, err)
 			}
 		}

@@ -24,7 +24,7 @@ type statement struct {
 	rowID change.RowID
 	// first is its row's place in the transaction, and next that of a row that would go on with it.
 	first, next int
-	held []held
+	held        []held
 }
 
 // held is a LOB of a statement that may yet get another locator.

@@ -2,5 +2,5 @@ CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER
 INSERT INTO shop.part VALUES (1, 'before', 1);
 COMMIT;
 ALTER TABLE shop.part ADD (note VARCHAR2(10));
-INSERT INTO shop.part VALUES (9, 'after', 1);
+INSERT INTO shop.part VALUES (9, 'after', 1, 'noted');
 COMMIT;
