@@ -11,7 +11,9 @@ import (
 // finish fills in the defaults and makes the checks that need all the lines.
 func (d *draft) finish() {
 	d.finishInput()
-	d.applyDefaults()
+	if d.applyDefaults(); d.Output.Kind == OutputKafka && d.Output.Messages.Format == Native && d.line(kafkaModel) == nil {
+		d.Output.Kafka.Model = ExactlyOnce
+	}
 	d.Name = cmp.Or(d.Name, nameOfFile(d.File))
 	d.State = cmp.Or(d.State, filepath.Join(d.Dir, d.Name+".state"))
 	d.Discards.Path = cmp.Or(d.Discards.Path, filepath.Join(d.Dir, d.Name+".discards"))
@@ -23,8 +25,13 @@ func (d *draft) finish() {
 	if d.Start.Kind == StartTime {
 		d.finishStartTime()
 	}
+	if d.Input.Kind == InputKafka {
+		d.finishKafkaInput()
+	}
 	if d.Output.Kind == OutputKafka && d.rivalOf(kafkaOutput) == nil {
-		d.finishKafka()
+		if d.finishKafka(); d.Input.Kind == InputKafka {
+			d.checkLoop()
+		}
 	}
 	if d.Output.Kind == OutputAPI {
 		d.finishAPI()
@@ -72,7 +79,7 @@ func (d *draft) rivalOf(keywords string) *line {
 func (d *draft) checkUse(l *line) {
 	directive, model := l.directive, d.Output.Kafka.Model
 	switch rival := d.rivalOf(directive.with); {
-	case rival != nil:
+	case rival != nil && (!directive.client || !d.readsKafka()):
 		l.fail(mistakef(l.from, "%s is for %s, but %s says %s; remove this line",
 			directive.keywords, directive.with, rival.place(), rival.directive.keywords))
 	case !d.servesInput(directive):

@@ -20,6 +20,8 @@ type directive struct {
 	rivals bool
 	// with is the input or output that the directive belongs to, by its keywords.
 	with string
+	// client says that it also serves input~kafka, whatever the output.
+	client bool
 	// inputs are the kinds of source that use the directive, where not all do.
 	inputs []InputKind
 	// needs is a directive that the file must hold too, by its keywords.

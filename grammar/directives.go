@@ -95,7 +95,7 @@ func loaderDirectives() []directive {
 		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
 		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
 	}, {
-		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner},
+		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputKafka},
 		meaning:   "After a passing fault of the source: the first wait, and the number of tries in all.",
 		otherwise: retryDefault,
 		set:       func(d *draft, l *line) { d.InputFailure = retryArg(l) },

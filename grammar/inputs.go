@@ -23,7 +23,7 @@ func inputDirectives() []directive {
 		meaning: "Mines a live database; with `oracle~connect` the line may be left out. With a path, it replays saved rows of " +
 			"`V$LOGMNR_CONTENTS`; `committed` vouches for an export without START and COMMIT rows.",
 		set: (*draft).setLogMiner,
-	}, queueInputDirective(), {
+	}, queueInputDirective(), kafkaInputDirective(), {
 		keywords: "logminer~date_format", fields: []field{anyText("FORMAT")}, inputs: []InputKind{InputSavedRows},
 		meaning:   "The `NLS_DATE_FORMAT` with which the rows were saved.",
 		otherwise: "what the values show, where that is not ambiguous",
@@ -120,7 +120,9 @@ func connectionDirectives() []directive {
 }
 
 func (k InputKind) String() string {
-	return [...]string{"redo logs (input~redo)", "a live database (input~logminer)", "saved rows (input~logminer~PATH)", "a queue (input~queue)"}[k]
+	return [...]string{
+		"redo logs (input~redo)", "a live database (input~logminer)", "saved rows (input~logminer~PATH)", "a queue (input~queue)", "a topic (input~kafka)",
+	}[k]
 }
 
 func inputNames(kinds []InputKind) string {

@@ -125,12 +125,15 @@ func (d *draft) finishKafka() {
 	switch own, connect := arg[[]string](output, 1), d.line(kafkaConnect); {
 	case own == nil && d.lacks(kafkaConnect):
 		output.fail(output.field(1).mistakef("no brokers are given; add kafka~connect~HOST:PORT"))
-	case own != nil && connect != nil && !slices.Equal(own, k.Brokers):
+	case own != nil && connect != nil && !d.readsKafka() && !slices.Equal(own, k.Brokers):
 		connect.fail(connect.field(0).mistakef("the output line at %s names other brokers; write connect there, or remove this line", output.place()))
 	case own != nil:
 		k.Brokers = own
 	}
 
+	if d.Output.Messages.Format == Native {
+		d.finishNative()
+	}
 	if d.line(tombstones) == nil {
 		k.Tombstones = d.Output.Messages.Format == Debezium
 	}
@@ -144,15 +147,15 @@ func (d *draft) finishKafka() {
 
 	k.TransactionalID = cmp.Or(k.TransactionalID, "redoload."+d.Name)
 	k.PositionTopic = cmp.Or(k.PositionTopic, "redoload."+d.Name)
-	if k.Model == ExactlyOnce && !safeName(k.PositionTopic, maxTopicName) && d.lacks("LoaderName") && d.lacks(positionTopic) {
+	if k.Model == ExactlyOnce && !safeName(k.PositionTopic, maxTopicName) && d.lacks("LoaderName") && d.lacks(positionTopic) && d.line(kafkaModel) != nil {
 		d.line(kafkaModel).fail(d.line(kafkaModel).field(0).mistakef(
 			"ExactlyOnce names a topic after the loader, and the file's name %q cannot be in a topic's name; add LoaderName~NAME or kafka~position_topic~NAME", d.Name))
 	}
 	if k.Topic == nil {
 		k.Topic = []TopicPart{{Kind: TopicSchemaName}, {Kind: TopicText, Text: "."}, {Kind: TopicTargetName}}
-		return
+	} else if l := d.line(kafkaTopic); l != nil {
+		l.fail(d.checkTopic(l.field(0)))
 	}
-	d.line(kafkaTopic).fail(d.checkTopic(d.line(kafkaTopic).field(0)))
 }
 
 // keyByDBKey puts a ROWID key for each Table line in place of the Primary Key lines.

@@ -4,18 +4,19 @@ import "math"
 
 func kafkaDirectives() []directive {
 	return []directive{{
-		keywords: kafkaConnect, with: kafkaOutput, fields: []field{brokers()},
-		meaning: "The brokers.",
+		keywords: kafkaConnect, with: kafkaOutput, client: true, fields: []field{brokers()},
+		meaning: "The brokers. With `input~kafka` they are the source's, and the output line may name others.",
 		set:     func(d *draft, l *line) { d.Output.Kafka.Brokers = arg[[]string](l, 0) },
 	}, {
 		keywords: kafkaTopic, with: kafkaOutput, fields: []field{topicParts().orNothing()},
 		meaning:   "The topic's name, joined from quoted text, `Table_Name`, `Schema_Name`, `Target_Name` and `LoaderName`.",
-		otherwise: "`Schema_Name,'.',Target_Name`",
+		otherwise: "`Schema_Name,'.',Target_Name`; for `Native`, `LoaderName`",
 		set:       func(d *draft, l *line) { d.Output.Kafka.Topic = arg[[]TopicPart](l, 0) },
 	}, {
 		keywords: kafkaModel, with: kafkaOutput, fields: []field{model().or("Transaction")},
-		meaning: "What may repeat after a crash: any part of the last checkpoint, only all of it, or nothing.",
-		set:     func(d *draft, l *line) { d.Output.Kafka.Model = arg[Model](l, 0) },
+		meaning:   "What may repeat after a crash: any part of the last checkpoint, only all of it, or nothing.",
+		otherwise: "`Transaction`; `Native` has only `ExactlyOnce`",
+		set:       func(d *draft, l *line) { d.Output.Kafka.Model = arg[Model](l, 0) },
 	}, {
 		keywords: "kafka~transactional_id", with: kafkaOutput, models: []Model{Transaction, ExactlyOnce},
 		fields:    []field{anyText("ID").orNothing()},
@@ -51,13 +52,13 @@ func kafkaDirectives() []directive {
 		meaning: "What happens to a source transaction that is too large for one Kafka transaction, or for one message.",
 		set:     func(d *draft, l *line) { d.Output.Kafka.Split = arg[bool](l, 0) },
 	}, {
-		keywords: "java~properties", with: kafkaOutput, fields: []field{filePath("PATH")}, repeats: often,
+		keywords: "java~properties", with: kafkaOutput, client: true, fields: []field{filePath("PATH")}, repeats: often,
 		meaning: "A Java properties file with settings of the Kafka client.",
 		set: func(d *draft, l *line) {
 			d.Output.Kafka.JavaProperties = append(d.Output.Kafka.JavaProperties, pathArg(l))
 		},
 	}, {
-		keywords: "kafka~property", with: kafkaOutput, repeats: oncePerName,
+		keywords: "kafka~property", with: kafkaOutput, client: true, repeats: oncePerName,
 		fields:  []field{propertyName(), secretText("VALUE")},
 		meaning: "A setting of the Kafka client, by Java's or librdkafka's name. `''` is an empty value.",
 		set: func(d *draft, l *line) {

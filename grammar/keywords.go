@@ -53,7 +53,7 @@ func newKeywordTree(directives []*directive) *node {
 			root.add(append(path[:last:last], word), true).directive = d
 		}
 	}
-	for _, keywords := range unsupported("keyword") {
+	for _, keywords := range unsupported() {
 		root.add(strings.Split(keywords, "~"), false)
 	}
 	return root

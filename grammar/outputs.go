@@ -7,9 +7,10 @@ func outputDirectives() []directive {
 	unit := choice("message kind", []string{"record", "transaction"}, []bool{false, true}).or("record")
 	return []directive{{
 		keywords: kafkaOutput, rivals: true,
-		fields:  []field{mode, brokersOrConnect().or("connect"), unit, formats(JSON, XML, Avro, Debezium)},
-		meaning: "Sends a message for each row, or each transaction, to Kafka. `connect` takes the brokers from `kafka~connect`.",
-		set:     func(d *draft, l *line) { d.setOutput(l, OutputKafka, arg[Format](l, 3)) },
+		fields: []field{mode, brokersOrConnect().or("connect"), unit, formats(JSON, XML, Avro, Debezium, Native)},
+		meaning: "Sends a message for each row, or each transaction, to Kafka. `connect` takes the brokers from `kafka~connect`. " +
+			"`Native` is for [other loaders](kafka-queue.md) to read with `input~kafka`.",
+		set: func(d *draft, l *line) { d.setOutput(l, OutputKafka, arg[Format](l, 3)) },
 	}, {
 		keywords: fileOutput, rivals: true, fields: []field{mode, outputFile(), unit, formats(JSON, XML, Avro, Debezium, CSV, SQLText)},
 		meaning: "Writes the messages to files. The path may hold `{schema}`, `{table}`, `{date}` and `{n}`, and end in `.gz` or `.zst`. " +

@@ -65,6 +65,8 @@ func (d *draft) finishParallel() {
 	case p.Lanes == 1 || output.Kind == 0:
 	case output.Kind == OutputSQL && (output.SQL.Dialect == "sqlite" || output.SQL.Behind == "sqlite"):
 		l.fail(lanes.mistakef("SQLite takes one writer at a time, so lanes would only wait for each other; remove this line"))
+	case kafka && output.Messages.Format == Native:
+		l.fail(lanes.mistakef("Native is one stream in commit order; move this line to the loader that reads the topic"))
 	case kafka && output.Kafka.Model != ExactlyOnce:
 		l.fail(lanes.mistakef("lanes need their positions in Kafka, committed with their messages; add kafka~Model~ExactlyOnce, or remove this line"))
 	case kafka && (output.Messages.PerTransaction || !slices.Contains([]Format{JSON, XML, Avro, Debezium}, output.Messages.Format)):

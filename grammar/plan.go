@@ -150,7 +150,11 @@ const (
 	InputLogMiner
 	InputSavedRows
 	InputQueue
+	InputKafka
 )
+
+// Staged reports whether the source is what another loader has captured.
+func (k InputKind) Staged() bool { return k == InputQueue || k == InputKafka }
 
 // SavedRows is an export of V$LOGMNR_CONTENTS.
 type SavedRows struct {
@@ -175,6 +179,7 @@ type Input struct {
 	Redo         Redo
 	Saved        SavedRows
 	Queue        Path
+	Kafka        KafkaInput
 	Oracle       Oracle
 	Dictionaries []Path
 	Objects      []Object

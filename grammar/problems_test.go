@@ -65,7 +65,7 @@ func TestKeywordMistakes(t *testing.T) {
 
 func TestEveryUnsupportedKeywordIsNamed(t *testing.T) {
 	inFolder(t)
-	for _, keywords := range unsupported("keyword") {
+	for _, keywords := range unsupported() {
 		problems := mustRefuse(t, keywords+"~a~b"+toKafka)
 		if len(problems) != 1 || problems[0].Message != keywords+" is not supported by this version" {
 			t.Errorf("%s gives:\n%v", keywords, problems)
@@ -114,7 +114,7 @@ func TestOutputMistakes(t *testing.T) {
 	testRefusals(t, []refusal{
 		{"output~file~asynch~-", toNowhere, `1:13: unknown mode "asynch"; did you mean synch? (synch)`},
 		{"output~file~synch~-~transaction~csv", toNowhere, `1:21: the format CSV has no message for a whole transaction; write record`},
-		{"output~kafka~~k:1~~csv", toNowhere, `1:20: unknown format "csv" (JSON, XML, Avro, Debezium)`},
+		{"output~kafka~~k:1~~csv", toNowhere, `1:20: unknown format "csv" (JSON, XML, Avro, Debezium, Native)`},
 		{"output~file~synch~-~record~JSONL", toNowhere, `1:28: unknown format "JSONL"; did you mean JSON? (JSON, XML, Avro, Debezium, CSV, SQL)`},
 		{"output~file", toNowhere, "1:12: PATH|- is missing; write output~file~synch~PATH|-~record|transaction~JSON|XML|Avro|Debezium|CSV|SQL"},
 		{"output~file~~out/", toNowhere, `1:14: "out/" is a folder; name a file in it`},
@@ -159,7 +159,7 @@ func TestAllProblemsComeInOrderWithCarets(t *testing.T) {
 	inFolder(t)
 	write(t, "more.ini", "\tState~é~x")
 	problems := mustRefuse(t, "sql~create~no\nInclude~more.ini\nkafka~Model~ExactOnce ! safe\nObject~HR.T~1, \\\n  x\n"+
-		"output~kafka~~k1:1~~Native\ninput~redo~a\nDictionary~b\n")
+		"output~kafka~~k1:1~~Parquet\ninput~redo~a\nDictionary~b\n")
 	same(t, problems.Error(), `load.ini:1:1: sql~create is for output~sql, but load.ini:6:1 says output~kafka; remove this line
   sql~create~no
   ^
@@ -172,8 +172,8 @@ load.ini:3:13: unknown model "ExactOnce"; did you mean ExactlyOnce? (Flush, Tran
 load.ini:5:3: an object id must be a whole number from 1 to 4294967295, in digits only, not "x"
     x
     ^
-load.ini:6:21: the format "Native" is not supported by this version (JSON, XML, Avro, Debezium)
-  output~kafka~~k1:1~~Native
+load.ini:6:21: unknown format "Parquet" (JSON, XML, Avro, Debezium, Native)
+  output~kafka~~k1:1~~Parquet
                       ^
 load.ini: there is no Table line; add one, such as Table~OWNER.TABLE`)
 }

@@ -15,12 +15,7 @@ func Reference() string {
 		}
 		b.WriteString("\n")
 	}
-	b.WriteString("### Not supported by this version\n\n| what | words |\n| --- | --- |\n")
-	for _, row := range [][2]string{
-		{"keyword", "directives"}, {"format", "formats"},
-	} {
-		fmt.Fprintf(&b, "| %s | %s |\n", row[1], codeList(unsupported(row[0])))
-	}
+	fmt.Fprintf(&b, "### Not supported by this version\n\n%s.\n", codeList(unsupported()))
 	return b.String()
 }
 

@@ -17,9 +17,6 @@ func choice[T any](what string, words []string, meanings []T) field {
 		if i := find(v.text(), words); i >= 0 {
 			return meanings[i], nil
 		}
-		if find(v.text(), unsupported(what)) >= 0 {
-			return nil, v.mistakef("the %s %s %s (%s)", what, v, notSupported, strings.Join(words, ", "))
-		}
 		return nil, unknown(v, what, expression.Nearest(v.text(), words), words)
 	}}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 )
@@ -75,9 +74,10 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	if target, ok := s.Target.(change.Explainer); ok {
 		explanation = target.Explain(maps)
 	}
-	if mapper != nil && s.database == nil && s.Plan.Input.Kind != grammar.InputQueue {
+	if mapper != nil && s.database == nil && !s.Plan.Input.Kind.Staged() {
 		explanation.Remarks = append(explanation.Remarks, mapper.LoggingRemarks()...)
 	}
+	s.explainTopic(&explanation)
 	explanation.Remarks = append(explanation.Remarks, laneRemarks(s.Plan, maps)...)
 	plan := s.outline(mapper)
 	plan.Rights, plan.Untested, plan.Notes = explanation.Rights, explanation.Untested, s.notes(onLines, explanation.Remarks, maps)

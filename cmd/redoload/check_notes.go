@@ -34,7 +34,7 @@ func (s *setup) notes(onLines []grammar.Note, remarks []change.Remark, maps []*c
 	for _, text := range s.assumed {
 		notes = append(notes, note{Text: text})
 	}
-	if s.Plan.Input.Oracle.HostZone == nil && s.Plan.Input.Kind != grammar.InputQueue {
+	if s.Plan.Input.Oracle.HostZone == nil && !s.Plan.Input.Kind.Staged() {
 		notes = append(notes, note{Text: "the database host's clock is taken to be " + map[grammar.InputKind]string{
 			grammar.InputRedo:      "UTC, unless the logs say otherwise (from Oracle 23 they do)",
 			grammar.InputLogMiner:  "at its present offset, which summer time changes",

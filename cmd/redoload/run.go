@@ -40,8 +40,8 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	dry.addTo(cmd)
-	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database, redo logs or a queue")
-	cmd.Flags().Uint64Var(&until, "until-scn", 0, "end with the commits at SCN `N`; for a queue")
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database, redo logs, a queue or a topic")
+	cmd.Flags().Uint64Var(&until, "until-scn", 0, "end with the commits at SCN `N`; for a queue or a topic")
 	cmd.MarkFlagsMutuallyExclusive("until-scn", "dry-run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("until-scn") && until == 0 {
@@ -65,7 +65,9 @@ func (a *app) runCommand() *cobra.Command {
 		if err := a.takeLane(s); err != nil {
 			return err
 		}
-		if err := s.readQueue(until); err != nil {
+		if s.Plan.Input.Kind == grammar.InputKafka {
+			s.readTopic(until)
+		} else if err := s.readQueue(until); err != nil {
 			return err
 		}
 		return a.run(cmd.Context(), s, flags)

@@ -11,18 +11,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/monitor"
 	"github.com/redoload/redoload/loader/queue"
+	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 )
 
 // status is what the command of that name prints.
 type status struct {
 	Loader string `json:"loader"`
 	// Position is null before the first run, and where it cannot be read.
-	Position *lanedPosition `json:"position"`
-	Input    *queue.Status  `json:"input_queue,omitempty"`
-	Output   *queue.Status  `json:"output_queue,omitempty"`
-	Error    string         `json:"error,omitempty"`
+	Position    *lanedPosition    `json:"position"`
+	Input       *queue.Status     `json:"input_queue,omitempty"`
+	Output      *queue.Status     `json:"output_queue,omitempty"`
+	InputTopic  *fromkafka.Status `json:"input_topic,omitempty"`
+	OutputTopic *fromkafka.Status `json:"output_topic,omitempty"`
+	Error       string            `json:"error,omitempty"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -31,7 +35,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status FILE",
 		Short: "Show the position, and the loader's queues with their readers",
 		Long: "Show the position and, for a queue that the loader reads or writes, its segments,\n" +
-			"its size, and each reader's place and lag. It never disturbs a running loader.",
+			"its size, and each reader's place and lag; for a topic in the format Native, its last\n" +
+			"checkpoint and this loader's lag. It never disturbs a running loader.",
 		Example: "  redoload status capture.ini\n  redoload status --json capture.ini",
 		Args:    oneFile,
 	}
@@ -54,6 +59,12 @@ func (a *app) statusCommand() *cobra.Command {
 		if s.Plan.Output.Kind == grammar.OutputQueue {
 			found.Output, badOutput = queue.Inspect(s.Plan.Output.Queue.Dir)
 		}
+		if s.Plan.Input.Kind == grammar.InputKafka {
+			found.InputTopic, badInput = fromkafka.Inspect(cmd.Context(), s.Plan.Name, s.Plan.Input.Kafka, position)
+		}
+		if writesTopic(s.Plan) && change.KindOf(unread) != change.Passing { // its position is in the same cluster
+			found.OutputTopic, badOutput = fromkafka.Inspect(cmd.Context(), s.Plan.Name, writtenTopic(s.Plan), nil)
+		}
 		if err = errors.Join(unread, badInput, badOutput); err != nil {
 			found.Error = a.message(err)
 		}
@@ -65,7 +76,9 @@ func (a *app) statusCommand() *cobra.Command {
 			out = s.describePosition(found.Position)
 		}
 		addQueue(out, "reads", found.Input)
+		addTopic(out, "reads", found.InputTopic)
 		addQueue(out, "writes", found.Output)
+		addTopic(out, "writes", found.OutputTopic)
 		return errors.Join(err, out.print(a.stdout))
 	}
 	return cmd

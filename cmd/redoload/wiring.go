@@ -13,6 +13,7 @@ import (
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/oracle/preflight"
 	"github.com/redoload/redoload/loader/oracle/session"
+	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 	"github.com/redoload/redoload/loader/source/logminer/live"
 	"github.com/redoload/redoload/loader/source/logminer/saved"
 	fromqueue "github.com/redoload/redoload/loader/source/queue"
@@ -73,6 +74,9 @@ func (s *setup) addSource() error {
 	if s.Plan.Input.Kind == grammar.InputQueue {
 		s.useQueue()
 		return nil
+	}
+	if s.Plan.Input.Kind == grammar.InputKafka {
+		return s.useTopic()
 	}
 	return s.useFiles()
 }
@@ -157,6 +161,8 @@ func (s *setup) describeSource() []string {
 		return []string{"LogMiner at " + s.database.String()}
 	case grammar.InputQueue:
 		return []string{"the queue " + display(input.Queue.Path)}
+	case grammar.InputKafka:
+		return []string{describeTopic(input.Kafka)}
 	case grammar.InputSavedRows:
 		return []string{"saved LogMiner rows in " + display(input.Saved.Path.Path)}
 	default:
@@ -170,6 +176,8 @@ func (s *setup) describeSource() []string {
 
 func (a *app) newTarget(plan *grammar.Plan) (change.Target, error) {
 	switch {
+	case writesTopic(plan):
+		return kafka.NewQueue(plan)
 	case plan.Output.Kind == grammar.OutputKafka:
 		return kafka.New(plan)
 	case plan.Output.Kind == grammar.OutputSQL:
@@ -194,6 +202,8 @@ func (s *setup) describeTarget() (target, promise string) {
 	plan := s.Plan
 	const exactlyOnce = "nothing repeats after a crash"
 	switch output := plan.Output; {
+	case writesTopic(plan):
+		return describeTopic(writtenTopic(plan)) + ", Native", "nothing repeats after a crash, for the loaders that read it"
 	case output.Kind == grammar.OutputKafka:
 		return describeKafka(output.Kafka, output.Messages)
 	case output.Kind == grammar.OutputAPI:
@@ -213,5 +223,6 @@ func (s *setup) describeTarget() (target, promise string) {
 
 // describeCursor says where in its logs the source is.
 func describeCursor(progress change.Progress) [][2]string {
-	return slices.Concat(redo.Describe(progress), live.Describe(progress), saved.Describe(progress), fromqueue.Describe(progress), snapshot.Describe(progress))
+	return slices.Concat(redo.Describe(progress), live.Describe(progress), saved.Describe(progress), fromqueue.Describe(progress),
+		fromkafka.Describe(progress), snapshot.Describe(progress))
 }

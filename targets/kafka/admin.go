@@ -8,6 +8,7 @@ import (
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/redoload/redoload/loader/broker"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -24,7 +25,7 @@ func (c *client) ask(ctx context.Context, step string, request func(context.Cont
 		case err == nil:
 			c.reports.connected()
 			return nil
-		case limited.Err() == nil && !isPassing(codeOf(err)):
+		case limited.Err() == nil && !isPassing(broker.CodeOf(err)):
 			return c.explain(step, err)
 		case limited.Err() == nil:
 			last = err
@@ -84,6 +85,21 @@ func (c *client) partitions(ctx context.Context, names []string, all bool) (map[
 	})
 }
 
+// topicID returns "" for a topic that is missing, and where the broker gives none.
+func (c *client) topicID(ctx context.Context, name string) (id string, exists bool, err error) {
+	if counts, err := c.partitions(ctx, []string{name}, false); err != nil || len(counts) == 0 {
+		return "", false, err
+	}
+	err = c.ask(ctx, "look up topic "+name, func(ctx context.Context) error {
+		answer, err := c.admin.DescribeTopics(ctx, rdkafka.NewTopicCollectionOfTopicNames([]string{name}))
+		for _, topic := range answer.TopicDescriptions {
+			id, err = broker.TopicID(topic), failed(name, topic.Error)
+		}
+		return err
+	})
+	return id, true, err
+}
+
 // learn makes a topic's partitions known to the producer. Left alone, it takes up to a
 // second to look for a new topic, and minutes to see a new partition.
 func (c *client) learn(ctx context.Context, name string, partitions int) error {
@@ -111,7 +127,7 @@ func (c *client) create(ctx context.Context, names []string, model rdkafka.Topic
 		}
 		return err
 	})
-	if stop, ok := errors.AsType[*change.Error](err); ok && stop.Kind == change.Stop && !isDenial(codeOf(err)) {
+	if stop, ok := errors.AsType[*change.Error](err); ok && stop.Kind == change.Stop && !broker.IsDenial(broker.CodeOf(err)) {
 		stop.Cure = "give numbers that the cluster allows in kafka~create~yes~PARTITIONS~REPLICAS, or create the topic yourself"
 	}
 	return err

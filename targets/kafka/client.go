@@ -162,7 +162,7 @@ func (c *client) produce(ctx context.Context, message *rdkafka.Message, ticket *
 	if err == nil {
 		return nil
 	}
-	for deadline := time.Now().Add(c.patience); codeOf(err) == rdkafka.ErrQueueFull && ctx.Err() == nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(c.patience); broker.CodeOf(err) == rdkafka.ErrQueueFull && ctx.Err() == nil && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 		if err = c.producer.Produce(message, events); err == nil {
 			return nil
@@ -172,7 +172,7 @@ func (c *client) produce(ctx context.Context, message *rdkafka.Message, ticket *
 		c.reports.due.Add(-1)
 	}
 	step := "send to topic " + *message.TopicPartition.Topic
-	switch code := codeOf(err); {
+	switch code := broker.CodeOf(err); {
 	case code == rdkafka.ErrQueueFull:
 		return c.silence(ctx, step)
 	case code != rdkafka.ErrState && code != rdkafka.ErrFatal:

@@ -8,6 +8,7 @@ import (
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/redoload/redoload/loader/broker"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -22,11 +23,6 @@ func (u unanswered) Unwrap() error { return u.error }
 type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
-
-func codeOf(err error) rdkafka.ErrorCode {
-	cause, _ := errors.AsType[rdkafka.Error](err)
-	return cause.Code()
-}
 
 func isRefusal(code rdkafka.ErrorCode) bool {
 	switch code {
@@ -45,34 +41,13 @@ func isBystander(code rdkafka.ErrorCode) bool {
 	return false
 }
 
-func isDenial(code rdkafka.ErrorCode) bool {
-	switch code {
-	case rdkafka.ErrTopicAuthorizationFailed, rdkafka.ErrClusterAuthorizationFailed, rdkafka.ErrTransactionalIDAuthorizationFailed:
-		return true
-	}
-	return false
-}
-
 // isShutOut reports whether the broker has ended this producer's turn. It says
 // the same for a successor as for a transaction that timed out.
 func isShutOut(code rdkafka.ErrorCode) bool {
 	return code == rdkafka.ErrFenced || code == rdkafka.ErrProducerFenced || code == rdkafka.ErrInvalidProducerEpoch
 }
 
-// isPassing lists the faults that a cluster gets over by itself. The client's
-// own flags are set only on the errors of transaction calls.
-func isPassing(code rdkafka.ErrorCode) bool {
-	switch code {
-	case rdkafka.ErrTransport, rdkafka.ErrAllBrokersDown, rdkafka.ErrResolve, rdkafka.ErrTimedOut, rdkafka.ErrTimedOutQueue,
-		rdkafka.ErrMsgTimedOut, rdkafka.ErrRequestTimedOut, rdkafka.ErrNetworkException, rdkafka.ErrBrokerNotAvailable,
-		rdkafka.ErrLeaderNotAvailable, rdkafka.ErrNotLeaderForPartition, rdkafka.ErrReplicaNotAvailable, rdkafka.ErrNotController,
-		rdkafka.ErrNotEnoughReplicas, rdkafka.ErrNotEnoughReplicasAfterAppend, rdkafka.ErrKafkaStorageError,
-		rdkafka.ErrOffsetNotAvailable, rdkafka.ErrFencedLeaderEpoch, rdkafka.ErrUnknownLeaderEpoch, rdkafka.ErrUnknownProducerID,
-		rdkafka.ErrThrottlingQuotaExceeded, rdkafka.ErrUnknownTopicOrPart, rdkafka.ErrInvalidMsg, rdkafka.ErrDestroyBroker:
-		return true
-	}
-	return isBystander(code)
-}
+func isPassing(code rdkafka.ErrorCode) bool { return broker.IsPassing(code) || isBystander(code) }
 
 func takenOver(transactionalID string, sign error) error {
 	return change.Errorf(change.Fenced, "another loader has taken over transactional id %s: %w", transactionalID, sign).
@@ -94,7 +69,7 @@ func (c *client) explain(step string, err error) error {
 		err = takenOver(c.transactionalID, err)
 	case code == rdkafka.ErrInvalidTransactionTimeout:
 		err = change.Stopf("%w", err).WithCure("lower kafka~property~transaction.timeout.ms, or raise the broker's transaction.max.timeout.ms")
-	case isDenial(code):
+	case broker.IsDenial(code):
 		err = change.Stopf("%w", err).WithCure(rightsCure)
 	case isRefusal(code):
 		err = refusal{change.Stopf("%w", err).WithCure("check the topic's max.message.bytes, and the broker's log")}

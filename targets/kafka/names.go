@@ -118,7 +118,11 @@ func (t *Target) Rights() []string {
 	if t.config.Create {
 		create = ", and Create where it is missing"
 	}
-	rights := []string{"on each table's topic: Write, Read (to see at a first run that it is empty) and DescribeConfigs" + create}
+	topics := "each table's topic"
+	if t.messages.Format == grammar.Native {
+		topics = "topic " + t.config.FixedTopic(t.loader)
+	}
+	rights := []string{"on " + topics + ": Write, Read (to see at a first run that it is empty) and DescribeConfigs" + create}
 	if t.config.Model == grammar.ExactlyOnce {
 		rights = append(rights, "on topic "+t.config.PositionTopic+": Write, Read and DescribeConfigs"+create)
 	}

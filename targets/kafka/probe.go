@@ -11,6 +11,7 @@ import (
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/broker"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -66,7 +67,7 @@ func (t *Target) probeBrokers(ctx context.Context, names []string) error {
 	}
 	if id := t.transactionalID(); id != "" {
 		t.untested = append(t.untested, fmt.Sprintf("Write on transactional id %s, and the broker's limit on transaction.timeout.ms, "+
-			"since a try would shut out a running loader; the right is given by\n  %s", id, c.grant("--transactional-id", id, "Write")))
+			"since a try would shut out a running loader; the right is given by\n  %s", id, c.settings.Grant("--transactional-id", id, "Write")))
 	}
 	return errors.Join(failures...)
 }
@@ -113,7 +114,7 @@ func (t *Target) probeUnseen(ctx context.Context, c *client, name string, hidden
 	} else if err := c.ask(ctx, "read the settings of topics", func(ctx context.Context) error {
 		// The broker looks at the right before it looks for the topic.
 		results, err := c.admin.DescribeConfigs(ctx, []rdkafka.ConfigResource{{Type: rdkafka.ResourceTopic, Name: name}})
-		if len(results) > 0 && isDenial(results[0].Error.Code()) {
+		if len(results) > 0 && broker.IsDenial(results[0].Error.Code()) {
 			lacks = []string{"DescribeConfigs"}
 		}
 		return err
@@ -122,7 +123,7 @@ func (t *Target) probeUnseen(ctx context.Context, c *client, name string, hidden
 	}
 	if t.config.Create {
 		model.ReplicationFactor = cmp.Or(t.config.Replicas, brokersDefault)
-		if failure = c.create(ctx, []string{name}, model, rdkafka.SetAdminValidateOnly(true)); isDenial(codeOf(failure)) {
+		if failure = c.create(ctx, []string{name}, model, rdkafka.SetAdminValidateOnly(true)); broker.IsDenial(broker.CodeOf(failure)) {
 			lacks, failure = append(lacks, "Create"), nil
 		}
 	} else if !hidden {
@@ -154,12 +155,5 @@ func (c *client) denied(topic, remark string, operations []string) error {
 		return nil
 	}
 	return change.Stopf("%s lacks %s on topic %s%s", c.settings.Principal(), strings.Join(operations, ", "), topic, remark).
-		WithCure("%s", c.grant("--topic", topic, operations...))
-}
-
-// grant returns the command by which an administrator gives the operations.
-func (c *client) grant(resource, name string, operations ...string) string {
-	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-	return fmt.Sprintf("kafka-acls.sh --bootstrap-server %s --command-config ADMIN.properties --add --allow-principal %s --operation %s %s %s",
-		c.brokers, quote(c.settings.Principal()), strings.Join(operations, " --operation "), resource, quote(name))
+		WithCure("%s", c.settings.Grant("--topic", topic, operations...))
 }

@@ -76,10 +76,10 @@ func (r *reports) fail(t *ticket, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// After one failure the client drops other messages, whose reports may come first.
-	if r.failed == nil || isBystander(codeOf(r.failed)) {
+	if r.failed == nil || isBystander(broker.CodeOf(r.failed)) {
 		r.failed = err
 	}
-	if isRefusal(codeOf(err)) {
+	if isRefusal(broker.CodeOf(err)) {
 		if r.refused.among++; t.size > r.refused.size {
 			r.failed, r.refused.ticket, r.refused.cause = err, *t, err
 		}

@@ -9,6 +9,7 @@ import (
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/broker"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/targets/format"
 )
@@ -248,7 +249,7 @@ func (s *sender) reject(written []change.Rows, culprit culprit) error {
 	if s.messages.PerTransaction {
 		what = "its transaction's message"
 	}
-	if codeOf(culprit.cause) == rdkafka.ErrInvalidRecord {
+	if broker.CodeOf(culprit.cause) == rdkafka.ErrInvalidRecord {
 		cure = "look for the broker's reason in its log, and check the topic's settings"
 	} else if s.messages.PerTransaction && !s.config.Split {
 		cure = partsCure

@@ -63,6 +63,8 @@ type memory struct {
 	// Partitions holds each topic's count, which decides where a key goes.
 	Partitions map[string]int `json:"partitions,omitempty"`
 	Keys       keySchemas     `json:"keys,omitzero"`
+	// Queue is set only by the format Native.
+	Queue queueMemory `json:"queue,omitzero"`
 }
 
 // New returns the target of a plan, without connecting.
@@ -162,7 +164,9 @@ func (t *Target) recall(position *change.Position, cluster string, mode change.O
 	err := json.Unmarshal(position.Target, &before)
 	switch {
 	case err == nil && before.Cluster == cluster && before.Partitions != nil:
-		t.memory = before
+		if t.memory = before; t.messages.Format != grammar.Native {
+			t.memory.Queue = queueMemory{} // the stream would lack what is sent meanwhile
+		}
 		t.memory.Keys.MayChange = before.Keys.MayChange || mode != change.Resume && before.Keys.IDs != nil
 	case mode != change.Resume:
 	case err != nil:

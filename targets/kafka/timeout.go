@@ -36,6 +36,8 @@ func (t *Target) pause(ctx context.Context, between bool) error {
 func (t *Target) timeoutCure() string {
 	const raise = "raise kafka~property~transaction.timeout.ms, and the broker's transaction.max.timeout.ms if that is lower"
 	switch {
+	case t.messages.Format == grammar.Native:
+		return "after an outage, run again; if the broker is often this slow, " + raise
 	case t.lanes > 1:
 		return "after an outage, run again; lanes cannot commit a checkpoint in pieces, so lower the numbers in the Checkpoint line, or " + raise
 	case t.sender.ledger.unmarked && t.config.Model == grammar.ExactlyOnce:

@@ -9,6 +9,7 @@ import (
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
@@ -16,6 +17,9 @@ import (
 const brokersDefault = -1
 
 func (t *Target) distinctTopics(maps []*change.Map) ([]string, error) {
+	if t.messages.Format == grammar.Native {
+		return []string{t.config.FixedTopic(t.loader)}, nil
+	}
 	names, err := t.topicNames(maps)
 	slices.Sort(names)
 	return slices.Compact(names), err
@@ -92,6 +96,10 @@ func (c *client) missing(names []string, needs string) error {
 
 // ready works out a topic's limits, and makes it known to the producer.
 func (t *Target) ready(ctx context.Context, name string, partitions int, config map[string]rdkafka.ConfigEntryResult) (*topic, error) {
+	return t.sized(name, partitions, config), t.client.learn(ctx, name, partitions)
+}
+
+func (t *Target) sized(name string, partitions int, config map[string]rdkafka.ConfigEntryResult) *topic {
 	topic := &topic{name: name, partitions: partitions, limit: t.settings.MessageBytes, sure: t.settings.MessageBytes}
 	// Where the broker does not tell its limit, it still enforces it.
 	if limit, err := strconv.Atoi(config["max.message.bytes"].Value); err == nil {
@@ -102,7 +110,7 @@ func (t *Target) ready(ctx context.Context, name string, partitions int, config 
 			topic.room, topic.underWay = limit, map[int32]int{}
 		}
 	}
-	return topic, t.client.learn(ctx, name, partitions)
+	return topic
 }
 
 // Holds implements change.Keeper. Aborted messages are not data, but messages

@@ -63,8 +63,13 @@ type Encoder struct {
 // NewEncoder returns an encoder whose frames have at most frameSize bytes, within MinFrame
 // and MaxFrame. A frame is valid only during the call of emit.
 func NewEncoder(frameSize int, emit func(frame []byte) error) *Encoder {
-	return &Encoder{limit: min(max(frameSize, MinFrame), MaxFrame) - HeaderSize, emit: emit}
+	e := &Encoder{emit: emit}
+	e.SetFrameSize(frameSize)
+	return e
 }
+
+// SetFrameSize is for a transport that learns its limit late.
+func (e *Encoder) SetFrameSize(size int) { e.limit = min(max(size, MinFrame), MaxFrame) - HeaderSize }
 
 // Resume drops any unfinished unit, and goes on from the state that is stored.
 func (e *Encoder) Resume(state State) {

@@ -72,6 +72,14 @@ func (r *Replay) adopt(next *catalog) {
 	r.known, r.tables, r.names = next, tables, names
 }
 
+// Tables returns all that the stream has at the replay's place, selected or not. They are nil before Open.
+func (r *Replay) Tables() []*change.Table {
+	if r.known == nil {
+		return nil
+	}
+	return r.known.tables
+}
+
 func (r *Replay) selected() []*change.Table {
 	return slices.DeleteFunc(append([]*change.Table{}, r.tables...), func(t *change.Table) bool { return t == nil })
 }
