@@ -3,6 +3,7 @@ package regress
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/regress/model"
@@ -39,6 +40,33 @@ func TestAnyNumberOfCoresGivesTheSameBytes(t *testing.T) {
 					t.Errorf("%s with %d mapping lines: %s cores give another file or report than one\n%s", form, len(lines), cores, report)
 				}
 			}
+		}
+	}
+}
+
+// Other cores decode rows by the tables as they were some way back in the log.
+func TestAnyNumberOfCoresDecodesTheSameRows(t *testing.T) {
+	for seed := range uint64(3) {
+		work, options := model.Awkward(seed, 4000), redolog.Awkward(seed)
+		work.DDL, work.Batches, work.Moves = 0.004, 0.05, 0.02
+		options.Dictionary, options.Mixed, options.BigEndian = true, seed > 0, seed == 2
+		l := newLoad(t, work, options, toFile)
+		var first string
+		for _, cores := range []string{"1", "2", "9"} {
+			t.Setenv("GOMAXPROCS", cores)
+			l.edit("output~file~synch~out~record~JSON")
+			l.Run("run", "load.ini").Want(t, 0)
+			got := l.Read("out")
+			l.Must(os.RemoveAll(l.Path("load.state")))
+			l.Must(os.Remove(l.Path("out")))
+			if first == "" {
+				first = got
+			} else if got != first {
+				t.Errorf("seed %d: %s cores give another file than one", seed, cores)
+			}
+		}
+		if !strings.Contains(first, `"op":"ddl"`) {
+			t.Errorf("seed %d has no DDL", seed)
 		}
 	}
 }

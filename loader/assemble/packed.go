@@ -3,6 +3,7 @@ package assemble
 import (
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -52,6 +53,13 @@ func noteOf(row []byte) []byte {
 	}
 	return row[headerSize+4:][:binary.LittleEndian.Uint32(row[headerSize:])]
 }
+
+// Pack appends a row that has no spilled value, for AddPacked. Any goroutine may call it.
+func Pack(dst []byte, row *change.Row) []byte {
+	return pack(slices.Grow(dst, headerSize), row, nil, 0, nil)
+}
+
+func setTable(row []byte, table uint32) { binary.LittleEndian.PutUint32(row[8:], table) }
 
 func pack(dst []byte, row *change.Row, note []byte, table uint32, handles *[]*io.SectionReader) []byte {
 	le, start := binary.LittleEndian, len(dst)

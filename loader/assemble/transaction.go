@@ -70,6 +70,23 @@ func (a *Assembler) AddNoted(t *Transaction, row *change.Row, note []byte) error
 	return nil
 }
 
+// AddPacked is Add for a row of that table which Pack has made.
+func (a *Assembler) AddPacked(t *Transaction, table *change.Table, row []byte) error {
+	start := len(t.tail)
+	grows := start+len(row) > cap(t.tail)
+	if grows {
+		a.grow(t, len(row))
+		start = len(t.tail)
+	}
+	t.tail = append(t.tail, row...)
+	setTable(t.tail[start:], a.tableID(table))
+	a.count(t, 1)
+	if grows && a.openBytes > a.allowance() {
+		return a.spillLargest()
+	}
+	return nil
+}
+
 // Undo removes the transaction's newest row, as a rollback to a savepoint does,
 // and returns it without its values. The transaction must have one.
 func (a *Assembler) Undo(t *Transaction) (change.Row, error) {

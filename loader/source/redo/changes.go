@@ -17,10 +17,7 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	case table == nil || e.Unpaired():
 		return nil
 	}
-	// A row after a truncate shows the new data object id, but not those of other partitions.
-	if table.renewed = false; table.adrift && !f.replaying && !table.partitioned {
-		f.tables.setAdrift(table, false)
-	}
+	f.sawRow(table)
 	t, err := f.find(e)
 	if t == nil && err == nil {
 		// What changes no row does not make its transaction one that began too early.
@@ -42,6 +39,13 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	return err
 }
 
+// sawRow notes that a row after a truncate shows the new data object id, though not those of other partitions.
+func (f *follower) sawRow(table *table) {
+	if table.renewed = false; table.adrift && !f.replaying && !table.partitioned {
+		f.tables.setAdrift(table, false)
+	}
+}
+
 // finished takes each whole change to a selected table, in whatever form it was logged.
 func (f *follower) finished(t *assemble.Transaction, table *table, p *opcode.Piece) error {
 	if p.Op == 0 || p.ClusterKey {
@@ -50,7 +54,7 @@ func (f *follower) finished(t *assemble.Transaction, table *table, p *opcode.Pie
 	if !table.hasClearCopy(p) {
 		return postpone(t, f.compressed(table))
 	}
-	row, fault := f.builder.build(table, p)
+	row, fault := f.builder.build(&table.layout, p)
 	if fault != nil {
 		return postpone(t, change.Stopf("%s: %w %s", table.FullName(), fault, f.place()).
 			WithCure("correct the table's definition in %s, or its Object line", table.defined))

@@ -60,6 +60,7 @@ func (m *merge) fill(t *feed) (turned bool) {
 			m.bytes += int64(group.End-group.Block) * int64(s.log.BlockSize)
 		}
 		m.leave(t, s)
+		s.drafts.done.Wait()
 		t.prefetch.spare <- s
 		t.stretch, turned = nil, true
 	}

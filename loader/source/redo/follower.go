@@ -55,17 +55,22 @@ func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s s
 	return f
 }
 
-// record deals with one record, and reports whether that added a transaction to the checkpoint.
-func (f *follower) record(record *logfile.Record) (committed bool, err error) {
+// record deals with one record, and reports whether that added a transaction to the checkpoint. d may be nil.
+func (f *follower) record(record *logfile.Record, d *draft) (committed bool, err error) {
 	if f.at = record; record.SCN >= f.tables.until {
 		f.tables.index(record.SCN)
+	}
+	if err := f.readLOBs(); err != nil {
+		return false, err
+	}
+	if d != nil && d.made {
+		if done, committed, err := f.drafted(d); done {
+			return committed, err
+		}
 	}
 	events, err := f.decoder.Events(f.log.Format, record)
 	if err != nil {
 		return false, f.log.Malformed(record, err)
-	}
-	if err := f.readLOBs(); err != nil {
-		return false, err
 	}
 	// These are looked at first, as the same record may hold the commit.
 	for i := range events {
@@ -100,6 +105,8 @@ func (f *follower) record(record *logfile.Record) (committed bool, err error) {
 	return committed, err
 }
 
-func (f *follower) address(index uint32) change.Address {
-	return change.Address{Thread: f.log.Thread, Sequence: f.log.Sequence, Block: f.at.Block, Offset: f.at.Offset, Index: index}
+func (f *follower) address(index uint32) change.Address { return addressOf(f.log, f.at, index) }
+
+func addressOf(log *logfile.Header, record *logfile.Record, index uint32) change.Address {
+	return change.Address{Thread: log.Thread, Sequence: log.Sequence, Block: record.Block, Offset: record.Offset, Index: index}
 }

@@ -18,10 +18,11 @@ import (
 // merge puts the records of all threads in order of SCN, and of thread within an SCN. A record
 // has its turn only when no other thread can still come up with an earlier one.
 type merge struct {
-	stock *stock
-	start cursor
-	zone  *time.Location
-	feeds []*feed
+	stock  *stock
+	start  cursor
+	zone   *time.Location
+	tables *layouts
+	feeds  []*feed
 	// seen is the history whose threads all have a feed.
 	seen *history
 
@@ -46,8 +47,8 @@ type merge struct {
 	warned  bool
 }
 
-func newMerge(logs *stock, s start, zone *time.Location) *merge {
-	m := &merge{stock: logs, start: s.cursor, zone: zone, replaying: true, firstSCNs: map[place]uint64{}, wake: make(chan struct{}, 1)}
+func newMerge(logs *stock, s start, zone *time.Location, tables *layouts) *merge {
+	m := &merge{stock: logs, start: s.cursor, zone: zone, tables: tables, replaying: true, firstSCNs: map[place]uint64{}, wake: make(chan struct{}, 1)}
 	h := logs.latest()
 	for i, c := range s.cursor.Threads {
 		// A thread that never had a log is forgotten with its entry in redo~threads.
@@ -111,13 +112,13 @@ func (m *merge) launch(t *feed) {
 }
 
 func (m *merge) prepare(t *feed) {
-	const stretches = 4
+	stretches := 2 + max(drafters(), 2)
 	if !t.replaying() {
 		t.reached = t.at
 	}
 	p := &prefetch{
 		ready: make(chan *stretch, stretches), spare: make(chan *stretch, stretches), wake: m.wake,
-		stock: m.stock, number: t.number, start: m.start, zone: m.zone, reached: t.reached,
+		stock: m.stock, number: t.number, start: m.start, zone: m.zone, tables: m.tables, reached: t.reached,
 		want: t.at, copies: copies{checksums: m.stock.settings.Checksums},
 	}
 	p.want.Record = 0
@@ -125,7 +126,7 @@ func (m *merge) prepare(t *feed) {
 		p.limit = logs[len(logs)-1].end(p.copies.checksums)
 	}
 	for range stretches {
-		p.spare <- new(stretch)
+		p.spare <- &stretch{drafts: new(drafts)}
 	}
 	t.prefetch, t.stretch, t.horizon, t.lull, t.err = p, nil, 0, nil, nil
 }

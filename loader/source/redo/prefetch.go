@@ -15,6 +15,7 @@ import (
 // stretch is some write groups of a log, checked and sorted, or news of a thread that has none.
 type stretch struct {
 	logfile.Batch
+	drafts *drafts
 	// log is the copy that was read. A later incarnation has undone its redo from SCN until on.
 	log   *logfile.Header
 	until uint64
@@ -45,6 +46,7 @@ type prefetch struct {
 	wake chan struct{}
 
 	stock  *stock
+	tables *layouts
 	number uint16
 	// start has the start point, and reached is the place that earlier runs came to.
 	start   cursor
@@ -271,6 +273,8 @@ func (p *prefetch) send(s stretch) {
 		s.Batch = p.held.Batch
 		s.Groups = s.Groups[:0]
 	}
+	s.drafts = p.held.drafts
+	s.drafts.begin(s.log, s.Groups, p.tables)
 	*p.held = s
 	p.ready <- p.held
 	p.held = nil

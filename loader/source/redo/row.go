@@ -8,6 +8,13 @@ import (
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
 
+// layout is what it takes to place the columns of a table's rows.
+type layout struct {
+	*change.Table
+	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
+	stored []int
+}
+
 // rowBuilder makes rows of pieces, reusing its memory.
 type rowBuilder struct {
 	row           change.Row
@@ -16,7 +23,7 @@ type rowBuilder struct {
 
 // build returns a row that is valid until the next call. An error is a phrase
 // that says how the piece does not fit the table.
-func (b *rowBuilder) build(t *table, p *opcode.Piece) (*change.Row, error) {
+func (b *rowBuilder) build(t *layout, p *opcode.Piece) (*change.Row, error) {
 	row := &b.row
 	row.Table, row.Op, row.RowID, row.Before, row.After = t.Table, p.Op, p.RowID, nil, nil
 	var unlisted change.Value
@@ -56,7 +63,7 @@ func (b *rowBuilder) image(memory *[]change.Value, columns int, fill change.Valu
 }
 
 // place puts the cells' values, or with null a NULL for each, into an image. Later lists win.
-func (t *table) place(image []change.Value, null bool, lists ...[]opcode.Cell) error {
+func (t *layout) place(image []change.Value, null bool, lists ...[]opcode.Cell) error {
 	for _, cells := range lists {
 		for i := range cells {
 			cell := &cells[i]
@@ -76,7 +83,7 @@ func (t *table) place(image []change.Value, null bool, lists ...[]opcode.Cell) e
 }
 
 // hasClearCopy is false for a compressed row whose supplemental columns leave out one of the table's.
-func (t *table) hasClearCopy(p *opcode.Piece) bool {
+func (t *layout) hasClearCopy(p *opcode.Piece) bool {
 	if !p.BeforeCompressed && !p.AfterCompressed {
 		return true
 	}

@@ -59,7 +59,9 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 	}
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
 	s.follower = newFollower(s.plan, newTables(known, s.plan, s.start.cursor.Found), known.charset, s.start)
-	s.merge = newMerge(logs, s.start, hostZone(s.plan.Input.Oracle))
+	// The first stretches are drafted before the follower has seen a record.
+	s.follower.tables.index(s.start.lowestSCN())
+	s.merge = newMerge(logs, s.start, hostZone(s.plan.Input.Oracle), &s.follower.tables.layouts)
 	return change.Opened{Progress: s.progress(), Tables: known.list(), Records: known.records(0), Bytes: s.merge.size()}, nil
 }
 
@@ -126,6 +128,7 @@ func (s *Source) readGroup(t *feed, upTo uint64, transactions int) (full bool, e
 	m, f, group := s.merge, s.follower, t.current()
 	f.log, f.group, f.firstSequence = t.stretch.log, group, t.first.Sequence
 	upTo = min(upTo, t.stretch.until-1)
+	drafts := t.stretch.drafts.of(t.group)
 	for t.at.Record < len(group.Records) && !full {
 		record := &group.Records[t.at.Record]
 		if record.SCN > upTo || m.replaying && !t.replaying() {
@@ -137,7 +140,11 @@ func (s *Source) readGroup(t *feed, upTo uint64, transactions int) (full bool, e
 			return false, err
 		}
 		m.high = max(m.high, record.SCN)
-		committed, err := f.record(record)
+		var d *draft
+		if drafts != nil {
+			d = &drafts[t.at.Record]
+		}
+		committed, err := f.record(record, d)
 		if err != nil {
 			return false, err
 		}

@@ -23,6 +23,16 @@ type start struct {
 	from []place
 }
 
+// lowestSCN returns one that no record to be read lies below.
+func (s start) lowestSCN() (scn uint64) {
+	for i, from := range s.from {
+		if i == 0 || from.FirstSCN < scn {
+			scn = from.FirstSCN
+		}
+	}
+	return scn
+}
+
 // findStart decides where to read from: by the cursor, else by the position's
 // SCN, else by the control file's Start line.
 func findStart(plan *grammar.Plan, h *history, progress change.Progress, mode change.OpenMode) (start, error) {

@@ -13,12 +13,10 @@ import (
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
 
-// table is a version of a selected table, with what it takes to place a row's columns.
+// table is a version of a selected table.
 type table struct {
-	*change.Table
+	layout
 	version *catalog.Version
-	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
-	stored  []int
 	defined string
 	lobs    lobColumns
 	// segment is the data object that the table's latest change was in.
@@ -40,6 +38,7 @@ type tables struct {
 	byObject     map[uint32]*table
 	byDataObject map[uint32]*table
 	byLOBObject  map[uint32]*table
+	layouts      layouts
 	// partitioned is by name alone, as the redo gives a new object's owner only as a number. owners has those that are known.
 	partitioned map[string][]*table
 	owners      map[uint32]string
@@ -104,7 +103,7 @@ func (ts *tables) index(scn uint64) {
 		if from := ts.Joins[v.Table.FullName()].From; scn < from {
 			ts.until = min(ts.until, from)
 		} else {
-			ts.add(cmp.Or(earlier[v], &table{Table: v.Table, version: v}))
+			ts.add(cmp.Or(earlier[v], &table{layout: layout{Table: v.Table}, version: v}))
 		}
 	}
 	for segment, object := range ts.found.Segments {
@@ -117,6 +116,7 @@ func (ts *tables) index(scn uint64) {
 			t.adrift = true
 		}
 	}
+	ts.publish()
 }
 
 func (ts *tables) add(t *table) {

@@ -77,6 +77,13 @@ type Event struct {
 	vector, row *logfile.Vector
 }
 
+// Bare returns the event's exported fields, which outlast the record. None of its methods may be called.
+func (e *Event) Bare() Event {
+	bare := *e
+	bare.vector, bare.row = nil, nil
+	return bare
+}
+
 // Decoder finds the events of records, reusing its memory.
 type Decoder struct {
 	splitter logfile.Splitter

@@ -74,7 +74,7 @@ func (j *Joiner) Add(e *Event, at Place, shelf Shelf) ([]Piece, error) {
 				return nil, err
 			}
 		}
-		if p.RowID.Block != p.redo.at.block || p.RowID.Slot != p.redo.at.slot {
+		if !p.inHead() {
 			j.steps = p.step(e).append(j.steps[:0])
 			p.Steps = j.steps
 		}

@@ -98,6 +98,21 @@ func (e *Event) Piece(p *Piece) error {
 	return err
 }
 
+// Alone decodes a Change into p, if that is all that a Joiner with an empty Shelf would do: it is one whole
+// change to a table's row, with no Steps.
+func (e *Event) Alone(p *Piece) bool {
+	if e.row == nil || e.undoIsSplit() || inverse(e.row.Opcode) == 0 {
+		return false
+	}
+	one := part{Piece: p}
+	return one.read(e.format, e.vector, e.row) == nil && one.plain() && !p.ClusterKey && p.Op != 0 && one.inHead()
+}
+
+// inHead reports whether the piece that is changed is the one whose address is the ROWID.
+func (p *part) inHead() bool {
+	return p.RowID.Block == p.redo.at.block && p.RowID.Slot == p.redo.at.slot
+}
+
 // inverse returns the opcode that undoes an operation on one piece, or 0 for any other.
 func inverse(code logfile.Opcode) logfile.Opcode {
 	switch code {
