@@ -7,7 +7,6 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
-	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
 
 func TestStoredCursorsStillOpen(t *testing.T) {
@@ -39,9 +38,9 @@ func TestStoredCursorsStillOpen(t *testing.T) {
 
 func TestEachThreadHasItsOwnSessions(t *testing.T) {
 	u := newUsers(&grammar.Mapping{Lines: []grammar.MapLine{{Virtual: grammar.VirtualUserName}}}, change.AL32UTF8)
-	u.of(1, opcode.Client{SID: 50, Serial: 7, User: "ANN"})
-	u.of(2, opcode.Client{SID: 50, Serial: 7, User: "BOB"})
-	if got := u.of(1, opcode.Client{SID: 50, Serial: 7}); got != "ANN" {
+	u.of(sessionID{1, 50}, 7, []byte("ANN"))
+	u.of(sessionID{2, 50}, 7, []byte("BOB"))
+	if got := u.of(sessionID{1, 50}, 7, nil); got != "ANN" {
 		t.Errorf("the session of thread 1 is %q's", got)
 	}
 }

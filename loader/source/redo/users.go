@@ -37,9 +37,7 @@ func newUsers(mapping *grammar.Mapping, charset change.Charset) *users {
 }
 
 // of returns a session's user, or "" if the logs have not shown a readable one.
-func (u *users) of(thread uint16, e *opcode.Event) string {
-	sid, serial, user := e.Login()
-	id := sessionID{thread, sid}
+func (u *users) of(id sessionID, serial uint16, user []byte) string {
 	known := u.bySID[id]
 	if known.serial != serial || len(user) > 0 && string(user) != known.stored {
 		known = login{serial: serial, stored: string(user)}
@@ -55,7 +53,8 @@ func (f *follower) session(e *opcode.Event) {
 	if f.users == nil {
 		return
 	}
-	user := f.users.of(f.log.Thread, e)
+	sid, serial, stored := e.Login()
+	user := f.users.of(sessionID{f.log.Thread, sid}, serial, stored)
 	if t := f.open.Find(e.Container, e.XID); t != nil && t.XID == e.XID && t.User == "" {
 		t.User = user
 	}
