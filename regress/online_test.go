@@ -69,6 +69,35 @@ func TestRunEndsWithWhatTheRingHolds(t *testing.T) {
 	}
 }
 
+// Without checksums, only a later write shows that a group's blocks are whole.
+func TestTornBlockWithoutChecksums(t *testing.T) {
+	c := smallCluster(t, 1, nil, withOnline, toFile, "redo~checksums~no")
+	ring, torn := c.ring(), uint32(0)
+	ring.Members = 1
+	c.play(ring, func(step redolog.Step) {
+		if torn != 0 || step.Action != redolog.Wrote || step.Block < 30 {
+			return
+		}
+		torn = step.Block
+		path := ring.MemberPath(step.Log, 0)
+		whole, err := os.ReadFile(path)
+		c.Must(err)
+		half := slices.Clone(whole)
+		clear(half[torn*512+128 : (torn+1)*512])
+		c.Must(os.WriteFile(path, half, 0o600))
+		c.run().Want(t, 0)
+		if p := c.position().Cursor.Threads[0].Next; p.Sequence != 1 || p.Block != torn {
+			t.Fatalf("read up to %+v, where the torn group is at block %d", p, torn)
+		}
+		c.Must(os.WriteFile(path, whole, 0o600))
+	})
+	c.run().Want(t, 0)
+	c.wantNothingFrom(c.end())
+	c.edit(withOnline, toFile) // no write follows the last group
+	c.run().Want(t, 0)
+	c.wantAll()
+}
+
 // The position passes a group without waiting for the next, whether or not it has a commit.
 func TestFollowKeepsUpWithEachGroup(t *testing.T) {
 	c := smallCluster(t, 1, nil, withOnline, toFile, "Checkpoint~10000~20ms")

@@ -3,6 +3,7 @@ package logfile
 import (
 	"errors"
 	"io"
+	"slices"
 	"sort"
 
 	"github.com/redoload/redoload/loader/change"
@@ -29,7 +30,11 @@ func (r *Reader) MoveTo(block uint32) { r.next = block }
 func (r *Reader) readOnline(batch *Batch) error {
 	const smallest = 8 << 10
 	h, from := r.header, r.next
-	err := r.read(batch)
+	read := r.read
+	if h.Current && !h.Closed && !r.checksums {
+		read = r.readFollowed
+	}
+	err := read(batch)
 	if r.window = min(8*r.window, readSize); err != nil {
 		r.window = smallest
 	}
@@ -39,6 +44,21 @@ func (r *Reader) readOnline(batch *Batch) error {
 	if now, unread := readHeader(r.file, h.Size, r.head, r.checksums); unread != nil || *now != *h {
 		batch.Groups, r.next = batch.Groups[:0], from
 		return change.Stopf("read %s (sequence %d): %w", h.Path, h.Sequence, ErrChanged).WithCure("run again")
+	}
+	return err
+}
+
+// readFollowed is for a current log without checksums, where a block that is half written looks
+// good. A group counts only if the writer had gone on to another before it was read.
+func (r *Reader) readFollowed(batch *Batch) error {
+	written, err := r.Written()
+	if err != nil {
+		return err
+	}
+	err = r.read(batch)
+	if i := slices.IndexFunc(batch.Groups, func(g Group) bool { return g.End >= written }); i >= 0 {
+		r.next, batch.Groups = batch.Groups[i].Block, batch.Groups[:i]
+		return io.EOF
 	}
 	return err
 }
