@@ -87,6 +87,7 @@ func TestSecuredKafka(t *testing.T) {
 	for _, name := range []string{"Flush", "Transaction", "ExactlyOnce"} {
 		run("rights under "+name, func(t *testing.T) { testRights(t, broker, name) })
 	}
+	run("a topic's reader", func(t *testing.T) { testSecuredReader(t, broker) })
 	run("all failures in one check", func(t *testing.T) {
 		createTopic(t, broker, "redoload.inept")
 		l := newSecuredLoad(t, "inept", "ExactlyOnce", broker.TLS, overTLS+jksKeys, "kafka~create~no")

@@ -16,7 +16,9 @@ func TestRealKafka(t *testing.T) {
 	sameKeys := model.Awkward(5, 3000)
 	sameKeys.KeyChanges = 0
 
-	t.Run("kills", func(t *testing.T) { testKills(t, broker) })
+	t.Run("kills", func(t *testing.T) { followThrough(t, broker, func() { testKills(t, broker) }) })
+	t.Run("a capture and two readers are killed", func(t *testing.T) { testChain(t, broker) })
+	t.Run("a reader's messages are lost", func(t *testing.T) { testLostMessages(t, broker) })
 	t.Run("DBKey", func(t *testing.T) { testDBKey(t, broker) })
 	t.Run("a first batch is refused", func(t *testing.T) { testFirstBatchRefused(t, broker) })
 	t.Run("the unit transaction", func(t *testing.T) { testTransactionUnit(t, broker) })
@@ -40,6 +42,11 @@ func TestRealKafka(t *testing.T) {
 		f.Succeed("run", "controlfiles/kafka.ini")
 		if got := broker.Consume(t, "Shop.CUSTOMERS", "Shop.ORDERS"); len(got) != 9 {
 			t.Fatalf("got %d messages", len(got))
+		}
+		f.Succeed("run", "controlfiles/kafka-capture.ini")
+		f.Succeed("run", "controlfiles/kafka-apply.ini")
+		if got := askSQLite(t, f.Path("controlfiles/kafka-apply.db"), "SELECT ID FROM CUSTOMERS UNION ALL SELECT ID FROM ORDERS"); got != "1 2 3 103" {
+			t.Fatalf("got %s", got)
 		}
 	})
 	t.Run("another model stops until the position is set", func(t *testing.T) {

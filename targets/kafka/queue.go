@@ -172,6 +172,9 @@ func (q *Queue) Commit(ctx context.Context, position change.Position, records []
 	if err != nil {
 		return q.excuse(err)
 	}
+	if q.memory.Queue.Stream.Moved {
+		q.encoder.Restate() // so that a reader can begin at the SCN that the position was moved to
+	}
 	q.memory.Queue.Stream, q.begun = stream, false
 	position.Progress, position.Split = position.Snapshot(), nil
 	return q.excuse(q.commit(ctx, checkpoint{position: position, records: records}))

@@ -114,7 +114,8 @@ func precedes(start grammar.Start) func(*native.Mark) bool {
 	case grammar.StartSCN:
 		return func(mark *native.Mark) bool { return mark.From <= start.SCN }
 	case grammar.StartTime:
-		return func(mark *native.Mark) bool { return mark.Before.Before(start.Time) }
+		// A writer whose position was moved does not know the time of its last commit.
+		return func(mark *native.Mark) bool { return mark.Unit == 1 || !mark.Before.IsZero() && mark.Before.Before(start.Time) }
 	}
 	return nil
 }
@@ -130,21 +131,38 @@ func (c *conn) search(ctx context.Context, e extent, willDo func(*native.Mark) b
 	} else if willDo(&s.entry.mark) {
 		return stream, s.entry.offset, nil
 	}
-	low, high := e.start, s.entry.offset
+	low, high, sure := e.start, s.entry.offset, false
 	for high-low > nearby {
-		middle, found := low+(high-low)/2, new(survey)
-		err := c.scan(ctx, middle, e.end, func(m *rdkafka.Message) bool {
-			found.add(m)
-			return found.entry == nil && (found.defining || int64(m.TopicPartition.Offset) < high)
-		})
+		middle := low + (high-low)/2
+		found, err := c.firstEntry(ctx, e, middle, high, func(*native.Mark) bool { return true })
 		if err != nil {
 			return "", 0, err
 		}
-		if found.entry != nil && found.entry.offset < high && (found.entry.mark.Stream != stream || willDo(&found.entry.mark)) {
-			low = found.entry.offset
+		if found != nil && (found.mark.Stream != stream || willDo(&found.mark)) {
+			low, sure = found.offset, found.mark.Stream == stream
 		} else {
 			high = middle
 		}
 	}
-	return stream, low, nil
+	if sure {
+		return stream, low, nil
+	}
+	// Mostly it is the very first. But after a writer was set back, it can be anywhere.
+	found, err := c.firstEntry(ctx, e, low, s.entry.offset, func(mark *native.Mark) bool { return mark.Stream == stream && willDo(mark) })
+	if found != nil {
+		low = found.offset
+	}
+	return stream, low, err
+}
+
+// firstEntry returns the first that will do, of those that begin between two offsets; or nil.
+func (c *conn) firstEntry(ctx context.Context, e extent, from, to int64, willDo func(*native.Mark) bool) (*entry, error) {
+	var s survey
+	err := c.scan(ctx, from, e.end, func(m *rdkafka.Message) bool {
+		if s.add(m); s.entry != nil && (s.entry.offset >= to || !willDo(&s.entry.mark)) {
+			s.entry = nil
+		}
+		return s.entry == nil && (int64(m.TopicPartition.Offset) < to || s.defining && s.begun < to)
+	})
+	return s.entry, err
 }
