@@ -27,8 +27,8 @@ var starterText string
 
 const (
 	starterFile    = "load.ini"
-	starterSources = "redo|logminer|saved-rows"
-	starterTargets = "kafka|file|api|sqlite|postgres|mysql|sqlserver|oracle|odbc"
+	starterSources = "redo|logminer|saved-rows|kafka-queue"
+	starterTargets = "kafka|file|api|sqlite|postgres|mysql|sqlserver|oracle|odbc|kafka-queue"
 )
 
 // starter is a control file to start from. Its exported names are for the template.
@@ -90,8 +90,8 @@ func (s *starter) settle() error {
 		return change.Errorf(change.Misconfigured, "%s looks like a file, and init takes a folder", s.dir).
 			WithCure("name the folder in which to write %s; . is this one", starterFile)
 	}
-	if s.demo && s.Source == "logminer" {
-		return change.Errorf(change.Misconfigured, "--demo has sample files, and no live database").WithCure("choose --source redo or saved-rows")
+	if s.demo && (s.Source == "logminer" || s.Source == "kafka-queue") {
+		return change.Errorf(change.Misconfigured, "--demo has sample files, and no live database or topic").WithCure("choose --source redo or saved-rows")
 	}
 	return nil
 }
@@ -178,6 +178,8 @@ func (s *starter) nextSteps() *sheet {
 	case s.demo:
 	case s.Source == "logminer":
 		out.line("  In it, name your database and tables. Set ORACLE_PASSWORD in the environment.")
+	case s.Source == "kafka-queue":
+		out.line("  In it, name your brokers, the topic that the capture writes, and your tables.")
 	case s.Source == "redo":
 		out.line("  In it, name your logs, your tables and their object ids. Put their CREATE TABLE statements in " + filepath.Join(s.dir, "dictionary.sql") + ".")
 	default:

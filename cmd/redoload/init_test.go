@@ -51,7 +51,7 @@ func TestInitWritesSoundFiles(t *testing.T) {
 		for target := range strings.SplitSeq(starterTargets, "|") {
 			dir := filepath.Join(t.TempDir(), "my orders")
 			file, args := filepath.Join(dir, starterFile), []string{"init", dir, "--source", source, "--target", target}
-			if source != "logminer" {
+			if source != "logminer" && source != "kafka-queue" {
 				args = append(args, "--demo")
 			}
 			call(t, exitDone, args...)
@@ -59,8 +59,9 @@ func TestInitWritesSoundFiles(t *testing.T) {
 				plan, err := grammar.Load(file)
 				must(t, err)
 				if plan.Name != "my_orders" || plan.Input.Kind != map[string]grammar.InputKind{
-					"redo": grammar.InputRedo, "logminer": grammar.InputLogMiner, "saved-rows": grammar.InputSavedRows,
-				}[source] || plan.Output.SQL.Dialect != target && plan.Output.Kind.String() != "output~"+target || len(plan.Mapping.Lines) != lines {
+					"redo": grammar.InputRedo, "logminer": grammar.InputLogMiner, "saved-rows": grammar.InputSavedRows, "kafka-queue": grammar.InputKafka,
+				}[source] || plan.Output.SQL.Dialect != target && plan.Output.Kind.String() != "output~"+strings.TrimSuffix(target, "-queue") ||
+					(plan.Output.Messages.Format == grammar.Native) != (target == "kafka-queue") || len(plan.Mapping.Lines) != lines {
 					t.Fatalf("%s to %s gives %+v", source, target, plan)
 				}
 				if target != "odbc" { // which needs a build of its own

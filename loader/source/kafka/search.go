@@ -115,7 +115,9 @@ func precedes(start grammar.Start) func(*native.Mark) bool {
 		return func(mark *native.Mark) bool { return mark.From <= start.SCN }
 	case grammar.StartTime:
 		// A writer whose position was moved does not know the time of its last commit.
-		return func(mark *native.Mark) bool { return mark.Unit == 1 || !mark.Before.IsZero() && mark.Before.Before(start.Time) }
+		return func(mark *native.Mark) bool {
+			return mark.Unit == 1 || !mark.Before.IsZero() && mark.Before.Before(start.Time)
+		}
 	}
 	return nil
 }
