@@ -134,6 +134,7 @@ func TestAFailedCheckpointIsQueuedOnce(t *testing.T) {
 	// A commit gets no answer, and has happened.
 	rows, release := r.inserts("cog"), r.hold(kmsg.EndTxn)
 	must(t, q.Write(t.Context(), rows))
+	must(t, q.client.await(t.Context()))
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	q.topic.room, q.client.firsts.since = 0, time.Now() // so that only the commit waits
