@@ -104,8 +104,8 @@ func TestDataObjectIDIsRememberedBetweenRuns(t *testing.T) {
 	l.run().Want(t, 0)
 	l.show(l.logs[1])
 	l.Must(os.Remove(l.logs[0].Path))
-	l.run().Want(t, 1, "SHOP.PART", "a direct-path load")
-	l.wantNames("plain")
+	l.run().Want(t, 0)
+	l.wantNames("plain direct")
 }
 
 func TestCorrectedIDOrCharacterSetStops(t *testing.T) {

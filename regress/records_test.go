@@ -3,6 +3,7 @@ package regress
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -32,6 +33,13 @@ type excerpt struct {
 		XIDs    []string
 		Objects []uint32 `json:"object_ids"`
 		Changes []excerptChange
+		// The tests of package lob compare a LOB marker. Here it must give no change.
+		LOB   json.RawMessage
+		Block *struct {
+			Object    uint32 `json:"object_id"`
+			Container uint16 `json:"con_id"`
+			Rows      int
+		}
 	}
 }
 
@@ -40,6 +48,7 @@ type excerptChange struct {
 	FirstRecord int `json:"first_record"`
 	Set, Where  columnBytes
 	SQL         string `json:"sql_redo"`
+	Statement   string `json:"user_sql"`
 }
 
 // columnBytes has hex digits or nil by column number.
@@ -49,8 +58,12 @@ type columnBytes map[string]*string
 func TestRecordedRecordsGiveTheirChanges(t *testing.T) {
 	for _, c := range recorded.Lines[excerpt](t, "redo-records", "cases.jsonl") {
 		t.Run(c.ID, func(t *testing.T) {
-			if !c.has("11.") {
-				t.Skip("it changes no row of a heap table")
+			if c.Expect.Block != nil {
+				c.checkBlock(t)
+				return
+			}
+			if c.Expect.Changes == nil && c.Expect.LOB == nil {
+				t.Fatal("the case expects something that no test knows")
 			}
 			f := c.folder(t)
 			lines := slices.Collect(strings.Lines(f.Succeed("run", "load.ini").Stdout))
@@ -69,13 +82,33 @@ func TestRecordedRecordsGiveTheirChanges(t *testing.T) {
 	}
 }
 
-func (c *excerpt) has(layer string) bool {
-	for _, record := range c.Records {
-		if slices.ContainsFunc(record.Opcodes, func(code string) bool { return strings.HasPrefix(code, layer) }) {
-			return true
+// checkBlock is for a block image. As it was recorded it names no transaction, so only dump shows its rows. With one, they are delivered.
+func (c *excerpt) checkBlock(t *testing.T) {
+	want := c.Expect.Block
+	c.Expect.Objects = []uint32{want.Object}
+	f := c.folder(t)
+	row := regexp.MustCompile(fmt.Sprintf(`  row xid=0.0.0 con=%d obj=0 data_obj=%d rowid=(\S+)\n +after (.*)`, want.Container, want.Object))
+	shown := row.FindAllStringSubmatch(f.Succeed("dump", "--records", "logs").Stdout, -1)
+	f.Run("run", "load.ini").Want(t, 1, "a direct-path load that names no transaction")
+
+	c.Expect.XIDs = []string{"1.0.100"}
+	lines := slices.Collect(strings.Lines(c.folder(t).Succeed("run", "load.ini").Stdout))
+	if len(shown) != want.Rows || len(lines) != want.Rows {
+		t.Fatalf("%d rows are shown and %d delivered, want %d", len(shown), len(lines), want.Rows)
+	}
+	for i, line := range lines {
+		got, err := expect.Parse([]byte(line))
+		f.Must(err)
+		var cells []string
+		packed := fmt.Sprintf("2c00%02x", len(got.After))
+		for column, after := 1, bytesOf(t, got.After); column <= len(after); column++ {
+			value := *after[strconv.Itoa(column)]
+			cells, packed = append(cells, fmt.Sprint(column, "=", value)), packed+fmt.Sprintf("%02x%s", len(value)/2, value)
+		}
+		if got.Op != "insert" || got.RowID != shown[i][1] || strings.Join(cells, " ") != shown[i][2] || !strings.Contains(c.Records[0].Hex, packed) {
+			t.Errorf("row %d is %s", i, line)
 		}
 	}
-	return false
 }
 
 // folder writes the records as a log. No dictionary was recorded, so the table is the narrowest that the run takes.
@@ -107,11 +140,16 @@ func (c *excerpt) folder(t *testing.T) *program.Folder {
 	for i := range width {
 		columns = append(columns, fmt.Sprintf(`"%d" RAW(2000)`, i+1))
 	}
-	objects := []string{"1"}
+	objects, organization := []string{"1"}, ""
+	if match := regexp.MustCompile(`key_columns=(\d+)`).FindStringSubmatch(listing); match != nil {
+		keys, _ := strconv.Atoi(match[1])
+		key := strings.ReplaceAll(strings.Join(columns[:keys], ","), " RAW(2000)", "")
+		columns, organization = append(columns, "PRIMARY KEY ("+key+")"), " ORGANIZATION INDEX"
+	}
 	for _, id := range c.Expect.Objects {
 		objects = append(objects, decimal(id))
 	}
-	f.Write("dictionary.sql", "CREATE TABLE app.t ("+strings.Join(columns, ",")+");")
+	f.Write("dictionary.sql", "CREATE TABLE app.t ("+strings.Join(columns, ",")+")"+organization+";")
 	f.Write("load.ini", "input~redo~logs", "Dictionary~dictionary.sql", "Object~APP.T~"+strings.Join(objects, ","),
 		"Table~APP.T", "output~file~synch~-")
 	return f
@@ -144,6 +182,9 @@ func (want *excerptChange) check(t *testing.T, before, after columnBytes) {
 	}
 	same("the old row", want.Where, listed(before, want.Where))
 	same("the new row", want.Set, listed(after, want.Set))
+	if want.Statement != "" && want.RowID == "" {
+		want.checkStatement(t, before, after)
+	}
 	if want.SQL == "" {
 		return
 	}
@@ -158,6 +199,36 @@ func (want *excerptChange) check(t *testing.T, before, after columnBytes) {
 	same("the old row of SQL_REDO", row, before)
 	maps.Copy(row, minedColumns(set))
 	same("the new row of SQL_REDO", row, after)
+}
+
+// checkStatement is for an index-organized table, where only the user's UPDATE is recorded. Its conditions
+// are on the first columns, and it assigns each column that changes.
+func (want *excerptChange) checkStatement(t *testing.T, before, after columnBytes) {
+	literals := func(clause string) (values []string) {
+		for _, match := range regexp.MustCompile(`=(?:'([^']*)'|(\d+))`).FindAllStringSubmatch(clause, -1) {
+			value := model.Text(match[1])
+			if n, err := strconv.ParseInt(match[2], 10, 64); err == nil {
+				value = model.Scaled(n, 0)
+			}
+			values = append(values, hex.EncodeToString([]byte(value.Stored)))
+		}
+		return values
+	}
+	set, where, _ := strings.Cut(want.Statement, " where ")
+	var changed, kept []string
+	for column := 1; column <= len(after); column++ {
+		switch old, now := before[strconv.Itoa(column)], after[strconv.Itoa(column)]; {
+		case now == nil:
+			t.Errorf("column %d is NULL or missing", column)
+		case old != nil && *old == *now:
+			kept = append(kept, *now)
+		default:
+			changed = append(changed, *now)
+		}
+	}
+	if key := literals(where); !slices.Equal(changed, literals(set)) || len(kept) < len(key) || !slices.Equal(kept[:len(key)], key) {
+		t.Errorf("%v is kept and %v assigned by %s", kept, changed, want.Statement)
+	}
 }
 
 func minedColumns(clause string) columnBytes {

@@ -77,6 +77,9 @@ func Of(c model.Change) Message {
 		Before: image(c.Table, c.Before, nil), After: image(c.Table, c.After, nil),
 		SCN: c.SCN, CommitSCN: c.CommitSCN, CommitTime: c.CommitTime.Truncate(time.Second), Seq: c.Seq, Last: c.Last,
 	}
+	if c.Table.IndexOrganized {
+		m.RowID = ""
+	}
 	switch {
 	case len(c.Table.Key) == 0:
 		m.Key = Image{"ROWID": m.RowID}

@@ -167,7 +167,7 @@ func TestADirectLoadAfterATruncateIsNotPassedOver(t *testing.T) {
 		const objects = "CREATE TABLE sys.obj (obj NUMBER, dataobj NUMBER);"
 		sql := bins + other + objects + "INSERT INTO sys.obj VALUES (70001, 70001); COMMIT; UPDATE sys.obj SET dataobj = 900001; COMMIT;" +
 			"TRUNCATE TABLE shop.bin;" + loadOther + "INSERT /*+ DIRECT */ INTO shop.bin VALUES (2); COMMIT;"
-		l := fromRedo(t, sql, toFile, exclude, "Exclude~SYS.OBJ")
+		l := fromRedo(t, sql, toSQLite, exclude, "Exclude~SYS.OBJ")
 		result, err := script.Events(sql)
 		l.Must(err)
 		result.Tables[2].Object = 18
@@ -183,15 +183,16 @@ func TestADirectLoadAfterATruncateIsNotPassedOver(t *testing.T) {
 		}
 		_, err = w.Close()
 		l.Must(err)
-		l.run(1, "SHOP.BIN: the redo reader does not decode a direct-path load")
+		l.run(0)
+		l.wantRows("SELECT * FROM BIN", "2")
 	})
 }
 
 func TestTruncatesDoNotMakeThePositionGrow(t *testing.T) {
 	l := fromRedo(t, bins+strings.Repeat("TRUNCATE TABLE shop.bin; INSERT INTO shop.bin VALUES (2); COMMIT;", 9)+
-		"ALTER SYSTEM SWITCH LOGFILE; INSERT /*+ DIRECT */ INTO shop.bin VALUES (3); COMMIT;", toFile)
+		"ALTER SYSTEM SWITCH LOGFILE; INSERT /*+ NOLOGGING */ INTO shop.bin VALUES (3); COMMIT;", toFile)
 	for range 2 {
-		l.run(1, "SHOP.BIN: the redo reader does not decode a direct-path load")
+		l.run(1, "SHOP.BIN: the redo does not hold the rows of a NOLOGGING load")
 	}
 	if position := l.Succeed("position", "--json", "load.ini").Stdout; !strings.Contains(position, `"segments":{"900008":70001,"900009":70001}`) {
 		t.Fatal(position)

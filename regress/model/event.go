@@ -64,6 +64,8 @@ type Event struct {
 	Follows bool
 	// Moves marks the delete and the insert that an update becomes when it takes its row to another partition.
 	Moves bool
+	// Direct marks an insert by the direct path, which fills new blocks.
+	Direct bool
 	// SQL is the text of a DDL statement.
 	SQL string
 	// NewTable is the definition after a Create, or after an Alter that changes

@@ -37,7 +37,7 @@ func (r *run) redefine(open []*session) {
 	case choice == 0:
 		must(r.db.DDL(Truncate, t, "TRUNCATE TABLE "+t.FullName()))
 		return
-	case choice == 1 && !t.Unselected:
+	case choice == 1 && !t.Unselected && !t.IndexOrganized:
 		next.Name, next.Object = name, firstCreated+uint32(r.redefinitions)
 		r.tables = append(slices.Clone(r.tables), &next)
 		must(r.db.Create(&next, strings.TrimSuffix(next.CreateSQL(), ";\n")))

@@ -36,6 +36,8 @@ type session struct {
 	tx     *Transaction
 	left   int
 	doomed bool
+	// loaded says that it has ended in a direct-path load, after which it sets no savepoint.
+	loaded bool
 	// detours are the savepoints that the transaction will roll back to, innermost last.
 	detours []detour
 	// used has the tables of its statements, where the workload has DDL.
@@ -116,7 +118,7 @@ func (r *run) commitWaiting() {
 
 // step takes a session one step on, or reports that only its end is left.
 func (r *run) step(s *session) bool {
-	if len(s.detours) < 2 && r.chance(r.SavepointRollbacks/float64(r.RowsPerTransaction+1)) {
+	if len(s.detours) < 2 && !s.loaded && r.chance(r.SavepointRollbacks/float64(r.RowsPerTransaction+1)) {
 		s.detours = append(s.detours, detour{point: s.tx.Savepoint(), left: 1 + r.IntN(4)})
 	}
 	left := &s.left
@@ -140,7 +142,9 @@ func (r *run) step(s *session) bool {
 	if r.DDL > 0 && table != r.closed && !slices.Contains(s.used, table) {
 		s.used = append(s.used, table)
 	}
-	if table != r.closed {
+	if r.Loads > 0 && table != r.closed && len(s.detours) == 0 && !table.IndexOrganized && r.chance(r.Loads) {
+		r.load(s, table)
+	} else if table != r.closed {
 		if changed := r.statement(s.tx, table, *left); !table.Unselected {
 			*left -= changed
 		}
@@ -169,7 +173,11 @@ func (r *run) statement(tx *Transaction, t *Table, limit int) int {
 	default:
 		edits = []Edit{r.update(row, rekey)}
 	}
-	if first := edits[0]; first.Op != Update && r.chance(r.Batches) {
+	if first := edits[0]; t.IndexOrganized && first.Op == Update && slices.Contains(first.Set, 0) {
+		if edits = r.move(t, first); limit < len(edits) {
+			return 0
+		}
+	} else if first.Op != Update && r.chance(r.Batches) {
 		edits = r.batch(tx, t, first, limit)
 	} else if first.Op == Update && len(edits) == 1 && limit > 1 && r.chance(r.Moves) {
 		edits = r.move(t, first)

@@ -9,3 +9,6 @@ func (t *Table) LOBObject(column int) uint32 {
 
 // OwnerID returns the number by which Oracle's own tables know the owner.
 func (t *Table) OwnerID() uint32 { return 100 + crc32.ChecksumIEEE([]byte(t.Owner))%100_000 }
+
+// IndexObject returns the object id of the index that holds the rows of an index-organized table.
+func (t *Table) IndexObject() uint32 { return 3_000_000 + t.Object }

@@ -37,6 +37,29 @@ func (r *run) move(t *Table, update Edit) []Edit {
 	return []Edit{{Op: Delete, Row: update.Row, Moves: true}, {Op: Insert, After: update.After, Follows: true, Moves: true}}
 }
 
+// load inserts all the rows that a session has left by the direct path.
+func (r *run) load(s *session, t *Table) {
+	edits := make([]Edit, s.left)
+	for i := range edits {
+		edits[i] = r.insert(t, false)
+		edits[i].Follows, edits[i].Direct = i > 0, true
+	}
+	r.db.FreshBlock(t)
+	if s.tx.Apply(t, edits...) == nil && !t.Unselected {
+		s.left, s.loaded = 0, true
+	}
+	r.db.FreshBlock(t)
+}
+
+func (w *Workload) defineIndexOrganized(types []Column) {
+	codes, areas := w.define("CODES", types), w.define("AREAS", types)
+	for _, table := range []*Table{codes, areas} {
+		table.Columns, table.IndexOrganized = table.Columns[:min(len(table.Columns), 12)], true
+	}
+	areas.Columns = slices.Insert(areas.Columns, 1, Column{Name: "REGION", Type: ParseType("VARCHAR2(10)"), NotNull: true})
+	areas.Key = []int{1, 0}
+}
+
 // defineLongs adds a table that ends in a LONG, and one that ends in a LONG RAW.
 func (w *Workload) defineLongs(types []Column) {
 	for _, names := range [][2]string{{"LETTERS", "BODY LONG"}, {"SCANS", "IMAGE LONG RAW"}} {

@@ -22,6 +22,8 @@ type Table struct {
 	Unselected bool
 	// BasicFile says that its LOBs are not stored as SecureFiles.
 	BasicFile bool
+	// IndexOrganized says that its rows lie in the index of its key. An update of the key is then a delete and an insert.
+	IndexOrganized bool
 }
 
 // Column is a column's definition.
@@ -61,7 +63,11 @@ func (t *Table) CreateSQL() string {
 	if len(key) > 0 {
 		lines = append(lines, "PRIMARY KEY ("+strings.Join(key, ", ")+")")
 	}
-	return fmt.Sprintf("CREATE TABLE %s (\n  %s\n);\n", t.FullName(), strings.Join(lines, ",\n  "))
+	organization := ""
+	if t.IndexOrganized {
+		organization = " ORGANIZATION INDEX"
+	}
+	return fmt.Sprintf("CREATE TABLE %s (\n  %s\n)%s;\n", t.FullName(), strings.Join(lines, ",\n  "), organization)
 }
 
 // Kind is a way of storing values.

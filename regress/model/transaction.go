@@ -48,8 +48,8 @@ type Edit struct {
 	Set   []int
 	// LOB is the DBMS_LOB call that made After, if one did.
 	LOB *LOBCall
-	// Follows and Moves are as in an Event.
-	Follows, Moves bool
+	// Follows, Moves and Direct are as in an Event.
+	Follows, Moves, Direct bool
 }
 
 // Begin returns a transaction. Nothing is reported before its first change.
@@ -109,6 +109,7 @@ func (tx *Transaction) Apply(t *Table, edits ...Edit) error {
 		tx.db.clock.Hold = tx.db.clock.Hold || e.Follows
 		event := tx.report(Event{
 			Op: e.Op, Table: t, RowID: row.id, Before: row.values, After: e.After, Set: e.Set, LOB: e.LOB, Follows: e.Follows, Moves: e.Moves,
+			Direct: e.Direct,
 		})
 		tx.steps = append(tx.steps, step{event: event, row: row, tookLock: row.owner == nil})
 		if row.owner == nil {

@@ -36,6 +36,8 @@ type Options struct {
 	LOBs bool
 	// Longs adds the tables LETTERS and SCANS, with a LONG and a LONG RAW.
 	Longs bool
+	// IndexOrganized adds two such tables: CODES, whose key is its first column, and AREAS, whose key has two in another order.
+	IndexOrganized bool
 	// NoBoolean takes BOOLEAN out of AllTypes. LogMiner cannot show a table that has one.
 	NoBoolean bool
 
@@ -50,6 +52,8 @@ type Options struct {
 	// Batches is the share of inserts and deletes that are statements on several rows, and Moves
 	// the share of updates that take their row to another partition.
 	Batches, Moves float64
+	// Loads is the share of statements that end their transaction with a direct-path load.
+	Loads float64
 	// Nulls is the share of NULL values, and of rows that end in a run of NULLs.
 	Nulls float64
 	// DDL is about the share of statements that create, alter, truncate or drop a table. It needs two tables or more.
@@ -100,7 +104,7 @@ type Workload struct {
 
 // New checks the options and defines the tables.
 func New(o Options) (*Workload, error) {
-	shares := []float64{o.Rollbacks, o.SavepointRollbacks, o.SharedSCNs, o.KeyChanges, o.Nulls, o.Batches, o.Moves}
+	shares := []float64{o.Rollbacks, o.SavepointRollbacks, o.SharedSCNs, o.KeyChanges, o.Nulls, o.Batches, o.Moves, o.Loads}
 	switch {
 	case min(o.RowsPerTransaction, o.Open, o.Tables, o.StatementsPerSecond) < 1:
 		return nil, errors.New("rows per transaction, open transactions, tables and statements per second must each be 1 or more")
@@ -137,6 +141,9 @@ func New(o Options) (*Workload, error) {
 	}
 	if o.Longs {
 		w.defineLongs(types)
+	}
+	if o.IndexOrganized {
+		w.defineIndexOrganized(types)
 	}
 	if o.Unselected {
 		w.define("UNSELECTED", types).Unselected = true

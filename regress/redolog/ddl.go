@@ -105,7 +105,9 @@ func (w *Writer) addPartition(tx *transaction, t *model.Table, id uint32) {
 }
 
 // hasIntervals is true of some tables, with Dictionary and Mixed.
-func (w *Writer) hasIntervals(t *model.Table) bool { return w.Dictionary && w.Mixed && t.Object%4 == 1 }
+func (w *Writer) hasIntervals(t *model.Table) bool {
+	return w.Dictionary && w.Mixed && t.Object%4 == 1 && !t.IndexOrganized
+}
 
 func intervalOf(e *model.Event) interval {
 	return interval{e.Table.Object, e.RowID.Block, e.RowID.Slot / 16}

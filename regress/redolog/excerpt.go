@@ -1,13 +1,15 @@
 package redolog
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/redoload/redoload/regress/model"
 )
 
 // WriteExcerpt makes a log of whole records that were recorded elsewhere, as one write group that
-// has them in the given order. The transactions begin before them, and commit after them.
+// has them in the given order. The transactions begin before them, and commit after them in the
+// order in which they appear. A block image gets a 24.6 that names the first.
 func WriteExcerpt(dir string, options Options, records [][]byte, xids []model.XID) ([]Log, error) {
 	options.Strands, options.GroupSize = 1, 1<<30
 	w, err := NewWriter(dir, options)
@@ -23,6 +25,9 @@ func WriteExcerpt(dir string, options Options, records [][]byte, xids []model.XI
 	}
 	s, now := &w.stream, model.NewClock().Time
 	s.advance(slices.Min(scns)-1, now)
+	all := bytes.Join(records, nil)
+	appears := func(xid model.XID) int { return bytes.Index(all, field{w.layout, make([]byte, 8)}.xid(0, xid).bytes) }
+	xids = slices.SortedStableFunc(slices.Values(xids), func(a, b model.XID) int { return appears(a) - appears(b) })
 	var open []*transaction
 	for _, xid := range xids {
 		tx := w.newTransaction(&model.Event{XID: xid})
@@ -36,6 +41,9 @@ func WriteExcerpt(dir string, options Options, records [][]byte, xids []model.XI
 	for i, data := range records {
 		s.group.bodies = append(s.group.bodies, recordBody(data)...)
 		s.scn, s.sub = scns[i], int(w.number(data[12:14]))-1
+		if recordBody(data)[0] == layerDirect && len(xids) > 0 {
+			w.nameLoader(xids[0])
+		}
 		w.endRecord()
 	}
 	s.scn, s.sub = slices.Max(scns)+1, 0

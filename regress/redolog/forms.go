@@ -28,6 +28,8 @@ const (
 	DirectLoad
 	// Encrypted marks the undo and redo vectors as encrypted, and makes their fields noise.
 	Encrypted
+	// UnloggedLoad logs only that a block has been written (19.2).
+	UnloggedLoad
 )
 
 // batch returns how many of the events, from the first, are logged as one.
@@ -48,6 +50,8 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 		return errors.New("this form is for inserts only")
 	case e.Op == model.Update && len(e.Set) == 0:
 		return errors.New("it assigns no column")
+	case e.Table.IndexOrganized:
+		return w.organized(tx, form, batch)
 	case slices.ContainsFunc(batch, hasLOB):
 		return w.lobChanges(tx, form, batch)
 	case tx.inMemory && (form != Ordinary || w.Mixed):
@@ -57,20 +61,18 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 	}
 	w.resume(tx)
 	switch {
+	case form == Ordinary && e.Direct && (!w.Mixed || !inCluster(e.Table) && !hasDependencies(e.Table)):
+		return w.loadOrInsert(tx, batch)
 	case form == Ordinary && w.Mixed:
 		w.mixed(tx, batch)
 	case form == Ordinary:
-		for i := range batch {
-			if e := &batch[i]; fitsOnePiece(e, maxPiece) {
-				w.piece(tx, w.rowPiece(e, wholeRow(e)))
-			} else {
-				w.pieces(tx, w.chained(e))
-			}
-		}
+		w.ordinary(tx, batch)
 	case form == TwoPieces:
 		return w.twoPieces(tx, e)
 	case form == DirectLoad:
 		return w.directLoad(tx, batch)
+	case form == UnloggedLoad:
+		w.unloggedLoad(tx, e)
 	case form == Compressed:
 		w.pieces(tx, w.compressed(e))
 	case form == Array:
@@ -86,6 +88,16 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 		w.piece(tx, p)
 	}
 	return nil
+}
+
+func (w *Writer) ordinary(tx *transaction, batch []model.Event) {
+	for i := range batch {
+		if e := &batch[i]; fitsOnePiece(e, maxPiece) {
+			w.piece(tx, w.rowPiece(e, wholeRow(e)))
+		} else {
+			w.pieces(tx, w.chained(e))
+		}
+	}
 }
 
 // frame marks the first and the last of a change's pieces.
@@ -168,35 +180,5 @@ func (w *Writer) twoPieces(tx *transaction, e *model.Event) error {
 		pieces[i].supplement.head = head
 	}
 	w.pieces(tx, pieces)
-	return nil
-}
-
-func (w *Writer) directLoad(tx *transaction, rows []model.Event) error {
-	const size, entries = 8168, 3
-	const data = 24 + 24*entries + 8
-	directory := data + 18
-	if directory+2*len(rows)+packedSize(rows) > size {
-		return fmt.Errorf("rows of %d bytes do not fit one block", packedSize(rows))
-	}
-	first := &rows[0]
-	w.openWithoutRow(tx, first.Table)
-	block := w.vector.field(size).u8(0, 1).u32(4, first.RowID.Object).u16(16, entries).u8(18, 0x32).zero(24, data).
-		u8(data, 0).u8(data+1, 1).u16(data+2, uint16(len(rows))).u16(data+14, 0).u16(data+16, uint16(len(rows)))
-	end := size
-	for i, row := range rows {
-		if int(row.RowID.Slot) != i {
-			return errors.New("a direct load must fill its block from slot 0")
-		}
-		packed := w.appendPacked(nil, stored(row.After))
-		end -= len(packed)
-		copy(block.bytes[end:], packed)
-		block.u16(directory+2*i, uint16(end-data))
-	}
-	w.vector.text("\x06")
-	w.put(dataBlock(layerDirect, 1, first.RowID))
-	w.vector.field(16).xid(8, tx.xid)
-	w.put(marker(24, 6))
-	w.endRecord()
-	tx.pieces = append(tx.pieces, piece{layer: layerDirect, changes: len(rows)})
 	return nil
 }

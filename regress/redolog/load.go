@@ -48,7 +48,9 @@ func ControlFile(workload *model.Workload, options Options, output ...string) st
 	}
 	for _, table := range workload.Tables {
 		lines = append(lines, fmt.Sprintf("Object~%s~%d", table.FullName(), table.Object))
-		if options.Mixed {
+		if table.IndexOrganized {
+			lines[len(lines)-1] += fmt.Sprint(",", table.IndexObject())
+		} else if options.Mixed {
 			lines[len(lines)-1] += fmt.Sprint(",", table.Object+secondPartition)
 		}
 	}

@@ -5,6 +5,10 @@ import "github.com/redoload/redoload/regress/model"
 // operation adds a row header and its data. The mark joins the code in the
 // header; purpose is 1 in normal work and 2 in a rollback.
 func (v *vector) operation(layer byte, op *operation, mark, purpose byte) {
+	if op.key != nil {
+		v.entryRedo(op)
+		return
+	}
 	if layer == layerIndex {
 		v.field(6).u8(0, 2).u8(1, 0).u16(2, 0).u16(4, 14)
 		if op.code == 2 {

@@ -6,6 +6,7 @@ import "github.com/redoload/redoload/regress/model"
 const (
 	layerIndex  = 10
 	layerRow    = 11
+	layerSpace  = 14
 	layerDirect = 19
 )
 
@@ -71,6 +72,8 @@ type operation struct {
 	compressed, packed, dependencies bool
 	// rows are the changes of an operation on many rows.
 	rows []model.Event
+	// key is set for a row of an index-organized table, and values are then its other columns.
+	key []model.Value
 }
 
 // supplement is the supplemental data of a piece.
@@ -129,6 +132,10 @@ func (w *Writer) undoFields(tx *transaction, p *piece) {
 		w.undo.entry(entryFormer, model.XID{Segment: tx.xid.Segment%10 + 1, Slot: 3, Sequence: 7}, tx.at)
 	default:
 		w.undo.entry(entryNone, tx.xid, tx.at)
+	}
+	if p.undo.key != nil {
+		w.undo.entryUndo(p)
+		return
 	}
 	if p.layer == layerIndex {
 		w.undo.field(20).u8(0, 3).u8(1, 2).u8(2, 1).u32(4, p.undo.id.Block-1).u32(8, p.undo.id.Block)

@@ -157,7 +157,7 @@ func (w *Writer) openWithoutRow(tx *transaction, t *model.Table) {
 	case w.chance(0.5):
 		w.piece(tx, indexPiece(t))
 	default:
-		w.startUndo(tx, &piece{layer: 14, undo: operation{code: 5}}, 0)
+		w.startUndo(tx, &piece{layer: layerSpace, undo: operation{code: 5}}, 0)
 		w.undo.field(8)
 		w.putUndo(tx, false)
 		w.endUndoRecord(tx)
@@ -169,6 +169,9 @@ func (w *Writer) rollBack(tx *transaction, changes int) error {
 	tx.waiting = nil
 	for changes > 0 && len(tx.pieces) > 0 {
 		changes -= tx.pieces[len(tx.pieces)-1].changes
+		w.undoPiece(tx, true)
+	}
+	if n := len(tx.pieces); n > 0 && tx.pieces[n-1].layer == layerSpace {
 		w.undoPiece(tx, true)
 	}
 	if changes != 0 {
@@ -189,7 +192,7 @@ func (w *Writer) undoPiece(tx *transaction, wholly bool) {
 	if tx.inMemory || p.layer == layerDirect || w.Mixed && wholly && p.undo.code == opSupplement && w.chance(0.3) {
 		return
 	}
-	if p.undo.code != opSupplement {
+	if p.undo.code != opSupplement && p.layer != layerSpace {
 		w.vector.entry(entryNone, tx.xid, p.at)
 		w.vector.operation(p.layer, &p.undo, 0x20, 2)
 		if p.logged && w.chance(0.5) {

@@ -47,6 +47,7 @@ func (r *runner) create(tx *session, c *create, sql string) error {
 		return errors.New("the only hint for CREATE TABLE is LOGGED")
 	}
 	t := &model.Table{Owner: string(c.Table.Owner), Name: string(c.Table.Name), Object: 70001 + r.created, BasicFile: c.BasicFile}
+	t.IndexOrganized = c.Index
 	r.created++
 	if err := errors.Join(r.checkName(t), addItems(t, c.Items)); err != nil {
 		return err

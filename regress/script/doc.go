@@ -17,7 +17,7 @@
 // in that session. A transaction that is open at the end stays open in the logs.
 //
 //	CREATE TABLE [owner.]t (col TYPE [DEFAULT literal] [NOT NULL] [PRIMARY KEY], ...
-//	    [, [CONSTRAINT c] PRIMARY KEY (col, ...)]) [LOB (col, ...) STORE AS BASICFILE | SECUREFILE]
+//	    [, [CONSTRAINT c] PRIMARY KEY (col, ...)]) [ORGANIZATION INDEX] [LOB (col, ...) STORE AS BASICFILE | SECUREFILE]
 //	INSERT [hint] INTO t [(col, ...)] VALUES (literal, ...) [, (literal, ...)]...
 //	UPDATE [hint] t SET col = literal | col + n | col - n, ... [WHERE col = literal [AND ...]]
 //	DELETE [hint] FROM t [WHERE ...]
@@ -80,6 +80,7 @@
 //	/*+ MULTI_BLOCK_UNDO */  an undo in two parts
 //	/*+ COMPRESSED */        a change under advanced row compression
 //	/*+ DIRECT */            an INSERT as a direct load (19.1)
+//	/*+ NOLOGGING */         the same without its rows (19.2)
 //	/*+ ENCRYPTED */         a change in an encrypted tablespace
 //	/*+ SAME_SCN */          on COMMIT: share the SCN of the statement before
 //

@@ -70,6 +70,7 @@ type create struct {
 	Hint      string    `parser:"@Hint? 'TABLE'"`
 	Table     tableName `parser:"@@"`
 	Items     []item    `parser:"'(' @@ (',' @@)* ')'"`
+	Index     bool      `parser:"(@'ORGANIZATION' 'INDEX')?"`
 	BasicFile bool      `parser:"('LOB' '(' (~')')+ ')' 'STORE' 'AS' (@'BASICFILE' | 'SECUREFILE'))?"`
 }
 

@@ -70,7 +70,7 @@ func (r *runner) insert(tx *session, s *insert, form redolog.Form) error {
 		}
 		edits = append(edits, model.Edit{Op: model.Insert, After: after})
 	}
-	if form == redolog.DirectLoad || form == redolog.Array {
+	if form == redolog.DirectLoad || form == redolog.UnloggedLoad || form == redolog.Array {
 		r.database().FreshBlock(t)
 		defer r.database().FreshBlock(t)
 	}

@@ -36,7 +36,7 @@ func refuseNative(kind change.Kind, d *Definition, mapping *grammar.Mapping) err
 	problems := []error{refuseTypes(kind, d, mapping)}
 	for _, obstacle := range d.Obstacles(mapping) {
 		problems = append(problems, change.Errorf(kind, "%s %s, which the redo reader does not support", d.FullName(), obstacle.Has).
-			WithCure("%s", d.DoWithout(mapping, obstacle.Column, kind == change.Stop)))
+			WithCure("%s", d.GetAround(mapping, obstacle, kind == change.Stop)))
 	}
 	return errors.Join(problems...)
 }

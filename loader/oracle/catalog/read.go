@@ -164,6 +164,8 @@ func parts() []part {
 			FROM dba_indexes i JOIN dba_objects o ON o.owner = i.owner AND o.object_name = i.index_name
 			WHERE i.index_type = 'IOT - TOP' AND o.object_type IN ('INDEX', 'INDEX PARTITION')%s ORDER BY o.object_id`,
 			"i.table_owner", "i.table_name", takeObject},
+		{"overflow segments", `SELECT owner, iot_name FROM dba_tables WHERE iot_type = 'IOT_OVERFLOW'%s`,
+			"owner", "iot_name", func(v *dictionary.View, _ []driver.Value) { v.Overflow = true }},
 	}
 }
 

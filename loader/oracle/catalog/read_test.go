@@ -116,6 +116,24 @@ func TestReadSelects(t *testing.T) {
 	}
 }
 
+func TestReadTellsWhetherTheRedoHasAnIndexOrganizedTable(t *testing.T) {
+	server, s := start(t, oraclerig.Options{}, modelled("HR", "T", 70, "NUMBER", "DATE"))
+	for _, step := range [][2]string{
+		{"UPDATE DBA_TABLES SET IOT_TYPE = 'IOT'", "is index-organized with an index that the views do not show"},
+		{`INSERT INTO DBA_INDEXES (OWNER, INDEX_NAME, TABLE_OWNER, TABLE_NAME, INDEX_TYPE) VALUES ('HR', 'TOP', 'HR', 'T', 'IOT - TOP');
+			INSERT INTO DBA_OBJECTS (OWNER, OBJECT_NAME, OBJECT_ID, DATA_OBJECT_ID, OBJECT_TYPE) VALUES ('HR', 'TOP', 71, 71, 'INDEX')`, ""},
+		{"INSERT INTO DBA_TABLES (OWNER, TABLE_NAME, IOT_TYPE, IOT_NAME) VALUES ('HR', 'SYS_IOT_OVER_70', 'IOT_OVERFLOW', 'T')",
+			"is index-organized with an overflow segment"},
+	} {
+		if err := server.Exec(step[0]); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(ReadTable(t.Context(), s, "HR", "T")).Obstacle; got != step[1] {
+			t.Errorf("got %q, want %q", got, step[1])
+		}
+	}
+}
+
 func TestReadWhatTheModelLacks(t *testing.T) {
 	server, s := start(t, oraclerig.Options{}, modelled("HR", "T", 70, "DATE", "DATE", "DATE", "DATE", "DATE", "DATE"))
 	for _, sql := range []string{

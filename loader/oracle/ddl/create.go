@@ -62,6 +62,8 @@ func (p *parser) properties(s *Statement, table *Table) {
 			p.failf("a parenthesis closes nothing; another may end the list of columns too early")
 		case p.take("ORGANIZATION", "INDEX"):
 			table.Organization = IndexOrganized
+		case p.take("OVERFLOW"):
+			table.Overflow = true
 		case p.take("ORGANIZATION", "EXTERNAL"):
 			table.Organization = External
 		case p.take("CLUSTER"):

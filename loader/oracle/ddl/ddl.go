@@ -49,6 +49,8 @@ type Statement struct {
 	Table *Table
 	// Temporary, AsSelect and IfNotExists are known of a CreateTable even beside Err.
 	Temporary, AsSelect, IfNotExists bool
+	// Overflow says that an AlterTable has that word.
+	Overflow bool
 	// Changes are the clauses of an AlterTable that may bear on columns, key or rows.
 	Changes []Change
 	// Others are the further tables of a FlashbackTable, or the name that it gives.
@@ -85,6 +87,7 @@ type Table struct {
 	Organization Organization
 	Partitioned  bool
 	RowMovement  bool
+	Overflow     bool
 	Cluster      string
 	// Uniques are the unique constraints.
 	Uniques []Key
@@ -179,6 +182,7 @@ func parseStatement(tokens []token) Statement {
 		p.create(&s)
 	case p.take("ALTER", "TABLE"):
 		named(AlterTable)
+		s.Overflow = p.has("OVERFLOW")
 		s.Changes = p.changes()
 	case p.take("RENAME"):
 		named(AlterTable)

@@ -148,7 +148,7 @@ func (c *checkpoint) tables(db *database) ([]*Table, error) {
 			t.obstruct(temporary)
 		case row.Property.has(tableIndexOrganized):
 			t.IndexOrganized = true
-			t.obstruct(indexOrganized)
+			t.obstruct("is index-organized with an index that the checkpoint does not name")
 		case t.Partitioned && partitions[row.Obj] == nil:
 			t.obstruct("is partitioned, but the checkpoint lists none of its partitions")
 		}

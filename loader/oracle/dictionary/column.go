@@ -119,8 +119,8 @@ func BlindsLogMiner(c change.Column) bool {
 
 // The obstacles that both kinds of file can show.
 const (
-	indexOrganized = "is index-organized"
-	temporary      = "is temporary"
+	overflows = "is index-organized with an overflow segment"
+	temporary = "is temporary"
 )
 
 func storedAsLOB(column change.Column) string {

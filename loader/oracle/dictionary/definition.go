@@ -117,7 +117,11 @@ func (t *Table) setKey(names []string) {
 func obstacle(table *ddl.Table) string {
 	switch table.Organization {
 	case ddl.IndexOrganized:
-		return indexOrganized
+		if table.Overflow {
+			return overflows
+		} else if table.Partitioned {
+			return "is index-organized with partitions, whose indexes CREATE TABLE text does not tie to it"
+		}
 	case ddl.Temporary:
 		return temporary
 	case ddl.External:

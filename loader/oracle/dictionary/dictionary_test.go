@@ -135,13 +135,13 @@ func TestOneTextServesSeveralSchemas(t *testing.T) {
 
 func TestTextObstacles(t *testing.T) {
 	for sql, want := range map[string]string{
-		"table t (a date primary key) organization index": "is index-organized",
-		"global temporary table t (a date)":               "is temporary",
-		"table t (a date) cluster c (a)":                  "is in a cluster",
-		"table t (a date) row archival":                   "hidden columns",
-		"table t (a varchar2(4001))":                      "as a LOB",
-		"table t (a xmltype)":                             "XMLTYPE column A",
-		"table t (a date, v as (a) primary key)":          "virtual column V",
+		"table t (a date primary key) organization index overflow": "an overflow segment",
+		"global temporary table t (a date)":                        "is temporary",
+		"table t (a date) cluster c (a)":                           "is in a cluster",
+		"table t (a date) row archival":                            "hidden columns",
+		"table t (a varchar2(4001))":                               "as a LOB",
+		"table t (a xmltype)":                                      "XMLTYPE column A",
+		"table t (a date, v as (a) primary key)":                   "virtual column V",
 	} {
 		if got := mustLoad(t, files(t, "create "+sql)).Tables[0].Obstacle; !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", sql, got, want)

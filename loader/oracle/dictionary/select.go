@@ -113,13 +113,18 @@ func (t *Table) checkColumns(mapping *grammar.Mapping, at grammar.Place) []error
 
 func (t *Table) checkObjects(name tableName, at grammar.Place) []error {
 	var problems []error
-	if len(t.Objects) == 0 {
-		if name.owner == "" || strings.Contains(name.owner, "*") {
-			name.owner = "OWNER"
-		}
+	if len(t.Objects) == 0 && (name.owner == "" || strings.Contains(name.owner, "*")) {
+		name.owner = "OWNER"
+	}
+	switch {
+	case t.IndexOrganized && len(t.Objects) < 2 && t.Obstacle == "":
+		problems = append(problems, misconfigured("%s: %s (%s) is index-organized, and its rows are logged under the object id of its index",
+			at, name, t.Defined).WithCure("give its Object line the table's id, from: %s and then the index's, from: %s",
+			objectQuery(name.owner, name.name), indexQuery(name.owner, name.name)))
+	case len(t.Objects) == 0:
 		problems = append(problems, misconfigured("%s: %s (%s) has no Object line, and the redo knows a table only by its object ids",
 			at, name, t.Defined).WithCure("add Object~%s~ID,... with the ids from: %s", name, objectQuery(name.owner, name.name)))
-	} else if t.Partitioned && len(t.Objects) == 1 && t.Obstacle == "" {
+	case t.Partitioned && len(t.Objects) == 1 && t.Obstacle == "":
 		problems = append(problems, misconfigured("%s: %s (%s) is partitioned, but has one object id; its rows are logged under those of its partitions",
 			at, name, t.Defined).WithCure("give its Object line all the ids from: %s", objectQuery(name.owner, name.name)))
 	}
@@ -130,6 +135,12 @@ func objectQuery(owner, name string) string {
 	quote := strings.NewReplacer("'", "''").Replace
 	return fmt.Sprintf("SELECT object_id FROM dba_objects WHERE owner = '%s' AND object_name = '%s' AND object_type LIKE 'TABLE%%';",
 		quote(owner), quote(name))
+}
+
+func indexQuery(owner, name string) string {
+	quote := strings.NewReplacer("'", "''").Replace
+	return fmt.Sprintf("SELECT o.object_id FROM dba_indexes i JOIN dba_objects o ON o.owner = i.owner AND o.object_name = i.index_name "+
+		"WHERE i.table_owner = '%s' AND i.table_name = '%s' AND i.index_type = 'IOT - TOP' AND o.object_type = 'INDEX';", quote(owner), quote(name))
 }
 
 // Spell writes a table's name as a control file or a command line must.

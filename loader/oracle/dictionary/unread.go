@@ -57,6 +57,10 @@ func (t *Table) Obstacles(mapping *grammar.Mapping) []Refusal {
 	if len(t.ofColumns) > 0 {
 		whole = t.further
 	}
+	// The reader tells by the ROWID which row a LOB is in.
+	if whole == "" && t.IndexOrganized && slices.ContainsFunc(t.Columns, func(c change.Column) bool { return c.HasLocator() }) {
+		whole = "is index-organized with a LOB"
+	}
 	if whole != "" {
 		return []Refusal{{-1, whole}}
 	}
@@ -67,6 +71,15 @@ func (t *Table) Obstacles(mapping *grammar.Mapping) []Refusal {
 		}
 	}
 	return found
+}
+
+// GetAround is DoWithout for one of the Obstacles.
+func (t *Table) GetAround(mapping *grammar.Mapping, obstacle Refusal, ahead bool) string {
+	cure := t.DoWithout(mapping, obstacle.Column, ahead)
+	if t.IndexOrganized {
+		cure += ", and replicate it with input~logminer"
+	}
+	return cure
 }
 
 // DoWithout returns the cure for a column that cannot be read. ahead says that a DDL is yet to add it.

@@ -14,6 +14,8 @@ import (
 type View struct {
 	Owner, Name, Cluster                     string
 	Partitioned, IndexOrganized, RowMovement bool
+	// Overflow says that an index-organized table has a second segment.
+	Overflow bool
 	// Columns are in the order of INTERNAL_COLUMN_ID.
 	Columns []ViewColumn
 	// Keys are the primary key and the unique constraints that every row obeys, the preferred first.
@@ -45,8 +47,10 @@ func (c ViewColumn) isUnused() bool {
 func (s Settings) FromView(v View) *Table {
 	t := &Table{Table: change.Table{Owner: v.Owner, Name: v.Name, Objects: v.Objects}, DataObjects: v.DataObjects,
 		Partitioned: v.Partitioned, IndexOrganized: v.IndexOrganized, RowMovement: v.RowMovement, Cluster: v.Cluster, Settings: s}
-	if v.IndexOrganized {
-		t.obstruct(indexOrganized)
+	if v.Overflow {
+		t.obstruct(overflows)
+	} else if v.IndexOrganized && len(v.Objects) < 2 {
+		t.obstruct("is index-organized with an index that the views do not show")
 	}
 	places := 0
 	for _, c := range v.Columns {

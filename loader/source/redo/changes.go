@@ -14,14 +14,14 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.place(), err)
-	case table == nil || e.Unpaired():
+	case table == nil || e.Unpaired() || table.passesOver(e):
 		return nil
 	}
 	f.sawRow(table)
 	t, err := f.find(e)
 	if t == nil && err == nil {
 		// What changes no row does not make its transaction one that began too early.
-		if e.Piece(&f.piece) == nil && (f.piece.Op == 0 || f.piece.ClusterKey) {
+		if e.Kind == opcode.Change && e.Piece(&f.piece) == nil && (f.piece.Op == 0 || f.piece.ClusterKey) {
 			return nil
 		}
 		t, err = f.transaction(e, true)
@@ -33,6 +33,10 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	if err != nil {
 		return f.notJoined(t, table, err)
 	}
+	return f.finishedAll(t, table, rows)
+}
+
+func (f *follower) finishedAll(t *assemble.Transaction, table *table, rows []opcode.Piece) (err error) {
 	for i := 0; i < len(rows) && err == nil && t.Fault == nil; i++ {
 		err = f.finished(t, table, &rows[i])
 	}
@@ -50,6 +54,11 @@ func (f *follower) sawRow(table *table) {
 func (f *follower) finished(t *assemble.Transaction, table *table, p *opcode.Piece) error {
 	if p.Op == 0 || p.ClusterKey {
 		return nil
+	}
+	if p.KeyColumns|table.keyColumns != 0 {
+		if err := table.checkOrganization(p); err != nil {
+			return postpone(t, f.unsupported(table, err))
+		}
 	}
 	if !table.hasClearCopy(p) {
 		return postpone(t, f.compressed(table))
@@ -90,8 +99,12 @@ func canUndo(t *assemble.Transaction) bool {
 
 // rollback takes back the newest piece, for a savepoint or a failed statement.
 func (f *follower) rollback(e *opcode.Event) error {
+	defer f.doubtLoads(e)
+	if e.Kind == opcode.OtherRollback && !e.OfIndex() {
+		return nil
+	}
 	table, err := f.tables.find(e)
-	if table == nil || err != nil {
+	if table == nil || err != nil || table.passesOver(e) {
 		return err
 	}
 	t := f.open.Find(e.Container, e.XID)
@@ -109,12 +122,15 @@ func (f *follower) rollback(e *opcode.Event) error {
 func (f *follower) unassigned(e *opcode.Event) error {
 	table, err := f.tables.find(e)
 	if table == nil || err != nil {
-		if err == nil && e.Kind == opcode.Opaque && !e.Unpaired() {
+		if err == nil && !e.Unpaired() {
 			if err = f.checkAdrift(e); err == nil {
 				f.tables.warnIfUnsure(e)
 			}
 		}
 		return err
+	}
+	if table.passesOver(e) && e.Kind == opcode.Entry {
+		return nil
 	}
 	cause := errors.New(e.Describe())
 	if e.Unpaired() {

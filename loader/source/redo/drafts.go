@@ -17,7 +17,7 @@ import (
 // So the number of cores changes neither rows nor errors.
 type draft struct {
 	made, begins, names bool
-	// event is bare. Its Kind is Begin, Change or End, or 0 for a record that says nothing.
+	// event is bare. Its Kind is Begin, Change, Entry or End, or 0 for a record that says nothing.
 	event opcode.Event
 	// row is packed for this version of the table, if there is one.
 	table *change.Table
@@ -102,7 +102,7 @@ func (d *drafts) make(out *draft, log *logfile.Header, record *logfile.Record, k
 			out.names = true
 		case e.Kind == opcode.Begin && last == nil:
 			out.begins, last = true, e
-		case e.Kind != opcode.End && (e.Kind != opcode.Change || e.Unpaired()):
+		case e.Kind != opcode.End && (e.Kind != opcode.Change && e.Kind != opcode.Entry || e.Unpaired()):
 			return
 		case last == nil || last.Kind == opcode.Begin && last.XID == e.XID && last.Container == e.Container:
 			last = e
@@ -134,7 +134,7 @@ func (d *drafts) make(out *draft, log *logfile.Header, record *logfile.Record, k
 func (ts *tables) publish() {
 	known := make(map[uint32]layout, len(ts.byObject))
 	for object, t := range ts.byObject {
-		if len(t.lobs.columns) == 0 {
+		if len(t.lobs.columns) == 0 && t.keyColumns == 0 {
 			known[object] = t.layout
 		}
 	}
@@ -156,7 +156,7 @@ func (f *follower) drafted(d *draft) (done, committed bool, err error) {
 	if e.Kind == opcode.End {
 		committed, err = f.end(e)
 		return true, committed, err
-	} else if e.Kind != opcode.Change {
+	} else if e.Kind != opcode.Change && e.Kind != opcode.Entry {
 		return true, false, nil
 	}
 	table, err := f.tables.find(e)

@@ -90,7 +90,14 @@ func (f *follower) record(record *logfile.Record, d *draft) (committed bool, err
 				err = f.watch(e)
 			}
 			changes += e.Rows()
-		case opcode.Rollback:
+		case opcode.Entry:
+			if err = f.change(e, changes); e.MayBeRow() {
+				changes++
+			}
+		case opcode.Load:
+			err = f.load(e, changes)
+			changes += e.Rows()
+		case opcode.Rollback, opcode.OtherRollback:
 			err = f.rollback(e)
 		case opcode.DDL:
 			err = f.ddl(e)

@@ -17,12 +17,13 @@ const skipCure = `bring the target up to date by other means as of SCN %d or lat
 	`and go on after that SCN with "redoload position FILE --set-scn N"`
 
 // checkTables refuses the tables whose changes cannot all be seen or decoded.
-func checkTables(tables []*dictionary.Table, mapping *grammar.Mapping) error {
+func checkTables(tables []*dictionary.Table, plan *grammar.Plan) error {
 	var problems []error
 	for _, table := range tables {
-		for _, obstacle := range table.Obstacles(mapping) {
+		problems = append(problems, checkKeyedByRowID(table, plan.Keys))
+		for _, obstacle := range table.Obstacles(&plan.Mapping) {
 			problems = append(problems, change.Errorf(change.Misconfigured, "%s: %s %s, which the redo reader does not support",
-				table.Defined, table.FullName(), obstacle.Has).WithCure("%s", table.DoWithout(mapping, obstacle.Column, false)))
+				table.Defined, table.FullName(), obstacle.Has).WithCure("%s", table.GetAround(&plan.Mapping, obstacle, false)))
 		}
 	}
 	return errors.Join(problems...)
@@ -81,7 +82,7 @@ func (f *follower) checkWhole(t *assemble.Transaction) error {
 			return err
 		}
 	}
-	switch {
+	switch f.checkLoads(t); {
 	case t.Incomplete:
 		return change.Stopf("transaction %s changed a selected table and committed %s, but began before the first log "+
 			"at hand, so part of it is missing", t.XID, f.place()).

@@ -40,8 +40,8 @@ func (s *shelf) Cut(n int) { s.open.CutHeld(s.t, n) }
 
 // Drop is where each row that a partial rollback takes back passes.
 func (s *shelf) Drop() (opcode.Piece, error) {
-	if s.t.Rows() == 0 {
-		return opcode.Piece{}, nil
+	if err := dropLoaded(s.open, s.t); err != nil || s.t.Rows() == 0 {
+		return opcode.Piece{}, s.check(err)
 	}
 	row, steps, err := s.open.UndoNoted(s.t)
 	if err != nil || row.Table != s.table.Table {

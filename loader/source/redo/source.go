@@ -30,7 +30,7 @@ type Source struct {
 
 // New returns the source of a plan's selected tables, or says why it cannot read them.
 func New(plan *grammar.Plan, dict *dictionary.Dictionary, selected []*dictionary.Table) (*Source, error) {
-	if err := checkTables(selected, &plan.Mapping); err != nil {
+	if err := checkTables(selected, plan); err != nil {
 		return nil, err
 	}
 	return &Source{plan: plan, define: fromFiles(plan, dict, selected)}, nil

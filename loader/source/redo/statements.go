@@ -63,6 +63,8 @@ func (ts *tables) doubt(s *statement, named, holder *catalog.Version) string {
 	case holder != nil && holder != named && (owner != "" || name != holder.Table.Name):
 		return "has the table's object id, but names another table"
 	case named == nil:
+	case named.Definition.IndexOrganized && s.parsed.Overflow:
+		return "gives the index-organized table an overflow segment, which only input~logminer reads"
 	case holder == nil && s.object != 0 && kind != ddl.CreateTable && !named.Definition.Partitioned:
 		return fmt.Sprintf("has the object id %d, which the dictionary does not give the table", s.object)
 	case kind == ddl.TruncateTable && (!s.Truncates || s.Internal):

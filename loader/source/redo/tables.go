@@ -19,6 +19,8 @@ type table struct {
 	version *catalog.Version
 	defined string
 	lobs    lobColumns
+	// keyColumns is 0 unless the table is index-organized.
+	keyColumns int
 	// segment is the data object that the table's latest change was in.
 	segment uint32
 	// adrift says that it is among found.Truncated, and renewed that its data object id has been seen to change since its last row.
@@ -46,8 +48,9 @@ type tables struct {
 	// known has the object ids of every table in the Dictionary files, selected or not, and found.Others.
 	known map[uint32]bool
 	// byLOB is by the data object of a LOB segment or index. It has nil for those of other tables.
-	byLOB   map[uint32]*table
-	hasLOBs bool
+	byLOB map[uint32]*table
+
+	hasLOBs, hasIndexOrganized bool
 	// places has the file and line at which each table is defined there, by OWNER.TABLE.
 	places map[string]string
 	// grown has the SCN of each table's newest partition that this run has seen made, and reloading
@@ -121,7 +124,10 @@ func (ts *tables) index(scn uint64) {
 
 func (ts *tables) add(t *table) {
 	defined := t.version.Definition
-	t.stored, t.defined, t.partitioned = defined.Stored, cmp.Or(ts.places[t.FullName()], defined.Defined), defined.Partitioned
+	t.stored, t.defined, t.partitioned = storedOrder(defined), cmp.Or(ts.places[t.FullName()], defined.Defined), defined.Partitioned
+	if defined.IndexOrganized {
+		t.keyColumns, ts.hasIndexOrganized = len(defined.Key), true
+	}
 	ts.byVersion[t.version] = t
 	ts.noteLOBs(t, defined, &ts.plan.Mapping)
 	ts.noteOwner(defined)
@@ -154,7 +160,7 @@ func (ts *tables) maySelect(name string) bool {
 // find returns the event's table, or nil if that is not selected.
 func (ts *tables) find(e *opcode.Event) (*table, error) {
 	t := ts.byObject[e.Object]
-	if e.Kind == opcode.Opaque {
+	if e.Kind == opcode.Opaque || e.Kind == opcode.Load {
 		t = ts.byDataObject[e.DataObject]
 	}
 	switch {
@@ -202,7 +208,7 @@ func (ts *tables) noteSegment(t *table, object, segment uint32) {
 // warnIfUnsure points out, once, an opaque change that may be a selected table's
 // after all: a truncate or move gives a table a data object id that differs from its object id.
 func (ts *tables) warnIfUnsure(e *opcode.Event) {
-	if !ts.unsure || ts.warned || ts.known[e.DataObject] || !ts.inContainer(e) || !e.MayHoldRows() {
+	if !ts.unsure || ts.warned || ts.known[e.DataObject] || !ts.inContainer(e) || !ts.mayHoldRows(e) {
 		return
 	}
 	ts.warned = true

@@ -49,7 +49,7 @@ func (ts *tables) forgetSegments(t *table) {
 // checkAdrift stops at a change that may be a truncated table's: it is often a direct load that fills one again.
 func (f *follower) checkAdrift(e *opcode.Event) error {
 	ts := f.tables
-	if !f.pastStart() || ts.known[e.DataObject] || !ts.inContainer(e) || !e.MayHoldRows() {
+	if !f.pastStart() || ts.known[e.DataObject] || !ts.inContainer(e) || !ts.mayHoldRows(e) {
 		return nil
 	}
 	for _, id := range ts.found.Truncated {

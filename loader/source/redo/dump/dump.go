@@ -129,9 +129,13 @@ func (d *dumper) record(header *logfile.Header, group *logfile.Group, record *lo
 
 // event follows one event, and returns the transaction that it ends, if any.
 func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
+	if e.Kind == opcode.OtherRollback || e.Kind == opcode.Entry && !e.MayBeRow() {
+		return nil
+	}
 	key := slot{e.Container, e.XID.Segment, e.XID.Slot}
 	t := d.open[key]
-	if opens := e.Kind == opcode.Begin || e.Kind == opcode.End || e.Kind == opcode.Change; opens && (t == nil || t.XID != e.XID) {
+	changes := e.Kind == opcode.Change || e.Kind == opcode.Entry || e.Kind == opcode.Load
+	if opens := changes || e.Kind == opcode.Begin || e.Kind == opcode.End; opens && (t == nil || t.XID != e.XID) {
 		ended, t = t, &Transaction{Kind: "transaction", XID: e.XID, Container: e.Container, Outcome: "open"}
 		d.open[key] = t
 	}
@@ -151,7 +155,7 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 		}
 		delete(d.open, key)
 		ended = t
-	case opcode.Change:
+	case opcode.Change, opcode.Entry, opcode.Load:
 		d.change(e, t, shown, record)
 		return ended
 	case opcode.Rollback:
@@ -164,8 +168,8 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 			t.Session = &Session{SID: client.SID, Serial: client.Serial, User: client.User}
 		}
 	case opcode.Opaque:
-		shown.What, shown.Text = "undecoded", e.Describe()
-		d.totals.Undecoded++
+		d.opaque(e, shown, record)
+		return ended
 	}
 	if d.Records {
 		record.Events = append(record.Events, shown)
@@ -173,9 +177,33 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 	return ended
 }
 
+// opaque shows the event, and then the rows of a block that names no transaction.
+func (d *dumper) opaque(e *opcode.Event, shown Event, record *Record) {
+	if d.totals.Undecoded++; !d.Records {
+		return
+	}
+	undecoded := shown
+	undecoded.What, undecoded.Text = "undecoded", e.Describe()
+	if record.Events = append(record.Events, undecoded); e.IsTableBlock() {
+		rows, _ := d.joiner.Load(e, opcode.Place{}, new(opcode.MemoryShelf)) // it is shown as undecoded either way
+		for i := range rows {
+			row := shown.withRow(&rows[i])
+			row.What = "row"
+			record.Events = append(record.Events, row)
+		}
+	}
+}
+
 // change shows each row that the event finishes, or else the event itself.
 func (d *dumper) change(e *opcode.Event, t *Transaction, shown Event, record *Record) {
-	rows, err := d.joiner.Add(e, opcode.Place{}, &t.shelf)
+	add := d.joiner.Add
+	if e.Kind == opcode.Load {
+		add = d.joiner.Load
+	}
+	rows, err := add(e, opcode.Place{}, &t.shelf)
+	if e.Kind == opcode.Entry && errors.Is(err, opcode.ErrNoSupplementalLog) {
+		return
+	}
 	if shown.What = "piece"; err != nil {
 		shown.What, shown.Text = "undecoded", err.Error()
 		t.shelf.Cut(0)
@@ -206,7 +234,9 @@ func (d *dumper) count(p *opcode.Piece, t *Transaction) {
 
 func (e Event) withRow(p *opcode.Piece) Event {
 	if e.What = "lock"; p.Op != 0 {
-		e.What, e.ClusterKey, e.RowID = p.Op.String(), p.ClusterKey, p.RowID.String()
+		if e.What, e.ClusterKey, e.KeyColumns = p.Op.String(), p.ClusterKey, p.KeyColumns; p.KeyColumns == 0 {
+			e.RowID = p.RowID.String()
+		}
 		e.Before, e.After, e.Supplemental = slices.Clone(p.Before), slices.Clone(p.After), slices.Clone(p.Supplemental)
 	}
 	return e

@@ -198,6 +198,9 @@ func (r *Record) String() string {
 		if e.RowID != "" {
 			b.WriteString(" rowid=" + e.RowID)
 		}
+		if e.KeyColumns > 0 {
+			fmt.Fprintf(&b, " key_columns=%d", e.KeyColumns)
+		}
 		if e.ClusterKey {
 			b.WriteString(" (cluster key)")
 		}
@@ -214,7 +217,7 @@ func (r *Record) String() string {
 // Event is what the reader makes of one or two of a record's vectors.
 type Event struct {
 	// What is begin, commit, rollback, insert, update, delete, lock, undo, ddl, session or undecoded;
-	// or piece, for part of a change that a later record finishes.
+	// piece, for part of a change that a later record finishes; or row, for one in a block that names no transaction.
 	What         string     `json:"event"`
 	XID          change.XID `json:"xid"`
 	Container    uint16     `json:"con_id"`
@@ -222,6 +225,7 @@ type Event struct {
 	DataObject   uint32     `json:"data_obj,omitempty"`
 	RowID        string     `json:"rowid,omitempty"`
 	ClusterKey   bool       `json:"cluster_key,omitempty"`
+	KeyColumns   int        `json:"key_columns,omitempty"`
 	Text         string     `json:"text,omitempty"`
 	Before       Cells      `json:"before,omitempty"`
 	After        Cells      `json:"after,omitempty"`

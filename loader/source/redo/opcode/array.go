@@ -34,8 +34,12 @@ func readArrayHeader(f logfile.Format, field []byte) (h arrayHeader, ok bool) {
 	return h, isArray(h.opcode)
 }
 
-// Rows returns how many places in its record a Change takes: one for each row of an array, else one.
+// Rows returns how many places in its record a Change or a Load takes: one for each row of an array or a block, else one.
 func (e *Event) Rows() uint32 {
+	if e.Kind == Load {
+		_, offsets, _ := e.rowDirectory() // a block that is unreadable has no rows
+		return uint32(len(offsets))
+	}
 	if e.row != nil && isArray(e.row.Opcode) {
 		if h, ok := readArrayHeader(e.format, e.row.Field(2)); ok {
 			return max(uint32(len(h.slots)/2), 1)

@@ -19,18 +19,16 @@ func (e *Event) Encrypted() bool { return e.vector.Encrypted }
 
 // MayHoldRows is false for an Opaque event that is known to write a block of an index or a LOB.
 func (e *Event) MayHoldRows() bool {
-	const dataBlock, indexBlock = 6, 2
 	if e.vector.Opcode != opDirectLoad || e.vector.Encrypted {
-		return true
+		return !e.OfIndex()
 	}
-	block, kind := e.vector.Field(1), e.vector.Field(2)
-	return len(block) == 0 || len(kind) != 1 || kind[0] == dataBlock && block[0] != indexBlock
+	return len(e.vector.Field(1)) == 0 || len(e.vector.Field(2)) != 1 || imageKind(e.vector) != 0 && !e.OfIndex()
 }
 
 // Unpaired reports whether a row operation and its undo do not stand together,
 // as happens without supplemental logging.
 func (e *Event) Unpaired() bool {
-	if e.Kind == Change {
+	if e.Kind == Change || e.Kind == Entry {
 		return e.row == nil && !e.undoIsSplit()
 	}
 	return e.Kind == Opaque && changesRows(e.vector) && !e.vector.Encrypted
@@ -45,6 +43,10 @@ func (e *Event) Describe() string {
 	switch {
 	case e.Encrypted():
 		what = "a change in an encrypted tablespace"
+	case e.Kind == Opaque && e.IsTableBlock():
+		what += " that names no transaction"
+	case e.Kind == Opaque && e.OfIndex():
+		what += " of an index"
 	case e.Unpaired():
 		what = "a row change that is not logged beside its undo"
 	case e.Kind == Change && e.undoIsSplit():

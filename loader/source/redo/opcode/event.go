@@ -12,6 +12,7 @@ import (
 
 // Layers.
 const (
+	layerIndex      = 10
 	layerRow        = 11
 	layerDirectLoad = 19
 )
@@ -39,6 +40,7 @@ const (
 	opDirectLoad    logfile.Opcode = 0x1301
 	opUnloggedRange logfile.Opcode = 0x1302
 	opDDL           logfile.Opcode = 0x1801
+	opLoader        logfile.Opcode = 0x1806
 )
 
 // Kind is a kind of event.
@@ -59,6 +61,12 @@ const (
 	Session
 	// Opaque changes rows of DataObject in a way that names no transaction; see Describe.
 	Opaque
+	// Load is a block that a direct-path load has filled. It has an XID and a DataObject; see Joiner.Load.
+	Load
+	// Entry is a Change to an index, which may hold the rows of an index-organized table.
+	Entry
+	// OtherRollback is a Rollback of anything but a row piece. Where it is OfIndex, see Joiner.Undo.
+	OtherRollback
 )
 
 // Event is one thing that a record says. Its details are decoded only on request.
@@ -112,18 +120,20 @@ func (d *Decoder) Events(f logfile.Format, record *logfile.Record) ([]Event, err
 			e.row, e.vector = v, next
 			whole = e.readRollback()
 		case changesRows(v) || v.Opcode.Layer() == layerDirectLoad:
-			e.Kind, e.DataObject = Opaque, v.DataObject
+			if e.Kind, e.DataObject = Opaque, v.DataObject; e.IsTableBlock() {
+				e.readLoad(vectors)
+			}
 		case v.Encrypted:
+			if v.Opcode.Layer() == layerIndex {
+				e.Kind, e.DataObject = Opaque, v.DataObject
+			}
 		case v.Opcode == opUndo:
-			if whole = e.readUndo(); e.Kind == Change && next != nil && changesRows(next) {
+			if whole = e.readUndo(); next != nil && (e.Kind == Change && changesRows(next) || e.Kind == Entry && next.Opcode.Layer() == layerIndex) {
 				e.row = next
 			}
 			xid = e.XID
 		case v.Opcode == opUndone || v.Opcode == opUndoneFirst:
-			// On its own, it undoes a piece that changed no block.
-			if header := v.Field(1); len(header) >= 20 && header[16] == layerRow {
-				whole = e.readRollback()
-			}
+			e.readLoneRollback(vectors[:i])
 		case v.Opcode == opBegin:
 			whole = e.readBegin()
 		case v.Opcode == opEnd:
@@ -136,7 +146,7 @@ func (d *Decoder) Events(f logfile.Format, record *logfile.Record) ([]Event, err
 		if !whole {
 			return nil, fmt.Errorf("its %s vector is too short", e.vector.Opcode)
 		}
-		if e.row != nil {
+		if e.row != nil && e.Kind != OtherRollback {
 			i++
 		}
 		if e.Kind == 0 {
@@ -199,7 +209,11 @@ func (e *Event) readUndo() bool {
 	if len(transaction) < 16 || len(header) < 22 {
 		return false
 	}
-	if e.readXID(transaction, 8); e.readUndoHeader(header) || e.undoIsSplit() {
+	e.readXID(transaction, 8)
+	switch ofRow := e.readUndoHeader(header); {
+	case isEntryUndo(header):
+		e.Kind = Entry
+	case ofRow || e.undoIsSplit():
 		e.Kind = Change
 	}
 	return true
@@ -220,6 +234,17 @@ func (e *Event) readRollback() bool {
 	e.readUndoHeader(header)
 	e.Kind, e.XID = Rollback, change.XID{Segment: e.undoSegment(), Slot: uint16(header[18])}
 	return true
+}
+
+// readLoneRollback is for one that no row operation precedes. If it is a row's, it undoes a piece that changed no block.
+func (e *Event) readLoneRollback(earlier []logfile.Vector) {
+	if !e.readRollback() || e.vector.Field(1)[16] == layerRow {
+		return
+	}
+	e.Kind = OtherRollback
+	if n := len(earlier); n > 0 && earlier[n-1].Opcode.Layer() == layerIndex {
+		e.row = &earlier[n-1]
+	}
 }
 
 func (e *Event) readDDL() bool {

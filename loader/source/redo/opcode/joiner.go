@@ -41,7 +41,7 @@ type segment struct {
 	dataObject uint32
 }
 
-// Add takes a transaction's next Change, and returns the rows that it finishes.
+// Add takes a transaction's next Change or Entry, and returns the rows that it finishes.
 // They are valid until the next call, and until the Shelf or the record changes.
 func (j *Joiner) Add(e *Event, at Place, shelf Shelf) ([]Piece, error) {
 	undo, err := j.wholeUndo(e, shelf)
@@ -50,9 +50,12 @@ func (j *Joiner) Add(e *Event, at Place, shelf Shelf) ([]Piece, error) {
 		return nil, err
 	case e.row == nil:
 		return nil, errors.New("a row change that is not logged beside its undo, opcode 5.1")
-	case isArray(e.row.Opcode):
+	case isArray(e.row.Opcode) || e.Kind == Entry:
 		if err := j.begin(shelf, false, false); err != nil {
 			return nil, err
+		}
+		if e.Kind == Entry {
+			return j.indexRow(e.format, undo, e.row, at)
 		}
 		return j.array(e.format, undo, e.row, at)
 	}
@@ -125,7 +128,7 @@ func (j *Joiner) wholeUndo(e *Event, shelf Shelf) (*logfile.Vector, error) {
 	}
 	whole := logfile.NewVector(opUndo, fields)
 	shelf.Cut(n)
-	if whole.Field(2)[16] != layerRow {
+	if whole.Field(2)[16] != layerRow && e.Kind != Entry {
 		return nil, nil
 	}
 	return whole, nil

@@ -45,6 +45,9 @@ type Piece struct {
 	// BeforeCompressed and AfterCompressed say that the row was unreadable on that side, and that the
 	// supplemental columns stand there instead. That is right only if they are all of the table's.
 	BeforeCompressed, AfterCompressed bool
+	// KeyOnly says that the log has nothing but the key of an Entry, and KeyColumns counts the columns of that key.
+	KeyOnly    bool
+	KeyColumns int
 	// Before, After and Supplemental are the columns of the undo, of the redo,
 	// and those logged besides. A column that is in none is not in the log.
 	Before, After, Supplemental []Cell
@@ -135,6 +138,7 @@ func malformed(code logfile.Opcode, how string) error {
 
 func (p *part) read(f logfile.Format, undo, redo *logfile.Vector) error {
 	p.Op, p.ClusterKey, p.Steps, p.logged = 0, false, nil, supplement{}
+	p.KeyOnly, p.KeyColumns = false, 0
 	p.Before, p.After, p.Supplemental = p.Before[:0], p.After[:0], p.Supplemental[:0]
 	code := redo.Opcode
 	switch {
@@ -198,7 +202,12 @@ func (p *part) readSupplemental(f logfile.Format, v *logfile.Vector, n int) erro
 	if !p.undo.place(p.Before, int(f.U16(header, 6))) || !p.redo.place(p.After, int(f.U16(header, 8))) {
 		return malformed(code, "it does not say which columns it changes")
 	}
-	count := int(f.U16(header, 2))
+	return p.readLogged(f, v, n, code)
+}
+
+// readLogged reads the columns that follow the supplemental header in field n.
+func (p *part) readLogged(f logfile.Format, v *logfile.Vector, n int, code logfile.Opcode) error {
+	s, count := &p.logged, int(f.U16(v.Field(n), 2))
 	if count == 0 {
 		return nil
 	}

@@ -79,7 +79,7 @@ func (tx *transaction) Drop() (row Piece, err error) {
 // take deals with an event. A row's place is the index of its record.
 func (tx *transaction) take(e *Event, record int) error {
 	switch e.Kind {
-	case Change:
+	case Change, Entry:
 		rows, err := tx.Add(e, Place{SCN: uint64(record)}, &tx.shelf)
 		for _, row := range rows {
 			if row.Op != 0 && !row.ClusterKey {
@@ -200,6 +200,8 @@ func (tx *transaction) readAll(events []Event) {
 		switch e.Describe(); e.Kind {
 		case Change:
 			_ = e.Piece(new(Piece))
+		case Opaque:
+			_, _ = tx.Load(&e, Place{}, new(MemoryShelf))
 		case Rollback:
 			e.Undone()
 		case DDL:

@@ -44,6 +44,9 @@ type Rows interface {
 // Undo takes a transaction's next Rollback. That cancels the newest piece, not the newest row: a row
 // is dropped with its last piece, and its other pieces wait on the shelf for their own rollbacks.
 func (j *Joiner) Undo(e *Event, shelf Shelf, rows Rows) error {
+	if e.Kind == OtherRollback {
+		return undoEntry(e, shelf, rows)
+	}
 	if e.row == nil || passive(e.row.Opcode) {
 		return undoPassive(e, shelf)
 	}
