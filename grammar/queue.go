@@ -40,13 +40,13 @@ func queueInputDirective() directive {
 }
 
 func queueOutputDirective(mode field) directive {
-	unit := choice("message kind", []string{"record"}, []bool{false}).or("record")
+	unit := choice("message kind", []string{"record", "transaction"}, []bool{false, true}).or("record")
 	return directive{
-		keywords: queueOutput, rivals: true, fields: []field{mode, filePath("DIR"), unit, formats(Native)},
-		meaning: "Keeps the changes in a folder, for other loaders to read with `input~queue`.",
+		keywords: queueOutput, rivals: true, fields: []field{mode, filePath("DIR"), unit, formats(Native, SQLText)},
+		meaning: "Keeps the changes in a folder, for other loaders to read with `input~queue`. Either message kind keeps whole transactions.",
 		set: func(d *draft, l *line) {
 			d.setOutput(l, OutputQueue, arg[Format](l, 3))
-			d.Output.Queue.Dir = arg[string](l, 1)
+			d.Output.Queue.Dir, d.Output.Messages.PerTransaction = arg[string](l, 1), false
 		},
 	}
 }

@@ -46,7 +46,7 @@ type Feed struct {
 	short string
 }
 
-// NewFeed returns the feed of a folder, or of one segment. It refuses any format but this one, unless that is "".
+// NewFeed returns the feed of a folder, or of one segment. It refuses any format but this one; with "", any that is unknown.
 func NewFeed(path, format string) *Feed {
 	f := &Feed{dir: path, format: format, in: frames{readAhead: readAhead}}
 	if s, ok := segmentAt(path); ok {
@@ -56,6 +56,9 @@ func NewFeed(path, format string) *Feed {
 }
 
 func (f *Feed) String() string { return "the queue " + f.dir }
+
+// Format returns that of the segments that have been read, or "" before the first.
+func (f *Feed) Format() string { return f.format }
 
 // Seek implements native.Feed.
 func (f *Feed) Seek(_ context.Context, after native.Cursor) error {

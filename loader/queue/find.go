@@ -97,11 +97,13 @@ func (f *Feed) checkHeader() error {
 	case f.queue != "" && h.Queue != f.queue:
 		return change.Stopf("%s is of another queue than the one that this loader has been reading, or of one that was created anew", path).
 			WithCure("put the right segment in its place; or, " + native.AnewCure)
+	case f.format == "" && h.Format != native.Format && h.Format != native.SQLFormat:
+		return change.Stopf("%s has the format %s, which this program does not know", f, h.Format).WithCure("run the newer redoload that wrote it")
 	case f.format != "" && h.Format != f.format:
 		return change.Errorf(change.Misconfigured, "%s has the format %s, and this needs %s", f, h.Format, f.format).
 			WithCure("name a queue of that format")
 	}
-	if f.queue, f.in.offset = h.Queue, max(f.in.offset, end); f.number == f.last.Segment {
+	if f.queue, f.format, f.in.offset = h.Queue, h.Format, max(f.in.offset, end); f.number == f.last.Segment {
 		f.in.limit = f.last.Offset
 	}
 	return nil

@@ -11,12 +11,13 @@ import (
 
 // chain writes capture, transform and apply. The queues are small, so that writers wait and segments go all the time.
 // The capture renames a column and adds one, and the next stage undoes both.
-func (s *site) chain(limit string) {
+// format is that of the second queue, and output the last stage's.
+func (s *site) chain(limit, format string, output ...string) {
 	s.capturing("capture", toQueue, "queue~readers~transform", "queue~limit~"+limit, "Checkpoint~50~50ms", "Memory~1MiB",
 		"MapColumn~T1~ID~NR", "VirtualColumn~T1~Commit_SCN~AT")
-	s.reading("transform", "q", "output~queue~synch~q2", "queue~readers~apply", "queue~limit~"+limit, "Checkpoint~70~50ms", "Memory~1MiB",
+	s.reading("transform", "q", "output~queue~synch~q2"+format, "queue~readers~apply", "queue~limit~"+limit, "Checkpoint~70~50ms", "Memory~1MiB",
 		"MapColumn~T1~NR~ID", "MapExclude~T1~AT")
-	s.reading("apply", "q2", toSQLite, "Checkpoint~30~50ms", "Memory~1MiB")
+	s.reading("apply", "q2", append(output, "Checkpoint~30~50ms", "Memory~1MiB")...)
 }
 
 // killAll runs the three at once, and kills each so many times, at random moments. feed gives the source more before each kill.
@@ -55,15 +56,19 @@ func (s *site) killAll(kills int, captureFlags []string, feed func()) {
 	stages[1].end(syscall.SIGKILL)
 	stages[2].end(syscall.SIGKILL)
 	s.run("apply", "transform", "apply")
-	s.wantModelInSQLite()
 	if left := s.status("transform"); left.Input.Segments > 2 || left.Output.Segments > 2 {
 		s.t.Errorf("segments are left: %+v", left)
 	}
 }
 
 func TestEveryStageKilledFromRedoLogs(t *testing.T) {
-	s, kills := fromRedo(t, 11, require.Size(8000, 500_000)), require.Size(4, 40)
-	s.chain("256KiB")
+	s := fromRedo(t, 11, require.Size(8000, 500_000))
+	s.chain("256KiB", "", toSQLite)
+	s.killAllAsLogsArrive(require.Size(4, 40))
+	s.wantModelInSQLite()
+}
+
+func (s *site) killAllAsLogsArrive(kills int) {
 	arrive := s.withhold()
 	arrive(1)
 	s.killAll(kills, nil, func() { arrive(len(s.logs)/(3*kills) + 1) })
@@ -71,8 +76,9 @@ func TestEveryStageKilledFromRedoLogs(t *testing.T) {
 
 func TestEveryStageKilledDuringALoadWithLOBs(t *testing.T) {
 	s, kills := fromMinedWorkload(t, 21, require.Size(1000, 30_000)), require.Size(3, 30)
-	s.chain("1MiB")
+	s.chain("1MiB", inSQL, toSQLite)
 	s.play(len(s.events) / 2)
 	share := len(s.events)/(3*kills) + 1
 	s.killAll(kills, []string{"--follow"}, func() { s.play(share) })
+	s.wantModelInSQLite()
 }

@@ -12,7 +12,7 @@ func TestMessagesAreThoseOfADirectRun(t *testing.T) {
 	s := fromRedo(t, 1, 1500)
 	s.capturing("direct", toFile("direct"))
 	s.capturing("capture", toQueue, "Checkpoint~40", "queue~rotate~20KiB")
-	s.reading("relay", "q", "output~queue~synch~q2", "Checkpoint~25")
+	s.reading("relay", "q", "output~queue~synch~q2"+inSQL, "Checkpoint~25")
 	s.reading("apply", "q2", toFile("apply"), "Checkpoint~60")
 	s.run("direct", "capture", "relay", "apply", "capture", "relay", "apply")
 	s.wantSameFiles("apply", "direct")
@@ -30,6 +30,10 @@ const shop = `CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(4
 	INSERT INTO shop.part VALUES (1, 'nüt'); INSERT INTO shop.doc VALUES (1, 'old'); COMMIT;`
 
 func TestLoadsAndDDLAreThoseOfADirectRun(t *testing.T) {
+	inEachFormat(t, loadsAndDDL)
+}
+
+func loadsAndDDL(t *testing.T, toQueue string) {
 	for name, inStep := range map[string]bool{"behind": false, "in step": true} {
 		t.Run(name, func(t *testing.T) {
 			s := fromScript(t, shop+`ALTER TABLE shop.part ADD (qty NUMBER(10));
@@ -67,7 +71,9 @@ func TestLoadsAndDDLAreThoseOfADirectRun(t *testing.T) {
 	}
 }
 
-func TestMapsBecomeTheNextStagesTables(t *testing.T) {
+func TestMapsBecomeTheNextStagesTables(t *testing.T) { inEachFormat(t, mapsAsTables) }
+
+func mapsAsTables(t *testing.T, toQueue string) {
 	s := fromScript(t, `CREATE TABLE hr.emp (ssn VARCHAR2(20) PRIMARY KEY, name VARCHAR2(40), pay NUMBER(8));
 		INSERT INTO hr.emp VALUES ('canary-1', 'ann', 10); INSERT INTO hr.emp VALUES ('canary-2', 'bob', 20); COMMIT;
 		UPDATE hr.emp SET pay = 11 WHERE ssn = 'canary-1'; COMMIT;
@@ -100,8 +106,8 @@ func TestKeysOfTheCaptureHoldDownstream(t *testing.T) {
 		TRUNCATE TABLE shop.part;
 		INSERT INTO shop.part VALUES (2); COMMIT;`)
 	s.playCommit()
-	for _, name := range []string{"east", "west"} {
-		s.capturing(name, "output~queue~synch~"+name, "VirtualColumn~PART~LoaderName~SITE", "MapKey~PART~SITE,ID", "Primary Key~SHOP.TICK~ROWID")
+	for name, format := range map[string]string{"east": inSQL, "west": ""} {
+		s.capturing(name, "output~queue~synch~"+name+format, "VirtualColumn~PART~LoaderName~SITE", "MapKey~PART~SITE,ID", "Primary Key~SHOP.TICK~ROWID")
 	}
 	s.reading("from-east", "east", toSQLite)
 	s.reading("from-west", "west", toSQLite, "Exclude~TICK")
@@ -111,7 +117,9 @@ func TestKeysOfTheCaptureHoldDownstream(t *testing.T) {
 	s.wantQuery("SELECT site, id FROM part ORDER BY 1; SELECT n, length(dbkey) FROM tick", "east|2 west|1 5|18")
 }
 
-func TestEditsOfTheCapture(t *testing.T) {
+func TestEditsOfTheCapture(t *testing.T) { inEachFormat(t, editsOfTheCapture) }
+
+func editsOfTheCapture(t *testing.T, toQueue string) {
 	s := fromScript(t, shop+`INSERT INTO shop.part VALUES (2, 'bolt'); COMMIT; INSERT INTO shop.part VALUES (3, 'pin'); COMMIT;`)
 	s.playCommit()
 	s.capturing("capture", toQueue, "Exclude~DOC")

@@ -25,10 +25,17 @@ func TestMain(m *testing.M) { program.Main(m) }
 
 const (
 	toQueue  = "output~queue~synch~q"
+	inSQL    = "~transaction~SQL"
 	toSQLite = "output~sql~synch~sqlite:copy.db"
 )
 
 func toFile(name string) string { return "output~file~synch~" + name + ".jsonl" }
+
+// inEachFormat gives a test the output line of a queue.
+func inEachFormat(t *testing.T, test func(t *testing.T, toQueue string)) {
+	t.Run("Native", func(t *testing.T) { test(t, toQueue) })
+	t.Run("SQL", func(t *testing.T) { test(t, toQueue+inSQL) })
+}
 
 // site is a folder with a source, and a control file for each stage.
 type site struct {
@@ -43,10 +50,12 @@ type site struct {
 	events []model.Event
 }
 
+func newSite(t *testing.T) *site { return &site{Folder: program.NewFolder(t), t: t} }
+
 // fromRedo renders a workload as logs, with transactions open across each switch.
 func fromRedo(t *testing.T, seed uint64, rows int) *site {
 	t.Helper()
-	s := &site{Folder: program.NewFolder(t), t: t}
+	s := newSite(t)
 	var err error
 	s.workload, err = model.New(model.Awkward(seed, rows))
 	s.Must(err)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/literal"
 )
 
 // sqlEncoder writes an ANSI statement for each change, and the message's facts as a comment after it.
@@ -32,11 +33,7 @@ type sqlLayout struct {
 	facts string
 }
 
-const (
-	sqlRowIDColumn = "DBKEY"
-	// sqlHead is a comment to all but MySQL and MariaDB, where a backslash could otherwise end a literal.
-	sqlHead = "/*!50503 SET NAMES utf8mb4, sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES' */;\n"
-)
+const sqlRowIDColumn = "DBKEY"
 
 func sqlSyntax(spec Spec) (syntax, error) {
 	for _, m := range spec.Maps {
@@ -47,18 +44,18 @@ func sqlSyntax(spec Spec) (syntax, error) {
 		}
 	}
 	e := &sqlEncoder{arrivals: newArrivals(spec.SpillDir)}
-	return syntax{encoder: e, bundle: e, head: sqlHead}, nil
+	return syntax{encoder: e, bundle: e, head: literal.Head}, nil
 }
 
 func newSQLLayout(m *change.Map) *sqlLayout {
-	layout := &sqlLayout{table: sqlName(m.Target), match: slices.Sorted(slices.Values(m.Key))}
+	layout := &sqlLayout{table: literal.Name(m.Target), match: slices.Sorted(slices.Values(m.Key))}
 	if m.Schema != "" {
-		layout.table = sqlName(m.Schema) + "." + layout.table
+		layout.table = literal.Name(m.Schema) + "." + layout.table
 	}
 	layout.facts = "-" + quote(m.Name)[1:] + `,"database":` + quote(m.Source.Database) + `,"schema":` + quote(m.Source.Owner) +
 		`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"op":"`
 	for i, column := range m.Columns {
-		layout.names = append(layout.names, sqlName(column.Name))
+		layout.names = append(layout.names, literal.Name(column.Name))
 		if len(m.Key) == 0 && !column.IsLong() && !column.OfChange {
 			layout.match = append(layout.match, i)
 		}

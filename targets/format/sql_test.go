@@ -8,6 +8,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/literal"
 	"github.com/redoload/redoload/regress/targettest"
 )
 
@@ -32,7 +33,7 @@ COMMIT;
 `
 	var got strings.Builder
 	document := mustTextDocument(t, grammar.Messages{Format: grammar.SQLText, PerTransaction: true}, everyOp(`a"b`)...)
-	for line := range strings.Lines(strings.TrimPrefix(document, sqlHead)) {
+	for line := range strings.Lines(strings.TrimPrefix(document, literal.Head)) {
 		statement, _, _ := strings.Cut(line, "-- {")
 		got.WriteString(strings.TrimSpace(statement) + "\n")
 	}
@@ -54,7 +55,7 @@ func TestSQLCommentsHaveTheFactsOfJSON(t *testing.T) {
 	for _, name := range awkwardNames() {
 		var got []textFacts
 		rows := everyOp(name)
-		for line := range strings.Lines(strings.TrimPrefix(mustTextDocument(t, grammar.Messages{Format: grammar.SQLText}, rows...), sqlHead)) {
+		for line := range strings.Lines(strings.TrimPrefix(mustTextDocument(t, grammar.Messages{Format: grammar.SQLText}, rows...), literal.Head)) {
 			_, comment, _ := strings.Cut(line, "-- {")
 			got = append(got, flattenJSON(t, "{"+comment))
 		}
@@ -65,7 +66,7 @@ func TestSQLCommentsHaveTheFactsOfJSON(t *testing.T) {
 func TestSQLNamesAndDDLCannotBreakOut(t *testing.T) {
 	for _, name := range awkwardNames() {
 		if strings.Contains(name, "\n") {
-			if got := sqlName(name + `"\`); got != `U&"a\0009b\000d\000ac ""\005c"` {
+			if got := literal.Name(name + `"\`); got != `U&"a\0009b\000d\000ac ""\005c"` {
 				t.Errorf("got %s", got)
 			}
 			continue
@@ -97,7 +98,7 @@ func TestSQLHoldsEverySample(t *testing.T) {
 		strings.Repeat("é😀<'\"\r\n", 20_000) + "\x02": "U&'" + long + `\0002'`,
 	}
 	samples := targettest.Samples()
-	for _, text := range []string{"a\\", "\n.quit\ngo\n/\n", strings.Repeat("'\r\n", sqlMostJoins), strings.Repeat("a", pieceSize-2) + "\r\n'"} {
+	for _, text := range []string{"a\\", "\n.quit\ngo\n/\n", strings.Repeat("'\r\n", literal.MostJoins), strings.Repeat("a", pieceSize-2) + "\r\n'"} {
 		samples = append(samples, targettest.Sample{Column: varchar("V"), Value: spill([]byte(text)), Text: text})
 	}
 	var rows []change.Row
@@ -126,7 +127,7 @@ func TestSQLHoldsEverySample(t *testing.T) {
 	if got, err := replay(t, "CREATE TABLE T (ID, V);", rows, "SELECT typeof(V), lower(hex(V)) FROM T;"); err != nil || got != want.String() {
 		t.Errorf("the values did not come back: %v", err)
 	}
-	if got := string(sqlTime(nil, []byte("0000-12-31T00:00:00"))); got != "0001-12-31 00:00:00 BC" {
+	if got := string(literal.Append(nil, &change.Column{Type: change.Date}, []byte("0000-12-31T00:00:00"))); got != "TIMESTAMP '0001-12-31 00:00:00 BC'" {
 		t.Errorf("the year 0 is %s", got)
 	}
 }

@@ -1,5 +1,5 @@
-// Package queue is the target that writes a persistent queue in the format Native.
-// It decodes no value: one that a later target cannot take is that loader's to reject.
+// Package queue is the target that writes a persistent queue.
+// It rejects no value: one that a later target cannot take is that loader's to reject.
 package queue
 
 import (
@@ -27,8 +27,16 @@ type Target struct {
 
 // New returns the target of a plan whose output is a queue.
 func New(plan *grammar.Plan) *Target {
-	files := queue.NewWriter(plan, native.Format)
-	return &Target{plan: plan, files: files, encoder: native.NewEncoder(native.DefaultFrame, files.Append)}
+	format := native.Format
+	if plan.Output.Messages.Format == grammar.SQLText {
+		format = native.SQLFormat
+	}
+	files := queue.NewWriter(plan, format)
+	encoder := native.NewEncoder(native.DefaultFrame, files.Append)
+	if format == native.SQLFormat {
+		encoder.UseSQL()
+	}
+	return &Target{plan: plan, files: files, encoder: encoder}
 }
 
 // Home implements change.Layout.

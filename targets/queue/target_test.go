@@ -20,7 +20,7 @@ func messages(t *testing.T, dir string) ([]byte, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	feed := queue.NewFeed(dir, native.Format)
+	feed := queue.NewFeed(dir, "")
 	defer feed.Close()
 	err = native.Walk(t.Context(), feed, t.TempDir(), 1<<20, func(_ native.Mark, tables []*change.Table, rows change.Rows) error {
 		if rows == nil {
@@ -44,8 +44,15 @@ func messages(t *testing.T, dir string) ([]byte, error) {
 }
 
 func TestSuite(t *testing.T) {
+	for _, format := range []grammar.Format{grammar.Native, grammar.SQLText} {
+		t.Run(format.String(), func(t *testing.T) { suite(t, format) })
+	}
+}
+
+func suite(t *testing.T, format grammar.Format) {
 	targettest.Run(t, func(t *testing.T) targettest.Fixture {
 		plan := &grammar.Plan{Name: targettest.Loader}
+		plan.Output.Messages.Format = format
 		plan.Output.Queue = grammar.Queue{Dir: filepath.Join(t.TempDir(), "q"), RotateSize: 1 << 20}
 		return targettest.Fixture{
 			New:  func() change.Target { return New(plan) },

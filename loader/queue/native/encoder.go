@@ -58,6 +58,8 @@ type Encoder struct {
 	inside, ddl        bool
 
 	block, frame, piece []byte
+	// sql is nil unless the rows are written as statements.
+	sql *statements
 }
 
 // NewEncoder returns an encoder whose frames have at most frameSize bytes, within MinFrame
@@ -82,7 +84,7 @@ func (e *Encoder) Resume(state State) {
 
 func (e *Encoder) reset() {
 	e.index, e.transactions, e.rows, e.large, e.inside, e.ddl, e.block = 0, 0, 0, 0, false, false, e.block[:0]
-	e.gone = nil
+	e.gone, _ = nil, e.sql.end(false)
 }
 
 // Destinations names each map's table as readers will see it. The list is also how Prepare learns that a table is gone.
@@ -123,7 +125,7 @@ func (e *Encoder) Prepare(maps []*change.Map) {
 	e.places, e.stored = make(map[*change.Map]uint32, len(e.maps)), make([]json.RawMessage, len(e.maps))
 	for i, m := range e.maps {
 		e.places[m] = uint32(i)
-		e.stored[i], _ = json.Marshal(define(m)) // only strings, numbers and bytes
+		e.stored[i] = e.define(m)
 	}
 	if e.digest = digestOf(e.stored); e.opening == 0 && (e.digest != e.state.Tables || e.state.Moved) {
 		e.opening = e.state.Unit + 1
@@ -199,14 +201,15 @@ func (e *Encoder) Write(rows change.Rows) error {
 		return err
 	} else if e.inside {
 		return errors.New("the checkpoint ends within a transaction")
+	} else if e.sql != nil {
+		return e.sql.end(true)
 	}
 	return e.flush()
 }
 
 // placeOfEarlier is for a DDL whose map is no longer listed, as that of a DROP TABLE is.
 func (e *Encoder) placeOfEarlier(m *change.Map) uint32 {
-	stored, _ := json.Marshal(define(m)) // only strings, numbers and bytes
-	e.gone = append(e.gone, stored)
+	e.gone = append(e.gone, e.define(m))
 	return uint32(len(e.maps) + len(e.gone) - 1)
 }
 
@@ -221,6 +224,9 @@ func (e *Encoder) flush() error {
 }
 
 func (e *Encoder) row(row *change.Row, table uint32) (err error) {
+	if e.sql != nil {
+		return e.statement(row, table)
+	}
 	le, start := binary.LittleEndian, len(e.block)
 	dst := le.AppendUint32(le.AppendUint32(e.block, 0), table)
 	dst = append(dst, byte(row.Op)|bit(!e.inside, firstBit)|bit(row.Last, lastBit), flagsOf(row))
@@ -256,7 +262,7 @@ func (e *Encoder) image(dst []byte, image, before []change.Value) ([]byte, error
 	le := binary.LittleEndian
 	for i := range image {
 		value := &image[i]
-		switch data := value.Data(); {
+		switch {
 		case value.IsAbsent():
 			dst = append(dst, markAbsent)
 		case before != nil && value.Equal(before[i]):
@@ -267,10 +273,8 @@ func (e *Encoder) image(dst []byte, image, before []change.Value) ([]byte, error
 			if err := e.sendLarge(content); err != nil {
 				return dst, err
 			}
-		case len(data) < markLong:
-			dst = append(append(dst, byte(len(data))), data...)
 		default:
-			dst = append(le.AppendUint32(append(dst, markLong), uint32(len(data))), data...)
+			dst = appendBytes(dst, value.Data())
 		}
 	}
 	return dst, nil

@@ -93,11 +93,13 @@ func (r *reader) take(f Frame) (whole *unit, err error) {
 		return nil, damage("a frame is missing")
 	}
 	u := r.partial
-	if r.index++; r.skims && (f.Kind == KindRows || f.Kind == KindLarge) {
+	if r.index++; r.skims && (f.Kind == KindRows || f.Kind == KindLarge || f.Kind == KindSQL) {
 		return nil, nil
 	}
 	if u.size += int64(HeaderSize + len(f.Payload)); f.Kind == KindLarge {
 		return nil, u.large.append(r.space, f.Payload)
+	} else if f.Kind == KindSQL {
+		return nil, u.text.add(r.space, f.Payload)
 	}
 	if r.block == nil {
 		r.block = r.space.buffer()
@@ -181,10 +183,10 @@ func Walk(ctx context.Context, feed Feed, dir string, memory int64, visit func(M
 			known = u.defined
 		}
 		var rows change.Rows
-		if len(u.blocks) > 0 {
+		if err = r.explain(known.admit(u)); len(u.blocks) > 0 {
 			rows = pieces{{unit: u, tables: u.with(known.tables), to: spot{block: len(u.blocks)}}}
 		}
-		if err = r.explain(known.fits(u)); err == nil {
+		if err == nil {
 			err = r.explain(visit(u.mark, known.tables, rows))
 		}
 		u.release()
@@ -206,9 +208,10 @@ func Tables(ctx context.Context, feed Feed) (tables []*change.Table, err error) 
 	return nil, err
 }
 
-func (c *catalog) fits(u *unit) error {
+// admit checks that a unit is of these tables, and makes its rows ready.
+func (c *catalog) admit(u *unit) error {
 	if c.digest != u.mark.Tables {
 		return damage(fmt.Sprintf("checkpoint %d is of other table definitions than those at hand", u.mark.Unit))
 	}
-	return nil
+	return u.translate(c.tables)
 }

@@ -102,7 +102,7 @@ func (r *Replay) fetch(ctx context.Context) error {
 	if r.pending = (&pending{unit: u}); u.defined != nil {
 		known = u.defined
 	}
-	err = known.fits(u)
+	err = known.admit(u)
 	for p := r.pending; err == nil && p.passed < r.cursor.Passed; p.pass(&r.transaction) {
 		err = p.peek(&r.transaction, known.tables)
 	}

@@ -66,6 +66,13 @@ func flagsOf(row *change.Row) byte {
 	return flags
 }
 
+func appendBytes(dst, data []byte) []byte {
+	if len(data) < markLong {
+		return append(append(dst, byte(len(data))), data...)
+	}
+	return append(binary.LittleEndian.AppendUint32(append(dst, markLong), uint32(len(data))), data...)
+}
+
 func appendText(dst []byte, text string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }

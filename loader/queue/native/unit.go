@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/queue/sqltext"
 	"github.com/redoload/redoload/loader/state"
 )
 
@@ -22,6 +23,8 @@ type space struct {
 	buffers, scanners sync.Pool
 	// files has each open *os.File as a key.
 	files sync.Map
+	// statements is made for the first unit that has any.
+	statements *sqltext.Reader
 }
 
 func (s *space) buffer() []byte {
@@ -90,6 +93,8 @@ type unit struct {
 	// gone are the tables that it drops. A replay puts its own version in the place of each, or nil.
 	gone []*change.Table
 
+	// text is what has yet to be turned into blocks.
+	text        script
 	blocks      []block
 	rows, large spill
 	// memory is what counts against the budget, and size all bytes.
@@ -153,5 +158,6 @@ func (u *unit) release() {
 	u.space.held.Add(-u.memory)
 	u.space.closeFile(u.rows.file)
 	u.space.closeFile(u.large.file)
+	u.text.drop(u.space)
 	u.blocks = nil
 }

@@ -55,7 +55,7 @@ type Source struct {
 // New returns the source of a plan whose input is a queue.
 func New(plan *grammar.Plan) *Source {
 	dir := plan.Input.Queue.Path
-	feed := queue.NewFeed(dir, native.Format)
+	feed := queue.NewFeed(dir, "")
 	return &Source{plan: plan, dir: dir, feed: feed, replay: native.NewReplay(plan, kind, feed)}
 }
 
@@ -64,7 +64,7 @@ func (s *Source) Serve(run Run) { s.run, s.replay.Until = run, run.Until }
 
 // Tables returns all that the queue has now, selected or not. They are nil until its writer has run.
 func Tables(ctx context.Context, dir string) ([]*change.Table, error) {
-	feed := queue.NewFeed(dir, native.Format)
+	feed := queue.NewFeed(dir, "")
 	defer feed.Close()
 	feed.Start.Kind = grammar.StartNow
 	return native.Tables(ctx, feed)

@@ -63,7 +63,7 @@ let s:directives = [
       \ ['output~jdbc', '=synch', 'text', '=record|transaction', 'wrong'],
       \ ['output~oci', '=synch', 'text', '=record|transaction', 'wrong'],
       \ ['output~odbc', '=synch', 'text', '=record|transaction', 'wrong'],
-      \ ['output~queue', '=synch', 'text', '=record', '=Native'],
+      \ ['output~queue', '=synch', 'text', '=record|transaction', '=Native|SQL'],
       \ ['Validation', 'text', 'text'],
       \ ['debezium'],
       \ ['debezium~schema', '=yes|no'],

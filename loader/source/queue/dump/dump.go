@@ -4,11 +4,13 @@ package dump
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/queue"
 	"github.com/redoload/redoload/loader/queue/native"
+	"github.com/redoload/redoload/loader/queue/sqltext"
 )
 
 // memory is the budget for one checkpoint's rows. The rest spills to the folder for temporary files.
@@ -23,12 +25,12 @@ func Queue(ctx context.Context, path string, options Options, emit func(fmt.Stri
 	if _, err := os.Stat(path); err != nil {
 		return change.Stopf("read the queue: %w", err)
 	}
-	feed := queue.NewFeed(path, native.Format)
+	feed := queue.NewFeed(path, "")
 	defer feed.Close()
-	l := lister{Options: options, emit: emit, summary: Summary{Kind: "queue", Path: path, Format: native.Format, Tables: []*Table{}}, tables: map[string]*Table{}}
+	l := lister{Options: options, emit: emit, summary: Summary{Kind: "queue", Path: path, Tables: []*Table{}}, tables: map[string]*Table{}}
 	err := native.Walk(ctx, feed, os.TempDir(), memory, l.unit)
-	if short, _ := feed.Short(); short != "" && err == nil {
-		err = change.Stopf("%s is cut short", short).WithCure("unless it is still being copied, copy it again")
+	if l.summary.Format = feed.Format(); err == nil {
+		err = whole(feed)
 	}
 	if options.Summary && (err == nil || l.summary.Checkpoints > 0) {
 		if failed := emit(&l.summary); err == nil {
@@ -36,6 +38,28 @@ func Queue(ctx context.Context, path string, options Options, emit func(fmt.Stri
 		}
 	}
 	return err
+}
+
+// Script prints the statements of a queue in the format SQL, for another program to run.
+func Script(ctx context.Context, path string, out io.Writer) error {
+	if _, err := os.Stat(path); err != nil {
+		return change.Stopf("read the queue: %w", err)
+	}
+	feed := queue.NewFeed(path, native.SQLFormat)
+	defer feed.Close()
+	if _, err := io.WriteString(out, sqltext.Head); err != nil {
+		return err
+	} else if err := native.Script(ctx, feed, os.TempDir(), out); err != nil {
+		return err
+	}
+	return whole(feed)
+}
+
+func whole(feed *queue.Feed) error {
+	if short, _ := feed.Short(); short != "" {
+		return change.Stopf("%s is cut short", short).WithCure("unless it is still being copied, copy it again")
+	}
+	return nil
 }
 
 type lister struct {
