@@ -39,6 +39,8 @@ type Replay struct {
 	bytes       int64
 	// over says that Until has been reached.
 	over bool
+	// unfit is why the next unit cannot be delivered. The feed is past it, so only a new Open can try again.
+	unfit error
 
 	mutex sync.Mutex
 	// lent has the pieces of each checkpoint that is not done, oldest first.
@@ -86,8 +88,8 @@ func (r *Replay) selected() []*change.Table {
 
 // fetch sees to it that a unit is pending, past what an earlier run has delivered of it.
 func (r *Replay) fetch(ctx context.Context) error {
-	if r.pending != nil {
-		return nil
+	if r.pending != nil || r.unfit != nil {
+		return r.unfit
 	}
 	u, err := r.reader.next(ctx)
 	if err != nil {
@@ -105,6 +107,10 @@ func (r *Replay) fetch(ctx context.Context) error {
 	err = known.admit(u)
 	for p := r.pending; err == nil && p.passed < r.cursor.Passed; p.pass(&r.transaction) {
 		err = p.peek(&r.transaction, known.tables)
+	}
+	if err != nil { // else the cursor would forget what an earlier run has delivered of it
+		r.pending, r.unfit = nil, err
+		u.release()
 	}
 	return err
 }

@@ -77,6 +77,7 @@ func (r *Replay) Open(ctx context.Context, from change.Stored, mode change.OpenM
 
 func (r *Replay) seek(ctx context.Context) error {
 	c := r.cursor
+	r.unfit = nil
 	r.reader = reader{feed: r.feed, space: &r.space, stream: c.Stream, last: c.Unit, check: c.Check, seeking: true}
 	return r.feed.Seek(ctx, c)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A value spills from mostInValue bytes on, and any LOB once its row has mostInRow.
+	// A value spills beyond mostInValue bytes, and any LOB once its row has mostInRow.
 	mostInValue = 256 << 10
 	mostInRow   = 4 << 20
 	// longestScalar is more than any literal that readScalar takes.
@@ -22,7 +22,7 @@ const (
 
 func (r *Reader) readValue(column *change.Column) change.Value {
 	g := gathering{Reader: r, start: len(r.arena), limit: mostInValue}
-	if column.IsLong() && g.start > mostInRow {
+	if column.IsLong() && !column.IsExtended() && g.start > mostInRow {
 		g.limit = 0
 	}
 	switch {
@@ -217,7 +217,7 @@ func (g *gathering) spillHeld() {
 
 // value gives an empty literal as an empty LOB, as no bytes in memory would mean NULL.
 func (g *gathering) value() change.Value {
-	if g.size == 0 && len(g.arena) > g.start {
+	if held := len(g.arena) - g.start; g.size == 0 && held > 0 && held <= g.limit {
 		return change.Bytes(g.arena[g.start:len(g.arena):len(g.arena)])
 	}
 	if g.spillHeld(); g.size == 0 || g.err != nil {
