@@ -138,15 +138,18 @@ func (t *trail) deliver(ctx context.Context, from Standing, first change.Stored,
 
 // deal hands out the rows until the tally has a number of them.
 func (t *trail) deal(ctx context.Context, rows uint64) error {
-	for ended := false; t.dealer.Tally.Rows < rows; {
+	// The first end may be one that a live source fixed before lane 1 read on.
+	for ends := 0; t.dealer.Tally.Rows < rows; {
 		if t.rows == nil {
-			if ended {
+			if ends == 2 {
 				return io.EOF
 			}
 			if err := t.next(ctx); err != nil {
 				return err
 			}
-			ended = errors.Is(t.end, io.EOF)
+			if errors.Is(t.end, io.EOF) {
+				ends++
+			}
 			continue
 		}
 		skip := t.taken

@@ -43,6 +43,7 @@ func (l *Loader) DryRun(ctx context.Context, rows int, show func(change.Rows) er
 	mapper.Warn()
 	preview.Opened, preview.Resumed, preview.SCN = true, stored.Position != nil && stored.Position.Started(), opened.Progress.SCN
 	if known {
+		preview.meet(l.checkLanes(stored.Position))
 		_, err := l.checkStart(ctx, stored, opened, mapper)
 		preview.meet(err)
 	}

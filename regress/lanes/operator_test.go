@@ -69,6 +69,9 @@ func (s server) laneCount(t *testing.T) {
 	for file, count := range map[string]string{"two.ini": "2", "plain.ini": "1"} {
 		r.Run("run", file).Want(t, 1, "saved with 3 lanes, but the control file has "+count, "--accept")
 		r.Run("check", "--connect", file).Want(t, 1, "saved with 3 lanes")
+		if dry := r.Run("run", "--dry-run", file); !strings.Contains(dry.Stderr, "saved with 3 lanes") {
+			t.Fatalf("a dry run does not say what would stop a run:\n%s", dry.Stderr)
+		}
 		r.Run("position", "--accept", file).Want(t, 1, "lane 1 is ahead of lanes 2 and 3", "Parallel~3")
 	}
 	r.Run("run", "load.ini").Want(t, 0, "lanes 2 and 3 caught up")

@@ -190,3 +190,32 @@ func (s server) resync(t *testing.T) {
 	r.Succeed("run", "load.ini")
 	r.wantModel()
 }
+
+// lookouts wants the lanes to look at each other's positions over connections that last, and that may be ended.
+func (s server) lookouts(t *testing.T) {
+	r := s.newRig(t)
+	r.mine(part+parts(1, 30)+parts(31, 60)+parts(61, 90), "Start~now", "Checkpoint~1~20ms")
+	r.Succeed("run", "load.ini")
+	r.db.DB.SetMaxOpenConns(1)
+	running := []follower{r.follow("lane1.ini"), r.follow("lane2.ini"), r.follow("lane3.ini")}
+	const others = " FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
+	// sessions waits for some parts and for all the connections, and returns their ids.
+	sessions := func(rows int) (ids string) {
+		r.playCommits(1)
+		r.until(running, func() bool {
+			var n int
+			r.Must(r.db.DB.QueryRowContext(t.Context(), "SELECT count(*), COALESCE(string_agg(pid::text, ' ' ORDER BY pid), '')"+others).Scan(&n, &ids))
+			return len(r.read("PART")) == rows && n == 3*lanes-2
+		})
+		return ids
+	}
+	// A lane that opens its source again also replaces the connection that it writes on.
+	first, second := strings.Fields(sessions(30)), strings.Fields(sessions(60))
+	fresh := slices.DeleteFunc(slices.Clone(second), func(id string) bool { return slices.Contains(first, id) })
+	if t.Logf("%d new sessions", len(fresh)); len(fresh) > lanes-1 {
+		t.Fatalf("the sessions were %s, and are %s", first, second)
+	}
+	r.exec("SELECT pg_terminate_backend(pid)" + others)
+	sessions(90)
+	r.stop(running)
+}

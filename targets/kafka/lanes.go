@@ -27,6 +27,21 @@ func (t *Target) laneRights() []string {
 		t.lanes, t.config.PositionTopic, t.config.TransactionalID)}
 }
 
+// lookout is a client with what it has read of a position topic. Lanes look at each other's often, and each look reads only what is new.
+type lookout struct {
+	client *client
+	found  contents
+	// next is the offset after the last message in found, and end where the topic ended when it was last read in full.
+	next, end int64
+}
+
+func (t *Target) closeLookout() {
+	if t.lookout != nil {
+		t.lookout.client.close()
+		t.lookout = nil
+	}
+}
+
 // Spread implements change.Sharer.
 func (*Target) Spread(*change.Map) change.Spread { return change.ByKey }
 

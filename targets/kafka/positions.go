@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -99,17 +100,33 @@ func (p *positionTopic) read(ctx context.Context, c *client) (contents, error) {
 }
 
 // peek gives a commit that is under way a moment to show, and then goes by the one before.
-func (p *positionTopic) peek(ctx context.Context, c *client) (change.Stored, error) {
+func (p *positionTopic) peek(ctx context.Context, l *lookout) (change.Stored, error) {
+	c, first := l.client, map[string]int{p.name: 1}
 	counts, err := c.partitions(ctx, []string{p.name}, false)
 	if err != nil || len(counts) == 0 {
 		return change.Stored{}, err
 	}
-	found := contents{}
-	err = c.read(ctx, map[string]int{p.name: 1}, min(c.patience/5, 3*time.Second), p.collect(found))
-	if _, early := errors.AsType[heldUp](err); err != nil && (!early || found[positionKey] == nil) {
+	ends, err := c.offsets(ctx, first, rdkafka.LatestOffsetSpec)
+	if err != nil {
 		return change.Stored{}, err
 	}
-	return found.decode(p.name)
+	end := ends[partition{p.name, 0}]
+	if end < max(l.next, l.end) { // the topic has been made anew
+		*l = lookout{client: c, found: contents{}}
+	}
+	if end != l.end {
+		from, collect := cmp.Or(rdkafka.Offset(l.next), rdkafka.OffsetBeginning), p.collect(l.found)
+		err = c.readTo(ctx, from, ends, min(c.patience/5, 3*time.Second), func(m *rdkafka.Message) bool {
+			l.next = int64(m.TopicPartition.Offset) + 1
+			return collect(m)
+		})
+	}
+	if _, early := errors.AsType[heldUp](err); err == nil {
+		l.end = end
+	} else if !early || l.found[positionKey] == nil {
+		return change.Stored{}, err
+	}
+	return l.found.decode(p.name)
 }
 
 // contents holds the last value of each of one loader's keys.

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
@@ -23,12 +24,17 @@ func (c *client) read(ctx context.Context, counts map[string]int, wait time.Dura
 	if err != nil {
 		return err
 	}
+	return c.readTo(ctx, rdkafka.OffsetBeginning, ends, wait, visit)
+}
+
+// readTo is read from an offset, for partitions whose ends are known. It uses up ends.
+func (c *client) readTo(ctx context.Context, from rdkafka.Offset, ends map[partition]int64, wait time.Duration, visit func(*rdkafka.Message) bool) error {
 	var assignment []rdkafka.TopicPartition
 	for at, end := range ends {
 		if end == 0 {
 			delete(ends, at)
 		} else {
-			assignment = append(assignment, rdkafka.TopicPartition{Topic: &at.topic, Partition: at.number, Offset: rdkafka.OffsetBeginning})
+			assignment = append(assignment, rdkafka.TopicPartition{Topic: &at.topic, Partition: at.number, Offset: from})
 		}
 	}
 	if len(ends) == 0 {
@@ -41,7 +47,7 @@ func (c *client) read(ctx context.Context, counts map[string]int, wait time.Dura
 	}
 	defer consumer.Close()
 	step := "read topic " + *assignment[0].Topic
-	if len(counts) > 1 {
+	if slices.ContainsFunc(assignment, func(p rdkafka.TopicPartition) bool { return *p.Topic != *assignment[0].Topic }) {
 		step = "read the tables' topics"
 	}
 	if err := consumer.Assign(assignment); err != nil {

@@ -34,6 +34,8 @@ type Target struct {
 	longest time.Duration
 	// lanes above 1 rule that out: a piece could not be taken back for lane 1 to send alone.
 	lanes int
+	// lookout is what Peek keeps under lanes, or nil.
+	lookout *lookout
 
 	client *client
 	sender sender
@@ -184,16 +186,23 @@ func (t *Target) Peek(ctx context.Context) (change.Stored, error) {
 	if t.positions == nil {
 		return t.store.Peek()
 	}
-	c, err := t.dial("")
-	if err != nil {
-		return change.Stored{}, err
+	if t.lookout == nil {
+		c, err := t.dial("")
+		if err != nil {
+			return change.Stored{}, err
+		}
+		t.lookout = &lookout{client: c, found: contents{}}
 	}
-	defer c.close()
-	return t.positions.peek(ctx, c)
+	stored, err := t.positions.peek(ctx, t.lookout)
+	if err != nil || t.lanes <= 1 {
+		t.closeLookout()
+	}
+	return stored, err
 }
 
 // Close implements change.Target.
 func (t *Target) Close() error {
+	t.closeLookout()
 	if t.client != nil {
 		if t.pending == nil {
 			// Consumers wait behind an open transaction. If this fails, the

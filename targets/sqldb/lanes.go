@@ -17,6 +17,24 @@ func rowName(plan *grammar.Plan) string {
 	return plan.Name
 }
 
+// look reads the position through the lookout, which it leaves outside a transaction, or closed.
+func (t *Target) look(ctx context.Context) (stored change.Stored, err error) {
+	if err = t.lookout.begin(ctx); err == nil {
+		stored, _, err = t.highwater.peek(ctx, t.lookout)
+	}
+	if t.lookout.rollback(); err != nil || t.lanes <= 1 {
+		t.closeLookout()
+	}
+	return stored, err
+}
+
+func (t *Target) closeLookout() {
+	if t.lookout != nil {
+		_ = t.lookout.close() // it has only read
+		t.lookout = nil
+	}
+}
+
 // Spread implements change.Sharer.
 func (t *Target) Spread(m *change.Map) change.Spread {
 	if slices.ContainsFunc(append(t.partners(m), m), func(of *change.Map) bool { return of.Waits || t.pending[of] != nil && t.pending[of].alters }) {

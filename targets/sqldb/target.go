@@ -21,8 +21,9 @@ type Target struct {
 	onDDL     grammar.OnDDL
 	// live says that the source can load a table again.
 	live bool
-	// lanes is how many the plan has.
-	lanes int
+	// lanes is how many the plan has. They look at each other's positions often, so Peek leaves its session in lookout.
+	lanes   int
+	lookout *session
 
 	// patience is how long a call may last before the server has to show that it is alive, and how long that may take.
 	patience time.Duration
@@ -120,18 +121,18 @@ func (t *Target) load(ctx context.Context) (change.Stored, memo, error) {
 func (t *Target) Peek(ctx context.Context) (stored change.Stored, err error) {
 	defer func() { err = explain(t.dialect, "read the position in", err) }()
 	defer t.watch()(&err)
-	s, err := connect(ctx, t.dialect, accessRead)
-	if errors.Is(err, errNoDatabase) {
-		return stored, nil
+	if t.lookout != nil {
+		// The server may have ended an idle session, so only a new one's failure counts.
+		if stored, err = t.look(ctx); err == nil {
+			return stored, nil
+		}
+	}
+	if t.lookout, err = connect(ctx, t.dialect, accessRead); errors.Is(err, errNoDatabase) {
+		return change.Stored{}, nil
 	} else if err != nil {
-		return stored, err
+		return change.Stored{}, err
 	}
-	defer s.close()
-	if err := s.begin(ctx); err != nil {
-		return stored, err
-	}
-	stored, _, err = t.highwater.peek(ctx, s)
-	return stored, err
+	return t.look(ctx)
 }
 
 // Write implements change.Writer. The rows stay in an open transaction until Commit.
@@ -190,13 +191,14 @@ func (t *Target) Abort(ctx context.Context) (serial uint64, err error) {
 
 // Close implements change.Target.
 func (t *Target) Close() (err error) {
+	defer t.watch()(&err)
+	t.closeLookout()
 	s := t.session
 	if s == nil {
 		return nil
 	}
 	t.session = nil
 	t.applier.reset()
-	defer t.watch()(&err)
 	return explain(t.dialect, "close", s.close())
 }
 
