@@ -1,6 +1,7 @@
 package redo
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -160,11 +161,13 @@ func (f *follower) drafted(d *draft) (done, committed bool, err error) {
 		return true, false, nil
 	}
 	table, err := f.tables.find(e)
-	if err != nil || table == nil || table.Table != d.table {
-		return err == nil && table == nil, false, nil
+	if err != nil {
+		return true, false, fmt.Errorf("%s: %w", f.place(), err)
+	} else if table == nil {
+		return true, false, nil
 	}
 	t := f.open.Find(e.Container, e.XID)
-	if t == nil || t.XID != e.XID || t.Fault != nil || t.Held() > 0 {
+	if table.Table != d.table || t == nil || t.XID != e.XID || t.Fault != nil || t.Held() > 0 {
 		return false, false, nil
 	}
 	f.sawRow(table)
