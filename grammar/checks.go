@@ -84,6 +84,8 @@ func (d *draft) checkUse(l *line) {
 			directive.keywords, directive.with, rival.place(), rival.directive.keywords))
 	case !d.servesInput(directive):
 		l.fail(mistakef(l.from, "%s is for %s, but the source is %s; remove this line", directive.keywords, inputNames(directive.inputs), d.Input.Kind))
+	case directive.keywords == string(VirtualColumn) && len(l.args) > 1 && Virtual(arg[string](l, 1)).OfClient() && d.Input.Kind != InputRedo:
+		l.fail(l.field(1).mistakef("%s is for %s, but the source is %s; remove this line", arg[string](l, 1), InputRedo, d.Input.Kind))
 	case directive.needless != "":
 		d.note(l, l.from, "%s is not needed: %s", directive.keywords, directive.needless)
 	case directive.models != nil && !slices.Contains(directive.models, model):
@@ -93,6 +95,8 @@ func (d *draft) checkUse(l *line) {
 	case directive.needs != "" && d.lacks(directive.needs) && l == d.first[directive.setting()]:
 		needed := d.keywords.child(directive.needs).directive
 		l.fail(mistakef(l.from, "%s needs a %s line; add %s", directive.keywords, directive.needs, needed.form()))
+	default:
+		d.checkRedoLine(l)
 	}
 }
 

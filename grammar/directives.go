@@ -66,12 +66,12 @@ func loaderDirectives() []directive {
 	}, {
 		keywords: "Start~earliest", rivals: true, implied: true,
 		meaning:   "Begins with the oldest log at hand. A `Start` line counts only while there is no position.",
-		otherwise: "holds without a `Start` line, for files",
+		otherwise: "holds without a `Start` line, without `oracle~connect`",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartEarliest, At: l.place()} },
 	}, {
-		keywords: "Start~snapshot", rivals: true, inputs: []InputKind{InputLogMiner},
+		keywords: "Start~snapshot", rivals: true, inputs: []InputKind{InputLogMiner, InputRedo},
 		meaning:   "Loads the tables as they are now, and goes on with the commits after that.",
-		otherwise: "holds without a `Start` line, for a live database",
+		otherwise: "holds without a `Start` line, with `oracle~connect`",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartSnapshot, At: l.place()} },
 	}, {
 		keywords: "Start~now", rivals: true,
@@ -95,7 +95,7 @@ func loaderDirectives() []directive {
 		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
 		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
 	}, {
-		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputKafka},
+		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputRedo, InputKafka},
 		meaning:   "After a passing fault of the source: the first wait, and the number of tries in all.",
 		otherwise: retryDefault,
 		set:       func(d *draft, l *line) { d.InputFailure = retryArg(l) },

@@ -20,7 +20,8 @@ func TestDefaults(t *testing.T) {
 		output.At = Place{"load.ini", 2, 1}
 		same(t, mustLoad(t, end), &Plan{
 			File: "load.ini", Dir: dir, Name: "load", State: dir + "/load.state",
-			Checkpoint: Checkpoint{10000, time.Second}, Memory: 32 << 20, OutputFailure: Retry{time.Second, 4, false},
+			Checkpoint: Checkpoint{10000, time.Second}, Memory: 32 << 20,
+			InputFailure: Retry{time.Second, 4, false}, OutputFailure: Retry{time.Second, 4, false},
 			Discards: Discards{Limit: 1000, Path: dir + "/load.discards"},
 			Input: Input{
 				Redo:         Redo{Paths: []Path{{dir + "/logs", Place{"load.ini", 3, 12}}}, Checksums: true, Wait: 10 * time.Minute},

@@ -15,9 +15,10 @@ const (
 
 func inputDirectives() []directive {
 	return []directive{{
-		keywords: redoInput, fields: []field{filePath("PATH")}, rivals: true, repeats: often, needs: "Dictionary",
-		meaning: "Reads archived and online redo logs: a file, a folder or a pattern.",
-		set:     func(d *draft, l *line) { d.Input.Redo.Paths = append(d.Input.Redo.Paths, pathArg(l)) },
+		keywords: redoInput, fields: []field{filePath("PATH")}, rivals: true, repeats: often,
+		meaning: "Reads archived and online redo logs: a file, a folder or a pattern. The tables' definitions come through " +
+			"`oracle~connect`, or else from a `Dictionary`.",
+		set: func(d *draft, l *line) { d.Input.Redo.Paths = append(d.Input.Redo.Paths, pathArg(l)) },
 	}, {
 		keywords: logMinerInput, fields: []field{filePath("PATH").orNothing(), keyword("word", "committed").orNothing()}, rivals: true,
 		meaning: "Mines a live database; with `oracle~connect` the line may be left out. With a path, it replays saved rows of " +
@@ -78,7 +79,7 @@ func inputDirectives() []directive {
 }
 
 func connectionDirectives() []directive {
-	live := []InputKind{InputLogMiner}
+	live := []InputKind{InputLogMiner, InputRedo}
 	return []directive{{
 		keywords: oracleConnect, fields: []field{anyText("HOST:PORT/SERVICE")}, inputs: live,
 		meaning: "The source database. The port defaults to 1521. Also a TNS descriptor or a JDBC URL.",
@@ -98,7 +99,7 @@ func connectionDirectives() []directive {
 		meaning: "The name that the database must have.",
 		set:     func(d *draft, l *line) { d.Input.Oracle.DBName = arg[string](l, 0) },
 	}, {
-		keywords: "oracle~pdb", fields: []field{upperCase("NAME")}, inputs: []InputKind{InputLogMiner, InputSavedRows},
+		keywords: "oracle~pdb", fields: []field{upperCase("NAME")}, inputs: []InputKind{InputLogMiner, InputRedo, InputSavedRows},
 		meaning: "The pluggable database of the selected tables.",
 		set:     func(d *draft, l *line) { d.Input.Oracle.PDB = arg[string](l, 0) },
 	}, {
@@ -112,7 +113,7 @@ func connectionDirectives() []directive {
 		otherwise: "the system's trusted certificates",
 		set:       func(d *draft, l *line) { d.Input.Oracle.Connection.Wallet = arg[string](l, 0) },
 	}, {
-		keywords: "oracle~archive", fields: []field{anyText("DEST_ID|DIR")}, repeats: often, inputs: live,
+		keywords: "oracle~archive", fields: []field{anyText("DEST_ID|DIR")}, repeats: often, inputs: []InputKind{InputLogMiner},
 		meaning:   "Where to find archived logs, in order of preference. A folder is one on the database's host.",
 		otherwise: "every valid local destination",
 		set:       (*draft).addArchive,
@@ -157,7 +158,7 @@ func (d *draft) finishInput() {
 	if d.first["input"] == nil && d.first[oracleConnect] != nil {
 		d.Input.Kind, d.tried["input"] = InputLogMiner, true
 	}
-	if d.Input.Kind != InputLogMiner {
+	if d.Input.Kind != InputLogMiner && (d.Input.Kind != InputRedo || d.first[oracleConnect] == nil) {
 		return
 	}
 	if d.line("Start") == nil {
@@ -173,3 +174,23 @@ func (d *draft) servesInput(directive *directive) bool {
 	known := d.line("input") != nil || d.Input.Kind == InputLogMiner
 	return directive.inputs == nil || !known || slices.Contains(directive.inputs, d.Input.Kind)
 }
+
+// checkRedoLine holds the two ways apart in which the redo reader learns its tables. With a
+// connection it takes the lines of a live database, and without one those of a Dictionary.
+func (d *draft) checkRedoLine(l *line) {
+	directive, connect := l.directive, d.first[oracleConnect]
+	switch ofLive := slices.Contains(directive.inputs, InputLogMiner); {
+	case d.Input.Kind != InputRedo || d.line("input") == nil:
+	case l == d.first["input"] && d.lacks("Dictionary") && d.lacks(oracleConnect):
+		l.fail(mistakef(l.from, "%s needs a Dictionary line; add Dictionary~PATH, or %s~HOST:PORT/SERVICE", directive.keywords, oracleConnect))
+	case ofLive && d.lacks(oracleConnect):
+		l.fail(mistakef(l.from, "%s needs a live database; put %s~HOST:PORT/SERVICE in place of the Dictionary, or remove this line",
+			directive.keywords, oracleConnect))
+	case !ofLive && connect != nil && slices.Contains(directive.inputs, InputSavedRows):
+		l.fail(mistakef(l.from, "%s is for logs without a connection, but %s says %s; remove one of the two",
+			directive.keywords, connect.place(), oracleConnect))
+	}
+}
+
+// Live reports whether the source has a database to ask, and so can load tables.
+func (i *Input) Live() bool { return i.Kind == InputLogMiner || i.Oracle.Connection.Connect != "" }

@@ -42,13 +42,13 @@ func TestInputMistakes(t *testing.T) {
 		"input~logminer":                                 "there is no oracle~connect line",
 		"oracle~connect~db1/X\noracle~user~U":            "there is no oracle~password line",
 		login + "Dictionary~tables.sql":                  "Dictionary is for redo logs (input~redo) or saved rows",
-		login + "input~logminer~rows.csv":                "oracle~connect is for a live database (input~logminer), but the source is saved rows",
+		login + "input~logminer~rows.csv":                "oracle~connect is for a live database (input~logminer) or redo logs (input~redo), but the source is saved rows",
 		login + "input~logminer~~committed":              "committed is for saved rows",
 		login + "oracle~archive~40":                      "DEST_ID must be from 1 to 31",
 		login + "Primary Key~T~ID,ROWID":                 "ROWID is a key by itself",
 		login + "Primary Key~T~ID,id":                    "names a column twice",
 		login + "Primary Key~T~ID\nPrimary Key~T~ROWID":  "has another value",
-		login + "input~redo~logs\nDictionary~tables.sql": "oracle~connect is for a live database",
+		login + "input~redo~logs\nDictionary~tables.sql": "Dictionary is for logs without a connection",
 	} {
 		if got := headlines(mustRefuse(t, text+anyOutput)); !strings.Contains(got, want) || strings.Contains(got, "hunter") {
 			t.Errorf("%q: got %s", text, got)

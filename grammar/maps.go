@@ -104,6 +104,7 @@ func virtualKinds() (words []string) {
 	for _, kind := range []Virtual{
 		VirtualAction, VirtualCommitTime, VirtualCommitSCN, VirtualSCN, VirtualXID, VirtualDBKey, VirtualSequence, VirtualLoadTime,
 		VirtualLoaderName, VirtualUserName, VirtualSchemaName, VirtualTableName, VirtualID,
+		VirtualClientID, VirtualOSUser, VirtualMachine, VirtualProgram,
 	} {
 		words = append(words, string(kind))
 	}

@@ -111,7 +111,16 @@ const (
 	VirtualSchemaName Virtual = "Schema_Name"
 	VirtualTableName  Virtual = "Table_Name"
 	VirtualID         Virtual = "ID"
+	VirtualClientID   Virtual = "Client_ID"
+	VirtualOSUser     Virtual = "OS_User"
+	VirtualMachine    Virtual = "Machine"
+	VirtualProgram    Virtual = "Program"
 )
+
+// OfClient reports whether it tells where a transaction came from, which only the redo reader knows.
+func (v Virtual) OfClient() bool {
+	return v == VirtualClientID || v == VirtualOSUser || v == VirtualMachine || v == VirtualProgram
+}
 
 // Name is a map or a column, and where it is written.
 type Name struct {

@@ -58,7 +58,7 @@ func TestKeywordMistakes(t *testing.T) {
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
 		{"Metrix~:9100", toFile, `1:1: unknown keyword "Metrix"; the nearest, Metrics, is not supported by this version`},
 		{"heart_beat~1s", toFile, "1:1: Heartbeat is not supported by this version"},
-		{"Start~snapshot", toFile, "1:1: Start~snapshot is for a live database (input~logminer), but the source is redo logs (input~redo); remove this line"},
+		{"Start~snapshot", toFile, "1:1: Start~snapshot needs a live database; put oracle~connect~HOST:PORT/SERVICE in place of the Dictionary, or remove this line"},
 		{"downstream~other", toKafka, "1:1: downstream is not supported by this version"},
 	})
 }
@@ -151,7 +151,7 @@ func TestMissingLines(t *testing.T) {
 		{"", "", " there is no input line; add one, such as input~redo~PATH\n" +
 			" there is no output line; add one, such as output~file~synch~PATH\n" +
 			" there is no Table line; add one, such as Table~OWNER.TABLE"},
-		{"input~redo~a\ninput~redo~b\noutput~file~~-\nTable~T", "", "1:1: input~redo needs a Dictionary line; add Dictionary~PATH"},
+		{"input~redo~a\ninput~redo~b\noutput~file~~-\nTable~T", "", "1:1: input~redo needs a Dictionary line; add Dictionary~PATH, or oracle~connect~HOST:PORT/SERVICE"},
 	})
 }
 

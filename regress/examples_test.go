@@ -134,7 +134,7 @@ func TestExamples(t *testing.T) {
 			}
 		case strings.Contains(check.Stdout, "saved LogMiner rows"):
 			f.Run("run", file).Want(t, 0, "2 rows in 1 transaction")
-		case !regexp.MustCompile("Kafka|LogMiner|service|PostgreSQL|MySQL|SQL Server|Oracle database|ODBC").MatchString(check.Stdout):
+		case !regexp.MustCompile("Kafka|LogMiner|definitions and loads|service|PostgreSQL|MySQL|SQL Server|Oracle database|ODBC").MatchString(check.Stdout):
 			f.Run("run", file).Want(t, 0, "9 rows in 5 transactions")
 		}
 	}

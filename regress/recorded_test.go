@@ -5,11 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/kafkarig"
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/recorded"
 	"github.com/redoload/redoload/regress/require"
@@ -104,4 +107,37 @@ func TestRecordedCheckpointRefusesTheLogsOfAnotherDatabase(t *testing.T) {
 	checkpoint := recorded.Path(t, "redo-logs", "oracle-23-free", "TEST-chkpt-2266634.json")
 	l.Write("load.ini", "input~redo~logs", "Dictionary~"+checkpoint, "Table~OLR_TEST.*", toFile)
 	l.run().Want(t, 1, "logs/arch", "another database than the Dictionary describes")
+}
+
+// Oracle gave the table its first segment without a statement, in an update of its clustered row in SYS.TAB$.
+func TestRecordedUpdateOfSysTabGivesTheDataObjectID(t *testing.T) {
+	const log, firstInsertBlock = "arch1_15_1224959854.dbf", 580
+	f, dir := program.NewFolder(t), recorded.Path(t, "redo-logs", "oracle-23-free")
+	checkpoint, err := os.ReadFile(filepath.Join(dir, "TEST-chkpt-2266634.json"))
+	f.Must(err)
+	f.Write("stale.json", regexp.MustCompile(`("data-obj":\s*)72726`).ReplaceAllString(string(checkpoint), "${1}72000"))
+	data, err := os.ReadFile(filepath.Join(dir, log))
+	f.Must(err)
+	f.Must(os.WriteFile(f.Path(log), data[:firstInsertBlock*512], 0o600))
+	f.Write("load.ini", "input~redo~"+log, "Dictionary~stale.json", "Table~OLR_TEST.TEST_CDC", toFile)
+	f.Run("run", "load.ini").Want(t, 1, "\n0 rows")
+	if got := f.Succeed("position", "--json", "load.ini").Stdout; !strings.Contains(got, `"segments":{"72726":72726}`) {
+		t.Fatal(got)
+	}
+}
+
+// The stand-in gives the definition, and Oracle's own redo follows the start point.
+func TestRecordedLogsWithAConnection(t *testing.T) {
+	dir := recorded.Path(t, "redo-logs", "oracle-23-free")
+	table := &model.Table{Owner: "OLR_TEST", Name: "TEST_CDC", Object: 72726, Key: []int{0}, Columns: []model.Column{
+		{Name: "ID", Type: model.ParseType("NUMBER")}, {Name: "NAME", Type: model.ParseType("VARCHAR2(100)")},
+	}}
+	m := newMining(t, oraclerig.Options{Version: 23, PDB: "FREEPDB1", StartSCN: 2266634}, []*model.Table{table}, nil)
+	m.Must(m.server.Exec("UPDATE V$DATABASE SET DBID = 1497016494"))
+	m.Write("load.ini", append(m.server.ControlLines()[1:], "input~redo~"+dir, "Table~OLR_TEST.*", "Start~now", toFile)...)
+	m.run().Want(t, 0)
+	m.server.Close()
+	if m.run().Want(t, 0); m.Read("changes.jsonl") != theInsert+"\n" {
+		t.Fatalf("got %s", m.Read("changes.jsonl"))
+	}
 }

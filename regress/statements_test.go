@@ -47,6 +47,10 @@ func sentStatements(t *testing.T) (statements []string) {
 	m.run().Want(t, 1)
 	m.Succeed("resync", "load.ini", "SHOP.DOC")
 	statements = append(statements, m.server.Statements()...)
+	c := connectedScript(t, "CREATE TABLE shop.doc (id NUMBER(10) PRIMARY KEY, body CLOB); INSERT INTO shop.doc VALUES (1, 'a'); COMMIT;",
+		toSQLite, "Start~earliest")
+	c.run().Want(t, 0)
+	statements = append(append(statements, c.server.Statements()...), c.Succeed("script", "load.ini", "source").Stdout)
 	slices.Sort(statements)
 	return slices.Compact(statements)
 }
@@ -69,7 +73,7 @@ func constant(node ast.Node) (text string, whole bool) {
 // sqlInTheSource returns how each statement for Oracle begins in the source, up to any placeholder.
 func sqlInTheSource(t *testing.T) (starts []string) {
 	begins := regexp.MustCompile(`^(SELECT [^A%]|SELECT A[^N]|BEGIN sys|ALTER SESSION|LOCK TABLE)[^%?]*`)
-	for _, dir := range []string{"oracle/session", "oracle/catalog", "oracle/preflight", "source/logminer/live", "source/snapshot"} {
+	for _, dir := range []string{"oracle/session", "oracle/catalog", "oracle/preflight", "source/logminer/live", "source/redo", "source/snapshot"} {
 		paths, _ := filepath.Glob("../loader/" + dir + "/*.go")
 		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 			file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)

@@ -53,7 +53,7 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 	var mapper *mapping.Mapper
 	var fault error
 	if connect {
-		s.Plan.InputFailure.Tries = 1
+		s.Plan.InputFailure.Tries, s.checking = 1, true
 		opened, mapper, fault = s.Check(ctx)
 	}
 	if mapper == nil && s.tables != nil {

@@ -35,11 +35,15 @@ func (s *setup) notes(onLines []grammar.Note, remarks []change.Remark, maps []*c
 		notes = append(notes, note{Text: text})
 	}
 	if s.Plan.Input.Oracle.HostZone == nil && !s.Plan.Input.Kind.Staged() {
-		notes = append(notes, note{Text: "the database host's clock is taken to be " + map[grammar.InputKind]string{
+		clock := map[grammar.InputKind]string{
 			grammar.InputRedo:      "UTC, unless the logs say otherwise (from Oracle 23 they do)",
 			grammar.InputLogMiner:  "at its present offset, which summer time changes",
 			grammar.InputSavedRows: "UTC",
-		}[s.Plan.Input.Kind] + "; oracle~timezone sets it"})
+		}[s.Plan.Input.Kind]
+		if s.Plan.Input.Kind == grammar.InputRedo && s.database != nil {
+			clock = "at the offset that it had when the definitions were read, unless the logs say otherwise (from Oracle 23 they do)"
+		}
+		notes = append(notes, note{Text: "the database host's clock is taken to be " + clock + "; oracle~timezone sets it"})
 	}
 	return notes
 }

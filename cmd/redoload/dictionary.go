@@ -60,7 +60,10 @@ func readDefinitions(ctx context.Context, plan *grammar.Plan) ([]*catalog.Defini
 	defer s.Close()
 	definitions, err := catalog.Read(ctx, s, plan.Selection)
 	if err == nil {
-		err = catalog.Check(definitions, plan.Selection, &plan.Mapping)
+		err = catalog.CheckFor(plan, definitions, plan.Selection)
+	}
+	if err == nil && plan.Input.Kind == grammar.InputRedo {
+		err = catalog.ReadStorage(ctx, s, definitions)
 	}
 	return definitions, s.Facts(), err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/monitor"
@@ -61,7 +60,7 @@ func (a *app) positionCommand() *cobra.Command {
 			return err
 		}
 		if moved.To.Serial != 0 {
-			a.explainMove(moved, s.Plan.Input.Kind == grammar.InputLogMiner)
+			a.explainMove(moved, s.Plan.Input.Live())
 			position = &moved.To
 		}
 		laned, err := s.withLanes(cmd.Context(), position)

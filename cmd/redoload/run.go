@@ -76,10 +76,14 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func needsDatabase(plan *grammar.Plan, what string) error {
-	if plan.Input.Kind == grammar.InputLogMiner {
+	if plan.Input.Live() {
 		return nil
 	}
-	return change.Errorf(change.Misconfigured, "%s needs a live database, and the source in %s is %s", what, plan.File, plan.Input.Kind)
+	err := change.Errorf(change.Misconfigured, "%s needs a live database, and the source in %s is %s", what, plan.File, plan.Input.Kind)
+	if plan.Input.Kind == grammar.InputRedo {
+		return err.WithCure("put oracle~connect, oracle~user and oracle~password in place of the Dictionary")
+	}
+	return err
 }
 
 func (f runFlags) check(plan *grammar.Plan) error {

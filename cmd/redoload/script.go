@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/oracle/preflight"
@@ -16,7 +17,7 @@ func (a *app) scriptCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "script FILE source|target",
 		Short: "Print the SQL with which a DBA sets up the source or the target",
-		Long: "source prints the user, grants and logging that a live source needs. It uses no network.\n" +
+		Long: "source prints the user, grants and logging that LogMiner or the redo reader needs. It uses no network.\n" +
 			"target prints the tables of an SQL target. It connects only to a live source, for its tables.",
 		Example: "  redoload script orders.ini source > setup.sql\n  redoload script orders.ini target > tables.sql",
 		Args: func(_ *cobra.Command, args []string) error {
@@ -30,7 +31,7 @@ func (a *app) scriptCommand() *cobra.Command {
 				return a.scriptTarget(cmd.Context(), args[0])
 			}
 			plan, err := a.load(args[0])
-			if err == nil {
+			if err == nil && plan.Input.Kind != grammar.InputRedo {
 				err = needsDatabase(plan, "script")
 			}
 			if err == nil {

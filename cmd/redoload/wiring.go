@@ -38,6 +38,8 @@ type setup struct {
 	database *session.Database
 	tables   func() ([]*change.Table, error)
 	assumed  []string
+	// checking says that the command is "check --connect".
+	checking bool
 	// excludable lists at least the tables that the Exclude lines leave out.
 	excludable func(context.Context) ([]*change.Table, error)
 }
@@ -68,7 +70,7 @@ func (a *app) withBoth(path string) (*setup, error) {
 }
 
 func (s *setup) addSource() error {
-	if s.Plan.Input.Kind == grammar.InputLogMiner {
+	if s.Plan.Input.Live() {
 		return s.useDatabase()
 	}
 	if s.Plan.Input.Kind == grammar.InputQueue {
@@ -89,8 +91,18 @@ func (s *setup) useDatabase() (err error) {
 	s.excludable = s.excludedInDatabase
 	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputAPI ||
 		plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
-	s.Source = preflighted{snapshot.New(plan, s.database, live.New(plan, s.database), repeats), s}
+	var stream snapshot.Stream
+	if plan.Input.Kind == grammar.InputRedo {
+		stream = redo.NewConnected(plan, s.database, s.retry)
+	} else {
+		stream = live.New(plan, s.database)
+	}
+	s.Source = preflighted{snapshot.New(plan, s.database, stream, repeats), s}
 	return nil
+}
+
+func (s *setup) retry(ctx context.Context, step func() error) error {
+	return loader.Retry(ctx, s.Plan.InputFailure, step)
 }
 
 // preflighted checks the database's set-up before its source opens.
@@ -101,9 +113,11 @@ type preflighted struct {
 
 func (p preflighted) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
 	resuming := from.Position != nil && len(from.Position.Cursor) > 0
-	err := loader.Retry(ctx, p.setup.Plan.InputFailure, func() error { return preflight.Check(ctx, p.setup.Plan, p.setup.database, resuming) })
-	if err != nil {
-		return change.Opened{}, err
+	// The redo reader goes on without the database.
+	if s := p.setup; !resuming || s.checking || s.Plan.Input.Kind != grammar.InputRedo {
+		if err := s.retry(ctx, func() error { return preflight.Check(ctx, s.Plan, s.database, resuming) }); err != nil {
+			return change.Opened{}, err
+		}
 	}
 	return p.Source.Open(ctx, from, mode)
 }
@@ -169,6 +183,9 @@ func (s *setup) describeSource() []string {
 		var paths []string
 		for _, path := range input.Redo.Paths {
 			paths = append(paths, "archived redo logs in "+display(path.Path))
+		}
+		if s.database != nil {
+			paths = append(paths, "definitions and loads from "+s.database.String())
 		}
 		return paths
 	}

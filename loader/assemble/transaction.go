@@ -12,8 +12,9 @@ import (
 type Transaction struct {
 	XID    change.XID
 	Origin Origin
-	// User is who runs it, where the source keeps that here.
-	User string
+	// User is who runs it and Client from where, if the source keeps that here.
+	User   string
+	Client *change.Client
 	// Incomplete says that it began before the first change that was read.
 	Incomplete bool
 	// Fault is why it cannot be delivered. The source sets it and raises it at

@@ -167,6 +167,13 @@ func cloneImage(image []Value) []Value {
 	return image
 }
 
+// Client is where a transaction came from. What the source does not know is empty.
+type Client struct {
+	// ID is what the application has set with DBMS_SESSION.SET_IDENTIFIER.
+	ID                       string
+	OSUser, Machine, Program string
+}
+
 // Commit describes a committed source transaction.
 type Commit struct {
 	XID  XID
@@ -174,6 +181,8 @@ type Commit struct {
 	Time time.Time
 	// User is the database user who made it, where the source knows.
 	User string
+	// Client is nil unless the redo reader has been asked for it. It is not stored.
+	Client *Client
 	// Inferred says that the source has seen no commit, so that several may have the same XID and SCN.
 	Inferred bool
 	// Retried says that its rows were discarded, and come after newer changes to other rows.

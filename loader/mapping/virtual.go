@@ -61,7 +61,7 @@ func (c *compiler) addVirtual(kind grammar.Virtual, name grammar.Name) {
 }
 
 func mayBeNull(kind grammar.Virtual) bool {
-	return kind == grammar.VirtualXID || kind == grammar.VirtualUserName || kind == grammar.VirtualCommitTime
+	return kind == grammar.VirtualXID || kind == grammar.VirtualUserName || kind == grammar.VirtualCommitTime || kind.OfClient()
 }
 
 func (c *compiler) virtualAt(kind grammar.Virtual) int {
@@ -120,12 +120,28 @@ func (v virtual) append(dst []byte, row *change.Row, f *facts) []byte {
 		}
 	case grammar.VirtualUserName:
 		return append(dst, commit.User...)
+	case grammar.VirtualClientID, grammar.VirtualOSUser, grammar.VirtualMachine, grammar.VirtualProgram:
+		return append(dst, clientFact(commit.Client, v.kind)...)
 	case grammar.VirtualID:
 		return row.AppendID(dst, row.Op)
 	case virtualAbsent:
 		return append(dst, f.absent...)
 	}
 	return dst
+}
+
+func clientFact(client *change.Client, kind grammar.Virtual) string {
+	switch {
+	case client == nil:
+		return ""
+	case kind == grammar.VirtualClientID:
+		return client.ID
+	case kind == grammar.VirtualOSUser:
+		return client.OSUser
+	case kind == grammar.VirtualMachine:
+		return client.Machine
+	}
+	return client.Program
 }
 
 func appendTime(dst []byte, t time.Time) []byte {

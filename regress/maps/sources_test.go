@@ -87,6 +87,17 @@ func TestUserName(t *testing.T) {
 	})
 }
 
+// Only a session's first transaction names the program.
+func TestClient(t *testing.T) {
+	const sql = bins + "INSERT INTO shop.bin VALUES (1); COMMIT; INSERT INTO shop.bin VALUES (2); COMMIT;"
+	lines := []string{toSQLite, "VirtualColumn~*~Client_ID", "VirtualColumn~*~OS_User", "VirtualColumn~*~Machine", "VirtualColumn~*~Program"}
+	l := fromRedo(t, "SET client_id = 'zoë';"+sql, lines...)
+	l.run(0)
+	l.wantRows("SELECT * FROM BIN", "1|zoë|oracle|dbhost|sqlplus@dbhost (TNS V1-V3)", "2|zoë|oracle|dbhost|sqlplus@dbhost (TNS V1-V3)")
+	printed(t, l.Succeed("dump", "--transactions", "--json", "logs").Stdout, `"client_id":"zoë","os_user":"oracle","machine":"dbhost"`)
+	fromSaved(t, sql, lines...).run(2, "Machine is for redo logs (input~redo), but the source is saved rows")
+}
+
 func TestRecordedUserNames(t *testing.T) {
 	logs := recorded.Path(t, "redo-logs", "oracle-23-free")
 	for want, lines := range map[string][]string{

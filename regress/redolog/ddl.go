@@ -86,11 +86,19 @@ func objectRow(t *model.Table, id, data, kind uint32) []model.Value {
 }
 
 func (w *Writer) changeDictionary(tx *transaction, e *model.Event) {
-	const table, firstTruncated = 2, 900_000
+	const index, table, lob, firstTruncated = 1, 2, 21, 900_000
 	switch t := e.Table; e.Op {
 	case model.Create:
 		if w.sysChange(tx, objectsTable, nil, objectRow(t, t.Object, t.Object, table)); w.Mixed && !inCluster(t) {
 			w.addPartition(tx, t, t.Object+secondPartition)
+		}
+		for i, column := range t.Columns {
+			if id := t.LOBObject(i); column.Type.IsLOB() {
+				segment := &model.Table{Owner: t.Owner, Name: fmt.Sprintf("SYS_LOB%010dC%05d$$", t.Object, i+1), Object: id}
+				w.sysChange(tx, objectsTable, nil, objectRow(segment, id, id, lob))
+				segment.Name, segment.Object = fmt.Sprintf("SYS_IL%010dC%05d$$", t.Object, i+1), id+1
+				w.sysChange(tx, objectsTable, nil, objectRow(segment, id+1, id+1, index))
+			}
 		}
 	case model.Truncate:
 		w.dictionary.truncations++

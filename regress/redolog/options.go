@@ -69,10 +69,10 @@ type Options struct {
 
 	// Zone is the zone of the host's clock [UTC].
 	Zone *time.Location
-	// User is who the sessions log in as [APP].
-	User    string
-	Logging Logging
-	LOBs    LOBStorage
+	// User is who the sessions log in as [APP], and ClientID their client identifier.
+	User, ClientID string
+	Logging        Logging
+	LOBs           LOBStorage
 
 	// LogSize is the size in bytes at which a log is switched [64 MiB].
 	LogSize int64

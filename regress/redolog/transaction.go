@@ -142,9 +142,10 @@ func (w *Writer) putSession(tx *transaction) {
 	v.field(6).zero(0, 6).u16(2, 1)
 	v.field(4).u32(0, uint32(w.Version)&0xFF000000)
 	v.field(8).u32(0, 30_000+tx.session).zero(4, 8)
-	v.text("", "")
 	if code == 20 {
-		v.text(w.User)
+		v.text("", w.ClientID, w.User)
+	} else {
+		v.text(w.ClientID, "")
 	}
 	w.put(marker(5, code))
 }

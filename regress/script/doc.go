@@ -103,7 +103,7 @@
 //	block_size  512 (default), 1024 or 4096
 //	lobs        in_row (default), out_of_row, nologging or compressed
 //	timezone    the host's zone, such as 'Asia/Tokyo'; default UTC
-//	dbid, name, thread, sequence, user
+//	dbid, name, thread, sequence, user, client_id
 //	resetlogs_id, resetlogs_scn, previous_resetlogs_id, previous_resetlogs_scn
 //	log_size, group_size, strands, extras, variants, dictionary, seed   as in redolog.Options
 package script

@@ -60,7 +60,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		settings:  settings,
 		onDDL:     plan.OnDDL,
 		pending:   map[*change.Map]*reshape{},
-		live:      plan.Input.Kind == grammar.InputLogMiner,
+		live:      plan.Input.Live(),
 		lanes:     plan.Parallel.Lanes,
 		current:   map[tableName][]*change.Map{},
 		prepared:  map[tableName][]*change.Map{},

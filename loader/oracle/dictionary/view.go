@@ -104,9 +104,9 @@ func (t *Table) addViewColumn(db *database, c ViewColumn, all []ViewColumn) {
 	case holder.Segment == 0:
 		t.obstruct("does not store the column " + c.Name + " in its rows")
 	case column.Type == change.XML && holder.Type != "CLOB":
-		t.obstruct("does not store the XMLTYPE column " + c.Name + " as text")
+		t.obstructColumn(len(t.Columns), "does not store the XMLTYPE column " + c.Name + " as text")
 	case column.IsExtended():
-		t.obstruct(storedAsLOB(column))
+		t.obstructColumn(len(t.Columns), storedAsLOB(column))
 	}
 	if holder.Segment != 0 {
 		t.Stored[holder.Segment-1] = len(t.Columns)

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/redoload/redoload/loader/assemble"
-	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/source/redo/logfile"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
@@ -21,8 +21,8 @@ type draft struct {
 	// event is bare. Its Kind is Begin, Change, Entry or End, or 0 for a record that says nothing.
 	event opcode.Event
 	// row is packed for this version of the table, if there is one.
-	table *change.Table
-	row   []byte
+	version *catalog.Version
+	row     []byte
 }
 
 // layouts has the tables whose rows may be drafted, by object id. The map is replaced, never changed.
@@ -127,7 +127,7 @@ func (d *drafts) make(out *draft, log *logfile.Header, record *logfile.Record, k
 		row.SCN, row.Address = record.SCN, addressOf(log, record, 0)
 		start := len(d.rows)
 		d.rows = assemble.Pack(d.rows, row)
-		out.table, out.row = table.Table, d.rows[start:]
+		out.version, out.row = table.version, d.rows[start:]
 	}
 }
 
@@ -167,9 +167,9 @@ func (f *follower) drafted(d *draft) (done, committed bool, err error) {
 		return true, false, nil
 	}
 	t := f.open.Find(e.Container, e.XID)
-	if table.Table != d.table || t == nil || t.XID != e.XID || t.Fault != nil || t.Held() > 0 {
+	if table.version != d.version || t == nil || t.XID != e.XID || t.Fault != nil || t.Held() > 0 {
 		return false, false, nil
 	}
 	f.sawRow(table)
-	return true, false, f.open.AddPacked(t, d.table, d.row)
+	return true, false, f.open.AddPacked(t, table.Table, d.row)
 }

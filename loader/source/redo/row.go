@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
 
@@ -13,6 +14,10 @@ type layout struct {
 	*change.Table
 	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
 	stored []int
+	// required are the NOT NULL columns outside the key.
+	required []int
+	// version tells layouts apart, as those that differ only in stored share a Table.
+	version *catalog.Version
 }
 
 // rowBuilder makes rows of pieces, reusing its memory.
@@ -37,7 +42,9 @@ func (b *rowBuilder) build(t *layout, p *opcode.Piece) (*change.Row, error) {
 	}
 	row.Before = first
 	if p.Op == change.Delete {
-		return row, t.place(first, false, p.Supplemental, p.Before)
+		err := t.place(first, false, p.Supplemental, p.Before)
+		t.doubtNulls(first, first)
+		return row, err
 	}
 	// A column on one side of an update only is a trailing NULL on the other, which Oracle does not store.
 	if err := t.place(row.Before, true, p.After); err != nil {
@@ -50,7 +57,21 @@ func (b *rowBuilder) build(t *layout, p *opcode.Piece) (*change.Row, error) {
 	row.After = b.after
 	_ = t.place(row.After, true, p.Before) // both lists have been placed once already
 	_ = t.place(row.After, false, p.After)
+	t.doubtNulls(row.Before, row.After)
 	return row, nil
+}
+
+// doubtNulls leaves out the NULLs of NOT NULL columns in an old row. Such a column was added
+// with a default, which the rows of that time do not store and no view shows.
+func (t *layout) doubtNulls(before, after []change.Value) {
+	for _, column := range t.required {
+		if !before[column].IsNull() {
+			continue
+		}
+		if before[column] = (change.Value{}); after[column].IsNull() {
+			after[column] = change.Value{}
+		}
+	}
 }
 
 func (b *rowBuilder) image(memory *[]change.Value, columns int, fill change.Value) []change.Value {

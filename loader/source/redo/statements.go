@@ -35,7 +35,7 @@ func (f *follower) apply(t *assemble.Transaction, s *statement, past bool) (cata
 	case past || reloaded:
 	case named != nil && s.does(addsPartitions) && ts.grown[named.Table.FullName()] < t.Origin.SCN:
 		err = f.cannotFollow(s, "adds a partition whose object id the redo does not show")
-	case named == nil && s.parsed.Kind == ddl.DropTable && ts.Database != nil && ts.Selects(owner, name):
+	case named == nil && s.parsed.Kind == ddl.DropTable && ts.Database != nil && ts.Selects(owner, name) && ts.Named(owner, name, t.Origin.SCN) == nil:
 		slog.Warn(fmt.Sprintf("%s.%s is dropped at SCN %d; it was gone when the definitions were read, so none of its changes are delivered",
 			owner, name, f.at.SCN))
 	}

@@ -16,7 +16,6 @@ import (
 // table is a version of a selected table.
 type table struct {
 	layout
-	version *catalog.Version
 	defined string
 	lobs    lobColumns
 	// keyColumns is 0 unless the table is index-organized.
@@ -106,7 +105,7 @@ func (ts *tables) index(scn uint64) {
 		if from := ts.Joins[v.Table.FullName()].From; scn < from {
 			ts.until = min(ts.until, from)
 		} else {
-			ts.add(cmp.Or(earlier[v], &table{layout: layout{Table: v.Table}, version: v}))
+			ts.add(cmp.Or(earlier[v], &table{layout: layout{Table: v.Table, version: v}}))
 		}
 	}
 	for segment, object := range ts.found.Segments {
@@ -128,7 +127,12 @@ func (ts *tables) add(t *table) {
 	if defined.IndexOrganized {
 		t.keyColumns, ts.hasIndexOrganized = len(defined.Key), true
 	}
-	ts.byVersion[t.version] = t
+	ts.byVersion[t.version], t.required = t, nil
+	for i, column := range t.Columns {
+		if column.NotNull && !slices.Contains(t.Key, i) {
+			t.required = append(t.required, i)
+		}
+	}
 	ts.noteLOBs(t, defined, &ts.plan.Mapping)
 	ts.noteOwner(defined)
 	for _, id := range defined.Objects {

@@ -79,7 +79,7 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 	if err := f.resolveLOBs(t); err != nil {
 		return false, err
 	}
-	commit.User = t.User
+	commit.User, commit.Client = t.User, t.Client
 	if err := f.commitDDL(t, commit); err != nil {
 		return false, err
 	}

@@ -137,7 +137,7 @@ let s:directives = [
       \ ['MapKey', 'text', '+ROWID'],
       \ ['MapFilter', 'text', 'sql'],
       \ ['MapResult', 'text', 'text', 'sql'],
-      \ ['VirtualColumn', 'text', '=Action|Commit_Time|Commit_SCN|SCN|XID|DBKey|Sequence|Load_Time|LoaderName|User_Name|Schema_Name|Table_Name|ID', 'text'],
+      \ ['VirtualColumn', 'text', '=Action|Commit_Time|Commit_SCN|SCN|XID|DBKey|Sequence|Load_Time|LoaderName|User_Name|Schema_Name|Table_Name|ID|Client_ID|OS_User|Machine|Program', 'text'],
       \ ['On_Truncate', '=apply|stop|ignore'],
       \ ]
 let s:sql_keywords = ['AND', 'AS', 'BETWEEN', 'BOTH', 'CASE', 'DATE', 'ELSE', 'END', 'ESCAPE', 'FALSE', 'FROM', 'IN', 'INTERVAL', 'IS', 'LEADING', 'LIKE', 'NOT', 'NULL', 'OLD', 'OR', 'THEN', 'TIMESTAMP', 'TO', 'TRAILING', 'TRUE', 'WHEN']

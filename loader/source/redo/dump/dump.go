@@ -165,7 +165,10 @@ func (d *dumper) event(e *opcode.Event, record *Record) (ended *Transaction) {
 	case opcode.Session:
 		client := e.Client()
 		if shown.What, shown.Text = "session", client.User; t != nil {
-			t.Session = &Session{SID: client.SID, Serial: client.Serial, User: client.User}
+			t.Session = &Session{SID: client.SID, Serial: client.Serial, User: client.User, ClientID: client.ID}
+			if p := client.Program; p != nil {
+				t.Session.OSUser, t.Session.Machine, t.Session.Program = p.OSUser, p.Machine, p.Name
+			}
 		}
 	case opcode.Opaque:
 		d.opaque(e, shown, record)

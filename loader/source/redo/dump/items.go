@@ -146,6 +146,11 @@ type Session struct {
 	SID    uint32 `json:"sid"`
 	Serial uint16 `json:"serial"`
 	User   string `json:"login_user"`
+	// The log has ClientID for each transaction, and the others only for a session's first.
+	ClientID string `json:"client_id,omitempty"`
+	OSUser   string `json:"os_user,omitempty"`
+	Machine  string `json:"machine,omitempty"`
+	Program  string `json:"program,omitempty"`
 }
 
 func (t *Transaction) String() string {

@@ -1,0 +1,6 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+INSERT INTO shop.part VALUES (1, 'before', 1);
+COMMIT;
+RENAME shop.part TO old_part;
+INSERT INTO shop.old_part VALUES (2, 'after', 1);
+COMMIT;
