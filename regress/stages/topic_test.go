@@ -167,6 +167,10 @@ func TestStartsInATopic(t *testing.T) {
 		t.Errorf("got %+v", in)
 	}
 
+	for range 2 { // the newest checkpoints then have no time to go by
+		c.setSCN("capture", c.status("capture").Position.SCN)
+		c.run("capture")
+	}
 	moment := all[len(all)/3].CommitTime
 	c.receiving("time", "capture", toFile("time"), "Start~time~"+moment.UTC().Format(time.RFC3339))
 	c.run("time")
