@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/redolog"
@@ -213,4 +214,39 @@ func TestAColumnThatTheReaderRefusesCanBeExcluded(t *testing.T) {
 	c.advanceAll()
 	c.run().Want(t, 0)
 	c.wantTables("table DOC\n1|7\n2|8\n")
+}
+
+// The database is ahead of the log that is being written, so the load meets DDL that the reader has not seen.
+func TestSnapshotAndDDLWhileARingIsWritten(t *testing.T) {
+	c := connectedWorkload(t, oraclerig.Options{PDB: "PDB1"}, withDDL(model.Minable(2, 700)), smallLogs(2, redolog.V19))
+	c.control(toSQLite, createdTables, withOnline, "Checkpoint~20~50ms")
+	var run *background
+	c.load.play(redolog.Ring{Online: c.Path("online"), Archive: c.Path("logs"), Options: c.options}, func(step redolog.Step) {
+		switch {
+		case step.Action == redolog.Opened && len(c.unarchived) > 0:
+			c.playLogs(1)
+			c.unarchived = c.unarchived[1:]
+		case step.Action == redolog.Wrote && step.Log.Sequence > 2 && run == nil:
+			run = c.follow()
+			run.until("the start", func() bool { return c.position().Serial > 0 })
+		}
+	})
+	run.until("the tables", func() bool { return expect.SQLite(t.Context(), c.Path("copy.db"), c.workload) == nil })
+	run.stop()
+}
+
+func TestAMovedPositionKeepsTheDataObjectIDOfATruncatedTable(t *testing.T) {
+	c := connectedScript(t, firstNut+"TRUNCATE TABLE shop.part;"+thenBolt, toSQLite)
+	c.run().Want(t, 0)
+	c.advanceAll()
+	c.run().Want(t, 0)
+	// Only the view tells of the truncate once its log is gone. The last DDL is as late as the next log.
+	c.Must(c.server.Exec("UPDATE DBA_OBJECTS SET LAST_DDL_TIME = (SELECT LAST_REDO_TIME FROM V$THREAD)"))
+	c.Must(os.RemoveAll(c.Path("logs")))
+	c.addLogs("SET dbid = 1700000001; SET version = 23; SET container = 3; SET sequence = 3; TRUNCATE TABLE shop.part; SET sequence = 4; SET scn = 1000007;" +
+		"INSERT /*+ DIRECT */ INTO shop.part VALUES (3, 'pin'); COMMIT;")
+	c.Must(os.Remove(c.logs[len(c.logs)-2].Path))
+	c.Succeed("position", "load.ini", "--set-scn", "1000006")
+	c.run().Want(t, 0)
+	c.wantTables("table PART\n2|'bolt'\n3|'pin'\n")
 }

@@ -34,7 +34,11 @@ func ddlLogs(seed uint64) redolog.Options {
 // ddlLoad has a dictionary of the tables as they were at first.
 func ddlLoad(t *testing.T, seed uint64, rows int, lines ...string) *load {
 	t.Helper()
-	return newLoad(t, withDDL(model.Awkward(seed, rows)), ddlLogs(seed), append(lines, createdTables)...)
+	work := withDDL(model.Awkward(seed, rows))
+	if seed%4 == 2 {
+		work.Loads = 0.05 // these name only the data object id, which a truncate changes
+	}
+	return newLoad(t, work, ddlLogs(seed), append(lines, createdTables)...)
 }
 
 // wantFileWithDDL checks the rows in full, and that each statement comes once and in its place.
@@ -182,4 +186,21 @@ func TestUnusedColumnsAreDropped(t *testing.T) {
 	if got := tables(t, l.Path("copy.db")); got != want {
 		t.Fatalf("got %.200s", got)
 	}
+}
+
+func TestTheCureWithoutAConnection(t *testing.T) {
+	l := scripted(t, "INSERT INTO shop.part VALUES (1, 'nut'); COMMIT; ALTER TABLE shop.part ADD (qty NUMBER(5) DEFAULT 3 NOT NULL);"+
+		"INSERT INTO shop.part VALUES (2, 'bolt', 5); COMMIT; ALTER TABLE shop.part DROP PARTITION p1; INSERT INTO shop.part VALUES (3, 'pin', 6); COMMIT;")
+	cure := func(cause string) {
+		result := l.run()
+		result.Want(t, 1, cause)
+		_, command, _ := strings.Cut(result.Stderr, `and run "redoload `)
+		command, _, _ = strings.Cut(command, `"`)
+		l.Write("dictionary.sql", strings.Replace(partTable, "));", "), qty NUMBER(5) NOT NULL);", 1))
+		l.Succeed(strings.Fields(command)...)
+	}
+	cure("gives the existing rows a value")
+	cure("changes rows without logging them")
+	l.run().Want(t, 0)
+	l.wantNames("nut bolt pin")
 }

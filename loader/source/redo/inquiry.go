@@ -191,7 +191,12 @@ func (q *inquiry) beginEarlier(ctx context.Context, s *schema, o opening, stored
 		switch created, changed := touched[[2]string{d.Owner, d.Name}]; {
 		case !changed:
 			s.Reset(d, since)
-		case s.Object(d.Objects[0], 0) != nil, created && !o.resumes():
+		case s.Object(d.Objects[0], 0) != nil:
+			// A moved position has lost the data object ids that the redo has shown.
+			s.Amend(s.Object(d.Objects[0], 0), func(known *catalog.Definition) {
+				catalog.AddIDs(known, &catalog.Definition{DataObjects: d.DataObjects})
+			})
+		case created && !o.resumes():
 		default:
 			problems = append(problems, change.Stopf("%s has had DDL since the log of the start point began, at %s on the host's clock, "+
 				"so its present definition may not fit that log", d.FullName(), began).
