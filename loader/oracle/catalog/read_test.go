@@ -51,6 +51,7 @@ func TestEveryFormOfDictionaryAgrees(t *testing.T) {
 		text := must(dictionary.Define("", "", table.CreateSQL(), grammar.Oracle{DatabaseZone: facts.DatabaseZone})).Form()
 		got := read[0].Form()
 		text.Objects, text.DataObjects, text.Obstacle, text.Constraint.Name = []uint32{70}, got.DataObjects, got.Obstacle, "SYS_C0070"
+		text.OfColumns = got.OfColumns // text does not say how an XMLTYPE is stored
 		if diff := cmp.Diff(text, got); diff != "" {
 			t.Error("the text and the views differ:", diff)
 		}
