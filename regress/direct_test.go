@@ -92,3 +92,22 @@ func TestDirectLoadsThatMayRepeatRows(t *testing.T) {
 		l.run().Want(t, 1, "a direct-path load "+want, "input~logminer")
 	}
 }
+
+// The writer's second table stands for a partition, which has a data object of its own.
+func TestDirectLoadIntoAPartition(t *testing.T) {
+	l := docLoad(t, `CREATE TABLE shop.doc (id NUMBER PRIMARY KEY); CREATE TABLE shop.second (id NUMBER PRIMARY KEY);
+		INSERT /*+ DIRECT */ INTO shop.second VALUES (1), (2); COMMIT; DELETE FROM shop.second WHERE id = 1; COMMIT;`, toFile)
+	l.Write("dictionary.sql", "CREATE TABLE shop.doc (id NUMBER PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 1;")
+	l.Write("load.ini", strings.Replace(l.Read("load.ini"), "70001", "70001,70002", 1))
+	l.run().Want(t, 0)
+	l.wantIDs("insert 1, insert 2, delete 1")
+}
+
+func TestDirectLoadGivesTheContentOfALOB(t *testing.T) {
+	const locator = "00540001010C0000000100000001000000AA0001" + "000C489000060000" + "0201BEEF"
+	l := docLoad(t, "CREATE TABLE shop.doc (id NUMBER PRIMARY KEY, body RAW(99)); INSERT /*+ DIRECT */ INTO doc VALUES (1, '"+locator+"'); COMMIT;", toFile)
+	l.Write("dictionary.sql", "CREATE TABLE shop.doc (id NUMBER PRIMARY KEY, body BLOB);")
+	if l.run().Want(t, 0); !strings.Contains(l.Read("changes.jsonl"), `"after":{"ID":1,"BODY":"vu8="}`) {
+		t.Errorf("got %s", l.Read("changes.jsonl"))
+	}
+}
