@@ -75,7 +75,7 @@ func (l *lob) resolve(blind bool) *Fault {
 	unshown := l.loose > l.work.rolledBack || len(l.versions) == 0 && l.edits > 0
 	for i := range l.versions {
 		v, last := &l.versions[i], i == len(l.versions)-1
-		if unshown = unshown && !(last && v.gone); v.handle == nil || !last && l.versions[i+1].handle == v.handle {
+		if unshown = unshown && (!last || !v.gone); v.handle == nil || !last && l.versions[i+1].handle == v.handle {
 			continue
 		}
 		c, newest, err := l.contentOf(i, blind)
@@ -83,7 +83,7 @@ func (l *lob) resolve(blind bool) *Fault {
 			return &Fault{l.target, v.scn, v.rowID, err}
 		}
 		*v.handle = *io.NewSectionReader(c, 0, c.size())
-		unshown = unshown && !(last && newest > l.loose)
+		unshown = unshown && (!last || newest <= l.loose)
 	}
 	if unshown {
 		return &Fault{Target: l.target, SCN: l.scn, Cause: errNoRow}

@@ -179,7 +179,7 @@ func (t *Tracker) take(w *work, row *change.Row, c *cell) (err error) {
 		t.addVersion(w, row, c, c.old.ID, version{gone: true})
 	}
 	if c.now.Layout == 0 || c.Unread && c.fault != nil {
-		return nil
+		return nil //nolint:nilerr // the fault of a column that nothing reads does no harm
 	}
 	v := version{locator: c.now, fault: c.fault, fresh: c.wasNull || c.old.Layout != 0 && c.old.ID != c.now.ID}
 	var data []byte

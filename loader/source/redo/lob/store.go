@@ -40,7 +40,7 @@ func (held *files) hold(f *file) {
 func (held files) Close() error {
 	for _, f := range held {
 		if f.users.Add(-1) == 0 {
-			_ = f.File.Close() // nothing in it is needed any more
+			_ = f.Close() // nothing in it is needed any more
 		}
 	}
 	return nil
