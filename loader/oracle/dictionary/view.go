@@ -104,7 +104,7 @@ func (t *Table) addViewColumn(db *database, c ViewColumn, all []ViewColumn) {
 	case holder.Segment == 0:
 		t.obstruct("does not store the column " + c.Name + " in its rows")
 	case column.Type == change.XML && holder.Type != "CLOB":
-		t.obstructColumn(len(t.Columns), "does not store the XMLTYPE column " + c.Name + " as text")
+		t.obstructColumn(len(t.Columns), "does not store the XMLTYPE column "+c.Name+" as text")
 	case column.IsExtended():
 		t.obstructColumn(len(t.Columns), storedAsLOB(column))
 	}
