@@ -11,7 +11,7 @@ func TestAFaultInASegmentStopsTheReaderUntilItIsMended(t *testing.T) {
 	s := captured(t)
 	s.capturing("other", "output~queue~synch~other", "Checkpoint~8", "queue~rotate~20KiB")
 	s.run("other")
-	path := s.segments("q")[2]
+	path := s.segments()[2]
 	name := filepath.Base(path)
 	good := s.Read("q/" + name)
 	middle := len(good) / 2
@@ -21,7 +21,7 @@ func TestAFaultInASegmentStopsTheReaderUntilItIsMended(t *testing.T) {
 		{good[:middle], "q/" + name + " is cut short"},
 		{good[:len(good)-24], "q/" + name + " is cut short"},
 		{s.Read("other/" + name), "q/" + name + " is of another queue"},
-		{s.Read("q/" + filepath.Base(s.segments("q")[3])), "is segment 4 of its queue, under another name"},
+		{s.Read("q/" + filepath.Base(s.segments()[3])), "is segment 4 of its queue, under another name"},
 	} {
 		if s.Must(os.WriteFile(path, []byte(fault.content), 0o600)); fault.content == "" {
 			s.Must(os.Remove(path))

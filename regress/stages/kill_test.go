@@ -27,9 +27,15 @@ func (s *site) killAll(kills int, captureFlags []string, feed func()) {
 	for i, name := range names {
 		stages[i] = s.start(name, flags[i]...)
 	}
-	for range kills {
+	for round := range kills {
 		for _, i := range rand.Perm(len(names)) {
 			feed()
+			// On a busy machine, every kill would else come during the start.
+			for range require.Size(0, 20) * (round % 2) {
+				if stages[i].ended() || s.status(names[i]).Position.Serial > serials[i] {
+					break
+				}
+			}
 			time.Sleep(rand.N(80 * time.Millisecond))
 			alive := !stages[i].ended()
 			stages[i].end(syscall.SIGKILL)

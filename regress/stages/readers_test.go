@@ -20,8 +20,8 @@ func captured(t *testing.T, lines ...string) *site {
 	s := fromRedo(t, 2, 1000)
 	s.capturing("capture", append(lines, toQueue, "Checkpoint~8", "queue~rotate~20KiB")...)
 	s.reading("a", "q", toFile("a"))
-	if s.run("capture"); len(s.segments("q")) < 6 {
-		t.Fatalf("only %d segments", len(s.segments("q")))
+	if s.run("capture"); len(s.segments()) < 6 {
+		t.Fatalf("only %d segments", len(s.segments()))
 	}
 	return s
 }
@@ -43,7 +43,7 @@ func (s *site) wantChanges(name string, keep func(model.Change) bool) {
 
 func TestSegmentsStayUntilAllNamedReadersHavePassed(t *testing.T) {
 	s := captured(t, "queue~readers~a,b")
-	all := len(s.segments("q"))
+	all := len(s.segments())
 	s.reading("b", "q", toFile("b"))
 	s.reading("guest", "q", toFile("guest"))
 	s.Succeed("run", "--dry-run", "--rows=9999", "b.ini")
@@ -57,11 +57,11 @@ func TestSegmentsStayUntilAllNamedReadersHavePassed(t *testing.T) {
 	}
 	s.Succeed("run", "b.ini", "--until-scn", decimal(s.middle().CommitSCN))
 	s.wantChanges("b", upTo(s.middle().CommitSCN))
-	if left := len(s.segments("q")); left >= all || left < 2 {
+	if left := len(s.segments()); left >= all || left < 2 {
 		t.Fatalf("half way, %d of %d segments are left", left, all)
 	}
-	if s.run("b"); len(s.segments("q")) != 1 {
-		t.Fatalf("left: %v", s.segments("q"))
+	if s.run("b"); len(s.segments()) != 1 {
+		t.Fatalf("left: %v", s.segments())
 	}
 	s.wantModelInFile("a")
 	s.wantModelInFile("b")
@@ -73,15 +73,15 @@ func TestSegmentsStayUntilAllNamedReadersHavePassed(t *testing.T) {
 
 func TestRetain(t *testing.T) {
 	s := captured(t, "queue~retain~1h", "queue~readers~a")
-	all := s.segments("q")
+	all := s.segments()
 	for _, path := range all[:2] {
 		s.Must(os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Hour)))
 	}
-	if s.run("capture"); len(s.segments("q")) != len(all) {
+	if s.run("capture"); len(s.segments()) != len(all) {
 		t.Fatal("an old segment has gone unread")
 	}
-	if s.run("a"); !slices.Equal(s.segments("q"), all[2:]) {
-		t.Fatalf("left: %v", s.segments("q"))
+	if s.run("a"); !slices.Equal(s.segments(), all[2:]) {
+		t.Fatalf("left: %v", s.segments())
 	}
 }
 
@@ -152,7 +152,7 @@ func TestACopyIsReadWhileItGrows(t *testing.T) {
 	s.reading("b", "copy", toFile("b"))
 	s.Must(os.Mkdir(s.Path("copy"), 0o700))
 	follower := s.start("b", "--follow")
-	for i, path := range s.segments("q") {
+	for i, path := range s.segments() {
 		whole, err := os.ReadFile(path)
 		s.Must(err)
 		file, err := os.Create(s.Path("copy/" + filepath.Base(path)))
@@ -192,7 +192,7 @@ func TestDump(t *testing.T) {
 	if kinds, n := count("--summary", "--transactions", "--records", "q"); kinds["record"] != 1000 || kinds["transaction"] != want || n != want {
 		t.Errorf("%v, and %d in the summary; want %d transactions", kinds, n, want)
 	}
-	if kinds, n := count(s.segments("q")...); kinds["queue"] != len(s.segments("q")) || n != want {
+	if kinds, n := count(s.segments()...); kinds["queue"] != len(s.segments()) || n != want {
 		t.Errorf("segment by segment: %v, with %d transactions", kinds, n)
 	}
 	text := s.Succeed("dump", "--summary", "--transactions", "--records", "q").Stdout

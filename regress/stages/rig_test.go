@@ -242,9 +242,9 @@ func (s *site) status(name string) (found status) {
 	return found
 }
 
-// segments returns the paths of a queue's finished ones.
-func (s *site) segments(dir string) []string {
-	paths, err := filepath.Glob(s.Path(dir + "/*.seg"))
+// segments returns the paths of the first queue's finished ones.
+func (s *site) segments() []string {
+	paths, err := filepath.Glob(s.Path("q/*.seg"))
 	s.Must(err)
 	return paths
 }
