@@ -32,12 +32,14 @@ func (r *run) redefine(open []*session) {
 	first := max(len(t.Key), 1)
 	i := first + r.IntN(len(t.Columns)-first)
 	column, name := t.Columns[i], fmt.Sprint("NEW_", r.redefinitions)
+	// CREATE TABLE does not say how an XMLTYPE is stored, so no reader of redo could follow it.
+	hasXML := slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type.Kind == KindXML })
 	var clause string
 	switch choice := r.IntN(7); {
 	case choice == 0:
 		must(r.db.DDL(Truncate, t, "TRUNCATE TABLE "+t.FullName()))
 		return
-	case choice == 1 && !t.Unselected && !t.IndexOrganized:
+	case choice == 1 && !t.Unselected && !t.IndexOrganized && !hasXML:
 		next.Name, next.Object = name, firstCreated+uint32(r.redefinitions)
 		r.tables = append(slices.Clone(r.tables), &next)
 		must(r.db.Create(&next, strings.TrimSuffix(next.CreateSQL(), ";\n")))
