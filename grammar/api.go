@@ -37,7 +37,7 @@ func apiDirectives() []directive {
 			d.Output.API.Certificate, d.Output.API.Key = arg[string](l, 0), arg[string](l, 1)
 		},
 	}, {
-		keywords: apiRequest, with: apiOutput, fields: []field{size("SIZE", 1).or("512KiB")},
+		keywords: apiRequest, with: apiOutput, fields: []field{size(1).or("512KiB")},
 		meaning: "Ends a request with the transaction that brings it to this size. With `1`, each transaction is a request.",
 		set:     func(d *draft, l *line) { d.Output.API.RequestSize = arg[int64](l, 0) },
 	}, {

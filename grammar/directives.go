@@ -91,7 +91,7 @@ func loaderDirectives() []directive {
 		meaning:  "Commits after this many source transactions or this long, and when the source is idle.",
 		set:      func(d *draft, l *line) { d.Checkpoint = Checkpoint{arg[int](l, 0), arg[time.Duration](l, 1)} },
 	}, {
-		keywords: "Memory", fields: []field{size("SIZE", 1<<20).or("32MiB")},
+		keywords: "Memory", fields: []field{size(1<<20).or("32MiB")},
 		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
 		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
 	}, {

@@ -12,7 +12,7 @@ const fileRotate = "file~rotate"
 func fileDirectives() []directive {
 	return []directive{{
 		keywords: fileRotate, with: fileOutput,
-		fields:  []field{size("SIZE", 1).orNothing(), duration("AGE", time.Millisecond).orNothing()},
+		fields:  []field{size(1).orNothing(), duration("AGE", time.Millisecond).orNothing()},
 		meaning: "Ends a file when it has this size or this age, and goes on in the next. A path without `{n}` gets a number put in.",
 		set: func(d *draft, l *line) {
 			d.Output.File.RotateSize, d.Output.File.RotateAge = arg[int64](l, 0), arg[time.Duration](l, 1)

@@ -60,13 +60,13 @@ func queueDirectives() []directive {
 			d.Output.Queue.Readers = slices.Compact(slices.Sorted(slices.Values(arg[[]string](l, 0))))
 		},
 	}, {
-		keywords: queueLimit, with: queueOutput, fields: []field{size("SIZE", 1<<10)},
+		keywords: queueLimit, with: queueOutput, fields: []field{size(1<<10)},
 		meaning:   "The writer waits while the segments that must stay have this size.",
 		otherwise: "no limit",
 		set:       func(d *draft, l *line) { d.Output.Queue.Limit = arg[int64](l, 0) },
 	}, {
 		keywords: queueRotate, with: queueOutput,
-		fields:    []field{size("SIZE", 1).orNothing(), duration("AGE", time.Millisecond).orNothing()},
+		fields:    []field{size(1).orNothing(), duration("AGE", time.Millisecond).orNothing()},
 		meaning:   "Finishes a segment when it has this size or this age. The end of a run does too.",
 		otherwise: "`64MiB`, or a quarter of `queue~limit` if that is less",
 		set: func(d *draft, l *line) {

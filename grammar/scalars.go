@@ -49,7 +49,8 @@ func duration(name string, least time.Duration) field {
 }
 
 // size reads every unit as a power of 1024, as Oracle's own parameters do.
-func size(name string, least uint64) field {
+func size(least uint64) field {
+	const name = "SIZE"
 	return field{name: name, read: func(v value) (any, *mistake) {
 		// The library alone would drop a comma, and read 1,5G as 15G.
 		match := regexp.MustCompile(`(?i)^(\d+(?:\.\d\d?)?) ?(?:([KMGT])(?:i?B)?|B?)$`).FindStringSubmatch(v.word())

@@ -124,7 +124,7 @@ func (l *Loader) keepPace(ctx context.Context) error {
 // dismiss ends lane 1's run: it waits for the other lanes, and lets those in other processes end too.
 func (l *Loader) dismiss(ctx context.Context) error {
 	if l.crew == nil || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // after a signal, the next run lets the lanes catch up
 	}
 	if err := l.gather(ctx, "at the end of its run"); err != nil {
 		return err

@@ -124,9 +124,10 @@ func TestThreadsBeginAtDifferentSCNs(t *testing.T) {
 
 func stopAndStart(thread uint16, stop, start int) func(int, *redolog.Cluster) {
 	return func(n int, c *redolog.Cluster) {
-		if n == stop {
+		switch n {
+		case stop:
 			c.Stop(thread)
-		} else if n == start {
+		case start:
 			c.Start(thread)
 		}
 	}

@@ -118,7 +118,7 @@ func (a *Ahead) work(worker int, jobs <-chan *result) {
 	var keyed *Keyed
 	if a.Keyed != nil {
 		keyed = NewKeyed(a.Keyed.arrivals.dir)
-		defer keyed.Close() //nolint:errcheck // nothing is read from its file again
+		defer func() { _ = keyed.Close() }() // nothing is read from its file again
 	}
 	var of *change.Map
 	var encoder Encoder

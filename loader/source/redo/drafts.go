@@ -168,7 +168,7 @@ func (f *follower) drafted(d *draft) (done, committed bool, err error) {
 	}
 	t := f.open.Find(e.Container, e.XID)
 	if table.version != d.version || t == nil || t.XID != e.XID || t.Fault != nil || t.Held() > 0 {
-		return false, false, nil
+		return false, false, nil //nolint:nilerr // a transaction's fault is raised at its commit
 	}
 	f.sawRow(table)
 	return true, false, f.open.AddPacked(t, table.Table, d.row)
