@@ -24,7 +24,7 @@ func (a *app) dumpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dump PATH...",
 		Short: "Print what redo logs or a queue hold",
-		Long: "Print what archived redo logs hold, and check every block. A path is a file, a\n" +
+		Long: "Print what redo logs hold, and check every block. A path is a file, a\n" +
 			"folder or a pattern. No dictionary is needed. Times are the database host's.\n" +
 			"A queue's folder, or segments of it, are listed and checked in the same way.",
 		Example: "  redoload dump /u01/archive\n  redoload dump --records --json arch1_15_1224959854.dbf",

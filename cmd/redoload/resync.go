@@ -138,7 +138,8 @@ func requestsFor(maps []mapping.Outline, args []string) ([]state.Request, error)
 		}
 		if len(requests) == before {
 			return nil, change.Errorf(change.Misconfigured, "%s matches no selected table, and no map", arg).
-				WithCure(`"redoload check FILE --connect" lists them`)
+				WithCure(`"redoload check FILE --connect" lists them; if a run has stopped at a table that is gone by now, `+
+					"go on with Exclude~%s, or without its Table line", arg)
 		}
 	}
 	slices.SortFunc(requests, func(a, b state.Request) int { return strings.Compare(a.String(), b.String()) })

@@ -182,7 +182,7 @@ func (s *setup) describeSource() []string {
 	default:
 		var paths []string
 		for _, path := range input.Redo.Paths {
-			paths = append(paths, "archived redo logs in "+display(path.Path))
+			paths = append(paths, "redo logs in "+display(path.Path))
 		}
 		if s.database != nil {
 			paths = append(paths, "definitions and loads from "+s.database.String())

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -62,7 +61,7 @@ func (a applying) unlogged(n name) error {
 				problems = append(problems, a.needsLoad(to, "gives this name to a table that may have rows"))
 			}
 		case ddl.ReplaceRows:
-			for _, n := range []name{n, {cmp.Or(c.Other.Owner, a.ddl.Owner, n.owner), c.Other.Table}} {
+			for _, n := range append([]name{n}, a.further(c.Other, n)...) {
 				if a.concerns(n) && !a.ddl.Past {
 					problems = append(problems, a.needsLoad(n, "changes rows without logging them ("+c.Clause+")"))
 				}

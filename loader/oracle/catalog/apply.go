@@ -97,6 +97,15 @@ func (a applying) concerns(n name) bool {
 	return n.table != "" && a.Selects(n.owner, n.table)
 }
 
+// further returns what a second table in a statement about first may be.
+func (a applying) further(other ddl.Name, first name) []name {
+	names := []name{{cmp.Or(other.Owner, a.ddl.Owner, first.owner), other.Table}}
+	if own := (name{a.ddl.Schema, other.Table}); other.Owner == "" && own != names[0] && a.Named(own.owner, own.table, 0) != nil {
+		return append(names, own)
+	}
+	return names
+}
+
 // reflected reports whether the table's versions already take the statement into account.
 // A native catalog is given each statement once.
 func (a applying) reflected(n name) bool {
@@ -166,7 +175,7 @@ func (a applying) findParts(d *Definition) error {
 func (a applying) flashback(first name) error {
 	names := []name{first, {first.owner, a.ddl.Table}}
 	for _, other := range a.parsed.Others {
-		names = append(names, name{cmp.Or(other.Owner, a.ddl.Owner, first.owner), other.Table})
+		names = append(names, a.further(other, first)...)
 	}
 	// A table that comes back under its old name may be named only as BIN$....
 	if a.ddl.Table == "" || isOracleTable(a.ddl.Table) {

@@ -259,6 +259,13 @@ func TestLookup(t *testing.T) {
 	}
 }
 
+func TestAnExchangeFindsItsOtherTableInTheSessionsSchema(t *testing.T) {
+	d := DDL{Owner: "DW", Schema: "SHOP", Table: "SALES", SQL: "alter table dw.sales exchange partition p with table part", SCN: 200}
+	if _, err := shop().Apply(d, nil); !errors.Is(err, ErrNeedsLoad) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheRowNamesWhatTheTextDoesNot(t *testing.T) {
 	for _, d := range []DDL{{Owner: "SHOP", Table: "PART"}, {Object: 7, SQL: "alter table"}, {SQL: "alter table part drop partition p"},
 		{Object: 7, SQL: `flashback table "BIN$x" to before drop`}} {

@@ -13,7 +13,9 @@ import (
 type DDL struct {
 	// Owner and Table are SEG_OWNER and TABLE_NAME. They may be empty.
 	Owner, Table, SQL string
-	Object            uint32
+	// Schema is the session's, if it is known. A further table that the text gives no owner is in it.
+	Schema string
+	Object uint32
 	// SCN is that of the commit.
 	SCN uint64
 	// Past says that it precedes the start point, so that only what it does to definitions counts.

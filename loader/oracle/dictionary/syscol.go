@@ -118,7 +118,7 @@ func (t *Table) addColumn(db *database, row columnRow, rows []columnRow) {
 	case row.Property.has(columnInLOB) && (row.Type == typeVarchar || row.Type == typeRaw):
 		t.obstructColumn(len(t.Columns), storedAsLOB(column))
 	case row.added:
-		t.obstruct("has the column " + row.Name + ", added with a default that older rows do not store")
+		t.obstruct("has the column " + row.Name + ", " + addedWithDefault + " that older rows do not store")
 	}
 	if holder.Segment != 0 {
 		t.Stored[holder.Segment-1] = len(t.Columns)

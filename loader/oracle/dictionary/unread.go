@@ -73,11 +73,17 @@ func (t *Table) Obstacles(mapping *grammar.Mapping) []Refusal {
 	return found
 }
 
+// addedWithDefault is part of the obstacle of a table whose older rows lack a value that only the dictionary has.
+const addedWithDefault = "added with a default"
+
 // GetAround is DoWithout for one of the Obstacles.
 func (t *Table) GetAround(mapping *grammar.Mapping, obstacle Refusal, ahead bool) string {
 	cure := t.DoWithout(mapping, obstacle.Column, ahead)
-	if t.IndexOrganized {
+	switch {
+	case t.IndexOrganized:
 		cure += ", and replicate it with input~logminer"
+	case strings.Contains(obstacle.Has, addedWithDefault):
+		cure += ", and replicate it with input~logminer; or rebuild it with CREATE TABLE AS SELECT or DBMS_REDEFINITION, and load it again"
 	}
 	return cure
 }

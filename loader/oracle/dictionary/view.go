@@ -67,7 +67,7 @@ func (s Settings) FromView(v View) *Table {
 			t.markUnused(c.Segment-1, strings.HasPrefix(c.Type, "LONG"))
 		case c.Position == 0 && c.Type == "RAW":
 			// Such a column has a bit for each row that stores an added column.
-			t.obstruct("has a column that was added with a default, which older rows do not store")
+			t.obstruct("has a column that was " + addedWithDefault + ", which older rows do not store")
 		}
 	}
 	if i := slices.IndexFunc(v.Keys, func(k ddl.Key) bool { return !k.Unique }); i >= 0 {

@@ -53,7 +53,7 @@ func (c *checker) checkViews(ctx context.Context, s *session.Session, views []st
 // checkMiningGrants returns the views that cannot be read.
 func (c *checker) checkMiningGrants(ctx context.Context) (map[string]bool, error) {
 	if c.native {
-		return c.checkViews(ctx, c.mining, []string{"V$DATABASE", "GV$TRANSACTION"})
+		return c.checkViews(ctx, c.mining, []string{"V$DATABASE", "V$THREAD", "GV$TRANSACTION"})
 	}
 	held, err := privileges(ctx, c.mining)
 	if err != nil {

@@ -66,6 +66,13 @@ func (c *checker) run(ctx context.Context) error {
 	if err != nil || unreadable["V$DATABASE"] {
 		return err
 	}
+	if c.native && !unreadable["V$THREAD"] {
+		if err := CheckThreads(ctx, c.mining, c.plan.Input.Redo.Threads); change.KindOf(err) == change.Passing {
+			return err
+		} else if err != nil {
+			c.failures = append(c.failures, err)
+		}
+	}
 	everywhere, err := c.checkDatabase(ctx)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
+	"github.com/redoload/redoload/loader/oracle/preflight"
 	"github.com/redoload/redoload/loader/oracle/session"
 	"github.com/redoload/redoload/loader/source/redo/logfile"
 )
@@ -86,6 +87,9 @@ func (q *inquiry) today(ctx context.Context) (*catalog.Moment, error) {
 		}
 		if _, offset := time.Now().In(facts.HostZone).Zone(); facts.Major < firstWithCommitTimes {
 			q.known.HostOffset = &offset
+		}
+		if err := preflight.CheckThreads(ctx, s, q.plan.Input.Redo.Threads); err != nil {
+			return err
 		}
 		q.moment, err = catalog.ReadMoment(ctx, s, q.plan.Selection)
 		return err

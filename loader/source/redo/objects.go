@@ -41,6 +41,8 @@ type objectChanges struct {
 	born []object
 	// renewed has the LOB segments that it has given other data objects.
 	renewed []dictionary.LOBSegment
+	// displaced are the selected tables whose rows it has deleted, or given another id, owner or name.
+	displaced []uint32
 }
 
 // watches is false for nearly every change.
@@ -64,6 +66,8 @@ func (f *follower) watch(e *opcode.Event) error {
 	case e.Piece(p) != nil:
 		return f.unreadObject(e)
 	case p.ClusterKey:
+	case e.Object == objectsTable && displaces(p):
+		return f.noteDisplaced(e)
 	case p.Op == change.Update && (e.Object == objectsTable || e.Object == tablesTable):
 		return f.noteRenewal(e)
 	case p.Op == change.Insert && e.Object == objectsTable:

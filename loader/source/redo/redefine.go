@@ -89,7 +89,7 @@ func (f *follower) redefine(t *assemble.Transaction, r *redefinition, commit *ch
 			f.tables.resegment(f.tables.byObject[effect.Version.Definition.Objects[0]])
 		}
 	}
-	return rows, redefined, nil
+	return rows, redefined, f.checkDisplaced(r, commit == nil)
 }
 
 // follow applies one statement. One that precedes the start point counts only for what is known from before it.
@@ -105,7 +105,7 @@ func (f *follower) follow(t *assemble.Transaction, s *statement, past bool) (cat
 			return catalog.Effect{}, nil
 		}
 	}
-	if s.parsed.Kind == ddl.CreateTable || s.parsed.Kind == ddl.DropTable || s.does(renames) {
+	if s.parsed.Kind == ddl.CreateTable || s.endsTable() {
 		delete(ts.Strangers, s.object)
 	}
 	effect, err := f.apply(t, s, past)
@@ -131,7 +131,7 @@ func (f *follower) isLater(v *catalog.Version) bool {
 }
 
 func (f *follower) asDDL(s *statement, past bool) catalog.DDL {
-	return catalog.DDL{Owner: cmp.Or(s.Owner, s.Schema), Table: s.Name, SQL: s.Text, Object: s.object, SCN: f.at.SCN, Past: past}
+	return catalog.DDL{Owner: cmp.Or(s.Owner, s.Schema), Schema: s.Schema, Table: s.Name, SQL: s.Text, Object: s.object, SCN: f.at.SCN, Past: past}
 }
 
 func (f *follower) cannotFollow(s *statement, cause string) error {

@@ -3,6 +3,7 @@ package redo
 import (
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,8 +19,13 @@ func (f *follower) apply(t *assemble.Transaction, s *statement, past bool) (cata
 	named, holder := ts.Named(owner, name, 0), ts.Object(s.object, 0)
 	reloaded := ts.MadeUp(named, f.at.SCN) || ts.MadeUp(holder, f.at.SCN) ||
 		s.parsed.Kind == ddl.CreateTable && ts.Joins[owner+"."+name].Since >= f.at.SCN
-	if reloaded && !s.does(exchanges) {
+	// A load makes up only for its own table. The name in a rename may be another table's by now.
+	if reloaded && !s.does(exchanges) && len(s.parsed.Others) == 0 && (!s.does(renames) || ts.MadeUp(holder, f.at.SCN)) {
 		return catalog.Effect{}, nil
+	}
+	if s.does(exchanges) {
+		// The segment that leaves is another table's from here on.
+		maps.DeleteFunc(ts.found.Segments, func(_, object uint32) bool { return ts.MadeUp(ts.Object(object, 0), f.at.SCN) })
 	}
 	if cause := ts.doubt(s, named, holder); cause != "" && !reloaded && (!past || s.parsed.Kind != ddl.TruncateTable) {
 		return catalog.Effect{}, f.cannotFollow(s, cause)
@@ -35,8 +41,8 @@ func (f *follower) apply(t *assemble.Transaction, s *statement, past bool) (cata
 	case past || reloaded:
 	case named != nil && s.does(addsPartitions) && ts.grown[named.Table.FullName()] < t.Origin.SCN:
 		err = f.cannotFollow(s, "adds a partition whose object id the redo does not show")
-	case named == nil && s.parsed.Kind == ddl.DropTable && ts.Database != nil && ts.Selects(owner, name) && ts.Named(owner, name, t.Origin.SCN) == nil:
-		slog.Warn(fmt.Sprintf("%s.%s is dropped at SCN %d; it was gone when the definitions were read, so none of its changes are delivered",
+	case named == nil && s.endsTable() && ts.Database != nil && ts.Selects(owner, name) && ts.Named(owner, name, t.Origin.SCN) == nil:
+		slog.Warn(fmt.Sprintf("%s.%s is dropped or renamed at SCN %d; it was gone when the definitions were read, so none of its changes are delivered",
 			owner, name, f.at.SCN))
 	}
 	return effect, err
