@@ -28,7 +28,7 @@ func withObjects(t *testing.T, sql string) *load {
 		// A script commits before DDL. Here a DROP is in the transaction that has deleted the row.
 		if e.Op == model.Delete && strings.Contains(sql, ownStatement) {
 			joined = e.XID
-		} else if e.Op == model.Commit && e.XID == joined {
+		} else if e.Op == model.Commit && e.XID == joined || e.Op == model.Begin && joined != (model.XID{}) {
 			continue
 		}
 		e.XID = cmp.Or(joined, e.XID)
@@ -127,4 +127,11 @@ func TestAnAddedColumnIsStoredBeforeALong(t *testing.T) {
 	if got := l.Read("changes.jsonl"); !strings.Contains(got, `{"ID":1,"BODY":"long","TITLE":"short"}`) {
 		t.Fatal(got)
 	}
+}
+
+func TestAGuardColumnIsRefusedWithACure(t *testing.T) {
+	c := connectedScript(t, firstNut, toSQLite)
+	c.Must(c.server.Exec(`INSERT INTO DBA_TAB_COLS (OWNER, TABLE_NAME, COLUMN_NAME, DATA_TYPE, SEGMENT_COLUMN_ID, INTERNAL_COLUMN_ID,
+		NULLABLE, HIDDEN_COLUMN, VIRTUAL_COLUMN) VALUES ('SHOP', 'PART', 'SYS_NC00003$', 'RAW', 3, 3, 'Y', 'YES', 'NO')`))
+	c.run().Want(t, 2, "added with a default", "input~logminer", "rebuild it")
 }
