@@ -20,7 +20,14 @@ type merge struct {
 	named, head, own address
 	// keyed counts the pieces that log the first column.
 	keyed int
-	fault error
+	// rewritten has the earlier places of new values that have been written again, while their old value was not known.
+	rewritten []placed
+	fault     error
+}
+
+type placed struct {
+	column int
+	at     address
 }
 
 // image collects one of the three lists of columns.
@@ -79,15 +86,19 @@ func (m *merge) add(p *part) {
 		if m.before.addFragment(cell, p.undo.split, &p.undo, m.parts) {
 			continue
 		}
-		written, old := m.after.column(cell.Column), m.before.column(cell.Column)
-		if !old.set && (!written.set || written.at != p.undo.at) {
+		if old := m.before.column(cell.Column); !old.set && !m.wrote(cell.Column, p.undo.at) {
 			*old = column{data: cell.Data, set: true}
 		}
 	}
 	for _, cell := range p.After {
-		if !m.after.addFragment(cell, p.redo.split, &p.redo, m.parts) {
-			*m.after.column(cell.Column) = column{data: cell.Data, at: p.redo.at, set: true}
+		if m.after.addFragment(cell, p.redo.split, &p.redo, m.parts) {
+			continue
 		}
+		written := m.after.column(cell.Column)
+		if written.set && written.at != p.redo.at && !m.before.column(cell.Column).set {
+			m.rewritten = append(m.rewritten, placed{cell.Column, written.at})
+		}
+		*written = column{data: cell.Data, at: p.redo.at, set: true}
 	}
 	for _, cell := range p.Supplemental {
 		if cell.Column == 1 {
@@ -103,6 +114,12 @@ func (m *merge) add(p *part) {
 		}
 		*known = column{data: cell.Data, set: true}
 	}
+}
+
+// wrote reports whether the change has put a column into a piece, whose later undo then holds no old value.
+func (m *merge) wrote(number int, at address) bool {
+	written := m.after.column(number)
+	return written.set && (written.at == at || slices.Contains(m.rewritten, placed{number, at}))
 }
 
 func (im *image) note(h *rowHeader) {

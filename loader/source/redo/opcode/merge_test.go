@@ -101,6 +101,9 @@ func TestMerge(t *testing.T) {
 		"an insert without a head": {[]*part{inserted(insertKind, rowFirst|rowLast, 1, 0, 1, "a")},
 			"a change to a row in several pieces that lacks one of them"},
 		"a piece that changes twice": {[]*part{firstUpdate, overwritten(rowWhole, 1, 0, 1, "new,added", "new,added")}, "1=old|1=new 2=added|"},
+		"a piece that grows and is then split": {[]*part{
+			firstUpdate, inserted(updateKind, rowLast, 2, 0, 2, "added"), overwritten(rowWhole, 1, 0, 1, "new,added", "new"),
+		}, "1=old|1=new 2=added|"},
 		"a default after its NULL": {[]*part{overwritten(rowWhole, 1, 0, 1, "x", "y").logging(2, ""), loggedOnly(2, "default")},
 			"1=x|1=y|2=default"},
 		"supplemental columns that differ": {[]*part{overwritten(rowWhole, 1, 0, 1, "x", "y").logging(2, "a"), loggedOnly(2, "b")},
