@@ -141,3 +141,10 @@ func TestHalfOfAMoveStopsTheRun(t *testing.T) {
 		l.run().Want(t, 1, "marks as a move", want, "input~logminer")
 	}
 }
+
+func TestSharedUndoStopsTheRun(t *testing.T) {
+	for _, named := range [][]string{nil, {"oracle~container~3"}} {
+		l := newLoad(t, model.Mixed(1, 200), redolog.Options{Container: 3, SharedUndo: true}, append(named, toFile)...)
+		l.run().Want(t, 1, "a change in container 3 has its undo in container 1", "input~logminer")
+	}
+}

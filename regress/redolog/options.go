@@ -57,8 +57,10 @@ type Options struct {
 	Name string // the database's name [ORCL]
 	// Container is the id of the container that events belong to; 0 means that there are none.
 	Container uint16
-	Thread    uint16 // [1]
-	Sequence  uint32 // of the first log [1]
+	// SharedUndo puts the changes to undo blocks into the root container.
+	SharedUndo bool
+	Thread     uint16 // [1]
+	Sequence   uint32 // of the first log [1]
 	// FirstSCN is where the first log starts [the SCN of its first event].
 	FirstSCN uint64
 

@@ -104,7 +104,7 @@ func (w *Writer) putUndo(tx *transaction, encrypted bool) {
 	}
 	h := tx.undoBlock(1, tx.at)
 	h.encrypted = encrypted
-	w.undo.appendTo(&w.stream.group.bodies, h, w.Container, w.stream.scn)
+	w.undo.appendTo(&w.stream.group.bodies, h, w.containerOf(h), w.stream.scn)
 }
 
 func (w *Writer) putUndoHeader(tx *transaction, size uint16) {

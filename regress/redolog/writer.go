@@ -158,7 +158,14 @@ func (w *Writer) log(form Form, batch []model.Event) error {
 
 // put adds the vector that has been built to the record.
 func (w *Writer) put(h header) {
-	w.vector.appendTo(&w.stream.group.bodies, h, w.Container, w.stream.scn)
+	w.vector.appendTo(&w.stream.group.bodies, h, w.containerOf(h), w.stream.scn)
+}
+
+func (w *Writer) containerOf(h header) uint16 {
+	if w.SharedUndo && h.object == undoObject {
+		return 1
+	}
+	return w.Container
 }
 
 func (w *Writer) endRecord() { w.stream.endRecord(hasVectors, w.Container) }

@@ -140,6 +140,11 @@ func (f *follower) unassigned(e *opcode.Event) error {
 	if e.Unlogged() {
 		fault = f.unlogged(table, cause)
 	}
+	return f.stopOrDoubt(fault)
+}
+
+// stopOrDoubt raises a fault that names no transaction. Before the start point, it is left to those that are open.
+func (f *follower) stopOrDoubt(fault error) error {
 	if f.pastStart() {
 		return fault
 	}

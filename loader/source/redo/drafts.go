@@ -105,6 +105,8 @@ func (d *drafts) make(out *draft, log *logfile.Header, record *logfile.Record, k
 			out.begins, last = true, e
 		case e.Kind != opcode.End && (e.Kind != opcode.Change && e.Kind != opcode.Entry || e.Unpaired()):
 			return
+		case e.RowContainer() != e.Container:
+			return
 		case last == nil || last.Kind == opcode.Begin && last.XID == e.XID && last.Container == e.Container:
 			last = e
 		default:

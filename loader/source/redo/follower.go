@@ -75,9 +75,12 @@ func (f *follower) record(record *logfile.Record, d *draft) (committed bool, err
 	// These are looked at first, as the same record may hold the commit.
 	for i := range events {
 		if e := &events[i]; e.Kind == opcode.Opaque || e.Unpaired() {
-			if err := f.unassigned(e); err != nil {
-				return false, err
-			}
+			err = f.unassigned(e)
+		} else if e.RowContainer() != e.Container {
+			err = f.sharedUndo(e)
+		}
+		if err != nil {
+			return false, err
 		}
 	}
 	var changes uint32

@@ -1,6 +1,7 @@
 package redo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,6 +68,18 @@ const (
 func (f *follower) unlogged(table *table, what error) error {
 	return table.fault(change.Stopf("%s: the redo does not hold the rows of %w, %s", table.FullName(), what, f.place()).
 		WithCure("ALTER DATABASE FORCE LOGGING; then " + catchUpCure))
+}
+
+// sharedUndo refuses a change whose undo is in another container. Transactions and tables are both found by the undo's,
+// so its rows would be passed over or mixed with others. Any change in the selected container counts, as DDL would be lost too.
+func (f *follower) sharedUndo(e *opcode.Event) error {
+	ts := f.tables
+	if e.RowContainer() != cmp.Or(ts.container, ts.found.Container) && (ts.byObject[e.Object] == nil || !ts.inContainer(e)) {
+		return nil
+	}
+	return f.stopOrDoubt(change.Stopf("the redo reader does not decode shared undo: a change in container %d has its undo in container %d, %s",
+		e.RowContainer(), e.Container, f.place()).
+		WithCure("replicate this database with input~logminer; or put it in local undo mode (ALTER DATABASE LOCAL UNDO ON, from 12.2), then " + catchUpCure))
 }
 
 func (f *follower) compressed(table *table) error {

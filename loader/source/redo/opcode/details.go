@@ -34,6 +34,15 @@ func (e *Event) Unpaired() bool {
 	return e.Kind == Opaque && changesRows(e.vector) && !e.vector.Encrypted
 }
 
+// RowContainer returns the container of the event's row operation. It differs from Container,
+// which is that of the undo, if all containers share the root's undo.
+func (e *Event) RowContainer() uint16 {
+	if e.row == nil || e.row.Container == 0 || e.Container == 0 {
+		return e.Container
+	}
+	return e.row.Container
+}
+
 // Unlogged reports whether an Opaque event stands for blocks that were written without redo.
 func (e *Event) Unlogged() bool { return e.vector.Opcode == opUnloggedRange }
 

@@ -79,6 +79,7 @@ func (j *Joiner) indexRow(f logfile.Format, undo, redo *logfile.Vector, at Place
 var (
 	errOverflow  = errors.New("a row of an index-organized table that is in several pieces")
 	errEntryForm = errors.New("a change to an index-organized table in an unknown form")
+	errLongKey   = errors.New("a row of an index-organized table with a key column of more than 127 bytes")
 )
 
 // readEntry reads the key and the other columns, and returns the field of the undo that follows them.
@@ -130,10 +131,27 @@ func (p *Piece) unpackKey(f logfile.Format, key []byte, cells []Cell) ([]Cell, e
 	const longestKey = 32
 	for p.KeyColumns = 1; p.KeyColumns <= longestKey; p.KeyColumns++ {
 		if cells, ok := unpack(f, key, 1, p.KeyColumns, cells); ok {
+			if mayHaveWideLengths(key) {
+				return cells, errLongKey
+			}
 			return cells, nil
 		}
 	}
 	return cells, errEntryForm
+}
+
+// mayHaveWideLengths reports whether a key also adds up with two bytes for a length above 127, the first of
+// which has its top bit set. An index block stores keys so, and no recording has one that long.
+func mayHaveWideLengths(key []byte) bool {
+	at, wide := 0, false
+	for at < len(key) {
+		size := int(key[at])
+		if size >= 0x80 && at+1 < len(key) {
+			at, size, wide = at+1, size&0x7F<<8|int(key[at+1]), true
+		}
+		at += 1 + size
+	}
+	return wide && at == len(key)
 }
 
 func (p *Piece) unpackRest(f logfile.Format, rest []byte, cells []Cell) ([]Cell, error) {

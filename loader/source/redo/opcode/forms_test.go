@@ -41,6 +41,8 @@ func TestBlockImagesThatAreNotPlainAreRefused(t *testing.T) {
 func TestIndexEntriesThatAreNotPlainAreRefused(t *testing.T) {
 	const key, rest = "\x01k", "\x2c\x01\x01\x01v"
 	logged := func(kind, flags byte) string { return string([]byte{kind, flags}) + strings.Repeat("\x00", 26) }
+	// Both are two columns. The second would also add up, to other values, with one byte for each length.
+	longKey, wideKey := "\xc8"+strings.Repeat("K", 200)+key, "\x80\xc8"+strings.Repeat("J", 200)+key
 	vector := func(code logfile.Opcode, fields ...string) *logfile.Vector {
 		var all [][]byte
 		for _, field := range fields {
@@ -64,6 +66,8 @@ func TestIndexEntriesThatAreNotPlainAreRefused(t *testing.T) {
 		{opEntryOverwrite, []string{key, rest, logged(1, 0x08)}, []string{rest}, "several pieces"},
 		{opEntryData, []string{key, rest, logged(1, 0x0C)}, []string{"v"}, "unknown form"},
 		{opEntryUpdate, []string{key, "\x00\x00", "v", logged(1, 0x0C)}, []string{"\x00\x00", "w"}, "unknown form"},
+		{opEntryInsert, []string{longKey, logged(2, 0x0C)}, []string{longKey, rest}, ""},
+		{opEntryInsert, []string{wideKey, logged(2, 0x0C)}, []string{wideKey, rest}, "more than 127 bytes"},
 		{0x0A05, []string{key, logged(2, 0x0C)}, []string{key}, "unknown operation"},
 	} {
 		undo := vector(opUndo, append([]string{"", strings.Repeat("\x00", 24), "", "\x00\x00\x80"}, c.undo...)...)
