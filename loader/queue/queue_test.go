@@ -164,6 +164,26 @@ func TestAnOpenSegmentThatIsLost(t *testing.T) {
 	wantError(t, err, "lacks 000000000001.seg")
 }
 
+func TestThePositionStaysIfTheOpenSegmentIsTakenAway(t *testing.T) {
+	for name, take := range map[string]func(path string) error{
+		"removed":  os.Remove,
+		"replaced": func(path string) error { return errors.Join(os.Remove(path), os.WriteFile(path, nil, fileMode)) },
+		"extended": func(path string) error { return os.Truncate(path, 4096) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			w := open(t, dir)
+			commit(t, w, "one")
+			must(t, take(segmentPath(dir, 1, openSuffix)))
+			write(t, w, "two")
+			wantError(t, w.Commit(change.Position{Loader: "capture", Serial: 2}, nil, w.Stream()), "removed or changed by another program")
+			if stored, err := w.Peek(); err != nil || stored.Position.Serial != 1 {
+				t.Fatal(stored, err)
+			}
+		})
+	}
+}
+
 func TestAReaderGoesOnFromASegmentThatHasGone(t *testing.T) {
 	dir := t.TempDir()
 	w, feed := open(t, dir), feedOf(t, dir)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -105,11 +106,27 @@ func (w *Writer) sync() error {
 	return w.file.Sync()
 }
 
+// checkInPlace keeps the position from passing frames that no reader can find: a file that has been removed still takes them.
+func (w *Writer) checkInPlace(length int64) error {
+	ours, err := w.file.Stat()
+	if err != nil {
+		return err
+	}
+	named, err := os.Stat(w.file.Name())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (!os.SameFile(ours, named) || named.Size() != length) {
+		return change.Stopf("%s has been removed or changed by another program while this loader was writing it", w.file.Name()).
+			WithCure("keep other programs from the queue's files, and run again")
+	}
+	return err
+}
+
 // Commit makes the frames, the position and the records durable, and then lets the readers see them.
 func (w *Writer) Commit(position change.Position, records []change.Record, stream native.State) error {
 	next := w.end
 	if next.Stream, next.Length = stream, next.Length+w.pending; w.pending > 0 {
 		if err := w.sync(); err != nil {
+			return w.failed(err)
+		} else if err := w.checkInPlace(next.Length); err != nil {
 			return w.failed(err)
 		}
 		if w.end.Length == 0 {
