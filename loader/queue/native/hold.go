@@ -33,10 +33,24 @@ func (r *Replay) objection(mark *Mark, earlier *catalog) string {
 	if len(edited) > 0 {
 		reasons = append(reasons, "it has added or changed "+strings.Join(edited, ", ")+" without a DDL or a load")
 	}
+	var removed []string
+	for _, table := range earlier.tables {
+		if r.known.find(table) < 0 && r.plan.Selection.Selects(table.Owner, table.Name) {
+			removed = append(removed, table.FullName())
+		}
+	}
+	if len(removed) > 0 {
+		reasons = append(reasons, "it no longer passes on the changes to "+strings.Join(removed, ", "))
+	}
 	if len(reasons) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%s is written by loader %s, and %s", r.feed, mark.Writer, strings.Join(reasons, "; and "))
+}
+
+// skipsStart reports whether the writer has been moved over commits that may follow the reader's start point.
+func (c *Cursor) skipsStart(mark *Mark) bool {
+	return mark.Moved && mark.SCN > max(mark.From, c.After) && (c.After != 0 || !c.NotBefore.IsZero())
 }
 
 func (r *Replay) held() error {

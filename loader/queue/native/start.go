@@ -138,6 +138,9 @@ func (r *Replay) begin(ctx context.Context) error {
 		if p.defined != nil {
 			r.adopt(p.defined)
 		}
+		if r.cursor.skipsStart(&p.mark) { // Next objects to it
+			return r.checkSelection()
+		}
 		for !p.ended() && wish.Kind != grammar.StartNow {
 			if err := p.peek(&r.transaction, r.tables); err != nil {
 				return err
