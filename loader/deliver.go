@@ -42,6 +42,9 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		list(report, mapper)
 		l.discards.Review(mapper.Maps)
 	}
+	if err := l.meetLoads(ctx, next.Progress, mapper); err != nil {
+		return err
+	}
 	if next.Progress = mapper.Conceal(next.Progress); checkpoint.Tables != nil {
 		rows, passed, err := l.passDDL(checkpoint.Rows, mapper)
 		if err != nil {
@@ -85,6 +88,20 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		return nil
 	}
 	return l.discards.Committed()
+}
+
+// meetLoads makes a start's checks for the loads that an earlier stage begins in mid-run, with no regard for this one's maps.
+func (l *Loader) meetLoads(ctx context.Context, next change.Progress, mapper *mapping.Mapper) error {
+	if !l.Plan.Input.Kind.Staged() || len(next.Loads) == 0 {
+		return nil
+	}
+	landings := mapper.Arrivals(l.records, l.position.Progress, next)
+	if len(landings) == 0 {
+		return nil
+	} else if err := l.beforePrepare(ctx); err != nil {
+		return err
+	}
+	return l.checkEmpty(ctx, landings, true)
 }
 
 // deliverRows commits a checkpoint that has rows for the target, and takes those that are discarded out of their counts.

@@ -104,7 +104,7 @@ func (m *Mapper) newRoute(table *change.Table, line grammar.MapTable) *route {
 	made.Waits, made.Filling = m.phase(made)
 	made.Unloaded = m.fills(made) != nil && m.fills(made).Through == nil
 	r := &route{
-		m: made, live: m.plan.Input.Live(),
+		m: made, live: m.plan.Input.Live(), inherits: m.plan.Input.Kind.Staged(),
 		tables: output.Kind == grammar.OutputSQL || output.Messages.Format == grammar.SQLText, onTruncate: m.plan.Mapping.OnTruncate,
 	}
 	if made.Schema != "" || made.Target != output.SQL.Case.Spell(table.Name) {

@@ -122,7 +122,15 @@ func (s *scan) passStaged(r *route, out, row *change.Row) (bool, error) {
 		if out.Map = r.m; r.m.Action != change.Replicate || !stage.Refills(r.m.Name) {
 			return false, nil
 		}
-		return true, s.mapper.requireOwnRows(r, row)
+		// A later stage cannot ask for its mixed maps to be loaded together, so there the operator's word must do.
+		if err := s.mapper.requireOwnRows(r, row); err == nil || !r.inherits || r.onTruncate != grammar.TruncateIgnore {
+			return true, err
+		}
+		if r.unemptied != row.SCN {
+			r.unemptied = row.SCN
+			slog.Warn(r.onTop(row))
+		}
+		return false, nil
 	case row.Op == change.Read:
 		if r.m.Action == change.Audit && !row.RowID.Known() && len(r.m.Natural) < len(row.Table.Key) {
 			return false, r.namelessRows()

@@ -32,6 +32,7 @@ func TestEveryMessageHasATest(t *testing.T) {
 //	# object NAME               the table gets another object id
 //	# waits NAME                the table is still to be loaded, until "loads"
 //	# unloadable                what a load would say of the first map of HR.STAFF, were its target full, or its rows without ROWIDs
+//	# reloaded                  what a later stage may say of that map when the capture loads its table
 //	# accept                    what "position --accept" would take on trust
 //	# logging                   what the maps ask of the logs
 //	# was LINE                  a line of the file that the position was saved with
@@ -95,7 +96,7 @@ func (s *scene) selected(plan *grammar.Plan) (tables []*change.Table) {
 }
 
 func (s *scene) open(lines string, progress change.Progress, stored map[string]json.RawMessage) (*Mapper, error) {
-	if !strings.Contains(lines, "oracle~connect") {
+	if !strings.Contains(lines, "oracle~connect") && !strings.Contains(lines, "input~queue") {
 		lines += "\ninput~redo~logs\nDictionary~tables.sql"
 	}
 	if err := os.WriteFile("load.ini", []byte(lines+"\nTable~*.*\noutput~sql~synch~sqlite:copy.db"), 0o644); err != nil {
@@ -177,6 +178,10 @@ func (s *scene) step(m *Mapper, verb, rest string) (err error) {
 			return errors.Join(err, r.holdsOtherKeys("its table"))
 		}
 		return err
+	case "reloaded":
+		r := m.routes[row.Table][0]
+		s.said = append(s.said, r.onTop(&row), inheritedGap(r.m, row.SCN))
+		return r.holdsRows("its table")
 	case "accept":
 		s.said = append(s.said, m.Trust()...)
 		return nil

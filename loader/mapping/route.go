@@ -28,7 +28,9 @@ type route struct {
 	argument string
 	// tables says that the target's rows are those of SQL tables, and live that the source can load them again.
 	tables, live bool
-	needsRowIDs  bool
+	// inherits says that the rows, and any load of them, are an earlier loader's.
+	inherits    bool
+	needsRowIDs bool
 	// keyFails says that the key is not known, as its line does not fit.
 	keyFails   bool
 	onTruncate grammar.OnTruncate
@@ -36,7 +38,9 @@ type route struct {
 	unfit error
 	// hasGap says that the log has been warned of changes that a load has led past.
 	hasGap bool
-	logs   Logging
+	// unemptied is the SCN of the last load that the log has said goes on top of other rows.
+	unemptied uint64
+	logs      Logging
 
 	description Description
 	// conditions, rules and keyRules go into the fingerprint.

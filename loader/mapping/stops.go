@@ -81,10 +81,22 @@ func (r *route) cannotEmpty(row *change.Row) error {
 		r.m.Label(), row.SCN, r.m.Target, r.mixed[0].m.Label()).WithCure("%s; %s", cure, keepApart)
 }
 
+func (r *route) onTop(row *change.Row) string {
+	return fmt.Sprintf("On_Truncate is ignore, so %s is loaded at SCN %d on top of any rows that it has in table %s", r.m.Label(), row.SCN, r.m.Target)
+}
+
+func inheritedGap(of *change.Map, scn uint64) string {
+	return fmt.Sprintf("%s has a gap from SCN %d: the capture loads its table again, and meanwhile passes on no change to a row "+
+		"that is not loaded yet. Only a map in the capture gets every change", of.Label(), scn)
+}
+
 func (r *route) holdsRows(destination string) error {
 	how := "to empty it and load it"
 	if r.loadsOnce() {
 		return r.outline().Doubled()
+	} else if r.inherits {
+		return change.Stopf("%s is being loaded by the capture, but %s already holds rows", r.m.Label(), destination).
+			WithCure("move them away, and run again; otherwise choose another destination")
 	} else if r.m.Action != change.Replicate {
 		how = "to add to them"
 	}
