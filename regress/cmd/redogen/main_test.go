@@ -28,7 +28,7 @@ func TestFlagsShapeTheLoad(t *testing.T) {
 func TestWrongArgumentsAreRefused(t *testing.T) {
 	for want, args := range map[string][]string{
 		"--out DIR":            {"--rows", "5"},
-		"benchmark or awkward": {"--preset", "easy", "--out", t.TempDir()},
+		"benchmark, awkward or mixed": {"--preset", "easy", "--out", t.TempDir()},
 		"2 to 1000 columns":    {"--columns", "1", "--out", t.TempDir()},
 	} {
 		if err := run(args, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
