@@ -124,12 +124,14 @@ func (a *Assembler) Drop(t *Transaction) {
 	if t.Incomplete {
 		a.incomplete--
 	}
+	// With its links, a pointer that a source still has to it would keep every later transaction in memory.
+	tail := t.tail
+	*t = Transaction{}
 	// A few small buffers are kept, outside the budget, to spare the next transactions an allocation.
-	if len(a.free) < 128 && cap(t.tail) <= 16<<10 {
-		*t = Transaction{tail: t.tail}
-		a.free = append(a.free, t)
+	if len(a.free) < 128 && cap(tail) <= 16<<10 || len(a.free) < 16 && cap(tail) < chunkSize {
+		t.tail, a.free = tail, append(a.free, t)
 	} else {
-		a.recycle(t.tail)
+		a.recycle(tail)
 	}
 }
 

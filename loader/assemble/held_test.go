@@ -2,7 +2,9 @@ package assemble
 
 import (
 	"bytes"
+	"runtime"
 	"testing"
+	"weak"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -37,4 +39,22 @@ func TestHeldDataStaysWithinTheBudget(t *testing.T) {
 	if users := a.spill.file.users.Load(); a.openBytes != 0 || users != 1 {
 		t.Errorf("%d bytes are still counted, and the spill file has %d users", a.openBytes, users)
 	}
+}
+
+func TestAPointerToAnEndedTransactionHoldsNoLaterOne(t *testing.T) {
+	a := New(1<<20, t.TempDir())
+	defer a.Close()
+	row := change.Row{Table: &change.Table{}, Op: change.Insert, After: []change.Value{change.Bytes(make([]byte, 2*chunkSize))}}
+	first, second := a.Begin(0, change.XID{Slot: 1}, Origin{}, false), a.Begin(0, change.XID{Slot: 2}, Origin{}, false)
+	for _, tx := range []*Transaction{first, second} {
+		if err := a.Add(tx, &row); err != nil {
+			t.Fatal(err)
+		}
+		a.Drop(tx)
+	}
+	later := weak.Make(second)
+	if runtime.GC(); later.Value() != nil {
+		t.Error("the later transaction is still in memory")
+	}
+	runtime.KeepAlive(first)
 }

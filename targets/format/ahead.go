@@ -92,6 +92,7 @@ func (a *Ahead) Scan(rows change.Rows, visit func(*Message) error) error {
 			return err
 		} else if r != nil {
 			size, r.part = size-part.Bytes, change.Part{}
+			clear(r.items) // each would keep its checkpoint's commits in memory
 			a.results.Put(r)
 		}
 	}
