@@ -30,9 +30,9 @@ func toServer(t *testing.T, driver string, server *dbrig.Server, db dbrig.Databa
 
 func TestEveryStageKilledIntoODBC(t *testing.T) {
 	server := dbrig.Postgres(t)
-	db, s := server.NewDatabase(t), fromRedo(t, 11, require.Size(3000, 15_000))
+	db, s := server.NewDatabase(t), fromRedo(t, 11, require.Size(3000, 100_000))
 	s.chain("256KiB", inSQL, append(toServer(t, "PostgreSQL Unicode", server, db), "sql~times~text")...)
-	s.killAllAsLogsArrive(require.Size(4, 12))
+	s.killAllAsLogsArrive(require.Size(4, 30))
 	final := s.workload.Final()
 	for _, table := range s.workload.Tables {
 		if !table.Unselected {
