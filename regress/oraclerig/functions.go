@@ -114,7 +114,8 @@ func toTime(t tns.Type) func(*session, []argument) (any, error) {
 func sysContext(asker *session, args []argument) (any, error) {
 	s := asker.server
 	values := map[string]string{
-		"DB_NAME": Name, "DB_UNIQUE_NAME": Name, "INSTANCE_NAME": Name, "INSTANCE": "1", "SERVICE_NAME": asker.service,
+		"DB_NAME": s.options.Name, "DB_UNIQUE_NAME": s.options.Name, "INSTANCE_NAME": s.options.Name,
+		"INSTANCE": "1", "SERVICE_NAME": asker.service,
 		"SESSION_USER": s.User(), "CURRENT_USER": s.User(), "CURRENT_SCHEMA": s.User(), "DATABASE_ROLE": "PRIMARY",
 		"LANGUAGE": "AMERICAN_AMERICA.AL32UTF8",
 	}

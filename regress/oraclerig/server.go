@@ -24,6 +24,9 @@ import (
 
 // Options describe the database. The zero value is a 19c non-CDB with one thread.
 type Options struct {
+	// Name and DBID default to the constants of those names.
+	Name string
+	DBID int
 	// Version is 11, 12, 19 or 23.
 	Version int
 	// PDB makes the database a CDB, with the tables in a PDB of this name. A second
@@ -93,11 +96,22 @@ type Server struct {
 
 	faults     []*Fault
 	statements map[string]bool
+	closed     bool
+
+	// downstream receives this database's redo, unless that is held.
+	downstream *Server
+	held       bool
+	// source is the database whose redo this one receives.
+	source   *Server
+	realTime bool
+	received map[*redoLog]bool
+	outbound bool
 }
 
 // Start opens a database with no tables, and listens on loopback.
 func Start(o Options) (*Server, error) {
 	clock := model.NewClock()
+	o.Name, o.DBID = cmp.Or(o.Name, Name), cmp.Or(o.DBID, DBID)
 	o.Version, o.Threads, o.PDB = cmp.Or(o.Version, 19), max(o.Threads, 1), strings.ToUpper(o.PDB)
 	o.StartSCN, o.Zone, o.Password = cmp.Or(o.StartSCN, clock.SCN), cmp.Or(o.Zone, time.UTC), cmp.Or(o.Password, "secret")
 	if o.PDB != "" {
@@ -122,6 +136,7 @@ func Start(o Options) (*Server, error) {
 	s.change(func() {
 		s.createViews()
 		s.describeDatabase()
+		s.describeInstances()
 		s.resetLogs(1)
 	})
 	if s.listener, err = tns.Listen(backend{s}, tns.Options{Major: o.Version, TLS: o.TLS, Port: o.Port}); err != nil {
@@ -140,6 +155,7 @@ func (s *Server) Close() {
 	s.listener.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.closed = true
 	s.store.close()
 }
 
@@ -148,7 +164,7 @@ func (s *Server) Address() string { return s.listener.Address() }
 
 // Service returns the service of the database, which in a CDB leads to the root.
 // The PDB's name is a service too.
-func (s *Server) Service() string { return Name }
+func (s *Server) Service() string { return s.options.Name }
 
 // User returns the name to log in with.
 func (s *Server) User() string { return s.options.User }
@@ -167,6 +183,9 @@ func (s *Server) ControlLines() []string {
 	}
 	if s.options.PDB != "" {
 		lines = append(lines, "oracle~pdb~"+s.options.PDB)
+	}
+	if d := s.downstream; d != nil {
+		lines = append(lines, "downstream~connect~"+d.Address()+"/"+d.Service(), "downstream~dbname~"+d.options.Name)
 	}
 	return lines
 }
@@ -212,6 +231,7 @@ func (s *Server) change(edit func()) {
 	s.store.exec(`UPDATE V$DATABASE SET CURRENT_SCN = ?`, s.scn)
 	// All redo up to CURRENT_SCN counts as written, as it soon is in an idle database.
 	s.store.exec(`UPDATE V$THREAD SET "LAST_REDO_CHANGE#" = ?, LAST_REDO_TIME = ? WHERE STATUS = 'OPEN'`, s.scn+1, s.date(s.now))
+	s.ship()
 }
 
 // date returns the DATE that the host's clock shows at t.
@@ -228,5 +248,5 @@ func (s *Server) container() int {
 }
 
 func (s *Server) containerName(id int) string {
-	return map[int]string{0: Name, rootContainer: rootName, Container: s.options.PDB, otherContainer: otherName}[id]
+	return map[int]string{0: s.options.Name, rootContainer: rootName, Container: s.options.PDB, otherContainer: otherName}[id]
 }

@@ -80,7 +80,7 @@ func (b backend) Connect(_, service string) (tns.Session, error) {
 	switch cdb := s.options.PDB != ""; {
 	case cdb && strings.EqualFold(service, s.options.PDB):
 		c.container = Container
-	case !strings.EqualFold(service, s.Service()):
+	case !strings.EqualFold(service, s.Service()) && (!s.outbound || service != QueueService):
 		return nil, ora(12514)
 	case cdb:
 		c.container = rootContainer

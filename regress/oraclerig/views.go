@@ -2,6 +2,7 @@ package oraclerig
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -39,7 +40,7 @@ func viewColumns() map[string]string {
 		"V$ARCHIVED_LOG": `RECID NAME:513 DEST_ID THREAD# SEQUENCE# RESETLOGS_CHANGE# RESETLOGS_TIME:D RESETLOGS_ID FIRST_CHANGE# FIRST_TIME:D
 			NEXT_CHANGE# NEXT_TIME:D BLOCKS BLOCK_SIZE STANDBY_DEST:3 ARCHIVED:3 APPLIED:9 DELETED:3 STATUS:1 COMPLETION_TIME:D
 			DICTIONARY_BEGIN:3 DICTIONARY_END:3`,
-		"V$ARCHIVE_DEST_STATUS": `DEST_ID DEST_NAME:256 STATUS:9 TYPE:16 DESTINATION:256`,
+		"V$ARCHIVE_DEST_STATUS": `DEST_ID DEST_NAME:256 STATUS:9 TYPE:16 DESTINATION:256 DB_UNIQUE_NAME:30 GAP_STATUS:24 ERROR:256`,
 		"V$TRANSACTION":         `INST_ID XIDUSN XIDSLOT XIDSQN XID:R8 STATUS:16 START_SCN START_DATE:D +CON_ID`,
 
 		"DUAL":                    `DUMMY:1`,
@@ -77,7 +78,10 @@ type view string
 func (s *Server) createViews() {
 	s.views = map[string]view{}
 	old := s.options.Version < 12
-	for name, columns := range viewColumns() {
+	all := viewColumns()
+	maps.Copy(all, captureColumns())
+	maps.Copy(all, instanceColumns())
+	for name, columns := range all {
 		name, recentView := strings.CutPrefix(name, "+")
 		var declared, visible []string
 		for column := range strings.FieldsSeq(columns) {
@@ -124,6 +128,10 @@ func (c *session) view(name string) (string, error) {
 		name = "ALL_USERS"
 	case name == "GV$TRANSACTION":
 		name = "V$TRANSACTION"
+	case name == "V$PDBS":
+		name, where = "V$CONTAINERS", "CON_ID > 1"
+	case name == "V$XSTREAM_CAPTURE" || name == "V$XSTREAM_OUTBOUND_SERVER" || name == "V$SESSION":
+		name, where = "G"+name, "INST_ID = 1"
 	case name == "V$TRANSACTION":
 		where = "INST_ID = 1"
 	}
@@ -135,8 +143,12 @@ func (c *session) view(name string) (string, error) {
 		return c.contents(columns)
 	case name == "V$LOGMNR_LOGS":
 		c.listLogs()
+	case captureColumns()[name] != "":
+		where = either(c.inPDB(), "0", "1")
 	case strings.HasPrefix(name, "DBA_") && c.container != s.container():
 		where = "0"
+	case name == supportModes:
+		return supportQuery, nil
 	case c.inPDB() && (name == "V$CONTAINERS" || name == "V$TRANSACTION"):
 		where += fmt.Sprint(" AND CON_ID = ", c.container)
 	}
@@ -147,13 +159,13 @@ func (c *session) view(name string) (string, error) {
 func (s *Server) describeDatabase() {
 	o, now := s.options, s.date(s.now)
 	s.store.insert("DUAL", fields{"DUMMY": "X"})
-	s.store.insert("V$DATABASE", fields{"DBID": DBID, "NAME": Name, "DB_UNIQUE_NAME": Name, "CREATED": now, "LOG_MODE": "ARCHIVELOG",
+	s.store.insert("V$DATABASE", fields{"DBID": o.DBID, "NAME": o.Name, "DB_UNIQUE_NAME": o.Name, "CREATED": now, "LOG_MODE": "ARCHIVELOG",
 		"OPEN_MODE": "READ WRITE", "DATABASE_ROLE": "PRIMARY", "CONTROLFILE_TYPE": "CURRENT", "FORCE_LOGGING": "YES", "PLATFORM_ID": 13,
 		"PLATFORM_NAME": "Linux x86 64-bit", "SUPPLEMENTAL_LOG_DATA_MIN": "YES", "SUPPLEMENTAL_LOG_DATA_PK": "NO", "SUPPLEMENTAL_LOG_DATA_UI": "NO",
 		"SUPPLEMENTAL_LOG_DATA_FK": "NO", "SUPPLEMENTAL_LOG_DATA_ALL": "NO", "CDB": either(o.PDB != "", "YES", "NO"), "CON_ID": 0})
-	s.store.insert("V$INSTANCE", fields{"INSTANCE_NUMBER": 1, "INSTANCE_NAME": Name, "HOST_NAME": "localhost", "VERSION": release(o.Version),
+	s.store.insert("V$INSTANCE", fields{"INSTANCE_NUMBER": 1, "INSTANCE_NAME": o.Name, "HOST_NAME": "localhost", "VERSION": release(o.Version),
 		"STARTUP_TIME": now, "STATUS": "OPEN", "PARALLEL": either(o.Threads > 1, "YES", "NO"), "THREAD#": 1, "DATABASE_STATUS": "ACTIVE"})
-	s.store.insert("V$VERSION", fields{"BANNER": "Oracle Database stand-in Release " + release(o.Version) + " - Production", "CON_ID": 0})
+	s.store.insert("V$VERSION", fields{"BANNER": "Oracle Database stand-in Enterprise Edition Release " + release(o.Version) + " - Production", "CON_ID": 0})
 	s.store.insert("V$PARAMETER", fields{"NAME": "undo_retention", "VALUE": "900"})
 	for _, id := range either(o.PDB != "", []int{rootContainer, Container, otherContainer}, []int{0}) {
 		s.store.insert("V$CONTAINERS", fields{"CON_ID": id, "DBID": containerUID(id), "CON_UID": containerUID(id), "NAME": s.containerName(id), "OPEN_MODE": "READ WRITE"})
