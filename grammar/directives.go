@@ -69,7 +69,7 @@ func loaderDirectives() []directive {
 		otherwise: "holds without a `Start` line, without `oracle~connect`",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartEarliest, At: l.place()} },
 	}, {
-		keywords: "Start~snapshot", rivals: true, inputs: []InputKind{InputLogMiner, InputRedo},
+		keywords: "Start~snapshot", rivals: true, inputs: []InputKind{InputLogMiner, InputRedo, InputXStream},
 		meaning:   "Loads the tables as they are now, and goes on with the commits after that.",
 		otherwise: "holds without a `Start` line, with `oracle~connect`",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartSnapshot, At: l.place()} },
@@ -91,11 +91,11 @@ func loaderDirectives() []directive {
 		meaning:  "Commits after this many source transactions or this long, and when the source is idle.",
 		set:      func(d *draft, l *line) { d.Checkpoint = Checkpoint{arg[int](l, 0), arg[time.Duration](l, 1)} },
 	}, {
-		keywords: "Memory", fields: []field{size(1<<20).or("32MiB")},
+		keywords: "Memory", fields: []field{size(1 << 20).or("32MiB")},
 		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
 		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
 	}, {
-		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputRedo, InputKafka},
+		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputRedo, InputXStream, InputKafka},
 		meaning:   "After a passing fault of the source: the first wait, and the number of tries in all.",
 		otherwise: retryDefault,
 		set:       func(d *draft, l *line) { d.InputFailure = retryArg(l) },

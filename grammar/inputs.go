@@ -24,7 +24,7 @@ func inputDirectives() []directive {
 		meaning: "Mines a live database; with `oracle~connect` the line may be left out. With a path, it replays saved rows of " +
 			"`V$LOGMNR_CONTENTS`; `committed` vouches for an export without START and COMMIT rows.",
 		set: (*draft).setLogMiner,
-	}, queueInputDirective(), kafkaInputDirective(), {
+	}, xstreamInputDirective(), queueInputDirective(), kafkaInputDirective(), xstreamLibraryDirective(), {
 		keywords: "logminer~date_format", fields: []field{anyText("FORMAT")}, inputs: []InputKind{InputSavedRows},
 		meaning:   "The `NLS_DATE_FORMAT` with which the rows were saved.",
 		otherwise: "what the values show, where that is not ambiguous",
@@ -79,7 +79,7 @@ func inputDirectives() []directive {
 }
 
 func connectionDirectives() []directive {
-	live := []InputKind{InputLogMiner, InputRedo}
+	live := []InputKind{InputLogMiner, InputRedo, InputXStream}
 	return []directive{{
 		keywords: oracleConnect, fields: []field{anyText("HOST:PORT/SERVICE")}, inputs: live,
 		meaning: "The source database. The port defaults to 1521. Also a TNS descriptor or a JDBC URL.",
@@ -99,7 +99,7 @@ func connectionDirectives() []directive {
 		meaning: "The name that the database must have.",
 		set:     func(d *draft, l *line) { d.Input.Oracle.DBName = arg[string](l, 0) },
 	}, {
-		keywords: "oracle~pdb", fields: []field{upperCase("NAME")}, inputs: []InputKind{InputLogMiner, InputRedo, InputSavedRows},
+		keywords: "oracle~pdb", fields: []field{upperCase("NAME")}, inputs: []InputKind{InputLogMiner, InputRedo, InputXStream, InputSavedRows},
 		meaning: "The pluggable database of the selected tables.",
 		set:     func(d *draft, l *line) { d.Input.Oracle.PDB = arg[string](l, 0) },
 	}, {
@@ -123,6 +123,7 @@ func connectionDirectives() []directive {
 func (k InputKind) String() string {
 	return [...]string{
 		"redo logs (input~redo)", "a live database (input~logminer)", "saved rows (input~logminer~PATH)", "a queue (input~queue)", "a topic (input~kafka)",
+		"an outbound server (input~xstream)",
 	}[k]
 }
 
@@ -158,7 +159,7 @@ func (d *draft) finishInput() {
 	if d.first["input"] == nil && d.first[oracleConnect] != nil {
 		d.Input.Kind, d.tried["input"] = InputLogMiner, true
 	}
-	if d.Input.Kind != InputLogMiner && (d.Input.Kind != InputRedo || d.first[oracleConnect] == nil) {
+	if d.Input.Kind != InputLogMiner && d.Input.Kind != InputXStream && (d.Input.Kind != InputRedo || d.first[oracleConnect] == nil) {
 		return
 	}
 	if d.line("Start") == nil {

@@ -42,7 +42,7 @@ func TestInputMistakes(t *testing.T) {
 		"input~logminer":                                 "there is no oracle~connect line",
 		"oracle~connect~db1/X\noracle~user~U":            "there is no oracle~password line",
 		login + "Dictionary~tables.sql":                  "Dictionary is for redo logs (input~redo) or saved rows",
-		login + "input~logminer~rows.csv":                "oracle~connect is for a live database (input~logminer) or redo logs (input~redo), but the source is saved rows",
+		login + "input~logminer~rows.csv":                "oracle~connect is for a live database (input~logminer) or redo logs (input~redo) or an outbound server (input~xstream), but the source is saved rows",
 		login + "input~logminer~~committed":              "committed is for saved rows",
 		login + "oracle~archive~40":                      "DEST_ID must be from 1 to 31",
 		login + "Primary Key~T~ID,ROWID":                 "ROWID is a key by itself",

@@ -62,6 +62,9 @@ func (d *draft) finishParallel() {
 	switch lanes, lane := l.field(0), l.field(1); {
 	case p.Lane > p.Lanes:
 		l.fail(lane.mistakef("LANE must be from 1 to LANES, which is %d", p.Lanes))
+	case p.Lane > 0 && p.Lanes > 1 && d.Input.Kind == InputXStream:
+		l.fail(lane.mistakef("an outbound server takes one client, so a lane cannot have a process of its own; " +
+			"leave LANE out to run all lanes in one process, or capture into a queue with output~queue"))
 	case p.Lanes == 1 || output.Kind == 0:
 	case output.Kind == OutputSQL && (output.SQL.Dialect == "sqlite" || output.SQL.Behind == "sqlite"):
 		l.fail(lanes.mistakef("SQLite takes one writer at a time, so lanes would only wait for each other; remove this line"))

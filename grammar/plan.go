@@ -151,6 +151,7 @@ const (
 	InputSavedRows
 	InputQueue
 	InputKafka
+	InputXStream
 )
 
 // Staged reports whether the source is what another loader has captured.
@@ -180,6 +181,7 @@ type Input struct {
 	Saved        SavedRows
 	Queue        Path
 	Kafka        KafkaInput
+	XStream      XStream
 	Oracle       Oracle
 	Dictionaries []Path
 	Objects      []Object

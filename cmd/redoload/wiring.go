@@ -85,6 +85,9 @@ func (s *setup) addSource() error {
 
 func (s *setup) useDatabase() (err error) {
 	plan := s.Plan
+	if plan.Input.Kind == grammar.InputXStream {
+		return change.Errorf(change.Misconfigured, "input~xstream is not supported by this version")
+	}
 	if s.database, err = session.New(plan.Input.Oracle); err != nil {
 		return err
 	}
