@@ -11,6 +11,7 @@ import (
 // finish fills in the defaults and makes the checks that need all the lines.
 func (d *draft) finish() {
 	d.finishInput()
+	d.finishDownstream()
 	if d.applyDefaults(); d.Output.Kind == OutputKafka && d.Output.Messages.Format == Native && d.line(kafkaModel) == nil {
 		d.Output.Kafka.Model = ExactlyOnce
 	}

@@ -35,6 +35,7 @@ func language() []section {
 		{"Lanes", parallelDirectives()},
 		{"Input", inputDirectives()},
 		{"The database connection", connectionDirectives()},
+		{"Downstream capture", downstreamDirectives()},
 		{"Output", outputDirectives()},
 		{"Formats", formatDirectives()},
 		{"Kafka", kafkaDirectives()},

@@ -219,6 +219,8 @@ type Oracle struct {
 	PDB    string
 	// Archives are where to find archived logs, in order of preference.
 	Archives []Archive
+	// Downstream is nil where the source does its own capture.
+	Downstream *Downstream
 }
 
 // Connection says how to log in to a database. Password must never be shown.

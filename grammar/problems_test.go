@@ -6,7 +6,7 @@ import (
 )
 
 const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
-	"Dictionary, Object, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, queue, Table, Exclude, Primary Key, " +
+	"Dictionary, Object, downstream, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, queue, Table, Exclude, Primary Key, " +
 	"Filter, Mask, Mask_Key, MapTable, MapColumn, MapExclude, MapKey, MapFilter, MapResult, VirtualColumn, On_Truncate)"
 
 type refusal struct{ lines, end, want string }
@@ -59,7 +59,7 @@ func TestKeywordMistakes(t *testing.T) {
 		{"Metrix~:9100", toFile, `1:1: unknown keyword "Metrix"; the nearest, Metrics, is not supported by this version`},
 		{"heart_beat~1s", toFile, "1:1: Heartbeat is not supported by this version"},
 		{"Start~snapshot", toFile, "1:1: Start~snapshot needs a live database; put oracle~connect~HOST:PORT/SERVICE in place of the Dictionary, or remove this line"},
-		{"downstream~other", toKafka, "1:1: downstream is not supported by this version"},
+		{"downstream~other", toKafka, `1:12: unknown keyword "other" (connect, dbname, tls, wallet, mode)`},
 	})
 }
 

@@ -60,7 +60,7 @@ func queueDirectives() []directive {
 			d.Output.Queue.Readers = slices.Compact(slices.Sorted(slices.Values(arg[[]string](l, 0))))
 		},
 	}, {
-		keywords: queueLimit, with: queueOutput, fields: []field{size(1<<10)},
+		keywords: queueLimit, with: queueOutput, fields: []field{size(1 << 10)},
 		meaning:   "The writer waits while the segments that must stay have this size.",
 		otherwise: "no limit",
 		set:       func(d *draft, l *line) { d.Output.Queue.Limit = arg[int64](l, 0) },

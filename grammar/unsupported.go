@@ -7,6 +7,5 @@ const notSupported = "is not supported by this version"
 func unsupported() []string {
 	return []string{
 		"Heartbeat", "Throttle", "Metrics", "Logging",
-		"downstream",
 	}
 }

@@ -34,6 +34,9 @@ type checker struct {
 //
 // A loader that is resuming may have yet to reach the DROP or RENAME of a table that a line names.
 func Check(ctx context.Context, plan *grammar.Plan, db *session.Database, resuming bool) (err error) {
+	if plan.Input.Oracle.Downstream != nil {
+		return change.Errorf(change.Misconfigured, "downstream~ lines are not supported with input~logminer by this version").WithCure("remove them")
+	}
 	c := &checker{plan: plan, resuming: resuming, native: plan.Input.Kind == grammar.InputRedo}
 	if c.mining, err = db.Connect(ctx, session.Mining); err != nil {
 		return err

@@ -37,6 +37,7 @@ type Database struct {
 	credentials func() *url.Userinfo
 	prefetch    int
 	loginLimit  time.Duration
+	downstream  bool
 }
 
 // Where is the container that a session works in.
@@ -129,6 +130,9 @@ func (d *Database) Connect(ctx context.Context, where Where) (*Session, error) {
 	var failures []error
 	for _, a := range d.addresses {
 		s, err := d.connectTo(ctx, a, where)
+		if err != nil && d.downstream && ctx.Err() == nil {
+			err = ofDownstream(err)
+		}
 		if err == nil || ctx.Err() != nil || change.KindOf(err) != change.Passing {
 			return s, err
 		}
@@ -146,7 +150,7 @@ func (d *Database) connectTo(ctx context.Context, a address, where Where) (*Sess
 		s.socket.close()
 		err = loginError(err, a, d.oracle.Connection.User)
 	} else if where != Landed {
-		err = s.settle(bounded, d.oracle, where)
+		err = s.settle(bounded, d.oracle, where, d.downstream)
 	}
 	switch {
 	case err == nil:

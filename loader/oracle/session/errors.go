@@ -102,7 +102,7 @@ func loginError(err error, a address, user string) error {
 	case op != nil && op.Op == "remote error":
 		failure.Cure = "the server refused the TLS handshake; if it asks for a client certificate, " +
 			"set oracle~tls~two-way with a wallet whose certificate it trusts"
-	case code == 1017:
+	case code == badLogin:
 		failure.Cure = "correct oracle~user or oracle~password; a user local to a PDB must connect to that PDB's service"
 	case code == 28000:
 		failure.Cure = "have a DBA run: ALTER USER " + user + " ACCOUNT UNLOCK;"

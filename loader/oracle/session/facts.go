@@ -18,6 +18,8 @@ const (
 	rootContainer       = "CDB$ROOT"
 	firstWithContainers = 12
 	noSuchContainer     = 65011
+	badLogin            = 1017
+	containerQuery      = "SELECT SYS_CONTEXT('USERENV', 'CON_NAME'), SYS_CONTEXT('USERENV', 'CON_ID') FROM dual"
 )
 
 // Facts is what a database says of itself. The character sets and DatabaseZone
@@ -41,11 +43,15 @@ type Facts struct {
 }
 
 // settle reads the facts, moves to the container and fixes the forms of literals.
-func (s *Session) settle(ctx context.Context, oracle grammar.Oracle, where Where) error {
+func (s *Session) settle(ctx context.Context, oracle grammar.Oracle, where Where, downstream bool) error {
 	if err := s.identify(ctx, oracle); err != nil {
 		return err
 	}
-	if s.facts.CDB {
+	if s.facts.CDB && downstream {
+		if err := s.stay(ctx); err != nil {
+			return err
+		}
+	} else if s.facts.CDB {
 		if err := s.enterPDB(ctx, strings.ToUpper(oracle.PDB)); err != nil {
 			return err
 		}
@@ -53,7 +59,7 @@ func (s *Session) settle(ctx context.Context, oracle grammar.Oracle, where Where
 	if err := s.readLocale(ctx, oracle.HostZone); err != nil {
 		return err
 	}
-	if s.facts.CDB && where == Mining {
+	if s.facts.CDB && where == Mining && !downstream {
 		// A local user, and any user of a hosted database, is refused and mines in the PDB.
 		err := s.Exec(ctx, "ALTER SESSION SET CONTAINER = "+rootContainer)
 		if err != nil && (Code(err) == 0 || change.KindOf(err) == change.Passing) {
@@ -106,8 +112,7 @@ func (s *Session) identify(ctx context.Context, oracle grammar.Oracle) error {
 
 // enterPDB moves to the named PDB. Without a name, the login must have landed in one.
 func (s *Session) enterPDB(ctx context.Context, name string) error {
-	const query = "SELECT SYS_CONTEXT('USERENV', 'CON_NAME'), SYS_CONTEXT('USERENV', 'CON_ID') FROM dual"
-	row, err := s.one(ctx, query)
+	row, err := s.one(ctx, containerQuery)
 	if err != nil {
 		return err
 	}
@@ -118,7 +123,7 @@ func (s *Session) enterPDB(ctx context.Context, name string) error {
 		} else if err != nil {
 			return fmt.Errorf("enter the pluggable database %s: %w", name, err)
 		}
-		if row, err = s.one(ctx, query); err != nil {
+		if row, err = s.one(ctx, containerQuery); err != nil {
 			return err
 		}
 	}
