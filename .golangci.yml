@@ -50,7 +50,7 @@ linters:
             - pkg: github.com/redoload/redoload/regress
               desc: test rigs stay out of the product
         stand-ins-share-no-code:
-          files: ["**/regress/model/**", "**/regress/redolog/**", "**/regress/mined/**", "**/regress/oraclerig/**", "!$test"]
+          files: ["**/regress/model/**", "**/regress/redolog/**", "**/regress/mined/**", "**/regress/oraclerig/**", "**/regress/xstreamrig/**", "!$test"]
           deny:
             - pkg: github.com/redoload/redoload/loader
               desc: a stand-in that shares our code would share our mistakes

@@ -51,11 +51,23 @@ func Region(name string) (*time.Location, error) {
 	return time.LoadLocation(name)
 }
 
-func regionID(name string) int {
+// RegionName returns the region that a stored value names by this id, or "".
+func RegionName(id int) string {
+	for name, known := range regionIDs() {
+		if known == id {
+			return name
+		}
+	}
+	return ""
+}
+
+func regionID(name string) int { return regionIDs()[name] }
+
+func regionIDs() map[string]int {
 	return map[string]int{
 		"Etc/UTC": 28, "America/New_York": 100, "US/Eastern": 612, "Asia/Tokyo": 267,
 		"Asia/Riyadh": 288, "Europe/London": 369, "Europe/Berlin": 383,
-	}[name]
+	}
 }
 
 func appendClock(out []byte, t time.Time) []byte {
