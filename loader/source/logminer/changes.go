@@ -63,7 +63,7 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		fault, err = p.undo(t, version, row)
 	case parseErr != nil:
 		fault = fmt.Errorf("its SQL_REDO cannot be read: %w", parseErr)
-	case row.SCN < version.Since && namesByPlace(statement):
+	case p.Nameless == nil && row.SCN < version.Since && namesByPlace(statement):
 		fault = fmt.Errorf("the table has been altered since, and its definition is known only from SCN %d on", version.Since)
 	case row.Code > contents.Update:
 		fault, err = p.lobRow(t, version, row, statement)
@@ -72,6 +72,8 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 	}
 	if fault != nil {
 		p.fail(t, name, row, fault)
+	} else if p.Nameless != nil && version != nil {
+		p.noteEarly(t, name, version, row)
 	}
 	return err
 }
@@ -112,7 +114,7 @@ func (p *Pipeline) identify(row *contents.Row) (version *catalog.Version, name s
 	if version != nil {
 		return version, p.images.of(version).name, statement, err
 	}
-	if table != "" && owner != "UNKNOWN" && p.Catalog.Selects(owner, table) { // a purged table has that owner
+	if table != "" && owner != contents.UnknownOwner && p.Catalog.Selects(owner, table) { // a purged table has that owner
 		name = owner + "." + table
 	}
 	return nil, name, statement, err

@@ -35,11 +35,19 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	var rows change.List
 	for _, row := range notesOf(t).ddl {
 		ddl := catalog.DDL{Owner: row.Owner, Table: row.Table, SQL: string(row.SQL), Object: row.Object, SCN: commit.SCN}
+		if p.Nameless != nil {
+			if err := p.nameDDL(ctx, &ddl); err != nil {
+				return err
+			}
+		}
 		effects, err := p.apply(ddl, lookup)
 		if err != nil {
 			return err
 		}
 		for _, effect := range effects {
+			if p.Nameless != nil {
+				warnOfParts(effect, ddl)
+			}
 			next := change.Row{
 				Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SCN: row.SCN, Address: row.Address,
 				SQL:     p.Catalog.Shown(effect.Version.Table.Owner, effect.Version.Table.Name, ddl.SQL),

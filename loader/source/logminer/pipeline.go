@@ -28,6 +28,8 @@ type Options struct {
 	Inferred bool
 	// Database is nil where there is none to ask.
 	Database Database
+	// Nameless is nil where LogMiner has a dictionary.
+	Nameless Nameless
 }
 
 // Database answers what the rows leave open.
@@ -108,8 +110,7 @@ func (p *Pipeline) Row(ctx context.Context, row *contents.Row, origin assemble.O
 }
 
 func checkSound(row *contents.Row) error {
-	const corrupt, corruptBlock, hole = 4, 1343, 1291
-	if row.Code != contents.MissingSCN && row.Status != corrupt && row.Status != corruptBlock && row.Status != hole {
+	if !row.Damaged() {
 		return nil
 	}
 	return change.Stopf("LogMiner reports missing or corrupt redo %s: operation %d, status %d, %q", place(row), row.Code, row.Status, row.Info).

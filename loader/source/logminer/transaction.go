@@ -24,6 +24,7 @@ type notes struct {
 	last change.Address
 	// faults has, by OWNER.TABLE, the first change that could not be decoded.
 	faults map[string]error
+	early  map[string]early
 	ddl    []contents.Row
 	lobs   *lobWork
 }
@@ -126,6 +127,7 @@ func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit c
 	if err := p.fetchLOBs(ctx, t, commit.SCN); err != nil {
 		return err
 	}
+	p.checkEarly(t, commit.SCN)
 	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(n.faults)) {
 		if !p.forgives(name, commit.SCN) {

@@ -35,6 +35,9 @@ const (
 	Unsupported   Code = 255
 )
 
+// UnknownOwner is the SEG_OWNER of an object that LogMiner's dictionary lacks.
+const UnknownOwner = "UNKNOWN"
+
 // Row is one row of the view. A column that was not fetched or saved is zero.
 type Row struct {
 	SCN uint64
@@ -57,4 +60,10 @@ type Row struct {
 	User   string
 	// SQL is SQL_REDO, as UTF-8. It is needed only until the call that takes the row returns.
 	SQL []byte
+}
+
+// Damaged reports whether the row stands for redo that is missing or corrupt.
+func (r *Row) Damaged() bool {
+	const corrupt, corruptBlock, hole = 4, 1343, 1291
+	return r.Code == MissingSCN || r.Status == corrupt || r.Status == corruptBlock || r.Status == hole
 }

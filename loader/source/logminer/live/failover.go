@@ -103,7 +103,7 @@ func (s *Source) follow(ctx context.Context, db *session.Session, now status) er
 	if err := checkDatabase(s.progress.Source, now, db.Facts().Name); err != nil {
 		return err
 	}
-	if s.history == nil && now.resetlogsSCN == s.progress.Source.ResetlogsSCN && s.miner.known {
+	if s.history == nil && now.resetlogsSCN == s.progress.Source.ResetlogsSCN && s.home.known {
 		return nil
 	}
 	line, err := readLineage(ctx, db, now)
@@ -126,7 +126,7 @@ func (s *Source) follow(ctx context.Context, db *session.Session, now status) er
 		s.rewind()
 	}
 	s.enter(line, i)
-	s.miner.known = true
+	s.home.known = true
 	return nil
 }
 

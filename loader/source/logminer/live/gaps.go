@@ -17,6 +17,7 @@ type gap struct {
 	first, last uint32
 	// The gap holds the SCNs from from up to, but not including, until, which is 0 where no log follows.
 	from, until uint64
+	absence     absence
 }
 
 // firstGap returns the gap that mining from an SCN meets first, or nil. previous gives, by thread,

@@ -25,12 +25,16 @@ type log struct {
 	bytes       int64
 	// copies are the files that may hold it, the best first. A deleted log has none.
 	copies []logFile
+	// With a downstream, kept says that the source has a copy, and arrived that the downstream lists one, good or not.
+	kept, arrived bool
 }
 
 type logFile struct {
 	name   string
 	dest   int
 	online bool
+	// guessed says that no view lists the file.
+	guessed bool
 }
 
 // logs are sorted by thread and sequence.
@@ -79,16 +83,20 @@ func (s *Source) listLogs(ctx context.Context, db *session.Session, from uint64,
 	if err != nil {
 		return nil, fmt.Errorf("list the redo logs: %w", err)
 	}
-	slices.SortFunc(all, func(a, b *log) int {
-		return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.sequence, b.sequence))
-	})
+	all.sort()
 	for _, l := range all {
-		l.copies = slices.DeleteFunc(l.copies, func(f logFile) bool { return s.miner.unreadable[f.name] != 0 })
+		l.copies = slices.DeleteFunc(l.copies, func(f logFile) bool { return s.home.unreadable[f.name] != 0 })
 		slices.SortStableFunc(l.copies, func(a, b logFile) int {
 			return cmp.Compare(l.rank(a, s.plan.Input.Oracle.Archives), l.rank(b, s.plan.Input.Oracle.Archives))
 		})
 	}
 	return all, nil
+}
+
+func (all logs) sort() {
+	slices.SortFunc(all, func(a, b *log) int {
+		return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.sequence, b.sequence))
+	})
 }
 
 // folder returns an oracle~archive folder with its closing separator. The host may not be of our kind.
@@ -104,10 +112,14 @@ func elsewhere(file logFile, archives []grammar.Archive) []logFile {
 	var copies []logFile
 	for _, archive := range archives {
 		if archive.Dir != "" && !file.online && !strings.HasPrefix(file.name, folder(archive.Dir)) {
-			copies = append(copies, logFile{name: folder(archive.Dir) + file.name[strings.LastIndexAny(file.name, `/\`)+1:]})
+			copies = append(copies, logFile{name: folder(archive.Dir) + file.name[strings.LastIndexAny(file.name, `/\`)+1:], guessed: true})
 		}
 	}
 	return copies
+}
+
+func (f logFile) isIn(archive grammar.Archive) bool {
+	return archive.Dir != "" && strings.HasPrefix(f.name, folder(archive.Dir))
 }
 
 // rank puts archived copies first, as no switch can overwrite them; but only the online copy of a current log is whole.
@@ -119,7 +131,7 @@ func (l *log) rank(file logFile, archives []grammar.Archive) int {
 		return len(archives) + 1
 	}
 	for i, archive := range archives {
-		if archive.Dir == "" && archive.DestID == file.dest || archive.Dir != "" && strings.HasPrefix(file.name, folder(archive.Dir)) {
+		if archive.Dir == "" && archive.DestID == file.dest || file.isIn(archive) {
 			return i
 		}
 	}

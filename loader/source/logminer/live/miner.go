@@ -18,11 +18,15 @@ const (
 	addMore = 3
 	// mineOptions is DICT_FROM_ONLINE_CATALOG + NO_SQL_DELIMITER + NO_ROWID_IN_STMT.
 	mineOptions = 16 + 64 + 2048
+	// foreignOptions leaves out the catalog, whose object ids are those of other tables than the source's.
+	foreignOptions = 64 + 2048
 )
 
 // miner is the session in which LogMiner runs.
 type miner struct {
 	link
+	// foreign says that the logs are another database's.
+	foreign bool
 	// known says that this session's incarnation has been checked.
 	known bool
 	// added describes the logs of the running mining session.
@@ -80,7 +84,11 @@ func (m *miner) start(ctx context.Context, db *session.Session, w window) error 
 			}
 		}
 	}
-	return db.Exec(ctx, "BEGIN sys.dbms_logmnr.start_logmnr(startscn => :1, endscn => :2, options => :3); END;", w.start, w.end, mineOptions)
+	options := mineOptions
+	if m.foreign {
+		options = foreignOptions
+	}
+	return db.Exec(ctx, "BEGIN sys.dbms_logmnr.start_logmnr(startscn => :1, endscn => :2, options => :3); END;", w.start, w.end, options)
 }
 
 // forsake ends the mining session after an error. It reports whether the error has ruled out a file.

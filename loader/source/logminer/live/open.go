@@ -47,7 +47,7 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 			return nil, err
 		}
 	}
-	db, err := s.miner.connect(ctx, s.tuning.sessionAge)
+	db, err := s.home.connect(ctx, s.tuning.sessionAge)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 		return nil, err
 	}
 	s.rewind()
-	s.miner.known = false
+	s.home.known = false
 	if err := s.follow(ctx, db, now); err != nil {
 		return nil, err
 	}

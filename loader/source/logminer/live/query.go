@@ -19,7 +19,7 @@ import (
 const (
 	// There is no ORDER BY, as that would part continued rows.
 	selectRows = "SELECT scn, timestamp, thread#, rs_id, ssn, xidusn, xidslt, xidsqn, operation_code, rollback, csf, status, info, " +
-		"seg_owner, table_name, data_obj#, row_id, username, sql_redo FROM v$logmnr_contents WHERE "
+		"seg_owner, table_name, data_obj#, row_id, username, sql_redo"
 	// lowestRSID is above the RS_ID of zeros, which is no address.
 	lowestRSID = " 0x000000.00000000.0001 "
 	longestIn  = 1000
@@ -43,9 +43,13 @@ func (s *statement) add(text string, args ...any) {
 
 // query asks for the rows that the pipeline has not had: those that steer transactions, all DDL, and
 // the changes of tables that may be selected. Names find new tables, and ids renamed and dropped ones.
-func (s *Source) query(facts session.Facts, objects []uint32) *statement {
+// Without a dictionary there are no names, and today has the ids that stand for them.
+func (s *Source) query(facts session.Facts, objects []uint32, today *names) *statement {
 	q := new(statement)
-	if q.add(selectRows); len(s.fed.rsIDs) > 0 {
+	if q.add(selectRows); today != nil && facts.CDB {
+		q.add(", src_con_uid")
+	}
+	if q.add(" FROM v$logmnr_contents WHERE "); len(s.fed.rsIDs) > 0 {
 		q.add("(scn > ? OR CASE", s.fed.SCN)
 		for _, thread := range slices.Sorted(maps.Keys(s.fed.rsIDs)) {
 			q.add(" WHEN thread# = ? AND rs_id >= ? AND rs_id <= ? THEN 1", uint64(thread), lowestRSID, s.fed.rsIDs[thread])
@@ -54,29 +58,38 @@ func (s *Source) query(facts session.Facts, objects []uint32) *statement {
 	}
 	// Missing or damaged redo belongs to no container.
 	q.add("(operation_code = 34 OR status IN (4, 1291, 1343) OR ")
-	if facts.CDB && !facts.InPDB {
+	if today != nil && facts.CDB {
+		// A change of no container may be ours, and must not be passed over.
+		q.add("(src_con_uid = ? OR NVL(src_con_uid, 0) = 0 AND operation_code NOT IN (6, 7, 36)) AND ", today.container)
+	} else if facts.CDB && !facts.InPDB {
 		q.add("src_con_id = ? AND ", uint64(facts.Container))
 	}
 	q.add("(operation_code IN (5, 6, 7, 36)")
-	names := map[string][]any{}
-	for _, p := range s.plan.Selection.Tables {
-		if p.Owner == "" || strings.Contains(p.String(), "*") {
-			q.addPattern(p)
-		} else {
-			names[p.Owner] = append(names[p.Owner], p.Table)
-		}
-	}
-	for _, owner := range slices.Sorted(maps.Keys(names)) {
-		for part := range slices.Chunk(names[owner], longestIn) {
-			q.add(" OR (seg_owner = ?", owner)
-			q.add(" AND table_name IN (?"+strings.Repeat(", ?", len(part)-1)+"))", part...)
-		}
+	if today == nil {
+		q.addNames(s.plan.Selection.Tables)
 	}
 	for part := range slices.Chunk(objects, longestIn) {
 		q.add(" OR data_obj# IN (" + strings.ReplaceAll(strings.Trim(fmt.Sprint(part), "[]"), " ", ", ") + ")")
 	}
 	q.add("))")
 	return q
+}
+
+func (s *statement) addNames(patterns []grammar.Pattern) {
+	names := map[string][]any{}
+	for _, p := range patterns {
+		if p.Owner == "" || strings.Contains(p.String(), "*") {
+			s.addPattern(p)
+		} else {
+			names[p.Owner] = append(names[p.Owner], p.Table)
+		}
+	}
+	for _, owner := range slices.Sorted(maps.Keys(names)) {
+		for part := range slices.Chunk(names[owner], longestIn) {
+			s.add(" OR (seg_owner = ?", owner)
+			s.add(" AND table_name IN (?"+strings.Repeat(", ?", len(part)-1)+"))", part...)
+		}
+	}
 }
 
 func (s *statement) addPattern(p grammar.Pattern) {
@@ -91,20 +104,32 @@ func (s *statement) addPattern(p grammar.Pattern) {
 	s.add(")")
 }
 
-// collect mines a window into a verified step.
-func (s *Source) collect(ctx context.Context, db *session.Session, w window) (*step, error) {
-	objects := slices.Sorted(slices.Values(s.catalog.Objects()))
+// collect mines a window into a verified step. facts are the source's.
+func (s *Source) collect(ctx context.Context, facts session.Facts, w window) (*step, error) {
+	db, objects := s.miner.session, s.catalog.Objects()
+	var today *names
+	if s.shipping != nil {
+		var err error
+		if today, err = s.readNames(ctx); err != nil {
+			return nil, err
+		}
+		objects = slices.AppendSeq(objects, maps.Keys(today.objects))
+	}
+	objects = slices.Compact(slices.Sorted(slices.Values(objects)))
 	for {
 		st := &step{
-			window: w, rows: &spool{dir: s.plan.State, limit: s.tuning.spoolMemory},
+			window: w, names: today, rows: &spool{dir: s.plan.State, limit: s.tuning.spoolMemory},
 			addresses: s.fed.raised(0, nil).Addresses, rsIDs: map[uint16]string{}, unaddressed: map[unaddressed]bool{},
 		}
 		if len(w.mined) == 0 || w.start > w.end {
 			return st, st.rows.seal()
 		}
-		found, err := s.fetch(ctx, db, st, objects)
+		found, err := s.fetch(ctx, facts, st, objects)
 		if err == nil && len(found) == 0 {
-			if err = s.miner.verify(ctx, db, w); err == nil {
+			if err = s.miner.verify(ctx, db, w); err == nil && s.miner.foreign {
+				err = verifyOrigin(ctx, db, w, s.progress.Source)
+			}
+			if err == nil {
 				err = st.rows.seal()
 			}
 			if err == nil {
@@ -120,21 +145,26 @@ func (s *Source) collect(ctx context.Context, db *session.Session, w window) (*s
 }
 
 // fetch spools a step's rows. It returns the ids, beyond objects, that DDL shows to be of selected tables.
-func (s *Source) fetch(ctx context.Context, db *session.Session, st *step, objects []uint32) (found []uint32, err error) {
+func (s *Source) fetch(ctx context.Context, facts session.Facts, st *step, objects []uint32) (found []uint32, err error) {
+	db := s.miner.session
 	if err := s.miner.start(ctx, db, st.window); err != nil {
 		return nil, err
 	}
-	facts := db.Facts()
-	q := s.query(facts, objects)
+	q := s.query(facts, objects, st.names)
 	row := contents.Row{Container: facts.Container}
 	err = db.Query(ctx, q.String(), q.args, func(values []driver.Value) error {
 		if err := scan(&row, values, facts.HostZone); err != nil {
 			return err
 		}
+		if st.names != nil {
+			if err := st.names.name(&row, values[len(values)-1]); err != nil {
+				return err
+			}
+		}
 		if isNew, err := s.admit(st, &row, session.Text(values[3])); !isNew || err != nil {
 			return err
 		}
-		if row.Code == contents.DDL && row.Object != 0 && s.catalog.Selects(row.Owner, row.Table) {
+		if row.Code == contents.DDL && row.Object != 0 && (s.catalog.Selects(row.Owner, row.Table) || st.names != nil && unnamed(&row)) {
 			if _, asked := slices.BinarySearch(objects, row.Object); !asked {
 				found = append(found, row.Object)
 			}
@@ -157,7 +187,7 @@ func (d damage) Unwrap() error { return d.error }
 
 // admit reports whether the pipeline has not had a row, and notes it in the step.
 func (s *Source) admit(st *step, row *contents.Row, rsID string) (bool, error) {
-	if row.Code == contents.MissingSCN || row.Status == 4 || row.Status == 1291 || row.Status == 1343 {
+	if row.Damaged() {
 		stop := change.Stopf("LogMiner reports missing or damaged redo at SCN %d: %s", row.SCN, row.Info).
 			WithCure("restore the logs with RMAN: RESTORE ARCHIVELOG FROM SCN %d UNTIL SCN %d;\n  if they are lost for good, %s", st.start, st.end, skipCure)
 		return false, damage{doubtful{stop}, row.SCN}

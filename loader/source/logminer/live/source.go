@@ -25,8 +25,10 @@ import (
 type Source struct {
 	plan   *grammar.Plan
 	tuning tuning
-	miner  *miner
-	tables *tables
+	// home is the session that lists the logs, and miner the one that mines them. They are one unless shipping is set.
+	home, miner *miner
+	shipping    *shipping
+	tables      *tables
 
 	catalog              *catalog.Catalog
 	pipeline             *logminer.Pipeline
@@ -69,6 +71,7 @@ func New(plan *grammar.Plan, database *session.Database) *Source {
 		sessionAge: 10 * time.Minute, logWait: 250 * time.Millisecond, idleAfter: time.Second,
 		leastStep: 64 << 20, mostStep: 2 << 30, spoolMemory: 4 << 20,
 	}}
+	s.home = s.miner
 	s.tables = &tables{link: link{database: database, where: session.Tables}, retry: s.retry}
 	return s
 }
@@ -90,6 +93,9 @@ func (s *Source) rewind() {
 	s.pipeline = logminer.New(logminer.Options{
 		Catalog: s.catalog, Converter: &sqlredo.Converter{}, Memory: s.plan.Memory, SpillDir: s.plan.State, Database: s.tables,
 	}, &s.progress)
+	if s.shipping != nil {
+		s.pipeline.Nameless = nameless{s}
+	}
 	s.pipeline.Reloading(s.reloading, s.histories)
 	if s.seam.Given = 0; s.cursor.Given {
 		s.seam.Given = s.cursor.After
@@ -130,6 +136,10 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 		if err := s.retry(ctx, func() error { return s.mine(ctx) }); err != nil {
 			return err
 		}
+	}
+	if s.step == nil { // the next log is not shipped yet
+		s.round = nil
+		return io.EOF
 	}
 	if done, err := s.feed(ctx, limit); !done || err != nil {
 		s.failed = err != nil
@@ -213,6 +223,7 @@ func (s *Source) Done(checkpoint change.Checkpoint) {
 func (s *Source) Close() error {
 	s.release()
 	s.miner.drop()
+	s.home.drop()
 	s.tables.drop()
 	return nil
 }

@@ -155,7 +155,16 @@ func (s *Source) beginEarlier(
 	if err != nil {
 		return err
 	}
+	if all, err = s.onMiner(ctx, all, 0, db.Facts()); err != nil {
+		return err
+	}
 	oldest := all.earliest(threads, 0)
+	if s.shipping != nil && slices.ContainsFunc(threads, func(t thread) bool {
+		return t.open && !slices.ContainsFunc(all.of(t.number), func(l *log) bool { return len(l.copies) > 0 })
+	}) {
+		return doubtful{change.Stopf("%sa start in the past needs a log of each thread of %s on the downstream database", place, db.Facts().Name).
+			WithCure("run ALTER SYSTEM ARCHIVE LOG CURRENT on the source, and look at its V$ARCHIVE_DEST_STATUS; or use Start~now")}
+	}
 	if oldest == endless {
 		return doubtful{change.Stopf("the database lists no redo log that can be read").WithCure("restore the logs with RMAN, or use Start~now")}
 	}
@@ -179,7 +188,12 @@ func (s *Source) beginEarlier(
 	s.cursor.Reread, s.cursor.Loose, s.cursor.Given = min(all.earliest(threads, first), first), true, true
 	s.cursor.Needs = all.needs(s.cursor.Reread, nil)
 	if g := all.firstGap(threads, first, nil); g != nil && g.from == first && g.until > first {
-		return errors.Join(change.Stopf("%sthe start is after SCN %d, and the logs at hand do not go back so far", place, s.cursor.After), g.stop())
+		missing := g.stop()
+		if s.shipping != nil {
+			g.absence = lost
+			missing = s.shipping.meet(g, now.scn)
+		}
+		return errors.Join(change.Stopf("%sthe start is after SCN %d, and the logs at hand do not go back so far", place, s.cursor.After), missing)
 	}
 	definitions, since, err := s.readDefinitions(ctx)
 	if err != nil {

@@ -34,7 +34,9 @@ type window struct {
 // step is a window and its rows.
 type step struct {
 	window
-	rows  *spool
+	rows *spool
+	// names is nil where LogMiner has a dictionary.
+	names *names
 	order order
 	// addresses has each thread's highest address, this step and those before it taken together.
 	addresses map[uint16]address
@@ -95,10 +97,13 @@ func (o *order) pass(scn uint64) (settled uint64) {
 	return max(o.reached, 1) - 1
 }
 
-// mine makes the next step.
+// mine makes the next step, unless its first log is not shipped yet.
 func (s *Source) mine(ctx context.Context) error {
 	for {
-		db, err := s.miner.connect(ctx, s.tuning.sessionAge)
+		if s.shipping != nil {
+			s.shipping.behind = ""
+		}
+		db, err := s.home.connect(ctx, s.tuning.sessionAge)
 		if err != nil {
 			return err
 		}
@@ -113,13 +118,15 @@ func (s *Source) mine(ctx context.Context) error {
 			continue
 		}
 		if blocked != nil {
-			clear(s.miner.unreadable)
+			if clear(s.miner.unreadable); s.shipping != nil {
+				return s.shipping.meet(blocked, s.round.goal)
+			}
 			return doubtful{blocked.stop()}
 		}
 		if err := s.lookForEnded(ctx); err != nil {
 			return err
 		}
-		if s.step, err = s.collect(ctx, db, w); err == nil {
+		if s.step, err = s.collect(ctx, db.Facts(), w); err == nil {
 			s.stepBytes = min(2*s.stepBytes, s.tuning.mostStep)
 			return nil
 		}
@@ -211,6 +218,9 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 	if err != nil {
 		return window{}, nil, err
 	}
+	if all, err = s.onMiner(ctx, all, s.cursor.Reread, db.Facts()); err != nil {
+		return window{}, nil, err
+	}
 	end, goal := s.bounds(threads, now)
 	if end < goal && end <= s.fed.SCN {
 		// Nothing is to be had but by passing a thread that stays behind. After this wait, it has nothing to write.
@@ -226,6 +236,9 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 	w := window{start: s.fed.from, end: min(end, all.cut(s.fed.SCN, s.stepBytes)), logs: all}
 	if g := all.firstGap(threads, w.start, previous); g != nil && g.from <= w.end {
 		if w.end = g.from - 1; w.end <= s.fed.SCN {
+			if s.shipping != nil {
+				g.judge(all, threads, s.history != nil)
+			}
 			return window{}, g, nil
 		}
 	}
