@@ -76,9 +76,10 @@ func (s *Server) ship() {
 func (s *Server) receive(l *redoLog) {
 	source := s.source
 	name := fmt.Sprintf("/foreign/%d_%d_%d.arc", l.thread, l.sequence, l.incarnation)
+	s.keepFile(source, l, name)
 	began, ended := source.date(l.began), source.date(source.now)
 	s.store.insert("V$FOREIGN_ARCHIVED_LOG", fields{"RECID": l.id, "NAME": name, "DEST_ID": 2, "THREAD#": l.thread, "SEQUENCE#": l.sequence,
-		"RESETLOGS_CHANGE#": source.incarnation.scn, "RESETLOGS_TIME": source.incarnation.time, "RESETLOGS_ID": l.incarnation,
+		"RESETLOGS_CHANGE#": l.origin.resetSCN, "RESETLOGS_TIME": source.incarnation.time, "RESETLOGS_ID": l.incarnation,
 		"FIRST_CHANGE#": l.first, "FIRST_TIME": began, "NEXT_CHANGE#": l.next, "NEXT_TIME": ended, "COMPLETION_TIME": ended,
 		"BLOCKS": l.addresses/recordsPerBlock + 2, "BLOCK_SIZE": 512, "ARCHIVED": "YES", "DELETED": "NO", "STATUS": "A",
 		"DICTIONARY_BEGIN": "NO", "DICTIONARY_END": "NO", "SOURCE_DBID": source.options.DBID})

@@ -18,6 +18,7 @@ func ora(code int, details ...string) error {
 		1031: "insufficient privileges", 1281: "SCN range specified is invalid", 1283: "Options specified is invalid",
 		1284: "file cannot be opened", 1287: "file is from a different database incarnation",
 		1289: "cannot add duplicate logfile", 1291: "missing logfile", 1292: "no log file has been specified for the current LogMiner session",
+		1295: "DB_ID mismatch between dictionary and logfiles",
 		1306: "dbms_logmnr.start_logmnr() must be invoked before selecting from v$logmnr_contents",
 		1307: "no LogMiner session is currently active", 1410: "invalid ROWID", 1465: "invalid hex number",
 		1466: "unable to read data - table definition has changed", 1555: "snapshot too old",

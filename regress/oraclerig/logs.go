@@ -27,6 +27,7 @@ type incarnation struct {
 type redoLog struct {
 	id, incarnation, thread, sequence int
 	first, next                       uint64
+	origin                            origin
 	previous                          *redoLog
 	began                             time.Time
 	// rows counts towards Options.LogRows, and addresses the redo records.
@@ -162,6 +163,7 @@ func (s *Server) resetLogs(scn uint64) {
 
 func (s *Server) beginLog(t *thread, l *redoLog) {
 	l.id, l.incarnation, l.began = len(s.logs)+1, s.incarnation.number, s.now
+	l.origin = origin{s.options.Name, s.options.DBID, s.incarnation.scn}
 	s.logs, t.current, t.online[(l.sequence-1)%Groups] = append(s.logs, l), l, l
 	s.store.exec(`UPDATE V$LOG SET "SEQUENCE#" = ?, ARCHIVED = 'NO', STATUS = 'CURRENT', "FIRST_CHANGE#" = ?, FIRST_TIME = ?,
 		"NEXT_CHANGE#" = ?, NEXT_TIME = NULL WHERE "GROUP#" = ?`, l.sequence, l.first, s.date(l.began), s.nextChange(l), l.group())
@@ -210,6 +212,9 @@ func (s *Server) lastSCN(l *redoLog) uint64 {
 
 // file returns what a path holds now.
 func (s *Server) file(path string) (logFile, bool) {
+	if l := s.foreign.files[path]; l != nil {
+		return logFile{path, l}, true
+	}
 	for _, l := range slices.Backward(s.logs) {
 		online := s.threads[l.thread-1].online[(l.sequence-1)%Groups] == l
 		for i := range copies {

@@ -95,8 +95,11 @@ func (c *session) addLog(path string, options uint64) error {
 	if !found {
 		return ora(1284, path)
 	}
-	foreign := file.log.incarnation != c.server.incarnation.number && !c.server.options.MinesOldIncarnations
-	if foreign || len(c.mining.files) > 0 && c.mining.files[0].log.incarnation != file.log.incarnation {
+	if len(c.mining.files) > 0 && c.mining.files[0].log.origin.dbid != file.log.origin.dbid {
+		return ora(1295, path)
+	}
+	old := file.log.id < firstForeign && file.log.incarnation != c.server.incarnation.number && !c.server.options.MinesOldIncarnations
+	if old || len(c.mining.files) > 0 && c.mining.files[0].log.incarnation != file.log.incarnation {
 		return ora(1287, path)
 	}
 	if slices.ContainsFunc(c.mining.files, func(added logFile) bool { return added.log == file.log }) {
@@ -109,6 +112,7 @@ func (c *session) addLog(path string, options uint64) error {
 func (c *session) startMining(start, end, options uint64) error {
 	s := c.server
 	c.mining.started = false
+	foreign := len(c.mining.files) > 0 && c.mining.files[0].log.id >= firstForeign
 	switch {
 	case c.inPDB() && s.options.Version < 19:
 		return ora(65040)
@@ -116,7 +120,9 @@ func (c *session) startMining(start, end, options uint64) error {
 		return ora(44609)
 	case options&ddlTracking != 0 && options&onlineCatalog != 0:
 		return ora(1283)
-	case options != onlineCatalog+noDelimiter+noRowID:
+	case foreign && options&onlineCatalog != 0:
+		return ora(1295)
+	case options != either[uint64](foreign, 0, onlineCatalog)+noDelimiter+noRowID:
 		return unsupported(fmt.Sprint("the LogMiner options ", options))
 	case !strings.HasSuffix(strings.ToUpper(c.settings["NLS_DATE_FORMAT"]), "YYYY-MM-DD HH24:MI:SS"):
 		return unsupported("mining before the session has set NLS_DATE_FORMAT to [S]YYYY-MM-DD HH24:MI:SS")
@@ -171,8 +177,8 @@ func (c *session) listLogs() {
 	s.store.exec("DELETE FROM V$LOGMNR_LOGS")
 	for _, file := range c.mining.files {
 		l := file.log
-		s.store.insert("V$LOGMNR_LOGS", fields{"LOG_ID": l.sequence, "FILENAME": file.path, "DB_ID": DBID, "DB_NAME": Name,
-			"RESET_SCN": s.incarnation.scn, "THREAD_ID": l.thread, "THREAD_SQN": l.sequence, "LOW_SCN": l.first,
+		s.store.insert("V$LOGMNR_LOGS", fields{"LOG_ID": l.sequence, "FILENAME": file.path, "DB_ID": l.origin.dbid, "DB_NAME": l.origin.name,
+			"RESET_SCN": l.origin.resetSCN, "THREAD_ID": l.thread, "THREAD_SQN": l.sequence, "LOW_SCN": l.first,
 			"NEXT_SCN": s.nextChange(l), "STATUS": 0})
 	}
 }

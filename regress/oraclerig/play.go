@@ -204,11 +204,15 @@ const insertContents = "INSERT INTO " + contentsView + ` ("$PLACE", "$MERGE", "$
 	PXIDUSN, PXIDSLT, PXIDSQN, PXID, SEG_NAME, SRC_CON_DBID, "SEQUENCE#", SEG_TYPE, SEG_TYPE_NAME)
 	VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?, ?12, ?13, ?14, ?15, ?23, ?32, 1, iif(?23 IS NULL, 0, 2), iif(?23 IS NULL, NULL, 'TABLE'))`
 
-func (s *Server) show(r *record) {
+func (s *Server) show(r *record) { s.insertRow(r, s) }
+
+// insertRow adds a row of the writer's redo to the view. Of another database's containers, only the UID is in the redo.
+func (s *Server) insertRow(r *record, writer *Server) {
+	id, name := either[any](writer == s, r.container, nil), either(writer == s, s.containerName(r.container), "")
 	for i, p := range mined.Split(r.shown()) {
-		s.store.exec(insertContents, r.place+i, r.merge, r.log, p.SCN, s.date(p.Time), r.Thread, r.RSID(), r.Sequence, r.Block, r.Offset, p.SSN,
+		s.store.exec(insertContents, r.place+i, r.merge, r.log, p.SCN, writer.date(p.Time), r.Thread, r.RSID(), r.Sequence, r.Block, r.Offset, p.SSN,
 			p.XID.Segment, p.XID.Slot, p.XID.Sequence, rawXID(p.XID), p.Code, p.Operation, p.Rollback, p.CSF, p.Status, p.Info, p.Owner, p.Table, p.RowID, p.User, p.SQL,
-			p.Object, p.DataObject, either(p.Object == 0, 0, r.version), r.container, s.containerName(r.container), containerUID(r.container), min(r.container, rootContainer))
+			p.Object, p.DataObject, either(p.Object == 0, 0, r.version), id, name, containerUID(r.container), min(r.container, rootContainer))
 	}
 }
 

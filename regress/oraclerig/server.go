@@ -105,6 +105,7 @@ type Server struct {
 	source   *Server
 	realTime bool
 	received map[*redoLog]bool
+	foreign  foreign
 	outbound bool
 }
 

@@ -167,6 +167,8 @@ type run struct {
 	*target
 	t      *testing.T
 	source *Source
+	// stream is the source, or the Downstream around it.
+	stream change.Source
 	opened change.Opened
 	last   change.Checkpoint
 	// history has the target after each checkpoint.
@@ -178,20 +180,27 @@ func (r *rig) tryOpen(g *target, mode change.OpenMode) (*run, error) {
 	database, err := session.New(r.plan.Input.Oracle)
 	must(r.t, err)
 	source := New(r.plan, database)
+	var stream change.Source = source
+	if r.plan.Input.Oracle.Downstream != nil {
+		capture, err := session.NewCapture(r.plan.Input.Oracle)
+		must(r.t, err)
+		downstream := NewDownstream(r.plan, database, capture)
+		source, stream = downstream.Source, downstream
+	}
 	source.tuning.logWait, source.tuning.idleAfter = time.Microsecond, 0
 	if r.tune != nil {
 		r.tune(source)
 	}
-	r.t.Cleanup(func() { must(r.t, source.Close()) })
+	r.t.Cleanup(func() { must(r.t, stream.Close()) })
 	stored := change.Stored{Records: g.records}
 	if g.progress != nil {
 		stored.Position = &change.Position{Progress: *g.progress}
 	}
-	opened, err := source.Open(r.t.Context(), stored, mode)
+	opened, err := stream.Open(r.t.Context(), stored, mode)
 	if err == nil {
 		g.save(opened.Progress, opened.Records)
 	}
-	return &run{target: g, t: r.t, source: source, opened: opened}, err
+	return &run{target: g, t: r.t, source: source, stream: stream, opened: opened}, err
 }
 
 func (r *rig) open(g *target) *run {
@@ -203,7 +212,7 @@ func (r *rig) open(g *target) *run {
 
 func (r *run) next(transactions int) error {
 	r.t.Helper()
-	checkpoint, err := r.source.Next(r.t.Context(), change.Limit{Transactions: transactions, Interval: time.Hour})
+	checkpoint, err := r.stream.Next(r.t.Context(), change.Limit{Transactions: transactions, Interval: time.Hour})
 	if checkpoint.Rows != nil {
 		must(r.t, checkpoint.Rows.Scan(func(rows []change.Row) error {
 			for _, row := range rows {
