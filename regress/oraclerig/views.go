@@ -143,6 +143,8 @@ func (c *session) view(name string) (string, error) {
 		return c.contents(columns)
 	case name == "V$LOGMNR_LOGS":
 		c.listLogs()
+	case name == "GLOBAL_NAME" && c.inPDB():
+		return "SELECT '" + s.containerName(c.container) + domain + "' AS GLOBAL_NAME", nil
 	case captureColumns()[name] != "":
 		where = either(c.inPDB(), "0", "1")
 	case strings.HasPrefix(name, "DBA_") && c.container != s.container():

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/redoload/redoload/regress/oraclerig/tns"
 )
 
 // The names that ServeXStream gives.
@@ -99,6 +101,13 @@ func (s *Server) ServeXStream() {
 			each.store.exec("UPDATE GV$PARAMETER SET VALUE = 'TRUE' WHERE NAME = 'enable_goldengate_replication'")
 		})
 	}
+}
+
+// Acknowledge sets the processed low position that the views show.
+func (s *Server) Acknowledge(position []byte, scn uint64) {
+	s.change(func() {
+		s.store.exec("UPDATE DBA_XSTREAM_OUTBOUND_PROGRESS SET PROCESSED_LOW_POSITION = ?, PROCESSED_LOW_SCN = ?", tag(tns.Raw, string(position)), scn)
+	})
 }
 
 // XStreamLines is ControlLines for the outbound server, wherever it runs.

@@ -141,7 +141,7 @@ func (c *checker) checkTableGrants(ctx context.Context, tables []*catalog.Defini
 			c.site.inPDB(fmt.Sprintf("GRANT %s ON %s TO %s;", list, tableName(t.Owner, t.Name), identifier(c.site.user)))...)
 	}
 	if spared > 0 {
-		warn(fmt.Sprintf("%s cannot read %d of the selected tables as of an SCN", c.site.user, spared),
+		c.warn(fmt.Sprintf("%s cannot read %d of the selected tables as of an SCN", c.site.user, spared),
 			"streaming does without that, but the load of a table that is added or resynced would fail", c.site.inRoot(c.site.grant(loadPrivileges(c.plan)))...)
 	}
 	return nil

@@ -1,5 +1,5 @@
-// Package preflight checks that a database is set up for LogMiner or the redo reader, and writes the
-// SQL that sets it up. It changes nothing in the database.
+// Package preflight checks that a database is set up for LogMiner, XStream or the redo reader, and
+// writes the SQL that sets it up. It changes nothing in the database.
 package preflight
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
@@ -24,8 +25,12 @@ type checker struct {
 	site           site
 	resuming       bool
 	// native says that the redo reader is the source, which neither mines nor locks.
-	native   bool
-	failures []error
+	native bool
+	// side names the database in messages, where a source may have two.
+	side      string
+	instances int
+	selected  []*catalog.Definition
+	failures  []error
 }
 
 // Check returns all that would make a run fail or lose changes, each with the SQL
@@ -86,7 +91,12 @@ func (c *checker) run(ctx context.Context) error {
 	return c.checkTables(ctx, everywhere)
 }
 
+func (c *checker) xstream() bool { return c.plan.Input.Kind == grammar.InputXStream }
+
 func (c *checker) reader() string {
+	if c.xstream() {
+		return "XStream"
+	}
 	if c.native {
 		return "the redo reader"
 	}
@@ -95,7 +105,16 @@ func (c *checker) reader() string {
 
 // fail notes what is wrong, the harm that it does, and the statements or steps that cure it.
 func (c *checker) fail(what, harm string, cure ...string) {
-	c.failures = append(c.failures, change.Stopf("preflight: %s.\n  cause: %s.", what, harm).WithCure("%s", lines(cure)))
+	c.failures = append(c.failures, change.Stopf("preflight: %s.\n  cause: %s.", c.about(what), harm).WithCure("%s", lines(cure)))
+}
+
+func (c *checker) warn(what, harm string, cure ...string) { warn(c.about(what), harm, cure...) }
+
+func (c *checker) about(what string) string {
+	if c.side == "" {
+		return what
+	}
+	return c.side + ": " + what
 }
 
 func warn(what, harm string, cure ...string) {
@@ -142,14 +161,14 @@ func (c *checker) checkDatabase(ctx context.Context) (logging, error) {
 			c.site.minimalLogging()...)
 	}
 	if forced == "NO" {
-		warn("FORCE LOGGING is off", "a NOLOGGING direct load writes no redo for its rows, so they would never arrive", c.site.forceLogging()...)
+		c.warn("FORCE LOGGING is off", "a NOLOGGING direct load writes no redo for its rows, so they would never arrive", c.site.forceLogging()...)
 	}
 	return level(keys, all), nil
 }
 
 // query returns a small result as text.
-func query(ctx context.Context, s *session.Session, sql string) (rows [][]string, err error) {
-	err = s.Query(ctx, sql, nil, func(values []driver.Value) error {
+func query(ctx context.Context, s *session.Session, sql string, args ...any) (rows [][]string, err error) {
+	err = s.Query(ctx, sql, args, func(values []driver.Value) error {
 		row := make([]string, len(values))
 		for i, value := range values {
 			row[i] = session.Text(value)

@@ -39,6 +39,7 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 	if err != nil {
 		return err
 	}
+	c.selected = tables
 	c.checkSelection(tables)
 	groups, err := query(ctx, c.tables,
 		"SELECT owner, table_name, log_group_type FROM dba_log_groups WHERE log_group_type IN ('ALL COLUMN LOGGING', 'PRIMARY KEY LOGGING')")
@@ -60,7 +61,7 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 	}
 	for _, t := range tables {
 		c.checkLogging(t, max(everywhere, logged[[2]string{t.Owner, t.Name}]))
-		if !c.native {
+		if !c.native && !c.xstream() {
 			c.checkColumns(t)
 		}
 	}
@@ -136,6 +137,9 @@ func (c *checker) checkLogging(t *catalog.Definition, has logging) {
 	if c.plan.Output.Messages.Format == grammar.Debezium {
 		needs, what, why = logsAll, t.FullName()+" does not log all columns", "a Debezium message could not hold the whole row"
 	}
+	if c.xstream() {
+		needs, what, why = logsAll, t.FullName()+" does not log all columns", "XStream could not send the whole row"
+	}
 	if has < needs {
 		c.fail(what, "redo for an UPDATE omits unchanged columns, so "+why, c.site.inPDB(addLogging(tableName(t.Owner, t.Name), needs)+";")...)
 	}
@@ -166,7 +170,7 @@ func (c *checker) checkColumns(t *catalog.Definition) {
 }
 
 func (c *checker) warnOfIdentities(ctx context.Context, tables []*catalog.Definition) error {
-	if c.tables.Facts().Major < 12 || c.native {
+	if c.tables.Facts().Major < 12 || c.native || c.xstream() {
 		return nil
 	}
 	rows, err := query(ctx, c.tables, "SELECT owner, table_name, column_name FROM dba_tab_cols WHERE identity_column = 'YES' ORDER BY owner, table_name")
