@@ -20,6 +20,8 @@ const (
 	wordVersion
 	wordBatch
 	wordSecond
+	wordBatches
+	wordCommits
 	wordFaults
 
 	wordsPerFault = 3
@@ -42,6 +44,12 @@ func (s *Server) mapControl() {
 	s.control.set(wordBatch, int64(s.options.Batch))
 	s.control.set(wordSecond, s.options.Second.Milliseconds())
 }
+
+// Batches counts those that have ended, for all clients.
+func (s *Server) Batches() int { return int(s.control.get(wordBatches)) }
+
+// Commits counts the COMMIT records that clients have received, repeats too.
+func (s *Server) Commits() int { return int(s.control.get(wordCommits)) }
 
 // Call is one that can be made to fail.
 type Call int

@@ -58,6 +58,20 @@ func (s *Server) Detaches() int { return len(s.noted("detach")) }
 // Watermarks returns the low positions that clients have set, whether or not they reached the server.
 func (s *Server) Watermarks() []Position { return s.positions("watermark") }
 
+// Overtaken returns the first attach that lay below a watermark which had been set before, or "". A client attaches
+// at its target's position, so this finds a watermark that had passed it, even one that never reached the server.
+func (s *Server) Overtaken() string {
+	highest := ""
+	for _, e := range s.journal() {
+		if e.kind == "watermark" {
+			highest = max(highest, e.text)
+		} else if e.kind == "attach" && e.text < highest {
+			return "an attach at " + e.text + " after the watermark " + highest
+		}
+	}
+	return ""
+}
+
 // Low returns the server's processed low position, below which no client can attach.
 func (s *Server) Low() Position {
 	low, err := os.ReadFile(s.path("low"))

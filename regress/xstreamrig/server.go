@@ -9,6 +9,7 @@
 package xstreamrig
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"math/rand/v2"
@@ -158,6 +159,25 @@ func (s *Server) Play(events ...model.Event) {
 	s.keepUp()
 }
 
+// Repeat captures a transaction that has one change many times, in bounded memory. The Source sees nothing of it.
+func (s *Server) Repeat(change model.Event, times int, commit model.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	out, r := bufio.NewWriter(s.stream), s.record(change)
+	for i := range times + 1 {
+		if i == times {
+			change, r = commit, s.record(commit)
+		}
+		n, err := out.Write(r.append(out.AvailableBuffer(), s.position(commit.SCN, 1, change.SCN, uint32(i+1))))
+		if s.written += int64(n); err != nil {
+			break // Flush tells
+		}
+	}
+	s.must(out.Flush())
+	s.scn = commit.SCN
+	s.keepUp()
+}
+
 // Advance moves the SCN of the Source and of the fetch low position, as work on other tables does.
 // Move the model's clock too.
 func (s *Server) Advance(scns uint64) {
@@ -217,12 +237,22 @@ func (s *Server) CatchUp() {
 	s.keepUp()
 }
 
-// GoAway cuts every connection with ORA-03113 and refuses new ones with ORA-12541. What is played from now on is a gap.
+// GoAway cuts every connection with ORA-03113 and refuses new ones with ORA-12541, and a Downstream answers no SQL.
+// What is played from now on is a gap.
 func (s *Server) GoAway() {
 	s.Lag()
 	s.control.set(wordDown, 1)
 	s.control.set(wordOutages, s.control.get(wordOutages)+1)
+	if d := s.options.Downstream; d != nil {
+		d.Fail(oraclerig.Fault{Times: -1})
+		d.CutAll()
+	}
 }
 
 // ComeBack takes connections again. The gap stays until Ship or CatchUp fills it.
-func (s *Server) ComeBack() { s.control.set(wordDown, 0) }
+func (s *Server) ComeBack() {
+	if d := s.options.Downstream; d != nil {
+		d.Heal()
+	}
+	s.control.set(wordDown, 0)
+}

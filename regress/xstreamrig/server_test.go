@@ -120,6 +120,15 @@ func TestLibrary(t *testing.T) {
 			t.Fatal(s.Descriptors(), s.Logons())
 		}
 	})
+	t.Run("a watermark that never reached the server", func(t *testing.T) {
+		s := played(t, Options{})
+		if want(t, s, batch+"low=3 end logon attach=3", gotAll); s.Overtaken() != "" {
+			t.Fatal(s.Overtaken())
+		}
+		if want(t, s, "logon attach=2", ""); s.Overtaken() == "" {
+			t.Fatal("it went unseen")
+		}
+	})
 	t.Run("the fetch low position counts only after an empty batch", func(t *testing.T) {
 		s := played(t, Options{Batch: 1})
 		s.Advance(10)

@@ -15,7 +15,7 @@ enum call { AT_CONNECT, AT_LOGON, AT_ATTACH, AT_RECEIVE, AT_CHUNK, AT_WATERMARK,
 
 /* The file "control", which the test changes while clients run. control.go has the same layout. */
 struct control {
-	_Atomic int64_t shipped, scn, down, outages, blocked, waiting, version, batch, second_ms;
+	_Atomic int64_t shipped, scn, down, outages, blocked, waiting, version, batch, second_ms, batches, commits;
 	struct { _Atomic int64_t after, times, code; } faults[CALLS];
 };
 

@@ -167,6 +167,7 @@ i32 OCIXStreamOutLCRReceive(void *svc, void *err, void **lcr, u8 *type, u64 *fla
 	if (!r) {
 		if (!a->transactions) offer(a, low);
 		*flag = 0;
+		control()->batches++;
 		a->state = BETWEEN_BATCHES;
 		return SUCCESS;
 	}
@@ -177,6 +178,7 @@ i32 OCIXStreamOutLCRReceive(void *svc, void *err, void **lcr, u8 *type, u64 *fla
 	a->held += a->client_frees;
 	a->in_transaction = !is(r->command, "COMMIT");
 	a->transactions += !a->in_transaction;
+	control()->commits += !a->in_transaction;
 	return STILL_EXECUTING;
 }
 
