@@ -66,6 +66,7 @@ func (f fixture) run(t *testing.T) {
 		"times as text": f.timesAsText,
 		"close keys":    f.closeKeys,
 		"names":         f.names,
+		"unchanged":     f.unchanged,
 		"kills":         f.kills,
 		"maps":          f.maps,
 		"scopes":        func(t *testing.T) { scopes(t, f.fresh(t), "") },

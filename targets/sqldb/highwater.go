@@ -157,7 +157,8 @@ func (h *highwater) takeOver(ctx context.Context, s *session) (err error) {
 // hold locks the row until the transaction ends. It waits for a commit that is still under way, which a
 // plain read could overtake. The epoch alone is no proof: a database that was restored hands it out again.
 func (h *highwater) hold(ctx context.Context, s *session) error {
-	if _, err := h.exec(ctx, s, "UPDATE {} SET {epoch} = {epoch} WHERE {loader} = ?", h.loader); err != nil {
+	count, err := h.exec(ctx, s, "UPDATE {} SET {epoch} = {epoch} WHERE {loader} = ?", h.loader)
+	if err != nil {
 		return err
 	}
 	epoch, position, err := h.row(ctx, s)
@@ -169,6 +170,9 @@ func (h *highwater) hold(ctx context.Context, s *session) error {
 	case epoch < h.epoch || position != h.known && position != h.sent:
 		return change.Stopf("%s no longer holds the position that loader %s left there: the database was restored, has failed over, or was edited",
 			h.place(), h.loader).WithCure("run again: the next run goes on from the position that the target has, and needs the logs from there on")
+	case count == 0:
+		return change.Stopf("%s does not count a row that an update leaves as it is, so such a row would seem to be missing", h.dialect).
+			WithCure("turn on the driver's option to count found rows, or use the database's own address")
 	}
 	h.known, h.sent = position, position
 	return nil

@@ -71,6 +71,8 @@ func odbcDialects() map[string]odbcBehind {
 			make:  at(newMySQL, "mysql://localhost/none"),
 			probe: "SELECT @@version_comment", echo: "SELECT CAST(? AS CHAR(20)), CHAR_LENGTH(?)",
 			start: startODBCMySQL,
+			// The flag for found rows: otherwise an update that changes nothing counts none.
+			options: ";OPTION=2",
 			diagnose: func(r odbcRecord) (fault, string) {
 				return mysqlFault(&mysqldriver.MySQLError{Number: uint16(r.native), Message: r.message})
 			},
