@@ -73,6 +73,10 @@ func (d *draft) finishDownstream() {
 		return
 	}
 	down.Connection.User, down.Connection.Password = source.User, source.Password
+	if l := d.soundLine("downstream~mode"); l != nil && down.Mode == ModeRealTime && d.Input.Kind == InputLogMiner {
+		l.fail(l.field(0).mistakef("LogMiner mines only whole logs on a downstream database; write archived-log, and bound the delay " +
+			"with ARCHIVE_LAG_TARGET on the source; or use input~xstream"))
+	}
 	d.require(downstreamConnect, downstreamConnect+"~HOST:PORT/SERVICE, or remove every downstream~ line")
 	d.require(downstreamDBName, downstreamDBName+"~NAME, or remove every downstream~ line")
 }

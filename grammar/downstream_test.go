@@ -24,6 +24,7 @@ func TestDownstreamMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		login + "downstream~tls~disable":                       "there is no downstream~connect line",
 		login + "downstream~mode~real-time":                    "there is no downstream~dbname line",
+		login + secondDatabase + "downstream~mode~real-time":   "LogMiner mines only whole logs",
 		login + secondDatabase + "downstream~mode~fast":        "(real-time, archived-log)",
 		login + secondDatabase + "downstream~password~hunter2": "unknown keyword",
 		login + secondDatabase + "input~redo~logs":             "but the source is redo logs",

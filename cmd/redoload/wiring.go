@@ -38,6 +38,8 @@ type setup struct {
 	database *session.Database
 	tables   func() ([]*change.Table, error)
 	assumed  []string
+	// minedAt is set where LogMiner runs on a downstream database.
+	minedAt *session.Database
 	// checking says that the command is "check --connect".
 	checking bool
 	// excludable lists at least the tables that the Exclude lines leave out.
@@ -97,11 +99,23 @@ func (s *setup) useDatabase() (err error) {
 	var stream snapshot.Stream
 	if plan.Input.Kind == grammar.InputRedo {
 		stream = redo.NewConnected(plan, s.database, s.retry)
-	} else {
-		stream = live.New(plan, s.database)
+	} else if stream, err = s.newMining(); err != nil {
+		return err
 	}
 	s.Source = preflighted{snapshot.New(plan, s.database, stream, repeats), s}
 	return nil
+}
+
+func (s *setup) newMining() (snapshot.Stream, error) {
+	if s.Plan.Input.Oracle.Downstream == nil {
+		return live.New(s.Plan, s.database), nil
+	}
+	capture, err := session.NewCapture(s.Plan.Input.Oracle)
+	if err != nil {
+		return nil, err
+	}
+	s.minedAt = capture
+	return live.NewDownstream(s.Plan, s.database, capture), nil
 }
 
 func (s *setup) retry(ctx context.Context, step func() error) error {
@@ -175,6 +189,9 @@ func (s *setup) excludedInDatabase(ctx context.Context) ([]*change.Table, error)
 func (s *setup) describeSource() []string {
 	switch input := s.Plan.Input; input.Kind {
 	case grammar.InputLogMiner:
+		if s.minedAt != nil {
+			return []string{"LogMiner at " + s.minedAt.String() + ", on archived logs", "definitions and loads from " + s.database.String()}
+		}
 		return []string{"LogMiner at " + s.database.String()}
 	case grammar.InputQueue:
 		return []string{"the queue " + display(input.Queue.Path)}

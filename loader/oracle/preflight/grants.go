@@ -55,9 +55,19 @@ func (c *checker) checkMiningGrants(ctx context.Context) (map[string]bool, error
 	if c.native {
 		return c.checkViews(ctx, c.mining, []string{"V$DATABASE", "V$THREAD", "GV$TRANSACTION"})
 	}
+	if c.plan.Input.Oracle.Downstream != nil {
+		return c.checkViews(ctx, c.mining, listingViews(c.mining.Facts().CDB))
+	}
+	if err := c.checkMayMine(ctx); err != nil {
+		return nil, err
+	}
+	return c.checkViews(ctx, c.mining, miningViews())
+}
+
+func (c *checker) checkMayMine(ctx context.Context) error {
 	held, err := privileges(ctx, c.mining)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	needed := "LOGMINING"
 	if c.mining.Facts().Major < 12 {
@@ -68,12 +78,12 @@ func (c *checker) checkMiningGrants(ctx context.Context) (map[string]bool, error
 	}
 	procedures, err := query(ctx, c.mining, "SELECT object_name FROM all_procedures WHERE owner = 'SYS' AND object_name = 'DBMS_LOGMNR'")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(procedures) == 0 {
 		c.fail(c.site.user+" cannot run DBMS_LOGMNR", "that package starts the mining", c.site.inRoot(c.site.grantOnSys("EXECUTE", "DBMS_LOGMNR"))...)
 	}
-	return c.checkViews(ctx, c.mining, miningViews())
+	return nil
 }
 
 func privileges(ctx context.Context, s *session.Session) (map[string]bool, error) {

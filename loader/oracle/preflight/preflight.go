@@ -40,7 +40,7 @@ type checker struct {
 // A loader that is resuming may have yet to reach the DROP or RENAME of a table that a line names.
 func Check(ctx context.Context, plan *grammar.Plan, db *session.Database, resuming bool) (err error) {
 	if plan.Input.Oracle.Downstream != nil {
-		return change.Errorf(change.Misconfigured, "downstream~ lines are not supported with input~logminer by this version").WithCure("remove them")
+		return checkMiningPair(ctx, plan, db, resuming)
 	}
 	c := &checker{plan: plan, resuming: resuming, native: plan.Input.Kind == grammar.InputRedo}
 	if c.mining, err = db.Connect(ctx, session.Mining); err != nil {
@@ -137,7 +137,7 @@ func (c *checker) checkVersion(facts session.Facts) bool {
 		c.fail("the database is Oracle "+facts.Version, c.reader()+" is supported from 11.2 on", "upgrade the database")
 		return false
 	}
-	if facts.InPDB && facts.Major < 19 && !c.native {
+	if facts.InPDB && facts.Major < 19 && !c.native && c.side == "" {
 		c.fail(fmt.Sprintf("%s cannot reach CDB$ROOT", c.site.user), "Oracle "+facts.Version+" cannot mine inside a pluggable database",
 			`log in as a common user that has SET CONTAINER; "redoload script FILE source" creates one`)
 	}

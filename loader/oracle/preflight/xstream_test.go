@@ -25,7 +25,9 @@ const (
 
 // outbound is a source and the database that captures it, which are healthy until edited.
 type outbound struct {
-	name               string
+	name string
+	// mining says that LogMiner is the source, so there is no outbound server.
+	mining             bool
 	topology           topology
 	source, downstream oraclerig.Options
 	// onSource and onCapture are SQL on the tables behind the views.
@@ -56,16 +58,23 @@ func (o outbound) check(t *testing.T) (source, capture *oraclerig.Server, err er
 	}
 	source.Create(&model.Table{Owner: "APP", Name: "T", Object: 70001, Key: []int{0},
 		Columns: []model.Column{{Name: "ID", Type: model.ParseType("NUMBER(9)"), NotNull: true}}})
-	capture.ServeXStream()
+	input := source.ControlLines()
+	if !o.mining {
+		capture.ServeXStream()
+		input = source.XStreamLines()
+	}
 	if o.act != nil {
 		o.act(source, capture)
 	}
 	must(t, source.Exec(o.onSource+";SELECT 1"))
 	must(t, capture.Exec(o.onCapture+";SELECT 1"))
-	text := strings.Join(slices.Concat(source.XStreamLines(), o.lines, []string{"Table~APP.*"}), "\n")
+	text := strings.Join(slices.Concat(input, o.lines, []string{"Table~APP.*"}), "\n")
 	p := plan(t, strings.NewReplacer(o.replace...).Replace(text))
 	db, err := session.New(p.Input.Oracle)
 	must(t, err)
+	if o.mining {
+		return source, capture, preflight.Check(t.Context(), p, db, false)
+	}
 	return source, capture, preflight.CheckXStream(t.Context(), p, db, o.from)
 }
 
@@ -236,7 +245,8 @@ func TestNineWaysOfTLS(t *testing.T) {
 	var cases []outbound
 	for i, from := range modes {
 		for j, to := range modes {
-			cases = append(cases, outbound{name: from + " and " + to, source: sources[i], downstream: downstreams[j], lines: slices.Concat(sourceLines[i], downstreamLines[j])})
+			o := outbound{name: from + " and " + to, source: sources[i], downstream: downstreams[j], lines: slices.Concat(sourceLines[i], downstreamLines[j])}
+			cases = append(cases, o, o.mined())
 		}
 	}
 	runOutbound(t, append(cases,
