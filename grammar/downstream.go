@@ -19,7 +19,7 @@ const (
 )
 
 func (m DownstreamMode) String() string {
-	return [...]string{"as the database reports", "real-time", "archived-log"}[m]
+	return [...]string{"as reported", "real-time", "archived-log"}[m]
 }
 
 const (

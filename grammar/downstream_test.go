@@ -20,11 +20,13 @@ func TestDownstreamSharesOnlyTheLogin(t *testing.T) {
 }
 
 func TestDownstreamMistakes(t *testing.T) {
+	const wholeLogs = "LogMiner mines only whole logs on a downstream database; write archived-log, and bound the delay " +
+		"with ARCHIVE_LAG_TARGET on the source; or use input~xstream"
 	inFolder(t)
 	for text, want := range map[string]string{
-		login + "downstream~tls~disable":                       "there is no downstream~connect line",
-		login + "downstream~mode~real-time":                    "there is no downstream~dbname line",
-		login + secondDatabase + "downstream~mode~real-time":   "LogMiner mines only whole logs",
+		login + "downstream~tls~disable":                       "downstream~connect~HOST:PORT/SERVICE, or remove every downstream~ line",
+		login + "downstream~mode~real-time":                    "downstream~dbname~NAME, or remove every downstream~ line",
+		login + secondDatabase + "downstream~mode~real-time":   wholeLogs,
 		login + secondDatabase + "downstream~mode~fast":        "(real-time, archived-log)",
 		login + secondDatabase + "downstream~password~hunter2": "unknown keyword",
 		login + secondDatabase + "input~redo~logs":             "but the source is redo logs",
