@@ -17,7 +17,8 @@ func (a *app) scriptCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "script FILE source|target",
 		Short: "Print the SQL with which a DBA sets up the source or the target",
-		Long: "source prints the user, grants and logging that LogMiner or the redo reader needs. It uses no network.\n" +
+		Long: "source prints the user, grants and logging that the source needs; for XStream also the outbound\n" +
+			"server, and with downstream~ lines the set-up of both databases. It uses no network.\n" +
 			"target prints the tables of an SQL target. It connects only to a live source, for its tables.",
 		Example: "  redoload script orders.ini source > setup.sql\n  redoload script orders.ini target > tables.sql",
 		Args: func(_ *cobra.Command, args []string) error {

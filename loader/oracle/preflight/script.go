@@ -10,37 +10,66 @@ import (
 	"github.com/redoload/redoload/loader/mapping"
 )
 
-// Script returns what a DBA runs in SQL*Plus to set the source up. It needs no
-// connection, and never holds the password. With oracle~pdb it is for a CDB.
+// Script returns what a DBA runs in SQL*Plus to set the source up, and its downstream if it has one.
+// It needs no connection, and never holds the password. With oracle~pdb it is for a CDB.
 func Script(plan *grammar.Plan) string {
-	oracle := plan.Input.Oracle
-	s := site{user: strings.ToUpper(cmp.Or(oracle.Connection.User, "REDOLOAD")), root: oracle.PDB != "", pdb: oracle.PDB}
-	if user := oracle.Connection.User; strings.HasPrefix(user, `"`) {
-		s.user = strings.Trim(user, `"`)
+	x := &script{plan: plan, site: siteOf(plan.Input.Oracle)}
+	switch {
+	case plan.Input.Kind == grammar.InputXStream:
+		x.xstream()
+	case plan.Input.Oracle.Downstream != nil:
+		x.miningPair()
+	default:
+		fmt.Fprintf(x, "-- Sets up the source of loader %s. Run it as SYSDBA in SQL*Plus", plan.Name)
+		if plan.Input.Oracle.Connection.Connect != "" {
+			x.WriteString(", which asks for the password.\n")
+			x.WriteString("-- On Amazon RDS, \"redoload check --connect\" prints the calls that replace ALTER DATABASE.\nSET VERIFY OFF\n")
+		} else {
+			x.WriteString(". In a CDB, run the last section in the tables' container.\n")
+		}
+		x.source()
 	}
-	var text strings.Builder
-	section := func(comment string, statements ...string) {
-		fmt.Fprintf(&text, "\n-- %s\n%s\n", comment, strings.Join(statements, "\n"))
-	}
-	native, hasUser := plan.Input.Kind == grammar.InputRedo, oracle.Connection.Connect != ""
-	fmt.Fprintf(&text, "-- Sets up the source of loader %s. Run it as SYSDBA in SQL*Plus", plan.Name)
-	if hasUser {
-		text.WriteString(", which asks for the password.\n")
-		text.WriteString("-- On Amazon RDS, \"redoload check --connect\" prints the calls that replace ALTER DATABASE.\nSET VERIFY OFF\n")
-	} else {
-		text.WriteString(". In a CDB, run the last section in the tables' container.\n")
-	}
-	section("Unless V$DATABASE.LOG_MODE is ARCHIVELOG already; this restarts the database:", "-- "+strings.Join(s.archive(), "\n-- "))
-	section(map[bool]string{false: "LogMiner", true: "The redo reader"}[native]+" needs minimal supplemental logging.", s.minimalLogging()...)
-	section("Without this, the rows of a NOLOGGING direct load never arrive.", "ALTER DATABASE FORCE LOGGING;")
+	return x.String()
+}
+
+func (x *script) miningPair() {
+	fmt.Fprintf(x, "-- Sets up the source of loader %s, and the downstream database that mines its archived logs.\n", x.plan.Name)
+	x.begin()
+	x.asSYSDBA("source")
+	x.source()
+	x.askOfTransport()
+	x.asSYSDBA("downstream")
+	x.archiving()
+	x.miningUser()
+	x.transport(grammar.ModeArchivedLog)
+	x.section("Start the loader after this: a log from before the transport never arrives.", switchLog)
+	x.laterOnSource()
+	x.WriteString("-- The downstream needs nothing for it.\n")
+}
+
+func (x *script) miningUser() {
+	s := x.site
+	x.section(s.createUser(s.grant("CREATE SESSION, SELECT ANY TRANSACTION, SELECT_CATALOG_ROLE"), s.grantOnSys("EXECUTE", "DBMS_LOGMNR")))
+	x.section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
+}
+
+// source is for LogMiner and the redo reader.
+func (x *script) source() {
+	plan, s, native := x.plan, x.site, x.plan.Input.Kind == grammar.InputRedo
+	x.archiving()
+	x.section(map[bool]string{false: "LogMiner", true: "The redo reader"}[native]+" needs minimal supplemental logging.", s.minimalLogging()...)
+	x.section("Without this, the rows of a NOLOGGING direct load never arrive.", "ALTER DATABASE FORCE LOGGING;")
 	switch {
 	case !native:
-		section(s.createUser(s.grant("CREATE SESSION, SELECT ANY TRANSACTION, SELECT_CATALOG_ROLE"), s.grantOnSys("EXECUTE", "DBMS_LOGMNR")))
-		section("From 12.1 on; 11.2 has no such privilege.", s.grant("LOGMINING"))
-		section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges(plan)))
-	case hasUser:
-		section(s.createUser(s.grant("CREATE SESSION, SELECT_CATALOG_ROLE")))
-		section("Only for initial loads. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges(plan)))
+		if plan.Input.Oracle.Downstream == nil {
+			x.miningUser()
+		} else {
+			x.section(s.createUser(s.grant("CREATE SESSION, SELECT_CATALOG_ROLE")))
+		}
+		x.section("For initial loads and LOBs. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges(plan)))
+	case plan.Input.Oracle.Connection.Connect != "":
+		x.section(s.createUser(s.grant("CREATE SESSION, SELECT_CATALOG_ROLE")))
+		x.section("Only for initial loads. SELECT and FLASHBACK on each selected table will do instead.", s.grant(loadPrivileges(plan)))
 	}
 	wholeRows := "Updates log whole rows. (PRIMARY KEY) will do for a table with a key, where the changed columns are enough."
 	for _, at := range mapping.MayNeedAll(plan) {
@@ -49,8 +78,7 @@ func Script(plan *grammar.Plan) string {
 	if plan.Output.Messages.Format == grammar.Debezium {
 		wholeRows = "Updates log whole rows, which Debezium messages need."
 	}
-	section(wholeRows, s.inPDB(tableLogging(plan.Selection)...)...)
-	return text.String()
+	x.section(wholeRows, s.inPDB(tableLogging(plan.Selection)...)...)
 }
 
 // createUser returns a section that makes the loader's user, with these grants.
