@@ -13,6 +13,7 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/monitor"
+	"github.com/redoload/redoload/loader/oracle/health"
 	"github.com/redoload/redoload/loader/queue"
 	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 )
@@ -26,6 +27,7 @@ type status struct {
 	Output      *queue.Status     `json:"output_queue,omitempty"`
 	InputTopic  *fromkafka.Status `json:"input_topic,omitempty"`
 	OutputTopic *fromkafka.Status `json:"output_topic,omitempty"`
+	Capture     *health.Report    `json:"capture,omitempty"`
 	Error       string            `json:"error,omitempty"`
 }
 
@@ -33,10 +35,11 @@ func (a *app) statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status FILE",
-		Short: "Show the position, and the loader's queues with their readers",
+		Short: "Show the position, the loader's queues, and the state of its capture",
 		Long: "Show the position and, for a queue that the loader reads or writes, its segments,\n" +
 			"its size, and each reader's place and lag; for a topic in the format Native, its last\n" +
-			"checkpoint and this loader's lag. It never disturbs a running loader.",
+			"checkpoint and this loader's lag; for XStream or a downstream database, the capture's\n" +
+			"state, the transport's lag and its gaps. It never disturbs a running loader.",
 		Example: "  redoload status capture.ini\n  redoload status --json capture.ini",
 		Args:    oneFile,
 	}
@@ -62,6 +65,13 @@ func (a *app) statusCommand() *cobra.Command {
 		if s.Plan.Input.Kind == grammar.InputKafka {
 			found.InputTopic, badInput = fromkafka.Inspect(cmd.Context(), s.Plan.Name, s.Plan.Input.Kafka, position)
 		}
+		if health.Applies(s.Plan.Input) {
+			var scn uint64
+			if position != nil {
+				scn = position.SCN
+			}
+			found.Capture, badInput = health.Read(cmd.Context(), s.Plan.Input, scn)
+		}
 		if writesTopic(s.Plan) && change.KindOf(unread) != change.Passing { // its position is in the same cluster
 			found.OutputTopic, badOutput = fromkafka.Inspect(cmd.Context(), s.Plan.Name, writtenTopic(s.Plan), nil)
 		}
@@ -75,6 +85,7 @@ func (a *app) statusCommand() *cobra.Command {
 		if unread == nil {
 			out = s.describePosition(found.Position)
 		}
+		addCapture(out, found.Capture, args[0])
 		addQueue(out, "reads", found.Input)
 		addTopic(out, "reads", found.InputTopic)
 		addQueue(out, "writes", found.Output)

@@ -122,7 +122,7 @@ func (r *Report) readCapture(ctx context.Context, s *session.Session, input gram
 		return nil
 	}
 	if down := input.Oracle.Downstream; down != nil {
-		r.Mode = r.Process.Mode().String()
+		r.Mode, r.StartAfterRestart = r.Process.Mode().String(), r.Process.Mode() == grammar.ModeArchivedLog
 		if down.Mode != grammar.ModeAsReported && down.Mode != r.Process.Mode() {
 			r.problem(fmt.Sprintf("downstream~mode is %s, but the capture runs in %s mode", down.Mode, r.Mode), create)
 		}
@@ -142,7 +142,7 @@ func (r *Report) judgeProcess() {
 			what += " but does not run"
 		}
 		what += ", and START_CAPTURE must be called by hand"
-		if r.Mode == grammar.ModeArchivedLog.String() {
+		if r.StartAfterRestart {
 			what += ", as after every restart of a downstream in archived-log mode"
 		}
 		cure := []string{p.Start()}

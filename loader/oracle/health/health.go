@@ -32,8 +32,10 @@ type Report struct {
 	Destinations []Destination `json:"destinations,omitempty"`
 	Threads      []Thread      `json:"threads,omitempty"`
 	// StartByHand says that nothing is captured until a DBA calls START_CAPTURE.
-	StartByHand bool      `json:"start_capture_needed"`
-	Problems    []Problem `json:"problems"`
+	StartByHand bool `json:"start_capture_needed"`
+	// StartAfterRestart says that a restart of the downstream database leaves the capture in that state.
+	StartAfterRestart bool      `json:"start_capture_after_restart"`
+	Problems          []Problem `json:"problems"`
 	// Healthy says that all was read, and no problem found.
 	Healthy bool `json:"healthy"`
 }
@@ -83,7 +85,9 @@ func Read(ctx context.Context, input grammar.Input, scn uint64) (*Report, error)
 		}
 	}
 	if down := input.Oracle.Downstream; down != nil {
-		if r.Mode == "" && down.Mode != grammar.ModeAsReported {
+		if input.Kind == grammar.InputLogMiner {
+			r.Mode = grammar.ModeArchivedLog.String()
+		} else if r.Mode == "" && down.Mode != grammar.ModeAsReported {
 			r.Mode = down.Mode.String()
 		}
 		badTransport = r.ReadTransport(ctx, source, capture, scn)

@@ -41,6 +41,8 @@ type Thread struct {
 	// logs says whether each sequence that the downstream knows is at hand, from needed on.
 	logs   map[uint64]bool
 	needed uint64
+	// oldest is the lowest sequence that the downstream knows, and since the SCN at which it begins.
+	oldest, since uint64
 }
 
 // transport gathers the threads of one source.
@@ -71,7 +73,10 @@ func (r *Report) ReadTransport(ctx context.Context, source, downstream *session.
 		}
 	}
 	if downstream != nil {
-		if badDownstream = t.readArrival(ctx, downstream, scn); badDownstream != nil {
+		if badDownstream = t.readArrival(ctx, downstream, scn); badDownstream == nil && r.Process != nil {
+			badDownstream = t.readRegistered(ctx, downstream, r.Process.Name, scn)
+		}
+		if badDownstream != nil {
 			badDownstream = fmt.Errorf("downstream database: read what redo has arrived: %w", badDownstream)
 		}
 	}
@@ -86,7 +91,7 @@ func (r *Report) ReadTransport(ctx context.Context, source, downstream *session.
 		thread := t.threads[number]
 		if arrivalKnown {
 			thread.Lag = seconds(thread.writtenAt, thread.arrivedAt)
-			thread.findGaps()
+			thread.findGaps(scn)
 			r.judgeThread(thread)
 		}
 		r.Threads = append(r.Threads, *thread)
@@ -136,7 +141,7 @@ func (d Destination) cure() []string {
 }
 
 func (t *transport) readArrival(ctx context.Context, s *session.Session, scn uint64) error {
-	err := s.Query(ctx, "SELECT source_dbid, resetlogs_change#, thread#, sequence#, next_change#, next_time, deleted "+
+	err := s.Query(ctx, "SELECT source_dbid, resetlogs_change#, thread#, sequence#, next_change#, next_time, deleted, first_change# "+
 		"FROM v$foreign_archived_log ORDER BY resetlogs_change# DESC", nil, func(values []driver.Value) error {
 		log := row(values)
 		if t.dbid = cmp.Or(t.dbid, log.number(0)); log.number(0) != t.dbid {
@@ -146,37 +151,67 @@ func (t *transport) readArrival(ctx context.Context, s *session.Session, scn uin
 			return nil
 		}
 		thread := t.thread(log.number(2))
-		if thread.note(log.number(3), log.clock(5), log.text(6) != "YES"); log.number(4) <= scn {
-			thread.needed = max(thread.needed, log.number(3)+1)
-		}
+		thread.note(log.number(3), log.number(7), log.clock(5), log.text(6) != "YES")
+		thread.pass(log.number(3), log.number(4), scn)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	rows, err := query(ctx, s, "SELECT dbid, thread#, sequence#, last_time FROM v$standby_log WHERE status = 'ACTIVE'")
+	rows, err := query(ctx, s, "SELECT dbid, thread#, sequence#, last_time, first_change# FROM v$standby_log WHERE status = 'ACTIVE'")
 	for _, log := range rows {
 		if t.dbid == 0 || log.number(0) == t.dbid {
 			thread := t.thread(log.number(1))
 			thread.receiving = true
-			thread.note(log.number(2), log.clock(3), true)
+			thread.note(log.number(2), log.number(4), log.clock(3), true)
 		}
 	}
 	return err
 }
 
-func (t *Thread) note(sequence uint64, until time.Time, atHand bool) {
+// readRegistered adds the logs that a DBA has copied and registered, which did not come by transport.
+func (t *transport) readRegistered(ctx context.Context, s *session.Session, capture string, scn uint64) error {
+	rows, err := query(ctx, s, "SELECT resetlogs_change#, thread#, sequence#, first_scn, next_scn, next_time FROM dba_registered_archived_log "+
+		"WHERE consumer_name = :1", capture)
+	for _, log := range rows {
+		if t.resetlogs != 0 && log.number(0) != t.resetlogs {
+			continue
+		}
+		thread := t.thread(log.number(1))
+		if _, known := thread.logs[log.number(2)]; !known {
+			thread.note(log.number(2), log.number(3), log.clock(5), true)
+			thread.pass(log.number(2), log.number(4), scn)
+		}
+	}
+	return err
+}
+
+// pass notes that a log which ends by scn is no longer needed, nor is any before it.
+func (t *Thread) pass(sequence, next, scn uint64) {
+	if next <= scn {
+		t.needed = max(t.needed, sequence+1)
+	}
+}
+
+func (t *Thread) note(sequence, since uint64, until time.Time, atHand bool) {
+	if t.oldest == 0 || sequence < t.oldest {
+		t.oldest, t.since = sequence, since
+	}
 	if t.logs[sequence] = t.logs[sequence] || atHand; sequence >= t.Arrived {
 		t.Arrived, t.arrivedAt = sequence, until
 	}
 }
 
-func (t *Thread) findGaps() {
+func (t *Thread) findGaps(scn uint64) {
 	known := slices.Sorted(maps.Keys(t.logs))
 	if len(known) == 0 {
 		return
 	}
-	next := max(t.needed, known[0])
+	next := max(t.needed, t.oldest)
+	// The downstream cannot tell how many logs before its first are needed, only that one is.
+	if scn != 0 && t.oldest > 1 && t.since > scn && t.since-scn > 1 {
+		next = t.oldest - 1
+	}
 	for _, sequence := range known {
 		if sequence < next || !t.logs[sequence] {
 			continue
