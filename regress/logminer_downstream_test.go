@@ -13,6 +13,7 @@ import (
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/require"
+	"github.com/redoload/redoload/regress/script"
 )
 
 // minedDownstream is minedWorkload with a second database, which has other tables under the source's object ids.
@@ -143,4 +144,26 @@ func TestDownstreamMiningLoadsAnAddedTableOnceItsLogIsShipped(t *testing.T) {
 	m.server.Switch(1)
 	m.run().Want(t, 0, "loaded")
 	m.wantSQLite()
+}
+
+func TestDownstreamExample(t *testing.T) {
+	made, err := script.Events("CREATE TABLE hr.staff (id NUMBER(9) PRIMARY KEY); INSERT INTO hr.staff VALUES (7); COMMIT;")
+	f, _ := examples(t)
+	f.Must(err)
+	m := newMining(t, oraclerig.Options{PDB: "HRPDB"}, made.Tables, made.Events[0])
+	second, err := m.server.StartDownstream(oraclerig.Options{}, false)
+	f.Must(err)
+	t.Cleanup(second.Close)
+	t.Setenv("ORACLE_CONNECT", m.server.Address()+"/"+m.server.Service())
+	t.Setenv("DOWNSTREAM_CONNECT", second.Address()+"/"+second.Service())
+	t.Setenv("ORACLE_PASSWORD", m.server.Password())
+	const file = "controlfiles/downstream.ini"
+	f.Succeed("check", "--connect", file)
+	f.Succeed("run", file)
+	m.playAll()
+	m.server.Switch(1)
+	f.Succeed("run", file)
+	if got := askSQLite(t, f.Path("controlfiles/downstream.db"), "SELECT ID FROM STAFF"); got != "7" {
+		t.Errorf("got %q", got)
+	}
 }
