@@ -154,11 +154,11 @@ func (s *Source) changes(ctx context.Context, limit change.Limit) (change.Checkp
 	s.setbacks.wait(ctx)
 	s.stream.Reloading(s.reloading())
 	whole, err := s.stream.Next(ctx, limit)
-	s.after = append(s.after, func() { s.stream.Done(whole) })
 	checkpoint, siftErr := s.sift(whole)
-	if siftErr != nil {
+	if siftErr != nil { // the stream must not hear that this one is done, as it may tell its server
 		return change.Checkpoint{Progress: s.last.Progress}, siftErr
 	}
+	s.after = append(s.after, func() { s.stream.Done(whole) })
 	s.last = whole
 	if errors.Is(err, io.EOF) && len(s.awaited) > 0 {
 		if err := s.takeRequests(true); err != nil {
