@@ -44,6 +44,11 @@ linters:
           deny:
             - pkg: github.com/redoload/redoload/loader/source
               desc: only cmd/redoload knows the sources
+        only-xstream-loads-oracles-library:
+          files: ["!**/loader/source/xstream/**"]
+          deny:
+            - pkg: github.com/redoload/redoload/loader/source/xstream/oci
+              desc: every other source must work without Oracle's client library
         product-imports-no-test-rig:
           files: ["!**/regress/**", "!$test"]
           deny:

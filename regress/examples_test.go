@@ -197,7 +197,7 @@ func TestCommandLineMistakesExit2(t *testing.T) {
 		"run --dry-run --json missing.ini":         "no report for --json",
 		"init":                                     "takes one folder",
 		"init --target mongo x":                    "choose one of kafka, file",
-		"init --source xstream x":                  "choose one of redo, logminer",
+		"init --source binlog x":                   "choose one of redo, logminer",
 		"init --demo --source logminer x":          "no live database",
 		"dump":                                     "at least one file",
 	} {

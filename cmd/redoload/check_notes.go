@@ -38,6 +38,7 @@ func (s *setup) notes(onLines []grammar.Note, remarks []change.Remark, maps []*c
 		clock := map[grammar.InputKind]string{
 			grammar.InputRedo:      "UTC, unless the logs say otherwise (from Oracle 23 they do)",
 			grammar.InputLogMiner:  "at its present offset, which summer time changes",
+			grammar.InputXStream:   "at its present offset, which summer time changes",
 			grammar.InputSavedRows: "UTC",
 		}[s.Plan.Input.Kind]
 		if s.Plan.Input.Kind == grammar.InputRedo && s.database != nil {

@@ -27,7 +27,7 @@ var starterText string
 
 const (
 	starterFile    = "load.ini"
-	starterSources = "redo|logminer|saved-rows|kafka-queue"
+	starterSources = "redo|logminer|xstream|saved-rows|kafka-queue"
 	starterTargets = "kafka|file|api|sqlite|postgres|mysql|sqlserver|oracle|odbc|kafka-queue"
 )
 
@@ -90,7 +90,7 @@ func (s *starter) settle() error {
 		return change.Errorf(change.Misconfigured, "%s looks like a file, and init takes a folder", s.dir).
 			WithCure("name the folder in which to write %s; . is this one", starterFile)
 	}
-	if s.demo && (s.Source == "logminer" || s.Source == "kafka-queue") {
+	if s.demo && (s.Live() || s.Source == "kafka-queue") {
 		return change.Errorf(change.Misconfigured, "--demo has sample files, and no live database or topic").WithCure("choose --source redo or saved-rows")
 	}
 	return nil
@@ -106,6 +106,9 @@ func (s *starter) Name() string {
 	}
 	return name[:min(len(name), longest)]
 }
+
+// Live reports whether the source is a database.
+func (s *starter) Live() bool { return s.Source == "logminer" || s.Source == "xstream" }
 
 // Address is that of an SQL target.
 func (s *starter) Address() string {
@@ -176,6 +179,9 @@ func (s *starter) nextSteps() *sheet {
 	out.line(fmt.Sprintf("Wrote %s. Next:", file))
 	switch {
 	case s.demo:
+	case s.Source == "xstream":
+		out.line("  In it, name your database, outbound server and tables. Set ORACLE_PASSWORD in the environment.")
+		out.line("  XStream needs a GoldenGate licence, and Oracle Instant Client on this host.")
 	case s.Source == "logminer":
 		out.line("  In it, name your database and tables. Set ORACLE_PASSWORD in the environment.")
 	case s.Source == "kafka-queue":
@@ -195,7 +201,7 @@ func (s *starter) nextSteps() *sheet {
 		out.line("  ODBC needs a program that was built with -tags odbc.")
 	}
 	out.line("  redoload check "+file, "# shows the plan")
-	if s.Source == "logminer" {
+	if s.Live() {
 		out.line("  redoload script "+file+" source", "# prints what the DBA must set up")
 	}
 	if !local || !s.demo {

@@ -51,7 +51,7 @@ func TestInitWritesSoundFiles(t *testing.T) {
 		for target := range strings.SplitSeq(starterTargets, "|") {
 			dir := filepath.Join(t.TempDir(), "my orders")
 			file, args := filepath.Join(dir, starterFile), []string{"init", dir, "--source", source, "--target", target}
-			if source != "logminer" && source != "kafka-queue" {
+			if source != "logminer" && source != "xstream" && source != "kafka-queue" {
 				args = append(args, "--demo")
 			}
 			call(t, exitDone, args...)
@@ -60,6 +60,7 @@ func TestInitWritesSoundFiles(t *testing.T) {
 				must(t, err)
 				if plan.Name != "my_orders" || plan.Input.Kind != map[string]grammar.InputKind{
 					"redo": grammar.InputRedo, "logminer": grammar.InputLogMiner, "saved-rows": grammar.InputSavedRows, "kafka-queue": grammar.InputKafka,
+					"xstream": grammar.InputXStream,
 				}[source] || plan.Output.SQL.Dialect != target && plan.Output.Kind.String() != "output~"+strings.TrimSuffix(target, "-queue") ||
 					(plan.Output.Messages.Format == grammar.Native) != (target == "kafka-queue") || len(plan.Mapping.Lines) != lines {
 					t.Fatalf("%s to %s gives %+v", source, target, plan)

@@ -65,6 +65,9 @@ func (a *app) runCommand() *cobra.Command {
 		if err := a.takeLane(s); err != nil {
 			return err
 		}
+		if s.outbound != nil {
+			s.outbound.Serve(follow)
+		}
 		if s.Plan.Input.Kind == grammar.InputKafka {
 			s.readTopic(until)
 		} else if err := s.readQueue(until); err != nil {

@@ -19,6 +19,7 @@ import (
 	fromqueue "github.com/redoload/redoload/loader/source/queue"
 	"github.com/redoload/redoload/loader/source/redo"
 	"github.com/redoload/redoload/loader/source/snapshot"
+	"github.com/redoload/redoload/loader/source/xstream"
 	"github.com/redoload/redoload/targets/api"
 	"github.com/redoload/redoload/targets/file"
 	"github.com/redoload/redoload/targets/kafka"
@@ -40,6 +41,8 @@ type setup struct {
 	assumed  []string
 	// minedAt is set where LogMiner runs on a downstream database.
 	minedAt *session.Database
+	// outbound is set for input~xstream.
+	outbound *xstream.Source
 	// checking says that the command is "check --connect".
 	checking bool
 	// excludable lists at least the tables that the Exclude lines leave out.
@@ -87,15 +90,15 @@ func (s *setup) addSource() error {
 
 func (s *setup) useDatabase() (err error) {
 	plan := s.Plan
-	if plan.Input.Kind == grammar.InputXStream {
-		return change.Errorf(change.Misconfigured, "input~xstream is not supported by this version")
-	}
 	if s.database, err = session.New(plan.Input.Oracle); err != nil {
 		return err
 	}
 	s.excludable = s.excludedInDatabase
 	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputAPI ||
 		plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
+	if plan.Input.Kind == grammar.InputXStream {
+		return s.useXStream(repeats)
+	}
 	var stream snapshot.Stream
 	if plan.Input.Kind == grammar.InputRedo {
 		stream = redo.NewConnected(plan, s.database, s.retry)
@@ -193,6 +196,8 @@ func (s *setup) describeSource() []string {
 			return []string{"LogMiner at " + s.minedAt.String() + ", on archived logs", "definitions and loads from " + s.database.String()}
 		}
 		return []string{"LogMiner at " + s.database.String()}
+	case grammar.InputXStream:
+		return s.outbound.Places()
 	case grammar.InputQueue:
 		return []string{"the queue " + display(input.Queue.Path)}
 	case grammar.InputKafka:
@@ -261,5 +266,5 @@ func (s *setup) describeTarget() (target, promise string) {
 // describeCursor says where in its logs the source is.
 func describeCursor(progress change.Progress) [][2]string {
 	return slices.Concat(redo.Describe(progress), live.Describe(progress), saved.Describe(progress), fromqueue.Describe(progress),
-		fromkafka.Describe(progress), snapshot.Describe(progress))
+		fromkafka.Describe(progress), xstream.Describe(progress), snapshot.Describe(progress))
 }
