@@ -101,8 +101,8 @@ func (l *load) alterCopy(statement string) {
 
 func TestNoHiddenValueAppears(t *testing.T) {
 	const (
-		all     = "redo saved live"
-		mined   = "saved live"
+		all     = "redo saved live xstream"
+		mined   = "saved live xstream"
 		picky   = "CREATE TABLE VAULT (SSN TEXT PRIMARY KEY, NAME TEXT, PIN INTEGER, N INTEGER CHECK (N < 5))"
 		discard = "\nOn_Error~discard"
 		badName = "INSERT INTO hr.vault VALUES ('qzcanary-4', BYTES('FF'), 'qzcanary', 918273645504, 4); COMMIT;"
@@ -155,8 +155,8 @@ func TestNoHiddenValueAppears(t *testing.T) {
 			eachSource(t, c.sources, func(t *testing.T, source string, from opener) {
 				lines := []string{c.lines, hideVault}
 				var l *load
-				if source == "live" && c.copy != "" {
-					l = fromDatabase(t, vault+c.sql, lines...)
+				if connect := map[string]opener{"live": fromDatabase, "xstream": fromOutbound}[source]; connect != nil && c.copy != "" {
+					l = connect(t, vault+c.sql, lines...)
 					l.playCommits(1) // these rows come by a load
 				} else {
 					l = from(t, vault+c.sql, lines...)

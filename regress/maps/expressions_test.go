@@ -38,7 +38,7 @@ func TestExpressionsGiveTheSameFromEverySource(t *testing.T) {
 		l.playAll()
 		return l
 	}
-	eachSource(t, "redo saved live loaded", func(t *testing.T, name string, from opener) {
+	eachSource(t, "redo saved live xstream loaded", func(t *testing.T, name string, from opener) {
 		if name == "loaded" {
 			from = loaded
 		}

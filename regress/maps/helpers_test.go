@@ -17,6 +17,7 @@ import (
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/script"
+	"github.com/redoload/redoload/regress/xstreamrig"
 )
 
 func TestMain(m *testing.M) { program.Main(m) }
@@ -35,6 +36,8 @@ type load struct {
 	// server is the Oracle stand-in, if that is the source, and events are those that it has not played.
 	server *oraclerig.Server
 	events []model.Event
+	// player plays them in the server, and in its outbound server if it has one.
+	player func(...model.Event)
 }
 
 // fromRedo renders a script as redo logs, and selects all its tables.
@@ -71,7 +74,17 @@ func fromEvents(t *testing.T, tables []*model.Table, events []model.Event, lines
 	l.Must(err)
 	t.Cleanup(l.server.Close)
 	l.server.Create(tables...)
-	l.source = append(l.server.ControlLines(), "Input_Failure~10ms~5", "Table~*")
+	l.source, l.player = append(l.server.ControlLines(), "Input_Failure~10ms~5", "Table~*"), l.server.Play
+	l.edit(lines...)
+	return l
+}
+
+// fromOutbound is fromDatabase, read through XStream.
+func fromOutbound(t *testing.T, sql string, lines ...string) *load {
+	t.Helper()
+	l := fromDatabase(t, sql)
+	outbound := xstreamrig.Start(t, xstreamrig.Options{Source: l.server})
+	l.source, l.player = append(outbound.ControlLines(), "Input_Failure~10ms~5", "Table~*"), outbound.Play
 	l.edit(lines...)
 	return l
 }
@@ -84,7 +97,7 @@ func (l *load) play(n int) {
 	for n = min(n, len(l.events)); n > 0 && n < len(l.events) && l.events[n].SCN == l.events[n-1].SCN; {
 		n++
 	}
-	l.server.Play(l.events[:n]...)
+	l.player(l.events[:n]...)
 	l.events = l.events[n:]
 }
 

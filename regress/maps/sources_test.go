@@ -35,7 +35,17 @@ func fromSaved(t *testing.T, sql string, lines ...string) *load {
 // fromStream gives the Oracle stand-in all of a script's changes, after a first run.
 func fromStream(t *testing.T, sql string, lines ...string) *load {
 	t.Helper()
-	l := fromDatabase(t, sql, append(slices.Clip(lines), "Start~now")...)
+	return fromDatabase(t, sql, append(slices.Clip(lines), "Start~now")...).streamed()
+}
+
+// fromXStream is fromStream, read through XStream.
+func fromXStream(t *testing.T, sql string, lines ...string) *load {
+	t.Helper()
+	return fromOutbound(t, sql, append(slices.Clip(lines), "Start~now")...).streamed()
+}
+
+func (l *load) streamed() *load {
+	l.t.Helper()
 	l.run(0)
 	l.playAll()
 	return l
@@ -43,12 +53,12 @@ func fromStream(t *testing.T, sql string, lines ...string) *load {
 
 type opener func(*testing.T, string, ...string) *load
 
-// eachSource runs a test for the named sources: redo, saved or live.
+// eachSource runs a test for the named sources: redo, saved, live or xstream.
 func eachSource(t *testing.T, names string, test func(t *testing.T, name string, from opener)) {
 	for name := range strings.FieldsSeq(names) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, name, map[string]opener{"redo": fromRedo, "saved": fromSaved, "live": fromStream}[name])
+			test(t, name, map[string]opener{"redo": fromRedo, "saved": fromSaved, "live": fromStream, "xstream": fromXStream}[name])
 		})
 	}
 }
@@ -68,7 +78,7 @@ const (
 )
 
 func TestUserName(t *testing.T) {
-	eachSource(t, "redo saved live", func(t *testing.T, _ string, from opener) {
+	eachSource(t, "redo saved live xstream", func(t *testing.T, _ string, from opener) {
 		l := from(t, bins+"INSERT INTO shop.bin VALUES (1); COMMIT; INSERT INTO shop.bin VALUES (2); COMMIT;", toSQLite, byWho)
 		l.run(0)
 		l.wantRows("SELECT * FROM BIN", "1|APP", "2|APP")

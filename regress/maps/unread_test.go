@@ -28,11 +28,11 @@ func (l *load) wantNeverAsked(columns ...string) {
 }
 
 func TestAnUnreadLOBIsNeverFetched(t *testing.T) {
-	eachSource(t, "saved live", func(t *testing.T, source string, from opener) {
+	eachSource(t, "saved live xstream", func(t *testing.T, source string, from opener) {
 		l := from(t, papers+lobWork, toSQLite, "MapExclude~PAPER~BODY")
 		l.run(0)
 		l.wantRows("SELECT * FROM PAPER", "1|kept|c")
-		if source == "live" {
+		if source != "saved" {
 			l.Succeed("resync", "load.ini", "SHOP.PAPER")
 			l.wantRows("SELECT * FROM PAPER", "1|kept|c")
 			l.wantNeverAsked("BODY")
