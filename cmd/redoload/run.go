@@ -65,9 +65,6 @@ func (a *app) runCommand() *cobra.Command {
 		if err := a.takeLane(s); err != nil {
 			return err
 		}
-		if s.outbound != nil {
-			s.outbound.Serve(follow)
-		}
 		if s.Plan.Input.Kind == grammar.InputKafka {
 			s.readTopic(until)
 		} else if err := s.readQueue(until); err != nil {
@@ -109,6 +106,9 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	console := monitor.NewConsole(a.stderr, level, showBar)
 	slog.SetDefault(slog.New(console))
 
+	if s.outbound != nil {
+		s.outbound.Serve(s.Follow)
+	}
 	report, err := s.Run(ctx, console)
 	console.Stop()
 	if err != nil {

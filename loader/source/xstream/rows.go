@@ -144,7 +144,7 @@ func (r *reader) add(l *layout, row *change.Row) error {
 		}
 	}
 	if t.follow(row); t.Fault != nil {
-		return nil
+		return nil //nolint:nilerr // the commit raises it
 	}
 	return r.open.Add(t.Transaction, row)
 }

@@ -190,8 +190,12 @@ func (s *server) attach(ctx context.Context, library *oci.Library, from cursor, 
 		Descriptor: s.descriptor, User: s.login.User, Password: s.login.Password, Server: s.name,
 		Position: from.Position, SCN: from.After, Version: s.version, Processed: processed,
 	}
-	// The commits at After are not needed, and the server may have been told so.
-	if from.After != 0 && from.After <= s.oldestSCN() && (from.After < s.startSCN || len(s.low) > 0) {
+	// The commits at After are not needed, and the server may have been told so, or lack them.
+	switch {
+	case len(from.Position) > 0 || from.After == 0:
+	case from.After == s.lowSCN && len(s.low) > 0:
+		request.Position = s.low
+	case from.After < s.oldestSCN():
 		request.SCN++
 	}
 	attachment, err := library.Attach(ctx, request)

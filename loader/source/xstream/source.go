@@ -113,7 +113,7 @@ func (s *Source) try(ctx context.Context, limit change.Limit) error {
 		return err
 	case s.stopped != nil || ctx.Err() != nil || change.KindOf(err) != change.Passing:
 		s.stopped = err
-		return nil
+		return nil //nolint:nilerr // Next returns it, and it is not tried again
 	case !errors.Is(err, errSilent): // a new attach would make a capture that is only slow begin again
 		s.detach()
 	}

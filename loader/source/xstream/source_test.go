@@ -96,6 +96,23 @@ func TestStarts(t *testing.T) {
 	}
 }
 
+// An attach at the SCN alone would be below the commit that has been acknowledged.
+func TestAStartAtTheSCNOfTheLowPosition(t *testing.T) {
+	r := newRig(t, local, part+nut+bolt, nil)
+	r.start()
+	r.play(1)
+	r.want("insert 1 nut")
+	r.stop()
+	low := r.outbound.Low()
+	r.database.Acknowledge(low, low.CommitSCN())
+	r.stored.Position = &change.Position{Progress: change.Progress{SCN: low.CommitSCN()}}
+	r.start()
+	r.playAll()
+	r.want("insert 2 bolt")
+	r.stored.Position = &change.Position{Progress: change.Progress{SCN: low.CommitSCN() - 2}}
+	wantError(t, r.open(), low.String())
+}
+
 func TestAPositionOfAnotherServerOrHistoryIsRefused(t *testing.T) {
 	r := newRig(t, local, part+nut, nil)
 	r.start()
