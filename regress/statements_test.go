@@ -51,8 +51,28 @@ func sentStatements(t *testing.T) (statements []string) {
 		toSQLite, "Start~earliest")
 	c.run().Want(t, 0)
 	statements = append(append(statements, c.server.Statements()...), c.Succeed("script", "load.ini", "source").Stdout)
+	statements = append(statements, downstreamStatements(t)...)
 	slices.Sort(statements)
 	return slices.Compact(statements)
+}
+
+// downstreamStatements returns what a pair of databases gets, and their scripts as SQL*Plus would send them.
+// The grammar has no ALTER SYSTEM, so those are left out.
+func downstreamStatements(t *testing.T) (statements []string) {
+	m, second := minedDownstream(t, oraclerig.Options{PDB: "PDB1"}, model.Minable(1, 20), toFile, "Start~now")
+	m.run().Want(t, 0)
+	m.playAll()
+	m.server.Switch(1)
+	m.run().Want(t, 0)
+	second.ServeXStream()
+	commands, variables := regexp.MustCompile(`(?m)^(ACCEPT|CONNECT|ALTER SYSTEM) .*\n`), regexp.MustCompile(`&(destination|threads|log_groups)`)
+	for _, input := range [][]string{m.server.ControlLines(), m.server.XStreamLines(), m.server.XStreamLines()[:5]} {
+		m.Write("load.ini", append(slices.Clone(input), toFile, "Table~APP.T*", "Table~HR.STAFF", "Exclude~APP.TMP")...)
+		m.Succeed("status", "load.ini")
+		setup := commands.ReplaceAllString(m.Succeed("script", "load.ini", "source").Stdout, "")
+		statements = append(statements, strings.ReplaceAll(variables.ReplaceAllString(setup, "3"), "&", ""))
+	}
+	return slices.Concat(statements, m.server.Statements(), second.Statements())
 }
 
 // constant returns the text of a string literal, or of a sum of them as far as it is known.
