@@ -83,7 +83,9 @@ func (c *checker) checkSelection(tables []*catalog.Definition) {
 			return
 		}
 	}
-	if err := catalog.CheckFor(c.plan, tables, selection); err != nil {
+	if err := catalog.CheckFor(c.plan, tables, selection); c.plan.Input.Oracle.Downstream != nil {
+		c.note(err)
+	} else if err != nil {
 		c.failures = append(c.failures, err)
 	}
 }
