@@ -2,7 +2,6 @@ package logminer
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -40,7 +39,7 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 				return err
 			}
 		}
-		effects, err := p.apply(ddl, lookup)
+		effects, err := p.Catalog.ApplyOrReload(ddl, func(table string) bool { return p.forgives(table, ddl.SCN) }, lookup)
 		if err != nil {
 			return err
 		}
@@ -68,37 +67,4 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	}
 	rows[len(rows)-1].Last, p.statements = true, rows
 	return nil
-}
-
-// apply follows one statement. Where that needs a load of tables which are loaded
-// again anyway, their definitions of today are put in force.
-func (p *Pipeline) apply(ddl catalog.DDL, lookup func(owner, name string) (*catalog.Definition, error)) ([]catalog.Effect, error) {
-	var effects []catalog.Effect
-	for replaced := map[string]bool{}; ; {
-		effect, err := p.Catalog.Apply(ddl, lookup)
-		needed, ok := errors.AsType[*catalog.NeedsLoadError](err)
-		if !ok {
-			if effect.Kind != catalog.None {
-				effects = append(effects, effect)
-			}
-			return effects, err
-		}
-		name := needed.Owner + "." + needed.Name
-		if replaced[name] || !p.forgives(name, ddl.SCN) {
-			return nil, err
-		}
-		replaced[name] = true
-		definition, err := lookup(needed.Owner, needed.Name)
-		if err != nil {
-			return nil, err
-		}
-		if definition != nil {
-			effects = append(effects, catalog.Effect{Kind: catalog.Altered, Version: p.Catalog.Replace(definition, ddl.SCN)})
-			continue
-		}
-		if last := p.Catalog.Named(needed.Owner, needed.Name, 0); last != nil {
-			effects = append(effects, catalog.Effect{Kind: catalog.Dropped, Version: last})
-		}
-		p.Catalog.Remove(needed.Owner, needed.Name, ddl.SCN)
-	}
 }

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql/driver"
@@ -30,9 +29,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 	if err != nil {
 		return change.Opened{}, err
 	}
-	if selection := encodeSelection(s.plan.Selection); !bytes.Equal(selection, from.Records[selectionKey]) {
-		records = append(records, change.Record{Key: selectionKey, Value: selection})
-	}
+	records = append(records, catalog.SelectionRecords(selectionKey, s.plan.Selection, from.Records)...)
 	return change.Opened{Progress: s.snapshot(), Tables: s.catalog.Tables(), Records: records}, nil
 }
 
@@ -65,7 +62,8 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 	if err := s.restoreCatalog(db.Facts(), from.Records); err != nil {
 		return nil, err
 	}
-	if err := s.addNewlySelected(ctx, from.Records[selectionKey]); err != nil {
+	read := func() ([]*catalog.Definition, uint64, error) { return s.readDefinitions(ctx) }
+	if err := s.catalog.AddNewlySelected(selectionKey, from.Records, read); err != nil {
 		return nil, err
 	}
 	s.rewind()
@@ -110,63 +108,6 @@ func (s *Source) restoreCatalog(facts session.Facts, records map[string]json.Raw
 		s.catalog.Assume(grammar.Oracle{Charset: facts.Charset, NationalCharset: facts.NationalCharset, DatabaseZone: facts.DatabaseZone})
 	}
 	return err
-}
-
-// storedSelection is the stored form of a Selection: pairs of an owner and a table.
-type storedSelection struct {
-	Tables   [][2]string `json:"tables"`
-	Excludes [][2]string `json:"excludes,omitempty"`
-}
-
-func encodeSelection(selection grammar.Selection) json.RawMessage {
-	pairs := func(patterns []grammar.Pattern) (pairs [][2]string) {
-		for _, p := range patterns {
-			pairs = append(pairs, [2]string{p.Owner, p.Table})
-		}
-		return pairs
-	}
-	value, _ := json.Marshal(storedSelection{pairs(selection.Tables), pairs(selection.Excludes)}) // only strings
-	return value
-}
-
-func patterns(pairs [][2]string) (patterns []grammar.Pattern) {
-	for _, pair := range pairs {
-		patterns = append(patterns, grammar.Pattern{Owner: pair[0], Table: pair[1]})
-	}
-	return patterns
-}
-
-// addNewlySelected reads the tables that an edit of the control file has selected. One that was
-// selected before, and that the catalog lacks, came after the position: its DDL is still to be mined.
-func (s *Source) addNewlySelected(ctx context.Context, record json.RawMessage) error {
-	if bytes.Equal(record, encodeSelection(s.plan.Selection)) {
-		return nil
-	}
-	var stored storedSelection
-	if record != nil {
-		if err := json.Unmarshal(record, &stored); err != nil {
-			return change.DamagedPosition("the record "+selectionKey, err)
-		}
-	}
-	definitions, since, err := s.readDefinitions(ctx)
-	if err != nil {
-		return err
-	}
-	// An old line may well match nothing by now.
-	added := s.plan.Selection
-	added.Tables = slices.DeleteFunc(slices.Clone(added.Tables), func(p grammar.Pattern) bool {
-		return slices.Contains(stored.Tables, [2]string{p.Owner, p.Table})
-	})
-	if err := catalog.Check(definitions, added, &s.plan.Mapping); err != nil {
-		return err
-	}
-	before := grammar.Selection{Tables: patterns(stored.Tables), Excludes: patterns(stored.Excludes)}
-	for _, d := range definitions {
-		if !before.Selects(d.Owner, d.Name) {
-			s.catalog.Add(d, since)
-		}
-	}
-	return nil
 }
 
 // readDefinitions returns the selected tables, and an SCN at which their definitions hold.

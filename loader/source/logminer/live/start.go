@@ -44,20 +44,7 @@ func (s *Source) begin(
 	}
 	s.progress.SCN, s.progress.Delivered = s.cursor.After, nil
 	s.rewind()
-	return replacing(stored, s.catalog.Records(s.cursor.Reread))
-}
-
-// replacing adds the removal of the stored tables that the records do not replace.
-func replacing(stored map[string]json.RawMessage, records []change.Record) ([]change.Record, error) {
-	old, err := catalog.New(grammar.Selection{}, nil, "", stored)
-	if err != nil {
-		return nil, err
-	}
-	replaced := map[string]bool{}
-	for _, record := range records {
-		replaced[record.Key] = true
-	}
-	return append(records, slices.DeleteFunc(old.Records(0), func(r change.Record) bool { return replaced[r.Key] })...), nil
+	return catalog.Replacing(stored, s.catalog.Records(s.cursor.Reread))
 }
 
 // beginNow starts after the current SCN, and mines from the begin of what is open then.
