@@ -167,3 +167,29 @@ func TestDownstreamExample(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestDownstreamMiningTakesATableOnceItsLOBsAreLeftOut(t *testing.T) {
+	made, err := script.Events(`CREATE TABLE shop.paper (id NUMBER(5) PRIMARY KEY, title VARCHAR2(20), body CLOB, scan BLOB, note NCLOB, code VARCHAR2(9));
+		INSERT INTO shop.paper VALUES (1, 'new', REPEAT('ab', 9000), NULL, 'n', 'c'); INSERT INTO shop.paper VALUES (2, 'two', 'short', NULL, NULL, 'c'); COMMIT;
+		UPDATE shop.paper SET title = 'kept' WHERE id = 1; SAVEPOINT s; DBMS_LOB.ERASE(body, 2, 3) ON shop.paper WHERE id = 1;
+		UPDATE shop.paper SET code = 'd', note = REPEAT('cd', 9000) WHERE id = 1; INSERT INTO shop.paper VALUES (3, 'undone', REPEAT('ab', 9000), NULL, NULL, 'c');
+		UPDATE shop.paper SET title = 'undone' WHERE id = 3; ROLLBACK TO s; DBMS_LOB.TRIM(body, 2) ON shop.paper WHERE id = 2; COMMIT;
+		UPDATE shop.paper SET code = 'e', body = REPEAT('cd', 9000) WHERE id = 1; DELETE FROM shop.paper WHERE id = 2; COMMIT;`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := newMining(t, oraclerig.Options{Awkward: true}, made.Tables, made.Events[0])
+	second, err := m.server.StartDownstream(oraclerig.Options{}, false)
+	m.Must(err)
+	t.Cleanup(second.Close)
+	m.control(toSQLite, "Table~SHOP.PAPER", "MapExclude~PAPER~BODY,SCAN")
+	m.Run("check", "--connect", "load.ini").Want(t, 1, "SHOP.PAPER has the column NOTE NCLOB", "MapExclude", "Exclude~SHOP.PAPER")
+	m.control(toSQLite, "Table~SHOP.PAPER", "MapExclude~PAPER~BODY,SCAN,NOTE")
+	m.run().Want(t, 0)
+	m.playAll()
+	m.server.Switch(1)
+	m.run().Want(t, 0)
+	if got := askSQLite(t, m.Path("copy.db"), "SELECT * FROM PAPER"); got != "1|kept|e" {
+		t.Errorf("got %q", got)
+	}
+}

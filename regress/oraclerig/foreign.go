@@ -37,6 +37,16 @@ func (s *Server) CopyLog(thread, sequence int, to *Server, path string) {
 // RemoveFile deletes another database's log, and V$FOREIGN_ARCHIVED_LOG does not notice.
 func (s *Server) RemoveFile(path string) { s.change(func() { delete(s.foreign.files, path) }) }
 
+// CutFile makes another database's log end one SCN early, in the file and in V$FOREIGN_ARCHIVED_LOG.
+func (s *Server) CutFile(path string) {
+	s.change(func() {
+		short := *s.foreign.files[path]
+		short.next--
+		s.foreign.files[path] = &short
+		s.store.exec(`UPDATE V$FOREIGN_ARCHIVED_LOG SET "NEXT_CHANGE#" = ? WHERE NAME = ?`, short.next, path)
+	})
+}
+
 // keepFile makes a log of the source minable here. Both locks are held.
 func (s *Server) keepFile(source *Server, l *redoLog, path string) {
 	f := &s.foreign

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/health"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
@@ -50,6 +51,21 @@ func (c *checker) checkMinedSource(ctx context.Context, db *session.Database) (e
 		return err
 	}
 	return c.run(ctx)
+}
+
+// checkMinedElsewhere only warns a resuming loader, which may have yet to reach the DDL that has made the table so.
+func (c *checker) checkMinedElsewhere(t *catalog.Definition) {
+	if c.plan.Input.Oracle.Downstream == nil {
+		return
+	}
+	if reason := catalog.NeedsDictionary(t, t.Unread(&c.plan.Mapping)); reason != "" {
+		report := c.fail
+		if c.resuming {
+			report = c.warn
+		}
+		report(t.FullName()+" "+reason, "the downstream database has no dictionary of it, so the run stops rather than miss changes",
+			"leave it out with Exclude~"+tableName(t.Owner, t.Name)+", and give it a loader of its own; or mine on the source, without the downstream~ lines")
+	}
 }
 
 // listingViews are those of a source that does not mine.

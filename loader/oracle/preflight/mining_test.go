@@ -25,6 +25,8 @@ func TestChecksOfAMiningPair(t *testing.T) {
 		{name: "a PDB's service", source: cdb, replace: []string{"/MINE", "/IDLEPDB"}, failures: []string{"give the service of CDB$ROOT in downstream~connect"}},
 		{name: "another release", downstream: oraclerig.Options{Version: 23}, failures: []string{"it is Oracle 23.0.0.0.0, and the source is 19"}},
 		{name: "no such table", lines: []string{"Table~APP.MISSING"}, onCapture: noArchive, failures: []string{onSource, "APP.MISSING", onDownstream}},
+		{name: "a table that needs a dictionary", onSource: "UPDATE DBA_TABLES SET IOT_TYPE = 'IOT'", onCapture: noArchive,
+			failures: []string{onSource + "APP.T is index-organized", "Exclude~APP.T", onDownstream}},
 		{name: "views", act: func(source, capture *oraclerig.Server) {
 			source.Fail(oraclerig.Fault{Match: "V$ARCHIVE_DEST_STATUS", Code: 942, Times: -1})
 			capture.Fail(oraclerig.Fault{Match: "V$FOREIGN_ARCHIVED_LOG", Code: 942, Times: -1})

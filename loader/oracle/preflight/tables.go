@@ -63,6 +63,7 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 		c.checkLogging(t, max(everywhere, logged[[2]string{t.Owner, t.Name}]))
 		if !c.native && !c.xstream() {
 			c.checkColumns(t)
+			c.checkMinedElsewhere(t)
 		}
 	}
 	if err := c.warnOfIdentities(ctx, tables); err != nil {

@@ -17,6 +17,9 @@ import (
 // the newest one, but for changes that get no undo row.
 const undoDepth = 1000
 
+// notGuaranteed is the STATUS of a row whose text may be wrong.
+const notGuaranteed = 3
+
 // change deals with a row whose text is whole, and that is not about a transaction.
 func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 	if row.Code == contents.DDL {
@@ -42,6 +45,16 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 	t, err := p.transaction(row, origin, !p.NoStarts)
 	if err != nil {
 		return err
+	}
+	if p.Nameless != nil && version != nil && !p.isAnotherTables(row, version) {
+		if passed, fault := p.passLOBs(t, version, row); passed {
+			if fault != nil {
+				p.fail(t, name, row, fault)
+			}
+			// An older definition may have had another column in the LOB's place.
+			p.noteEarly(t, name, version, row)
+			return nil
+		}
 	}
 	if statement == nil && parseErr == nil && !row.Undo && row.Code != contents.Unsupported {
 		statement, parseErr = p.parser.Parse(row.Code, row.SQL)
@@ -143,7 +156,6 @@ func (p *Pipeline) adopt(row *contents.Row, version *catalog.Version) {
 
 // dml adds an insert, update or delete. A fault is the change's; an error ends the run at once.
 func (p *Pipeline) dml(t *assemble.Transaction, version *catalog.Version, row *contents.Row, s *sqlredo.Statement) (fault, err error) {
-	const notGuaranteed = 3
 	if s.Op == sqlredo.NoText || row.Status == notGuaranteed {
 		return fmt.Errorf("LogMiner does not show what the change was (status %d, %q)", row.Status, row.Info), nil
 	}

@@ -71,20 +71,65 @@ func (p *Pipeline) nameDDL(ctx context.Context, d *catalog.DDL) (err error) {
 		return err
 	}
 	// The catalog has the ids of the selected tables, so ending another object, or its rows, does not concern it.
-	if ends := parsed.Kind == ddl.DropTable || parsed.Kind == ddl.TruncateTable; (!ends || d.Object == 0) && p.Nameless.MaySelect(d.Table) {
-		return change.Stopf("the DDL on %s names no owner, and object %d is gone, so it may or may not be a selected table", d.Table, d.Object).
+	if ends := parsed.Kind == ddl.DropTable || parsed.Kind == ddl.TruncateTable; (!ends || d.Object == 0) && p.mayConcern(parsed) {
+		return change.Stopf("the DDL on %s names no owner, and object %d is gone, so it may or may not concern a selected table", d.Table, d.Object).
 			WithCure("run without the downstream~ lines until SCN %d is passed", d.SCN)
 	}
 	d.Owner = contents.UnknownOwner
 	return nil
 }
 
+// mayConcern reports whether any table that a statement names without an owner may be a selected one.
+func (p *Pipeline) mayConcern(s ddl.Statement) bool {
+	named := append([]ddl.Name{{Table: s.Name}}, s.Others...)
+	for _, c := range s.Changes {
+		if c.Action == ddl.RenameTable {
+			named = append(named, ddl.Name{Table: c.To})
+		} else if c.Other.Table != "" {
+			named = append(named, c.Other)
+		}
+	}
+	return slices.ContainsFunc(named, func(n ddl.Name) bool { return n.Owner == "" && p.Nameless.MaySelect(n.Table) })
+}
+
 // warnOfParts tells of the one kind of change that neither the catalog nor today's ids can find.
 func warnOfParts(effect catalog.Effect, d catalog.DDL) {
-	if effect.Kind == catalog.Moved && effect.Version.Definition.Partitioned &&
-		slices.ContainsFunc(ddl.ParseOne(d.SQL).Changes, func(c ddl.Change) bool { return c.Action == ddl.Partition }) {
-		name := effect.Version.Table.FullName()
+	switch name := effect.Version.Table.FullName(); {
+	case !effect.Version.Definition.Partitioned:
+	case effect.Kind == catalog.Dropped:
+		slog.Warn(fmt.Sprintf("%s is dropped or renamed at SCN %d. If it had a partition that was made since the loader last read them, "+
+			"changes to that may be missing", name, d.SCN))
+	case effect.Kind == catalog.Moved && slices.ContainsFunc(ddl.ParseOne(d.SQL).Changes, func(c ddl.Change) bool { return c.Action == ddl.Partition }):
 		slog.Warn(fmt.Sprintf("the partitions of %s change at SCN %d. If that does away with one that was made since the loader last read them, "+
 			`changes to it may be missing; "redoload resync FILE %s" mends that`, name, d.SCN, name))
 	}
+}
+
+// passLOBs reports whether a row changes nothing but LOBs, or takes such a change back. Without a dictionary some of those
+// changes do not show, and the undo row of one would cancel an earlier update. So none counts; nothing reads these LOBs.
+func (p *Pipeline) passLOBs(t *assemble.Transaction, version *catalog.Version, row *contents.Row) (passed bool, fault error) {
+	l := p.images.of(version)
+	switch {
+	case !l.hasLOBs || row.Code < contents.Update || row.Code == contents.Unsupported:
+		return false, nil
+	case row.Code > contents.Update:
+		return true, nil
+	}
+	s, err := p.parser.Parse(row.Code, row.SQL)
+	if err != nil || len(s.Set) == 0 || row.Status == notGuaranteed {
+		return true, fmt.Errorf("LogMiner does not show which columns an update sets (status %d, %q)", row.Status, row.Info)
+	}
+	for _, set := range s.Set {
+		if i, _, err := p.images.locate(l, set.Name); err != nil || i >= 0 && !version.Table.Columns[i].HasLocator() {
+			return false, nil //nolint:nilerr // decoding the row reports it
+		}
+	}
+	// The update that closes an insert has the ROWID which that lacks.
+	if !row.Undo && p.inLOB(t) {
+		open := notesOf(t).lobs.statement
+		if changed, _, err := p.images.row(version, s); err == nil && open.sameRow(changed) && open.isClosedBy(changed) {
+			open.row.RowID, open.open = rowID(row.RowID), false
+		}
+	}
+	return true, nil
 }

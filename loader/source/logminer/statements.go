@@ -68,7 +68,7 @@ func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version
 	lobs, count := p.lobsOf(t), len(unknown)
 	// The others are columns that nothing reads.
 	unknown = slices.DeleteFunc(unknown, func(i int) bool { return !row.Table.Columns[i].HasLocator() })
-	if s := lobs.statement; row.Op == change.Update && len(unknown) == count && s.sameRow(row) && s.isClosedBy(row) {
+	if s := lobs.statement; p.Nameless == nil && row.Op == change.Update && len(unknown) == count && s.sameRow(row) && s.isClosedBy(row) {
 		// Short LOB values, and NULLs, come in an update that ends the statement.
 		closing := row.Clone()
 		for i, value := range closing.After {

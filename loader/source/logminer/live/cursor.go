@@ -113,6 +113,14 @@ func decodeCursor(progress change.Progress) (cursor, error) {
 	return c, err
 }
 
+// NeedsFrom returns the SCN from which a position needs the logs. An open transaction keeps that below the position's own.
+func NeedsFrom(progress change.Progress) uint64 {
+	if c, err := decodeCursor(progress); err == nil && !c.Loose {
+		return c.Reread
+	}
+	return progress.SCN
+}
+
 // Describe says where in the logs a position of this source is, as pairs of a label and a text.
 func Describe(progress change.Progress) [][2]string {
 	c, err := decodeCursor(progress)

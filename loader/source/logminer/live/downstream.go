@@ -41,13 +41,10 @@ func (d Downstream) Open(ctx context.Context, from change.Stored, mode change.Op
 	return opened, err
 }
 
-// Next implements change.Source. It stops behind a DDL that leaves a table which cannot be mined here.
+// Next implements change.Source. It stops once a DDL, or a load, has brought a definition which cannot be mined here.
 func (d Downstream) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
 	checkpoint, err := d.Source.Next(ctx, limit)
-	if checkpoint.Tables != nil {
-		err = cmp.Or(d.refuseTables(change.Stop), err)
-	}
-	return checkpoint, err
+	return checkpoint, cmp.Or(d.refuseTables(change.Stop), err)
 }
 
 // Needs returns the SCN through which the logs must have been mined before a table can be read as of the position.
@@ -85,7 +82,7 @@ func (s *Source) onMiner(ctx context.Context, all logs, from uint64, facts sessi
 	if err != nil {
 		return nil, err
 	}
-	byKey, byHand := map[[2]uint32]*log{}, map[*log][]logFile{}
+	byKey, byHand, forgotten := map[[2]uint32]*log{}, map[*log][]logFile{}, map[*log]bool{}
 	for _, l := range all {
 		byKey[[2]uint32{uint32(l.thread), l.sequence}] = l
 		for _, file := range l.copies {
@@ -103,7 +100,9 @@ func (s *Source) onMiner(ctx context.Context, all logs, from uint64, facts sessi
 		switch {
 		case l == nil:
 			l = &log{thread: uint16(key[0]), sequence: key[1], first: first, next: next, began: instant(row[4], facts.HostZone)}
-			all, byKey[key] = append(all, l), l
+			all, byKey[key], forgotten[l] = append(all, l), l, true
+		case forgotten[l] && next > l.next:
+			l.next, l.copies = next, nil
 		case l.next == endless:
 			// It was current when the source was asked. Only the source knows whether this copy is all of it.
 			return nil
@@ -119,6 +118,12 @@ func (s *Source) onMiner(ctx context.Context, all logs, from uint64, facts sessi
 		return nil, fmt.Errorf("list the logs on the downstream database: %w", err)
 	}
 	all.sort()
+	// Where the source no longer says how far a log goes, only the begin of the next one shows that a copy is whole.
+	for i, l := range all {
+		if forgotten[l] && i+1 < len(all) && all[i+1].thread == l.thread && all[i+1].first != l.next {
+			l.copies = nil
+		}
+	}
 	// A copy by hand is looked for only where transport has gone on without the log, so a log that is on its way costs no try.
 	passed := map[uint16]bool{}
 	for _, l := range slices.Backward(all) {

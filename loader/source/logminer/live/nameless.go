@@ -130,31 +130,11 @@ const mineAtHome = "mine on the source, without the downstream~ lines"
 func (s *Source) refuseTables(kind change.Kind) error {
 	var problems []error
 	for _, t := range s.catalog.Tables() {
-		if reason := needsDictionary(s.catalog.Named(t.Owner, t.Name, 0)); reason != "" {
+		v := s.catalog.Named(t.Owner, t.Name, 0)
+		if reason := catalog.NeedsDictionary(v.Definition, v.Unread); reason != "" {
 			problems = append(problems, change.Errorf(kind, "%s %s, so it cannot be mined on a downstream database, which has no dictionary of it",
 				t.FullName(), reason).WithCure("leave it out with Exclude~%s, and give it a loader of its own; or %s", dictionary.Spell(t.Owner, t.Name), mineAtHome))
 		}
 	}
 	return errors.Join(problems...)
-}
-
-func needsDictionary(v *catalog.Version) string {
-	d := v.Definition
-	for i := range d.Columns {
-		switch c := &d.Columns[i]; {
-		case c.HasLocator() || c.IsExtended() || c.IsLong() && !v.Unread[i]:
-			return fmt.Sprintf("has the column %s %s, whose values lie outside the row", c.Name, c.Declared)
-		case strings.HasPrefix(c.Name, "COL "):
-			return fmt.Sprintf("has a column named %q, as LogMiner names columns by their place", c.Name)
-		}
-	}
-	switch {
-	case d.IndexOrganized:
-		return "is index-organized"
-	case d.Cluster != "":
-		return "is in a cluster"
-	case d.Stored == nil:
-		return "has hidden columns whose places are not known"
-	}
-	return ""
 }

@@ -202,6 +202,16 @@ func endedThreads(all logs, needs map[uint16]uint32, branch uint64) []thread {
 	return threads
 }
 
+// withDropped adds the threads that have logs and are no longer in V$THREAD, so that their logs are checked too.
+func withDropped(threads []thread, all logs) []thread {
+	for _, l := range all {
+		if !slices.ContainsFunc(threads, func(t thread) bool { return t.number == l.thread }) {
+			threads = append(threads, thread{number: l.thread, enabledAt: l.first})
+		}
+	}
+	return threads
+}
+
 // choose returns the next window, or the gap that leaves none.
 func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap, error) {
 	now, err := readStatus(ctx, db)
@@ -221,6 +231,7 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 	if all, err = s.onMiner(ctx, all, s.cursor.Reread, db.Facts()); err != nil {
 		return window{}, nil, err
 	}
+	threads = withDropped(threads, all)
 	end, goal := s.bounds(threads, now)
 	if end < goal && end <= s.fed.SCN {
 		// Nothing is to be had but by passing a thread that stays behind. After this wait, it has nothing to write.
