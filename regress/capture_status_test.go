@@ -10,6 +10,7 @@ import (
 	"github.com/redoload/redoload/loader/oracle/health"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/oraclerig"
+	"github.com/redoload/redoload/regress/script"
 )
 
 func (m *mining) wantStatus(exit int, parts ...string) health.Report {
@@ -68,4 +69,25 @@ func TestStatusOfAnOutboundServer(t *testing.T) {
 	if r.Healthy || !r.StartByHand || r.Process.Status != "ABORTED" {
 		t.Errorf("%+v", r)
 	}
+}
+
+func TestStatusMissesALogThatOnlyAnOpenTransactionNeeds(t *testing.T) {
+	made, err := script.Events("CREATE TABLE hr.staff (id NUMBER(9) PRIMARY KEY); INSERT INTO hr.staff VALUES (7); COMMIT;")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := newMining(t, oraclerig.Options{}, made.Tables, made.Events[0])
+	second, err := m.server.StartDownstream(oraclerig.Options{}, false)
+	m.Must(err)
+	t.Cleanup(second.Close)
+	m.control(toFile, "Table~HR.STAFF", "Start~now")
+	m.run().Want(t, 0)
+	m.play(len(m.events) - 1)
+	for range 3 {
+		m.server.Advance(10)
+		m.server.Switch(1)
+	}
+	m.run().Want(t, 0)
+	m.Must(second.Exec(`UPDATE V$FOREIGN_ARCHIVED_LOG SET DELETED = 'YES', STATUS = 'D' WHERE "SEQUENCE#" = 1`))
+	m.wantStatus(0, "gap: 1 ")
 }

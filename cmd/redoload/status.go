@@ -16,6 +16,7 @@ import (
 	"github.com/redoload/redoload/loader/oracle/health"
 	"github.com/redoload/redoload/loader/queue"
 	fromkafka "github.com/redoload/redoload/loader/source/kafka"
+	"github.com/redoload/redoload/loader/source/logminer/live"
 )
 
 // status is what the command of that name prints.
@@ -68,7 +69,7 @@ func (a *app) statusCommand() *cobra.Command {
 		if health.Applies(s.Plan.Input) {
 			var scn uint64
 			if position != nil {
-				scn = position.SCN
+				scn = live.NeedsFrom(position.Progress)
 			}
 			found.Capture, badInput = health.Read(cmd.Context(), s.Plan.Input, scn)
 		}

@@ -112,6 +112,7 @@ func TestRead(t *testing.T) {
 		{name: "gap that is passed", passed: 3, onCapture: lacks("2") + unregistered},
 		{name: "gap that is filled by hand", onCapture: lacks("2, 3")},
 		{name: "deleted log", onCapture: `UPDATE V$FOREIGN_ARCHIVED_LOG SET DELETED = 'YES' WHERE "SEQUENCE#" = 4`, problems: []string{"sequence 4"}},
+		{name: "expired log", mining: true, onCapture: `UPDATE V$FOREIGN_ARCHIVED_LOG SET STATUS = 'X' WHERE "SEQUENCE#" = 3`, problems: []string{"sequence 3"}},
 		{name: "another source's log", mining: true, onCapture: `UPDATE V$FOREIGN_ARCHIVED_LOG SET SOURCE_DBID = 7 WHERE "SEQUENCE#" = 3`, problems: []string{"sequence 3"}},
 		{name: "older than the transport", mining: true, passed: 1, onCapture: lacks("1, 2"), facts: []string{"gaps [[2 2]]"}, problems: []string{"gap in thread 1"}},
 		{name: "begins with the transport", mining: true, passed: 2, onCapture: lacks("1, 2")},

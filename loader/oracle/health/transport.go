@@ -141,7 +141,7 @@ func (d Destination) cure() []string {
 }
 
 func (t *transport) readArrival(ctx context.Context, s *session.Session, scn uint64) error {
-	err := s.Query(ctx, "SELECT source_dbid, resetlogs_change#, thread#, sequence#, next_change#, next_time, deleted, first_change# "+
+	err := s.Query(ctx, "SELECT source_dbid, resetlogs_change#, thread#, sequence#, next_change#, next_time, deleted, first_change#, status "+
 		"FROM v$foreign_archived_log ORDER BY resetlogs_change# DESC", nil, func(values []driver.Value) error {
 		log := row(values)
 		if t.dbid = cmp.Or(t.dbid, log.number(0)); log.number(0) != t.dbid {
@@ -151,7 +151,7 @@ func (t *transport) readArrival(ctx context.Context, s *session.Session, scn uin
 			return nil
 		}
 		thread := t.thread(log.number(2))
-		thread.note(log.number(3), log.number(7), log.clock(5), log.text(6) != "YES")
+		thread.note(log.number(3), log.number(7), log.clock(5), log.text(6) != "YES" && log.text(8) == "A")
 		thread.pass(log.number(3), log.number(4), scn)
 		return nil
 	})
