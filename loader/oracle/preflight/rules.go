@@ -46,13 +46,17 @@ func (p pair) checkRules(ctx context.Context, server *health.Server, process *he
 		{title: "the outbound server", name: server.Name, streamsType: "APPLY", selective: server.Selective},
 	} {
 		rows, err := query(ctx, c.mining, "SELECT streams_type, source_database, rule_type, schema_name, object_name, rule_set_type, dml_condition, "+
-			"include_tagged_lcr FROM dba_xstream_rules WHERE streams_name = :1", each.name)
+			"include_tagged_lcr, same_rule_condition, rule_name FROM dba_xstream_rules WHERE streams_name = :1", each.name)
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
 			if (row[0] == "CAPTURE") == (each.streamsType == "CAPTURE") && ours(row[1]) {
 				each.rules = append(each.rules, rule{kind: row[2], owner: row[3], table: row[4], negative: row[5] == "NEGATIVE", partial: row[6] != "", tagged: row[7] == "YES"})
+				if row[8] == "NO" {
+					c.warn(fmt.Sprintf("the condition of the rule %s of %s %s has been changed by hand", row[9], each.title, each.name),
+						"it may leave changes out, which this check cannot see", "read its RULE_CONDITION in DBA_XSTREAM_RULES")
+				}
 			}
 		}
 		p.checkRuleSet(each)

@@ -1,6 +1,7 @@
 package preflight_test
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,4 +87,20 @@ func TestScriptPutsEachStatementOnItsSide(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestScriptForManyTablesHasLinesThatSQLPlusTakes(t *testing.T) {
+	lines := []string{"input~xstream~XOUT", "oracle~connect~db.example.com/ORCL", "oracle~user~loader", "oracle~password~x"}
+	var names []string
+	for i := range 300 {
+		names = append(names, fmt.Sprintf("APP.TABLE_%03d", i))
+		lines = append(lines, "Table~"+names[i])
+	}
+	script := preflight.Script(plan(t, lines...))
+	for line := range strings.Lines(script) {
+		if len(line) > 2499 {
+			t.Errorf("a line of %d characters: %.80s", len(line), line)
+		}
+	}
+	contains(t, regexp.MustCompile(`' \|\|\s+'`).ReplaceAllString(script, ""), "table_names => '"+strings.Join(names, ",")+"'")
 }

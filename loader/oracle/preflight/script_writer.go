@@ -64,6 +64,15 @@ func block(statements ...string) []string {
 	return slices.Concat([]string{"BEGIN"}, statements, []string{"END;", "/"})
 }
 
+// nameList is one text with commas, over several lines, as SQL*Plus drops a line of more than 2499 characters.
+func nameList(names []string) string {
+	var parts []string
+	for part := range slices.Chunk(names, 5) {
+		parts = append(parts, literal(strings.Join(part, ",")))
+	}
+	return strings.Join(parts, " || ',' ||\n      ")
+}
+
 func call(procedure string, arguments ...string) string {
 	text := "  " + procedure + "("
 	for pair := range slices.Chunk(arguments, 3) {

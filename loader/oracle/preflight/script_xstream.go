@@ -128,10 +128,10 @@ func (x *xstreamScript) outbound() []string {
 	arguments := []string{"server_name => " + literal(x.server), "connect_user => " + literal(identifier(x.site.user)), "include_ddl => TRUE"}
 	tables, schemas, _ := x.captured()
 	if len(tables) > 0 {
-		arguments = append(arguments, "table_names => "+literal(strings.Join(tables, ",")))
+		arguments = append(arguments, "table_names => "+nameList(tables))
 	}
 	if len(schemas) > 0 {
-		arguments = append(arguments, "schema_names => "+literal(strings.Join(schemas, ",")))
+		arguments = append(arguments, "schema_names => "+nameList(schemas))
 	}
 	return append(arguments, x.container()...)
 }

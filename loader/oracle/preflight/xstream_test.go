@@ -114,6 +114,8 @@ func TestChecksOfThePair(t *testing.T) {
 	)
 	runOutbound(t, []outbound{
 		{name: "local", topology: local},
+		{name: "an edited rule", onCapture: "UPDATE DBA_XSTREAM_RULES SET SAME_RULE_CONDITION = 'NO' WHERE RULE_NAME = 'RULE3'",
+			warnings: []string{"the rule RULE3 of the outbound server XOUT has been changed by hand"}},
 		{name: "local CDB", topology: local, source: cdb},
 		{name: "real-time CDB", source: cdb, lines: []string{"downstream~mode~real-time"}},
 		{name: "archived-log needs no standby logs", topology: archivedLog, source: rac},
