@@ -116,6 +116,7 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 func (s *Source) take(ctx context.Context, e *oci.Event) (taken bool, err error) {
 	r := s.reader
 	s.silence.note(e)
+	s.catchUp(e)
 	if r.endsDDL(e) {
 		if taken, s.stopped = r.commit(ctx); !taken || s.stopped != nil || r.full(1) {
 			return false, s.stopped

@@ -44,6 +44,9 @@ type Source struct {
 	mutex sync.Mutex
 	// safe is the newest cursor that the target is known to have.
 	safe cursor
+	// owed is how far an earlier attachment had got, until this one has too. Meanwhile nothing
+	// is acknowledged: a checkpoint that was under way may lie beyond all that the server has sent.
+	owed position
 }
 
 // New returns the source of a plan's selected tables. retry repeats a step after a passing fault.
@@ -127,6 +130,9 @@ func (s *Source) try(ctx context.Context, limit change.Limit) error {
 func (s *Source) attach(ctx context.Context) (err error) {
 	s.mutex.Lock()
 	from := s.safe
+	if s.owed = nil; bytes.Compare(s.reader.cursor.Position, from.Position) > 0 {
+		s.owed = s.reader.cursor.Position
+	}
 	s.mutex.Unlock()
 	s.attachment, err = s.server.attach(ctx, s.library, from, s.processed)
 	s.silence.attached(time.Now(), s.patience())
@@ -144,11 +150,20 @@ func (s *Source) detach() {
 	s.reader.abandon()
 }
 
+// catchUp notes an event that has made up what the attachment owed.
+func (s *Source) catchUp(e *oci.Event) {
+	if s.owed != nil && (e.Kind == oci.Row || e.Kind == oci.DDL || e.Kind == oci.BatchEnd && e.Idle) && bytes.Compare(e.Position, s.owed) >= 0 {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.owed = nil
+	}
+}
+
 // processed is asked by the attachment's thread.
 func (s *Source) processed() []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if !s.serving {
+	if !s.serving || s.owed != nil {
 		return nil
 	}
 	return s.safe.Position

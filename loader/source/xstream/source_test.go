@@ -73,6 +73,25 @@ func TestANewAttachIsFromTheTargetsPositionAndRepeatsNothing(t *testing.T) {
 	}
 }
 
+func TestANewAttachmentIsNotToldOfMoreThanItHasSent(t *testing.T) {
+	r := newRig(t, local, part+nut+bolt, nil)
+	r.start()
+	r.play(1)
+	first, _ := r.next()
+	r.source.detach()
+	r.outbound.Block()
+	must(t, r.source.attach(t.Context()))
+	if r.commit(first); r.source.processed() != nil {
+		t.Errorf("it would acknowledge %x", r.source.processed())
+	}
+	r.outbound.Unblock()
+	r.playAll()
+	r.want("insert 1 nut", "insert 2 bolt")
+	if r.stop(); r.outbound.Low().CommitSCN() != r.database.SCN() {
+		t.Fatalf("the low position has stayed at %s", r.outbound.Low())
+	}
+}
+
 func TestStarts(t *testing.T) {
 	r := newRig(t, local, part+nut+bolt, nil)
 	r.play(1)
