@@ -49,6 +49,9 @@ func (r *reader) applyDDL(ctx context.Context) error {
 			return err
 		}
 		for _, effect := range effects {
+			if err := r.checkColumns(effect.Version.Definition, change.Stop); err != nil && effect.Kind != catalog.Dropped {
+				return err
+			}
 			table := effect.Version.Table
 			row := change.Row{
 				Table: table, Commit: &t.commit, Op: change.DDL, SCN: s.scn, Address: s.address, SQL: r.catalog.Shown(table.Owner, table.Name, s.SQL),
@@ -93,11 +96,31 @@ func (r *reader) lookUp(ctx context.Context, owner, name string, scn uint64) (wa
 			WithCure("leave it out with Exclude~%s", table))
 		return false, nil
 	}
-	if err := catalog.Check([]*catalog.Definition{d}, grammar.Selection{}, &r.plan.Mapping); err != nil {
+	if err := cmp.Or(catalog.Check([]*catalog.Definition{d}, grammar.Selection{}, &r.plan.Mapping), r.checkColumns(d, change.Stop)); err != nil {
 		return false, err
 	}
 	slog.Info(fmt.Sprintf("%s is new in the stream; its definition comes from the source database, as of SCN %d", table, since))
 	r.catalog.Replace(d, since)
 	r.redefined, r.lookedUp = true, since
 	return true, nil
+}
+
+func (r *reader) checkCatalog() error {
+	var problems []error
+	for _, table := range r.catalog.Tables() {
+		problems = append(problems, r.checkColumns(r.catalog.Named(table.Owner, table.Name, 0).Definition, change.Misconfigured))
+	}
+	return errors.Join(problems...)
+}
+
+// checkColumns refuses those that are needed and never come. The kind is Stop for a definition that the position lacks.
+func (r *reader) checkColumns(d *catalog.Definition, kind change.Kind) error {
+	var problems []error
+	for i, unread := range d.Unread(&r.plan.Mapping) {
+		if column := &d.Columns[i]; column.Type == change.RowIDType && !unread {
+			problems = append(problems, change.Errorf(kind, "the column %s of %s has the type ROWID, which XStream does not capture",
+				column.Name, d.FullName()).WithCure("%s", d.DoWithout(&r.plan.Mapping, i, kind == change.Stop)))
+		}
+	}
+	return errors.Join(problems...)
 }

@@ -21,8 +21,7 @@ func (s *server) explain(ctx context.Context, err error, from cursor) error {
 	if !ok {
 		return err
 	}
-	const badArgument = 21560
-	if failure.Code == badArgument && failure.Call == "OCIXStreamOutAttach" {
+	if isBelowLow(err) {
 		_ = s.describe(ctx) // or else the earlier facts are shown
 		passed := s.passed(from)
 		passed.Cause = fmt.Errorf("%w: %w", passed.Cause, err)
@@ -42,6 +41,13 @@ func (s *server) explain(ctx context.Context, err error, from cursor) error {
 	return explained
 }
 
+// isBelowLow reports whether an attach has failed for its position.
+func isBelowLow(err error) bool {
+	const badArgument = 21560
+	failure, ok := errors.AsType[*oci.Error](err)
+	return ok && failure.Code == badArgument && failure.Call == "OCIXStreamOutAttach"
+}
+
 func (s *server) passingCure(ctx context.Context, code int) (cure string, passing bool) {
 	switch code {
 	case 26812:
@@ -59,8 +65,8 @@ func (s *server) passingCure(ctx context.Context, code int) (cure string, passin
 				"WHERE o.server_name = :1", s.name), true
 	case 12170, 12505, 12514, 12541, 12543, 12545:
 		return fmt.Sprintf("check the host, the port and the service in %s~connect, and that the listener runs", s.side()), true
-	case 28, 1012, 1013, 1033, 1034, 1089, 1090, 1092, 1109, 2396, 3113, 3114, 3135, 3156, 25402, 25408,
-		18, 20, 12152, 12153, 12516, 12518, 12519, 12520, 12521, 12526, 12527, 12528, 12537, 12547, 12564, 12570, 12571, 12609:
+	case 28, 1012, 1013, 1033, 1034, 1089, 1090, 1092, 1109, 2396, 3113, 3114, 3135, 3156, 25402, 25408, 28864, 28865,
+		18, 20, 12152, 12153, 12516, 12518, 12519, 12520, 12521, 12526, 12527, 12528, 12535, 12537, 12547, 12564, 12570, 12571, 12609:
 		return "", true
 	}
 	return "", false

@@ -46,6 +46,8 @@ type lob struct {
 	partial bool
 	// length counts its characters or bytes, and next is the offset behind the last piecewise write.
 	length, next int64
+	// sizeless says that the record of that write has no size, so that next is where it begins.
+	sizeless bool
 
 	// The bytes are in data, or else in the file.
 	data         []byte

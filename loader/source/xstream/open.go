@@ -3,7 +3,6 @@ package xstream
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/redoload/redoload/grammar"
@@ -27,7 +26,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, _ change.OpenMode
 	}); err != nil {
 		return change.Opened{}, err
 	}
-	s.safe = s.reader.cursor
+	s.safe, s.fresh = s.reader.cursor, from.Position == nil || !from.Position.Started()
 	records = append(records, catalog.SelectionRecords(selectionKey, s.plan.Selection, from.Records)...)
 	return change.Opened{Progress: s.reader.snapshot(), Tables: s.Catalog().Tables(), Records: records}, nil
 }
@@ -78,7 +77,7 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	} else {
 		err = s.begin(ctx, db, now)
 	}
-	if err = cmp.Or(err, s.server.checkCursor(s.reader.cursor, s.reader.progress.SCN), s.checkColumns()); err != nil {
+	if err = cmp.Or(err, s.server.checkCursor(s.reader.cursor, s.reader.progress.SCN), s.reader.checkCatalog()); err != nil {
 		return nil, err
 	}
 	if records = known.Records(s.reader.progress.SCN); resuming {
@@ -174,19 +173,4 @@ func (s *Source) freeze(ctx context.Context, db *session.Session, tables []*cata
 	}
 	tables, err = s.readChecked(ctx, db)
 	return tables, now, err
-}
-
-// checkColumns refuses those that are needed and never come.
-func (s *Source) checkColumns() error {
-	var problems []error
-	for _, table := range s.Catalog().Tables() {
-		version := s.Catalog().Named(table.Owner, table.Name, 0)
-		for i, column := range table.Columns {
-			if column.Type == change.RowIDType && !version.Unread[i] {
-				problems = append(problems, change.Errorf(change.Misconfigured, "the column %s of %s has the type ROWID, which XStream does not capture",
-					column.Name, table.FullName()).WithCure("%s", version.Definition.DoWithout(&s.plan.Mapping, i, false)))
-			}
-		}
-	}
-	return errors.Join(problems...)
 }

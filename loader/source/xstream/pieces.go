@@ -33,7 +33,7 @@ func (r *reader) piece(l *layout, row *change.Row, e *oci.Event) error {
 		t.held.values[i] = v
 	}
 	if command == lobWrite {
-		v.next, v.partial = e.Offset+e.Amount, v.partial || !e.More
+		v.next, v.sizeless, v.partial = e.Offset+e.Amount, e.Amount == 0, v.partial || !e.More
 		t.held.piece, t.wantsChunks = v, e.More
 	}
 	return nil
@@ -53,9 +53,9 @@ func (h *heldRow) goesOn(row *change.Row, column int, e *oci.Event) *lob {
 		return nil
 	}
 	// A value that came whole is a statement's own, and a later call is another change.
-	open := !v.partial && v.empty && (v.length == 0 || v.next == v.length+1)
+	open := !v.partial && v.empty && (v.length == 0 || v.sizeless || v.next == v.length+1)
 	switch command := string(e.Command); {
-	case command == lobWrite && (open && e.Offset == v.length+1 || v.partial && e.Offset == v.next),
+	case command == lobWrite && (open && e.Offset == v.length+1 || v.partial && (e.Offset == v.next || v.sizeless && e.Offset > v.next)),
 		command == lobTrim && open && v.next != 0 && e.Amount == v.length:
 		h.values[column] = v
 		return v

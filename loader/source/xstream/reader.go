@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -55,6 +56,8 @@ type transaction struct {
 	ddl    []statement
 	// endsInDDL says that its newest record is one.
 	endsInDDL bool
+	// older says that it began before the server's start.
+	older bool
 	lobs
 }
 
@@ -118,7 +121,7 @@ func (r *reader) enter(e *oci.Event) error {
 	if t.last, t.endsInDDL = append(t.last[:0], e.Position...), e.Kind == oci.DDL; t.endsInDDL || string(e.Command) == "COMMIT" {
 		t.commit.Time = instant(e.Time, r.hostZone)
 	}
-	if t.commit.User == "" {
+	if t.older = t.older || e.Flags&oci.BeganEarlier != 0; t.commit.User == "" {
 		t.commit.User = string(attribute(e, "USERNAME"))
 	}
 	return nil
@@ -166,6 +169,10 @@ func (r *reader) deliver(ctx context.Context) error {
 	}
 	if err := r.applyDDL(ctx); err != nil {
 		return err
+	}
+	if t.older && len(t.tables) > 0 {
+		slog.Warn(fmt.Sprintf(`transaction %s, which changes %s, began before the outbound server's start position, so its first changes may be missing; `+
+			`"redoload resync" loads a table again`, t.id, strings.Join(t.tables, ", ")))
 	}
 	if !r.redefined {
 		some := r.open.Commit(t.Transaction, t.commit)

@@ -1,6 +1,7 @@
 package xstream
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -149,7 +150,9 @@ func (s *Source) endBatch(e *oci.Event) error {
 		through++
 	}
 	r.complete(through)
-	r.pass(e.Position, e.CommitSCN)
+	if bytes.Compare(e.Position, s.server.low) >= 0 { // a capture that has started again may be behind its server
+		r.pass(e.Position, e.CommitSCN)
+	}
 	if fresh && e.CommitSCN+1 >= s.rounds.enough && len(r.progress.Delivered) == 0 {
 		return s.endRound()
 	}

@@ -217,6 +217,8 @@ func (im *images) fill(l *layout, image []change.Value, given []oci.Column, isNe
 		case long && value.Null && !isInsert && value.Flags&oci.Updated == 0:
 			continue
 		case value.Null:
+		case value.Flags&oci.XMLDiff != 0:
+			err = errors.New("the record holds a diff in place of the document")
 		case long && column.Type.IsText():
 			var text textDecoder
 			if im.data, err = text.append(im.data, value); err == nil {

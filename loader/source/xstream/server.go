@@ -199,6 +199,10 @@ func (s *server) attach(ctx context.Context, library *oci.Library, from cursor, 
 		request.SCN++
 	}
 	attachment, err := library.Attach(ctx, request)
+	if isBelowLow(err) && len(from.Position) == 0 && from.After != 0 && request.SCN == from.After { // the views may lag
+		request.Position, request.SCN = nil, from.After+1
+		attachment, err = library.Attach(ctx, request)
+	}
 	if err != nil {
 		return nil, s.explain(ctx, err, from)
 	}

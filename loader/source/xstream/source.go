@@ -31,6 +31,8 @@ type Source struct {
 	library *oci.Library
 	// serving says that the command delivers, and so acknowledges.
 	serving, follow bool
+	// fresh says that the target has no position.
+	fresh bool
 
 	reader *reader
 	// attachment is nil until the first Next, and after a failure. held is an event of it that has yet to be taken.
@@ -134,6 +136,9 @@ func (s *Source) attach(ctx context.Context) (err error) {
 		s.owed = s.reader.cursor.Position
 	}
 	s.mutex.Unlock()
+	if s.fresh && !s.serving {
+		from.After = 0 // a trial must not make the server forget; the reader drops what precedes the start
+	}
 	s.attachment, err = s.server.attach(ctx, s.library, from, s.processed)
 	s.silence.attached(time.Now(), s.patience())
 	return err

@@ -23,6 +23,8 @@ const (
 const (
 	KeysOnly   = 0x1
 	OfSequence = 0x10
+	// BeganEarlier marks a transaction that began before the server's start position.
+	BeganEarlier = 0x20
 )
 
 // The flags of a column or a chunk.
