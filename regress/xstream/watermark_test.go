@@ -101,8 +101,8 @@ func TestAPositionBelowTheServersStops(t *testing.T) {
 			t.Error("an attach without a position skips changes")
 		}
 	}
-	if violations := l.outbound.Violations(); len(violations) != 1 {
-		t.Fatalf("want one attach below the low position: %q", violations)
+	if violations := l.outbound.Violations(); len(violations) != 2 {
+		t.Fatalf("want two attaches below the low position, at the start and just after it: %q", violations)
 	}
 }
 
