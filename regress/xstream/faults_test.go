@@ -87,6 +87,9 @@ func TestLastingFaultsStopWithTheirCure(t *testing.T) {
 			result := l.Run("run", "load.ini")
 			l.outbound.Fail(xstreamrig.Fault{Call: test.call})
 			result.Want(t, test.exit, fmt.Sprintf("ORA-%05d", test.code), test.cure)
+			if test.exit == 75 {
+				result.Want(t, 75, "try 2 follows in 10ms", "try 5 follows in 80ms")
+			}
 			if tries := len(l.outbound.Descriptors()) - before; (tries > 1) != (test.exit == 75) || l.outbound.Leaked() != 0 {
 				t.Errorf("%d tries, and %d handles were not freed", tries, l.outbound.Leaked())
 			}
@@ -156,5 +159,7 @@ func TestAServerThatWasMadeAgainIsRefused(t *testing.T) {
 	l := withDownstream().streamed(t, shopPart+nut+"ALTER SYSTEM SWITCH LOGFILE;"+bolt, toSQLite)
 	l.Must(l.outbound.Capture().Exec(fmt.Sprint("UPDATE DBA_XSTREAM_OUTBOUND SET START_SCN = ", l.source.SCN())))
 	l.run(1, "XOUT", "--reset")
+	l.Must(l.outbound.Capture().Exec("UPDATE DBA_XSTREAM_OUTBOUND SET START_SCN = 1, CREATE_DATE = NULL"))
+	l.run(1, "XOUT", "was created on", "--set-scn")
 	l.wantRows("PART", "")
 }

@@ -76,6 +76,7 @@ func (f *follower) signal(signal os.Signal, exit int) {
 	if got := f.cmd.ProcessState.ExitCode(); got != exit {
 		f.t.Fatalf("exit %d, want %d:\n%s", got, exit, f.Read("stderr"))
 	}
+	f.showLow()
 }
 
 func (f *follower) stop() {

@@ -135,7 +135,9 @@ func TestDownstreamOutagesLoseAndRepeatNothing(t *testing.T) {
 				l.position()
 				run = l.follow()
 			}
-			l.outbound.ComeBack()
+			if l.outbound.ComeBack(); i%3 == 0 {
+				l.source.CutAll()
+			}
 			for left := l.outbound.Ship(0); left > 0; left = l.outbound.Ship(1 + share/10) {
 				run.idles()
 			}

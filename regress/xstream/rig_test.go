@@ -188,12 +188,19 @@ func (l *load) run(exit int, facts ...string) program.Result {
 	result := l.Run("run", "load.ini")
 	result.Want(l.t, exit, facts...)
 	l.wantNoLeak()
+	l.showLow()
 	return result
 }
 
 func (l *load) wantNoLeak() {
 	if l.t.Helper(); l.outbound != nil && l.outbound.Leaked() != 0 {
 		l.t.Fatalf("%d handles were not freed", l.outbound.Leaked())
+	}
+}
+
+func (l *load) showLow() {
+	if l.outbound != nil {
+		l.outbound.ShowLow()
 	}
 }
 

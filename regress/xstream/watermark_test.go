@@ -3,7 +3,9 @@ package xstream
 import (
 	"bufio"
 	"io"
+	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,6 +106,22 @@ func TestAPositionBelowTheServersStops(t *testing.T) {
 	if violations := l.outbound.Violations(); len(violations) != 2 {
 		t.Fatalf("want two attaches below the low position, at the start and just after it: %q", violations)
 	}
+}
+
+func TestAnOlderCopyOfTheTargetStopsAndLowersNothing(t *testing.T) {
+	l := site{}.streamed(t, shopPart+nut+bolt, toSQLite)
+	l.ask("VACUUM INTO '" + l.Path("older.db") + "'")
+	l.run(0)
+	low := l.outbound.Low()
+	l.Must(os.Rename(l.Path("older.db"), l.Path("copy.db")))
+	l.run(1, "--reset")
+	l.wantRows("PART", "")
+	if !slices.Equal(l.outbound.Low(), low) {
+		t.Fatalf("the low position went from %s to %s", low, l.outbound.Low())
+	}
+	l.Succeed("position", "--reset", "load.ini")
+	l.run(0)
+	l.wantRows("PART", both)
 }
 
 // What the server is told, it forgets. So only a run that delivers may tell it anything.

@@ -84,6 +84,13 @@ func (s *Server) SetLow(scn uint64) {
 	s.must(os.WriteFile(s.path("low"), s.position(scn, 0, 0, 0), 0o600))
 }
 
+// ShowLow puts the low position into DBA_XSTREAM_OUTBOUND_PROGRESS, which otherwise lags behind it.
+func (s *Server) ShowLow() {
+	if low := s.Low(); len(low) > 0 {
+		s.Capture().Acknowledge(low, low.CommitSCN())
+	}
+}
+
 // Violations returns those since it was last called, which then no longer fail the test.
 func (s *Server) Violations() []string {
 	s.mu.Lock()
