@@ -159,3 +159,26 @@ func TestOldRowsKeepTheirDefinitionAndNewTablesAreLookedUpOnTheSource(t *testing
 		}
 	}
 }
+
+// The first run reads the definitions after the DDL, and then the rows from before it.
+func TestAnEarlierStartStopsAtDDLThatChangesRows(t *testing.T) {
+	for name, test := range map[string]struct {
+		ddl, rows string
+		exit      int
+	}{
+		"a plain column":    {"ADD (qty NUMBER(5))", "1|'nut'|NULL", 0},
+		"a default":         {"ADD (qty NUMBER(5) DEFAULT 3 NOT NULL)", "1|'nut'|3", 1},
+		"a name used again": {"DROP COLUMN name; ALTER TABLE shop.part ADD (name VARCHAR2(9))", "1|NULL", 1},
+		"a name passed on":  {"RENAME COLUMN name TO title; ALTER TABLE shop.part ADD (name VARCHAR2(9))", "1|'nut'|NULL", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := site{}.script(t, shopPart+nut+"ALTER TABLE shop.part "+test.ddl+";", toSQLite, "Start~earliest")
+			l.playAll()
+			if result := l.run(test.exit); test.exit != 0 {
+				result.Want(t, 1, "what earlier rows hold", "redoload resync load.ini SHOP.PART")
+				l.Succeed("resync", "load.ini", "SHOP.PART")
+			}
+			l.wantRows("PART", test.rows)
+		})
+	}
+}
