@@ -105,7 +105,7 @@ func TestASecondClientWaitsForTheFirstToGo(t *testing.T) {
 	leave, run := l.outbound.Occupy(), l.follow()
 	run.says("ORA-26812")
 	leave()
-	run.holds("PART", both)
+	run.holdsParts(both)
 	run.stop()
 }
 
@@ -144,7 +144,7 @@ func TestASilentServerIsWarnedOf(t *testing.T) {
 	l.playAll()
 	run.says("is silent")
 	l.outbound.CatchUp()
-	run.holds("PART", "1|'nut'")
+	run.holdsParts("1|'nut'")
 	run.stop()
 }
 

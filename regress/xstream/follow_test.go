@@ -59,9 +59,9 @@ func (f *follower) idles() {
 	f.until("a few batches", func() bool { return f.outbound.Batches() >= enough })
 }
 
-func (f *follower) holds(table, rows string) {
+func (f *follower) holdsParts(rows string) {
 	f.t.Helper()
-	f.until(rows, func() bool { return f.rows(table) == rows })
+	f.until(rows, func() bool { return f.rows("PART") == rows })
 }
 
 // signal sends one, and checks the exit code, which is -1 for a kill.

@@ -70,7 +70,8 @@ func (l *load) wantEachOnce(messages []expect.Message, lanes bool) {
 		l.t.Errorf("%d messages for %d changes", len(messages), len(changes))
 	}
 	if lanes {
-		byKey := func(a, b expect.Message) int { return cmp.Compare(fmt.Sprint(a.Table, a.Key), fmt.Sprint(b.Table, b.Key)) }
+		row := func(m expect.Message) string { return fmt.Sprint(m.Table, m.Key) }
+		byKey := func(a, b expect.Message) int { return cmp.Compare(row(a), row(b)) }
 		slices.SortStableFunc(messages, byKey)
 		slices.SortStableFunc(changes, byKey)
 	}

@@ -71,7 +71,7 @@ func streamedMessage(c model.Change) expect.Message {
 
 // Each run ends with transactions open, and the SCNs cross a power of two on the way.
 func TestEveryTypeAndLOBAcrossRestarts(t *testing.T) {
-	for i, test := range []struct{ version, power int }{{1, 31}, {1, 32}, {2, 48}} {
+	for i, test := range []struct{ version, power int }{{1, 32}, {2, 48}, {1, 31}}[:require.Size(2, 3)] {
 		t.Run(fmt.Sprintf("version %d at 2^%d", test.version, test.power), func(t *testing.T) {
 			work := model.Minable(uint64(i), require.Size(150, 5000))
 			work.LOBs, work.Longs, work.SharedSCNs, work.StartSCN = true, true, 0.5, 1<<test.power-100
@@ -124,7 +124,7 @@ func TestALoadAheadOfALaggingDownstream(t *testing.T) {
 	}
 	l.playAll()
 	l.outbound.CatchUp()
-	run.holds("PART", both)
+	run.holdsParts(both)
 	run.stop()
 }
 

@@ -41,13 +41,16 @@ func TestTheWatermarkWaitsForTheTarget(t *testing.T) {
 	l := site{}.script(t, shopPart+nut+bolt, toSQLite, "Checkpoint~1~20ms")
 	l.playCommit()
 	run := l.follow()
-	run.holds("PART", "1|'nut'")
+	run.holdsParts("1|'nut'")
 	run.idles()
 	unlock, commits := l.lockCopy(), l.outbound.Commits()
 	l.playAll()
 	committed := l.source.SCN()
 	l.outbound.Advance(100)
 	run.until("the commit's record", func() bool { return l.outbound.Commits() > commits })
+	for range 5 { // each batch is a chance to set the watermark
+		run.idles()
+	}
 	run.kill()
 	unlock()
 	if got := l.highestWatermark(); got >= committed {
@@ -64,7 +67,7 @@ func TestTheWatermarkMovesWhileTheTablesAreQuiet(t *testing.T) {
 	l := site{}.script(t, shopPart+"CREATE TABLE audits.trail (id NUMBER);"+nut+"INSERT INTO audits.trail VALUES (1); COMMIT;", toSQLite, "Checkpoint~1~20ms")
 	l.playCommit()
 	run := l.follow()
-	run.holds("PART", "1|'nut'")
+	run.holdsParts("1|'nut'")
 	for _, work := range []func(){l.playAll, func() { l.outbound.Advance(1000) }, func() { l.outbound.Advance(1000) }} {
 		work()
 		run.until("the low position", func() bool { return l.outbound.Low().CommitSCN() >= l.source.SCN() })
