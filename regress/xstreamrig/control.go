@@ -73,6 +73,9 @@ type Fault struct {
 	After, Times int
 }
 
+// Warning is a Code for Receive, which then does its work and returns OCI_SUCCESS_WITH_INFO.
+const Warning = -1
+
 // Fail replaces the fault of a call. One without a Code clears it.
 func (s *Server) Fail(f Fault) {
 	if f.Code == 0 {

@@ -139,3 +139,11 @@ func TestALostTLSConnectionIsTriedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestARecordThatComesWithAWarningIsKept(t *testing.T) {
+	r := newRig(t, local, part+nut+bolt, nil)
+	r.start()
+	r.outbound.Fail(xstreamrig.Fault{Call: xstreamrig.Receive, Code: xstreamrig.Warning, Times: -1})
+	r.playAll()
+	r.want("insert 1 nut", "insert 2 bolt")
+}

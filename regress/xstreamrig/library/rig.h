@@ -12,6 +12,7 @@
 
 /* The calls that a test can make fail. */
 enum call { AT_CONNECT, AT_LOGON, AT_ATTACH, AT_RECEIVE, AT_CHUNK, AT_WATERMARK, AT_DETACH, CALLS };
+enum { WARNING = -1 }; /* in place of a fault's code */
 
 /* The file "control", which the test changes while clients run. control.go has the same layout. */
 struct control {

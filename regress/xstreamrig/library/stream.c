@@ -149,6 +149,8 @@ i32 OCIXStreamOutLCRReceive(void *svc, void *err, void **lcr, u8 *type, u64 *fla
 	drop_current(a);
 	u64 scn = 0;
 	int code = failure(s, AT_RECEIVE);
+	bool warns = code == WARNING;
+	if (warns) code = 0;
 	if (!code && a->state == BETWEEN_BATCHES) {
 		send_low(a);
 		a->batch_began = microseconds();
@@ -169,7 +171,7 @@ i32 OCIXStreamOutLCRReceive(void *svc, void *err, void **lcr, u8 *type, u64 *fla
 		*flag = 0;
 		control()->batches++;
 		a->state = BETWEEN_BATCHES;
-		return SUCCESS;
+		return warns ? SUCCESS_WITH_INFO : SUCCESS;
 	}
 	*type = r->type;
 	*flag = r->chunks.count ? MORE_ROW_DATA : 0;
@@ -179,7 +181,7 @@ i32 OCIXStreamOutLCRReceive(void *svc, void *err, void **lcr, u8 *type, u64 *fla
 	a->in_transaction = !is(r->command, "COMMIT");
 	a->transactions += !a->in_transaction;
 	control()->commits += !a->in_transaction;
-	return STILL_EXECUTING;
+	return warns ? SUCCESS_WITH_INFO : STILL_EXECUTING;
 }
 
 i32 OCIXStreamOutChunkReceive(void *svc, void *err, u8 **name, u16 *name_size, u16 *type, u64 *flags, u16 *charset, u32 *size, u8 **data,

@@ -228,7 +228,7 @@ static int receive_lcr(xs_conn *c) {
 	u16 low_size = 0;
 	u64 more = 0;
 	i32 result = c->oci.OCIXStreamOutLCRReceive(c->svc, c->err, &lcr, &type, &more, low, &low_size, 0);
-	if (result == STILL_EXECUTING) {
+	if (result == STILL_EXECUTING || (result == 1 && lcr)) { // 1 is a warning, which does not say that the batch has ended
 		c->in_batch = 1;
 		c->in_chunks = more & MORE_ROW_DATA;
 		return put_lcr(c, lcr, type);
