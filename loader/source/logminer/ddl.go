@@ -2,6 +2,8 @@ package logminer
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -39,6 +41,7 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 				return err
 			}
 		}
+		p.warnIfOvertaken(ddl)
 		effects, err := p.Catalog.ApplyOrReload(ddl, func(table string) bool { return p.forgives(table, ddl.SCN) }, lookup)
 		if err != nil {
 			return err
@@ -67,4 +70,12 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 	}
 	rows[len(rows)-1].Last, p.statements = true, rows
 	return nil
+}
+
+// warnIfOvertaken does not stop the run, since after a move back the target has had the statement.
+func (p *Pipeline) warnIfOvertaken(d catalog.DDL) {
+	if v := p.Catalog.Overtaken(d); v != nil && !p.reloading[v.Table.FullName()] {
+		slog.Warn(fmt.Sprintf("the DDL at SCN %d may change what earlier rows of %s hold, and is not delivered, as the definition is from SCN %d. "+
+			"Unless the target has had it: %s", d.SCN, v.Table.FullName(), v.Since, p.Catalog.LoadCure(v.Table.Owner, v.Table.Name, d.SCN)))
+	}
 }

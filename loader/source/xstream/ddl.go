@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
-	"github.com/redoload/redoload/loader/oracle/ddl"
 	"github.com/redoload/redoload/loader/source/xstream/oci"
 )
 
@@ -81,21 +79,9 @@ func (r *reader) applyDDL(ctx context.Context) error {
 	return nil
 }
 
-// checkOvertaken refuses a statement that is older than its table's definition, if the rows before it are wrong by that.
-// The catalog passes over it, and the records do not show it, as they name their columns.
+// checkOvertaken stops where the rows before a statement are wrong by today's definition. The records do not show that, as they name their columns.
 func (r *reader) checkOvertaken(d catalog.DDL) error {
-	s := ddl.ParseOne(d.SQL)
-	v := r.catalog.Named(cmp.Or(s.Owner, d.Owner), cmp.Or(s.Name, d.Table), 0)
-	if s.Kind != ddl.AlterTable || v == nil || v.Since < d.SCN {
-		return nil
-	}
-	misleads := func(c ddl.Change) bool {
-		if c.Action == ddl.DropColumn || c.Action == ddl.SetUnused {
-			return slices.ContainsFunc(v.Definition.Columns, func(column change.Column) bool { return column.Name == c.Name })
-		}
-		return c.Action == ddl.RenameColumn || c.Action == ddl.AddColumn && !c.Column.Virtual && (c.Column.Default || c.Column.Identity)
-	}
-	if (s.Err != nil || slices.ContainsFunc(s.Changes, misleads)) && !r.forgives(v.Table.FullName()) {
+	if v := r.catalog.Overtaken(d); v != nil && !r.forgives(v.Table.FullName()) {
 		cause := fmt.Sprintf("may change what earlier rows hold, and the table's definition is known only from SCN %d on", v.Since)
 		return r.catalog.NeedsLoad(v.Table.Owner, v.Table.Name, cause, d)
 	}

@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/loader/change"
@@ -57,5 +58,20 @@ func TestAGivenStartPassesATransactionWithoutAnEnd(t *testing.T) {
 	must(t, rounds(loader))
 	if same(t, loader.brief, []string{"insert STAFF 3", "insert STAFF 4"}); loader.last.Open != 0 {
 		t.Error("the transaction is still open")
+	}
+}
+
+func TestAGivenStartWarnsOfDDLThatTodaysDefinitionHides(t *testing.T) {
+	for statement, want := range map[string]bool{"ADD (grade NUMBER)": false, "ADD (grade NUMBER DEFAULT 3 NOT NULL)": true, "RENAME COLUMN name TO title": true} {
+		r := scripted(t, oraclerig.Options{}, staff+inserts("staff", 1, 1)+"ALTER TABLE hr.staff "+statement+";")
+		r.commit(1)
+		start := r.SCN()
+		r.playAll()
+		var said string
+		whenWarned(t, func(message string) { said += message })
+		r.open(movedTo(start)).drain()
+		if strings.Contains(said, "redoload resync FILE HR.STAFF") != want {
+			t.Errorf("%s: the log is %q", statement, said)
+		}
 	}
 }
