@@ -45,6 +45,11 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	if err := l.meetLoads(ctx, next.Progress, mapper); err != nil {
 		return err
 	}
+	gaps, err := l.tendGaps(next.Progress, mapper.Maps, false)
+	if err != nil {
+		return err
+	}
+	records = slices.Concat(records, gaps)
 	if next.Progress = mapper.Conceal(next.Progress); checkpoint.Tables != nil {
 		rows, passed, err := l.passDDL(checkpoint.Rows, mapper)
 		if err != nil {
@@ -53,7 +58,6 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		checkpoint.Rows, records = rows, slices.Concat(records, passed)
 	}
 	rows, some := mapper.Apply(checkpoint.Rows), false
-	var err error
 	if checkpoint.Rows != nil {
 		some, err = rows.Any()
 	}

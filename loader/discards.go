@@ -22,6 +22,8 @@ type Wish struct {
 	Retry bool     `json:"retry,omitempty"`
 	// Listed says that Drop is all that the file has listed, so some may have been resolved since.
 	Listed bool `json:"listed,omitempty"`
+	// Clear is a wish of its own, about the gaps.
+	Clear *Clearance `json:"clear,omitempty"`
 }
 
 // Outcome is what has been committed for a Wish.
@@ -31,6 +33,8 @@ type Outcome struct {
 	Unresolved int `json:"unresolved"`
 	// Missing counts those of Applied that found no row, and that On_Missing has let pass.
 	Missing uint64 `json:"missing"`
+	// Cleared counts the maps that were taken out of a gap.
+	Cleared int `json:"cleared,omitempty"`
 }
 
 // answer is an Outcome on its way back from the running loader.
@@ -132,7 +136,7 @@ func (l *Loader) serve(ctx context.Context, maps []*change.Map) error {
 		}
 		if fault != nil {
 			a.Error, a.Kind = fault.Error(), change.KindOf(fault)
-		} else if l.position.Serial != serial {
+		} else if l.position.Serial != serial && wish.Clear == nil {
 			slog.Info(fmt.Sprintf("on request, applied %s and dropped %d", monitor.Count(a.Applied, "discarded change"), a.Dropped))
 		}
 		text, _ := json.Marshal(a) // only numbers and a string
@@ -163,6 +167,9 @@ func (l *Loader) takeBack(ctx context.Context, fault error) bool {
 
 // grant commits each part of a wish in a checkpoint of its own, which leaves the progress as it is.
 func (l *Loader) grant(ctx context.Context, wish Wish, maps []*change.Map) (outcome Outcome, err error) {
+	if wish.Clear != nil {
+		return l.grantClearance(ctx, *wish.Clear)
+	}
 	before := l.discards.Count()
 	defer func() { outcome.Unresolved = l.position.Discards.Count }()
 	if wish.Listed {

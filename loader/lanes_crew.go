@@ -186,15 +186,20 @@ func (l *Loader) afterMove(ctx context.Context, moved *Moved, mode change.OpenMo
 	if mode != change.Replace {
 		return nil
 	}
-	for i, other := range c.others {
-		if i+2 <= was {
-			if s, err := standing(i+2, other.own(), moved.From); err == nil && s.Behind > 0 {
-				moved.Behind = append(moved.Behind, s)
-			}
-		}
+	for _, other := range c.others {
 		if err := other.enlist(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// behind returns the lanes that a move finds short of lane 1's position.
+func (l *Loader) behind(first *change.Position, mode change.OpenMode) (late []Standing) {
+	for i := 0; l.crew != nil && mode == change.Replace && i < len(l.crew.others) && i+2 <= laneCount(first); i++ {
+		if s, err := standing(i+2, l.crew.others[i].own(), first); err == nil && s.Behind > 0 {
+			late = append(late, s)
+		}
+	}
+	return late
 }

@@ -15,13 +15,19 @@ import (
 )
 
 // Position returns the stored position, or nil, without disturbing a running loader.
-func (l *Loader) Position(ctx context.Context) (position *change.Position, err error) {
+func (l *Loader) Position(ctx context.Context) (*change.Position, error) {
+	stored, err := l.Stored(ctx)
+	return stored.Position, err
+}
+
+// Stored is Position with the records.
+func (l *Loader) Stored(ctx context.Context) (stored change.Stored, err error) {
 	defer func() { err = errors.Join(err, l.close()) }()
 	if _, err := l.checkHome(); err != nil {
-		return nil, err
+		return stored, err
 	}
-	stored, err := l.Target.Peek(ctx)
-	return stored.Position, cmp.Or(err, l.checkName(stored))
+	stored, err = l.Target.Peek(ctx)
+	return stored, cmp.Or(err, l.checkName(stored))
 }
 
 // Moved is a position before and after the operator moved it. From is nil if there was none.
@@ -34,6 +40,8 @@ type Moved struct {
 	Discards []string
 	// Behind are the lanes that had not reached From.
 	Behind []Standing
+	// Gaps are all that there are after the move.
+	Gaps change.Gaps
 }
 
 const outdated = "can no longer be retried, as that might undo newer changes"
@@ -51,6 +59,7 @@ func (l *Loader) Reset(ctx context.Context) (Moved, error) {
 		if kept != "" {
 			moved.Discards = append(moved.Discards, "the discarded changes are given up; a copy of them is "+kept)
 		}
+		l.gapsOfReset(moved)
 		return forget(stored), err
 	})
 }
@@ -63,6 +72,7 @@ func (l *Loader) SetSCN(ctx context.Context, scn uint64, accept bool) (Moved, er
 		if accept {
 			moved.To.Maps, moved.To.Source.Resetlogs, moved.To.Source.ResetlogsSCN = "", 0, 0
 		}
+		l.gapsOfSetSCN(moved, scn, accept)
 		moved.note(l.discards.Rewind(scn), "taken out of the discard file, to be read again")
 		if accept || scn > l.position.SCN || scn == l.position.SCN && len(l.position.Delivered) > 0 {
 			moved.note(l.discards.Outdate("", "the position has since been moved past changes that may be newer"), outdated)
@@ -97,6 +107,9 @@ func (l *Loader) Accept(ctx context.Context) (Moved, error) {
 			moved.Accepted = append(moved.Accepted, fmt.Sprintf("the database was opened with RESETLOGS at SCN %d and has lost any commits "+
 				"from there on; the target keeps those that it has, up to SCN %d", now.Source.ResetlogsSCN, was.LastCommit))
 			moved.note(l.discards.Outdate("", "the database has since lost commits"), outdated)
+			if was.LastCommit >= now.Source.ResetlogsSCN || was.SCN != now.SCN {
+				moved.Gaps = append(moved.Gaps, l.newGap(change.GapIncarnation, was.SCN, max(now.SCN, 1)))
+			}
 		}
 		for _, m := range difference.Edited {
 			moved.note(l.discards.Outdate(m.Label(), "a change to the table has since been accepted"), outdated)
@@ -118,10 +131,18 @@ func (l *Loader) move(
 			return err
 		}
 		moved.From, moved.To.Discards = stored.Position, l.position.Discards
+		if moved.Gaps, err = change.ReadGaps(stored.Records); err != nil && (change.KindOf(err) != change.Damaged || mode != change.Replace) {
+			return err
+		}
+		moved.Behind = l.behind(moved.From, mode)
 		records, err := decide(stored, &moved)
 		if err != nil {
 			return err
 		}
+		if len(moved.Gaps) > 0 || stored.Records[change.GapsRecord] != nil {
+			records = append(records, moved.Gaps.Record())
+		}
+		moved.Gaps = l.doubtful(moved.Gaps)
 		if err := l.commitStep(ctx, moved.To, records); err != nil {
 			return err
 		}
@@ -135,7 +156,8 @@ func (l *Loader) move(
 func forget(stored change.Stored) []change.Record {
 	var records []change.Record
 	for _, key := range slices.Sorted(maps.Keys(stored.Records)) {
-		if !strings.HasPrefix(key, change.LoadRecord) && !strings.HasPrefix(key, change.MapsLoadRecord) && !strings.HasPrefix(key, mapping.PastPrefix) {
+		if key != change.GapsRecord && !strings.HasPrefix(key, change.LoadRecord) &&
+			!strings.HasPrefix(key, change.MapsLoadRecord) && !strings.HasPrefix(key, mapping.PastPrefix) {
 			records = append(records, change.Record{Key: key})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
@@ -40,7 +41,11 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	}
 	l.discards.Review(mapper.Maps)
 	l.discards.Edited(difference.Edited)
-	records := append(difference.Records, opened.Records...)
+	gaps, err := l.tendGaps(opened.Progress, mapper.Maps, true)
+	if err != nil {
+		return opened, nil, err
+	}
+	records := slices.Concat(difference.Records, opened.Records, gaps)
 	if len(records) > 0 || l.discards.Changed() || len(l.position.Cursor) == 0 || l.crew != nil ||
 		l.position.Maps != difference.Digest || l.position.Source != opened.Progress.Source {
 		next := l.position

@@ -16,6 +16,7 @@ import (
 func (a *app) positionCommand() *cobra.Command {
 	var reset, accept, asJSON bool
 	var scn uint64
+	var acknowledged []string
 	cmd := &cobra.Command{
 		Use:   "position FILE",
 		Short: "Show the position, or move it once",
@@ -29,9 +30,13 @@ func (a *app) positionCommand() *cobra.Command {
 	flags.BoolVar(&reset, "reset", false, "forget the position: the next run begins where Start says")
 	flags.Uint64Var(&scn, "set-scn", 0, "go on with the commits after SCN `N`")
 	flags.BoolVar(&accept, "accept", false, "go on although tables, the output file or the database's incarnation changed")
+	flags.StringArrayVar(&acknowledged, "acknowledge", nil, "vouch for this `TABLE`, or all, after a gap; may be repeated")
 	flags.BoolVar(&asJSON, "json", false, "print the position as JSON")
 	cmd.MarkFlagsMutuallyExclusive("reset", "set-scn")
 	cmd.MarkFlagsMutuallyExclusive("reset", "accept")
+	for _, move := range []string{"reset", "set-scn", "accept"} {
+		cmd.MarkFlagsMutuallyExclusive("acknowledge", move)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flags.Changed("set-scn") && scn == 0 {
 			return change.Errorf(change.Misconfigured, "--set-scn needs an SCN above 0").WithCure("to start from the beginning, use --reset")
@@ -53,6 +58,8 @@ func (a *app) positionCommand() *cobra.Command {
 			moved, err = s.SetSCN(ctx, scn, accept)
 		case accept:
 			moved, err = s.Accept(ctx)
+		case acknowledged != nil:
+			return a.acknowledge(ctx, s, acknowledged)
 		default:
 			position, err = s.Position(ctx)
 		}

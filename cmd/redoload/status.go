@@ -29,6 +29,7 @@ type status struct {
 	InputTopic  *fromkafka.Status `json:"input_topic,omitempty"`
 	OutputTopic *fromkafka.Status `json:"output_topic,omitempty"`
 	Capture     *health.Report    `json:"capture,omitempty"`
+	Gaps        change.Gaps       `json:"gaps,omitempty"`
 	Error       string            `json:"error,omitempty"`
 }
 
@@ -53,8 +54,8 @@ func (a *app) statusCommand() *cobra.Command {
 		// Each part is shown even if another cannot be read: a target that is down is when its queue matters most.
 		found := status{Loader: s.Plan.Name}
 		var badInput, badOutput error
-		position, unread := s.Position(cmd.Context())
-		if unread == nil {
+		position, gaps, unread := s.positionAndGaps(cmd.Context())
+		if found.Gaps, a.findings = gaps, len(gaps) > 0; unread == nil {
 			found.Position, unread = s.withLanes(cmd.Context(), position)
 		}
 		if s.Plan.Input.Kind == grammar.InputQueue {
@@ -86,6 +87,7 @@ func (a *app) statusCommand() *cobra.Command {
 		if unread == nil {
 			out = s.describePosition(found.Position)
 		}
+		a.addGaps(out, gaps, s.Plan.Input.Live())
 		addCapture(out, found.Capture, args[0])
 		addQueue(out, "reads", found.Input)
 		addTopic(out, "reads", found.InputTopic)

@@ -37,6 +37,20 @@ func recordKey(m *change.Map) string {
 	return fmt.Sprintf("%s%q.%q/%s", recordPrefix, m.Source.Owner, m.Source.Name, m.Name)
 }
 
+// Paths lists the maps that have a fingerprint among the records, by their Path.
+func Paths(records map[string]json.RawMessage) (paths []string) {
+	for key := range records {
+		var owner, table string
+		if _, err := fmt.Sscanf(key, recordPrefix+"%q.%q/", &owner, &table); err == nil {
+			m := change.Map{Source: &change.Table{Owner: owner, Name: table}}
+			m.Name = strings.TrimPrefix(key, recordKey(&m))
+			paths = append(paths, m.Path())
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
 // hashOf does not depend on the order of the lines.
 func hashOf(lines []string) string {
 	if len(lines) == 0 {

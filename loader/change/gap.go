@@ -1,0 +1,75 @@
+package change
+
+import (
+	"encoding/json"
+	"time"
+)
+
+const (
+	// GapsRecord is the key of the record that holds the Gaps. It outlives a reset, as the rows do.
+	GapsRecord  = "gaps"
+	gapsVersion = 1
+)
+
+// GapCause is the move of the position that left a gap. It is stored.
+type GapCause string
+
+// The causes.
+const (
+	GapSetSCN      GapCause = "set-scn"
+	GapReset       GapCause = "reset"
+	GapSkip        GapCause = "skip-xid"
+	GapIncarnation GapCause = "incarnation"
+)
+
+// Gap is where the target and the source's commits have parted, on the operator's word.
+type Gap struct {
+	Cause GapCause  `json:"cause"`
+	Made  time.Time `json:"made"`
+	// Serial is that of the first position that has the gap.
+	Serial uint64 `json:"serial"`
+	// After is what the target was complete through, or 0 if that is not known.
+	After uint64 `json:"after,omitempty"`
+	// Through is where the gap ends. It is 0 until a run has found that out; no load or comparison counts before.
+	Through uint64 `json:"through,omitempty"`
+	// XID is the transaction of a GapSkip.
+	XID XID `json:"xid,omitzero"`
+	// Maps may be wrong, by their Path. All says that those of the next run join them.
+	Maps []string `json:"maps"`
+	All  bool     `json:"all,omitempty"`
+	// Loading are those of Maps whose present load began after the gap.
+	Loading []string `json:"loading,omitempty"`
+}
+
+// Gaps are a loader's gaps, oldest first.
+type Gaps []Gap
+
+type storedGaps struct {
+	Version int  `json:"version"`
+	Gaps    Gaps `json:"gaps"`
+}
+
+// ReadGaps returns a copy of the gaps among a loader's records.
+func ReadGaps(records map[string]json.RawMessage) (Gaps, error) {
+	value := records[GapsRecord]
+	if value == nil {
+		return nil, nil
+	}
+	var stored storedGaps
+	if err := json.Unmarshal(value, &stored); stored.Version > gapsVersion {
+		return nil, Stopf("the record of the position's gaps has format %d, and this program reads up to %d", stored.Version, gapsVersion).
+			WithCure("run the newer redoload that wrote it")
+	} else if err != nil {
+		return nil, DamagedPosition("the record "+GapsRecord, err)
+	}
+	return stored.Gaps, nil
+}
+
+// Record returns the stored form.
+func (gaps Gaps) Record() Record {
+	if len(gaps) == 0 {
+		return Record{Key: GapsRecord}
+	}
+	value, _ := json.Marshal(storedGaps{gapsVersion, gaps}) // numbers, strings and times of the clock
+	return Record{Key: GapsRecord, Value: value}
+}
