@@ -27,6 +27,7 @@ var starterText string
 
 const (
 	starterFile    = "load.ini"
+	demoFile       = "demo.ini"
 	starterSources = "redo|logminer|xstream|saved-rows|kafka-queue"
 	starterTargets = "kafka|file|api|sqlite|postgres|mysql|sqlserver|oracle|odbc|kafka-queue"
 )
@@ -55,7 +56,7 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&s.Source, "source", "", starterSources+" (default logminer, and redo with --demo)")
 	cmd.Flags().StringVar(&s.Target, "target", "sqlite", starterTargets)
-	cmd.Flags().BoolVar(&s.demo, "demo", false, "add sample input, so that it runs as it is")
+	cmd.Flags().BoolVar(&s.demo, "demo", false, "add sample input and "+demoFile+", which runs as it is")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		s.dir = args[0]
 		if err := s.settle(); err != nil {
@@ -130,6 +131,7 @@ func (s *starter) files() (map[string][]byte, error) {
 	if err != nil || !s.demo {
 		return files, err
 	}
+	files[demoFile] = []byte("! The demo. Its lines are in " + starterFile + ", and either name runs the same loader.\nInclude~" + starterFile + "\n")
 	return files, fs.WalkDir(controlfiles.Demo, "demo", func(path string, entry fs.DirEntry, err error) error {
 		if name := strings.TrimPrefix(path, "demo/"); err == nil && !entry.IsDir() && (name == "rows.csv") == (s.Source == "saved-rows") {
 			files[filepath.FromSlash(name)], err = controlfiles.Demo.ReadFile(path)

@@ -91,7 +91,7 @@ func TestInitDemoRunsWithEveryLineOn(t *testing.T) {
 }
 
 func TestInitNeverOverwrites(t *testing.T) {
-	for _, mine := range []string{starterFile, "dictionary.sql", "logs/real.dbf"} {
+	for _, mine := range []string{starterFile, demoFile, "dictionary.sql", "logs/real.dbf"} {
 		dir := t.TempDir()
 		must(t, create(filepath.Join(dir, mine), []byte("mine")))
 		if said := call(t, exitMistake, "init", "--demo", dir); !strings.Contains(said, "already exists") {
@@ -111,5 +111,14 @@ func TestInitMakesNoFolderOfAFileName(t *testing.T) {
 	said := call(t, exitMistake, "init", path)
 	if _, err := os.Stat(path); err == nil || !strings.Contains(said, "takes a folder") {
 		t.Error(said)
+	}
+}
+
+func TestTheDemosTwoNamesShareAPosition(t *testing.T) {
+	dir := t.TempDir()
+	call(t, exitDone, "init", "--demo", dir, "--target", "file")
+	first, second := call(t, exitDone, "run", filepath.Join(dir, demoFile)), call(t, exitDone, "run", filepath.Join(dir, starterFile))
+	if !strings.Contains(first, "\n9 rows in") || !strings.Contains(second, "\n0 rows in") {
+		t.Error(first, second)
 	}
 }

@@ -48,8 +48,8 @@ type app struct {
 	findings bool
 }
 
-func (a *app) execute(ctx context.Context, args []string) int {
-	slog.SetDefault(slog.New(monitor.NewConsole(a.stderr, slog.LevelInfo, false)))
+// root returns the tree of commands.
+func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "redoload",
 		Short: "Replicate committed Oracle transactions to Kafka, files, an API or an SQL database",
@@ -57,6 +57,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 			"Exit codes: 0 done; 1 stopped, needs an operator; 2 wrong command line or\n" +
 			"control file; 3 done, but rows were discarded; 75 try later (another loader\n" +
 			"runs, or a server is unreachable).",
+		Example:       "  redoload init --demo d\n  redoload run d/demo.ini",
+		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -75,9 +77,18 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		}
 		root.AddCommand(cmd)
 	}
-	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.Flags().Bool("version", false, "print the version")
+	root.AddCommand(a.manPageCommand())
+	addBuiltIns(root)
+	return root
+}
+
+func (a *app) execute(ctx context.Context, args []string) int {
+	slog.SetDefault(slog.New(monitor.NewConsole(a.stderr, slog.LevelInfo, false)))
+	root := a.root()
+	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil && a.findings {
 		return exitFindings
