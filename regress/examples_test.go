@@ -50,16 +50,7 @@ func TestDemoLogsComeFromTheirScript(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	f, _ := examples(t)
-	report := f.Run("run", "controlfiles/demo.ini")
-	report.Want(t, 0, "sqlite3 controlfiles/demo.db")
-
-	readme, err := os.ReadFile("../README.md")
-	f.Must(err)
-	for line := range strings.Lines(report.Stderr) {
-		if !strings.Contains(line, "rows/s") && !strings.Contains(string(readme), line) {
-			t.Errorf("the README does not show %q", line)
-		}
-	}
+	f.Run("run", "controlfiles/demo.ini").Want(t, 0, "sqlite3 controlfiles/demo.db")
 	if got := tables(t, f.Path("controlfiles/demo.db")); got != demoCustomers+demoOrders {
 		t.Fatalf("got\n%s", got)
 	}

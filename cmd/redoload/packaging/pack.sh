@@ -51,10 +51,10 @@ deb() {
 	fi
 	arch=$(dpkg --print-architecture)
 	file=$out/redoload${suffix}_${VERSION}_$arch.deb
+	mkdir "$root/DEBIAN"
 	put "$work/debian/control" </dev/null # dpkg-shlibdeps wants one
 	depends=$(cd "$work" && dpkg-shlibdeps -O root/usr/bin/redoload)
 	mv "$usr/share/zsh/site-functions" "$usr/share/zsh/vendor-completions"
-	mkdir "$root/DEBIAN"
 	install -m 755 "$here"/debian/{postinst,prerm,postrm} "$root/DEBIAN"
 	(cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum) >"$root/DEBIAN/md5sums"
 	cat - "$here/debian/control" >"$root/DEBIAN/control" <<-END
