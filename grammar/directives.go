@@ -32,6 +32,7 @@ type section struct {
 func language() []section {
 	return []section{
 		{"The loader", loaderDirectives()},
+		{"Pace and log", runningDirectives()},
 		{"Lanes", parallelDirectives()},
 		{"Input", inputDirectives()},
 		{"The database connection", connectionDirectives()},
@@ -96,7 +97,7 @@ func loaderDirectives() []directive {
 		meaning: "The budget for buffered changes, at least 1MiB. The rest spills to the state folder.",
 		set:     func(d *draft, l *line) { d.Memory = arg[int64](l, 0) },
 	}, {
-		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputRedo, InputXStream, InputKafka},
+		keywords: "Input_Failure", fields: retryFields(), inputs: []InputKind{InputLogMiner, InputRedo, InputXStream, InputQueue, InputKafka},
 		meaning:   "After a passing fault of the source: the first wait, and the number of tries in all.",
 		otherwise: retryDefault,
 		set:       func(d *draft, l *line) { d.InputFailure = retryArg(l) },

@@ -29,6 +29,9 @@ type Plan struct {
 	OnMissingAt   Place
 	OnDDL         OnDDL
 	Parallel      Parallel
+	// Throttle is in rows a second, or 0 for no limit.
+	Throttle int
+	Logging  Logging
 
 	Input     Input
 	Output    Output

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
+const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Throttle, Logging, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
 	"Dictionary, Object, downstream, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, queue, Table, Exclude, Primary Key, " +
 	"Filter, Mask, Mask_Key, MapTable, MapColumn, MapExclude, MapKey, MapFilter, MapResult, VirtualColumn, On_Truncate)"
 

@@ -57,7 +57,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		}
 		checkpoint.Rows, records = rows, slices.Concat(records, passed)
 	}
-	rows, some := mapper.Apply(checkpoint.Rows), false
+	rows, some := mapper.Apply(change.Pulsing(ctx, checkpoint.Rows)), false
 	if checkpoint.Rows != nil {
 		some, err = rows.Any()
 	}

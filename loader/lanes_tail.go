@@ -39,6 +39,7 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 			if ended, err = l.keepUp(ctx, t, first, report, looks == 0); ended {
 				return err
 			}
+			change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
 			meter.Advance(0, report.Total.Rows())
 			v, seen = l.newVigil(), first.Position.Serial
 		}
@@ -69,11 +70,12 @@ func (l *Loader) keepUp(ctx context.Context, t *trail, first change.Stored, repo
 		return true, err
 	}
 	t.release()
-	if report.Reach(first.Position.Progress); l.Follow || !lead.Ended {
+	arrived := l.arrived(&first.Position.Progress)
+	if report.Reach(first.Position.Progress); l.Follow && !arrived || !lead.Ended {
 		t.skim(ctx, first.Position.SCN)
 		return false, nil
 	}
 	// Whatever keeps the source from opening is lane 1's to report.
 	s.progress = first.Position.Progress
-	return !old || t.open(ctx, s, first) == nil && t.skim(ctx, math.MaxUint64), nil
+	return !old || arrived || t.open(ctx, s, first) == nil && t.skim(ctx, math.MaxUint64), nil
 }

@@ -184,7 +184,7 @@ func (t *trail) next(ctx context.Context) error {
 	if checkpoint.Tables != nil || len(checkpoint.Progress.Loads) > 0 {
 		t.end = errDDL
 	} else if checkpoint.Rows != nil {
-		t.rows = t.mapper.Apply(checkpoint.Rows)
+		t.rows = t.mapper.Apply(change.Pulsing(ctx, checkpoint.Rows))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,6 +29,8 @@ type Loader struct {
 
 	// Follow keeps Run going when it has caught up with a live source.
 	Follow bool
+	// Until, unless it is 0, ends Run with the commits at that SCN.
+	Until uint64
 	// Ends serves the lanes of Parallel.
 	Ends Ends
 
@@ -55,7 +58,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 	err := l.locked(func() (err error) {
 		defer func() {
 			if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-				report.Interrupted, err = true, nil
+				report.Interrupted, report.TimeUp, err = !timeIsUp(ctx), timeIsUp(ctx), nil
 			}
 		}()
 		if l.Plan.Parallel.Lane > 1 {
@@ -67,6 +70,8 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		}
 		list(report, mapper)
 		report.Reach(l.position.Progress)
+		l.warnIfPast()
+		change.PulseOf(ctx).Reach(report.SCN, 0)
 		meter.Start(opened.Bytes)
 		if err = l.stream(ctx, mapper, report, meter); l.crew != nil && !l.crew.local {
 			report.Reach(l.reached())
@@ -107,14 +112,16 @@ type read struct {
 // stream writes one checkpoint while the source builds the next.
 func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *monitor.Report, meter Meter) error {
 	reading, stopReading := context.WithCancel(ctx)
-	checkpoints := make(chan read)
+	checkpoints, pace := make(chan read), newThrottle(l.Plan)
 	go func() {
 		defer close(checkpoints)
-		limit := change.Limit{Transactions: l.Plan.Checkpoint.Transactions, Interval: l.Plan.Checkpoint.Interval}
+		limit := change.Limit{Interval: l.Plan.Checkpoint.Interval, Until: l.Until}
 		for next := (read{}); next.err == nil; {
+			limit.Transactions = pace.transactions()
 			next.Checkpoint, next.err = l.Source.Next(reading, limit)
+			next.err = cmp.Or(next.err, reading.Err()) // a source that fills its checkpoints at once may not have looked
 			checkpoints <- next
-			if l.Follow && errors.Is(next.err, io.EOF) {
+			if l.Follow && errors.Is(next.err, io.EOF) && !l.arrived(&next.Progress) {
 				if next.err = reading.Err(); !next.Paced {
 					next.err = pause(reading, min(limit.Interval, time.Second))
 				}
@@ -131,6 +138,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	}
 	var stopped error
 	for next := range checkpoints {
+		pace.wait(ctx, &next.Checkpoint)
 		err := l.keepPace(ctx)
 		if err == nil {
 			err = l.serve(ctx, mapper.Maps)
@@ -143,6 +151,8 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			return err
 		}
 		l.done(next.Checkpoint)
+		pace.charge(report.Total, next.Transactions)
+		change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
 		meter.Advance(next.Bytes, report.Total.Rows())
 		if next.err != nil && !errors.Is(next.err, io.EOF) {
 			stopped = next.err
@@ -190,14 +200,5 @@ func (l *Loader) finishAfterFault(ctx context.Context) {
 	}
 	if serial, err := l.Target.Abort(context.WithoutCancel(ctx)); err == nil && serial == l.position.Serial {
 		_ = l.finish(ctx, change.Ending)
-	}
-}
-
-func pause(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

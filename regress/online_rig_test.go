@@ -18,19 +18,24 @@ import (
 
 const withOnline = "input~redo~online"
 
-// background is a run with --follow.
+// background is a run that goes on beside the test.
 type background struct {
 	*load
 	cmd   *exec.Cmd
 	ended chan struct{}
 }
 
-func (l *load) follow() *background {
+func (l *load) follow(flags ...string) *background {
+	l.t.Helper()
+	return l.inBackground(append([]string{"run", "--follow", "load.ini"}, flags...)...)
+}
+
+func (l *load) inBackground(args ...string) *background {
 	l.t.Helper()
 	stderr, err := os.Create(l.Path("stderr"))
 	l.Must(err)
 	defer stderr.Close()
-	b := &background{load: l, cmd: l.Command("run", "--follow", "load.ini"), ended: make(chan struct{})}
+	b := &background{load: l, cmd: l.Command(args...), ended: make(chan struct{})}
 	b.cmd.Stderr = stderr
 	l.Must(b.cmd.Start())
 	go func() {

@@ -46,6 +46,9 @@ type app struct {
 	began bool
 	// findings says that the command has something for the operator to look at.
 	findings bool
+	// loaded, unless it is nil, sees the plan before anything is made of it.
+	loaded func(*grammar.Plan) error
+	log    runLog
 }
 
 // root returns the tree of commands.
@@ -89,6 +92,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	slog.SetDefault(slog.New(monitor.NewConsole(a.stderr, slog.LevelInfo, false)))
 	root := a.root()
 	root.SetArgs(args)
+	defer a.log.close()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil && a.findings {
 		return exitFindings
@@ -99,7 +103,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, a.message(err))
 		return exitMistake
 	}
-	fmt.Fprintln(a.stderr, "redoload:", a.message(err))
+	if !a.log.fail(ctx, a.message(err), exitCode(err)) {
+		fmt.Fprintln(a.stderr, "redoload:", a.message(err))
+	}
 	if !a.began {
 		fmt.Fprintf(a.stderr, "See \"%s --help\".\n", cmd.CommandPath())
 		return exitMistake

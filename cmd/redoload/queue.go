@@ -35,16 +35,12 @@ func (s *setup) useQueue() {
 }
 
 // readQueue makes a run one of its queue's readers. until is 0 for a run that reads all there is.
-func (s *setup) readQueue(until uint64) error {
-	source, ok := s.Source.(*fromqueue.Source)
-	if s.Plan.Input.Kind != grammar.InputQueue && until != 0 {
-		return change.Errorf(change.Misconfigured, "--until-scn needs a queue, and the source in %s is %s", s.Plan.File, s.Plan.Input.Kind).
-			WithCure("capture into a queue with output~queue, and bound the loader that reads it")
-	} else if ok { // any lane but the first goes as far as that one, which also acknowledges for all
+func (s *setup) readQueue(until uint64) {
+	// Any lane but the first goes as far as that one, which also acknowledges for all.
+	if source, ok := s.Source.(*fromqueue.Source); ok {
 		source.Serve(fromqueue.Run{Reader: s.Plan.Name, Follow: s.Follow, Until: until})
+		s.Follow = s.Follow && until == 0 // the source then does the waiting, and says when it is over
 	}
-	s.Follow = s.Follow && until == 0 // the source then does the waiting, and says when it is over
-	return nil
 }
 
 func describeQueue(output grammar.Output) string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/monitor"
 )
@@ -28,8 +30,7 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	var dry dryFlags
-	var follow bool
-	var until uint64
+	var bounds boundFlags
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Load what the source holds now, print a report, and exit",
@@ -40,23 +41,19 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	dry.addTo(cmd)
-	cmd.Flags().BoolVar(&follow, "follow", false, "keep going until a signal; for a live database, redo logs, a queue or a topic")
-	cmd.Flags().Uint64Var(&until, "until-scn", 0, "end with the commits at SCN `N`; for a queue or a topic")
-	cmd.MarkFlagsMutuallyExclusive("until-scn", "dry-run")
+	bounds.addTo(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("until-scn") && until == 0 {
-			return change.Errorf(change.Misconfigured, "--until-scn needs an SCN above 0")
-		}
-		if err := dry.check(cmd, follow, flags.asJSON); err != nil {
+		if err := cmp.Or(bounds.check(cmd), dry.check(cmd, bounds.follow, flags.asJSON)); err != nil {
 			return err
 		} else if dry.on {
 			return a.dryRun(cmd.Context(), args[0], dry.rows, flags.quiet)
 		}
+		a.loaded = func(plan *grammar.Plan) error { return a.openLog(plan, flags.quiet) }
 		s, err := a.withBoth(args[0])
 		if err != nil {
 			return err
 		}
-		if s.Follow = follow; follow {
+		if s.Follow, s.Until = bounds.follow, bounds.until; s.Follow {
 			if s.Plan.Input.Redo.Follow = true; s.Plan.Input.Kind == grammar.InputSavedRows {
 				return needsDatabase(s.Plan, "--follow")
 			}
@@ -65,12 +62,15 @@ func (a *app) runCommand() *cobra.Command {
 		if err := a.takeLane(s); err != nil {
 			return err
 		}
-		if s.Plan.Input.Kind == grammar.InputKafka {
-			s.readTopic(until)
-		} else if err := s.readQueue(until); err != nil {
-			return err
+		s.readTopic(bounds.until)
+		s.readQueue(bounds.until)
+		ctx := cmd.Context()
+		if bounds.length > 0 {
+			var release func()
+			ctx, release = loader.For(ctx, bounds.length)
+			defer release()
 		}
-		return a.run(cmd.Context(), s, flags)
+		return a.run(ctx, s, flags)
 	}
 	return cmd
 }
@@ -98,13 +98,12 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	if err := flags.check(s.Plan); err != nil {
 		return err
 	}
-	level := slog.LevelInfo
-	if flags.quiet {
-		level = slog.LevelWarn
+	if err := a.openLog(s.Plan, flags.quiet); err != nil {
+		return err
 	}
-	showBar := !flags.quiet && isTerminal(a.stderr) && (!writesStdout(s.Plan) || !isTerminal(a.stdout))
-	console := monitor.NewConsole(a.stderr, level, showBar)
-	slog.SetDefault(slog.New(console))
+	showBar := !flags.quiet && !a.log.replacesConsole() && isTerminal(a.stderr) && (!writesStdout(s.Plan) || !isTerminal(a.stdout))
+	console := monitor.NewConsole(a.stderr, a.log.level, showBar)
+	ctx, end := a.supervised(ctx, console)
 
 	if s.outbound != nil {
 		s.outbound.Serve(s.Follow)
@@ -119,10 +118,10 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 		slog.Warn(a.withFile(fmt.Sprintf(`%s holds %s; see "redoload discards FILE"`,
 			display(s.Plan.Discards.Path), monitor.Count(report.Unresolved, "unresolved change"))))
 	}
-	switch {
+	switch end(report); {
 	case flags.asJSON:
 		return errors.Join(err, json.NewEncoder(a.stdout).Encode(report))
-	case len(report.Tables) > 0 && (!flags.quiet || err != nil || a.findings):
+	case len(report.Tables) > 0 && !a.log.replacesConsole() && (!flags.quiet || err != nil || a.findings):
 		_ = report.Print(a.stderr) // there is nowhere else to say that it failed
 		a.pointToRows(s, report)
 	}

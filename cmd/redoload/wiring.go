@@ -51,7 +51,11 @@ type setup struct {
 
 func (a *app) load(path string) (*grammar.Plan, error) {
 	a.file = path
-	return grammar.Load(path)
+	plan, err := grammar.Load(path)
+	if err == nil && a.loaded != nil {
+		err = a.loaded(plan)
+	}
+	return plan, err
 }
 
 // withTarget reads a control file and makes its target. That is enough to show or reset the position.

@@ -40,6 +40,25 @@ type Opened struct {
 type Limit struct {
 	Transactions int
 	Interval     time.Duration
+	// Until, unless it is 0, ends the source with the commits at that SCN. From then
+	// on Next returns io.EOF, and a progress that is complete through no later SCN than it must.
+	Until uint64
+}
+
+// Beyond reports whether a commit at scn is left for a later run.
+func (l Limit) Beyond(scn uint64) bool { return l.Until != 0 && scn > l.Until }
+
+// Cap returns scn, or Until if that is lower.
+func (l Limit) Cap(scn uint64) uint64 {
+	if l.Beyond(scn) {
+		return l.Until
+	}
+	return scn
+}
+
+// Met reports whether no commit up to Until is still to come after p. A load may be.
+func (l Limit) Met(p *Progress) bool {
+	return l.Beyond(p.SCN) || l.Until != 0 && p.SCN == l.Until && len(p.Delivered) == 0
 }
 
 // Checkpoint is whole transactions, and the progress that delivering them makes.

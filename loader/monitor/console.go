@@ -73,14 +73,10 @@ func (c *Console) Enabled(_ context.Context, level slog.Level) bool { return lev
 
 // Handle implements slog.Handler.
 func (c *Console) Handle(_ context.Context, record slog.Record) error {
-	line := "note: " + record.Message
+	line := "note: " + textOf(record)
 	if record.Level >= slog.LevelWarn {
-		line = "warning: " + record.Message
+		line = "warning: " + textOf(record)
 	}
-	record.Attrs(func(attr slog.Attr) bool {
-		line += " " + attr.String()
-		return true
-	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	out := c.out

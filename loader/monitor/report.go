@@ -30,8 +30,10 @@ type Report struct {
 	Seconds        float64   `json:"seconds"`
 	RowsPerSecond  float64   `json:"rows_per_second"`
 	// Interrupted says that a signal ended the run at a checkpoint.
-	Interrupted bool   `json:"interrupted,omitempty"`
-	Error       string `json:"error,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	// TimeUp says that --for did.
+	TimeUp bool   `json:"time_up,omitempty"`
+	Error  string `json:"error,omitempty"`
 }
 
 // TableCounts is one map's line of the report.
@@ -144,7 +146,7 @@ func (r *Report) Print(w io.Writer) error {
 	}
 	fmt.Fprintf(&b, "%s in %s, %.2fs, %.0f rows/s.\n",
 		Count(r.Total.Rows(), "row"), Count(r.Transactions, "transaction"), r.Seconds, r.RowsPerSecond)
-	if r.OpenTransactions > 0 && r.Error == "" && !r.Interrupted {
+	if r.OpenTransactions > 0 && r.Error == "" && !r.Interrupted && !r.TimeUp {
 		fmt.Fprintf(&b, "Still open at the end of the source, and left for a later run: %s.\n", Count(r.OpenTransactions, "transaction"))
 	}
 	if r.OldestOpen != nil {
@@ -152,6 +154,8 @@ func (r *Report) Print(w io.Writer) error {
 	}
 	if r.Interrupted {
 		b.WriteString("Stopped by a signal, at a checkpoint.\n")
+	} else if r.TimeUp {
+		b.WriteString("Stopped by --for, at a checkpoint.\n")
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

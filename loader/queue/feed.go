@@ -145,9 +145,7 @@ func (f *Feed) Wait(ctx context.Context, longest time.Duration) {
 		if !time.Now().Before(deadline) || f.head != nil && f.headHasMoved() {
 			return
 		}
-		select {
-		case <-time.After(min(poll, longest)):
-		case <-ctx.Done():
+		if change.Pause(ctx, min(poll, longest)) != nil {
 			return
 		}
 	}

@@ -44,10 +44,8 @@ func (w *Writer) WaitForRoom(ctx context.Context, patience time.Duration) error 
 			w.told = time.Now()
 			slog.Warn(w.describeFull() + "; the writer waits, and the source must keep its logs meanwhile")
 		}
-		select {
-		case <-time.After(roomPoll):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := change.Pause(ctx, roomPoll); err != nil {
+			return err
 		}
 	}
 	return nil

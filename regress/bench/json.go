@@ -109,12 +109,16 @@ func check(dir string, workload *model.Workload, of func(model.Change) expect.Me
 
 // measure runs commands one after another, and returns their time and the last one's peak memory.
 func measure(ctx context.Context, commands ...[]string) (elapsed time.Duration, memory int64, err error) {
+	return measureEvery(ctx, 20*time.Millisecond, commands...)
+}
+
+func measureEvery(ctx context.Context, every time.Duration, commands ...[]string) (elapsed time.Duration, memory int64, err error) {
 	for _, words := range commands {
 		cmd, began := exec.CommandContext(ctx, words[0], words[1:]...), time.Now()
 		if err := cmd.Start(); err != nil {
 			return 0, 0, err
 		}
-		peak := watchMemory(cmd.Process.Pid)
+		peak := watchMemory(cmd.Process.Pid, every)
 		err := cmd.Wait()
 		elapsed += time.Since(began)
 		if memory = peak(); err != nil {
@@ -124,9 +128,9 @@ func measure(ctx context.Context, commands ...[]string) (elapsed time.Duration, 
 	return elapsed, memory, nil
 }
 
-// watchMemory reads a process's high-water mark every 20 ms, until peak is called.
+// watchMemory reads a process's high-water mark again and again, until peak is called.
 // The figure that wait4 gives would include the memory of this process at the fork.
-func watchMemory(pid int) (peak func() int64) {
+func watchMemory(pid int, every time.Duration) (peak func() int64) {
 	stop, result := make(chan struct{}), make(chan int64)
 	go func() {
 		var kib int64
@@ -135,7 +139,7 @@ func watchMemory(pid int) (peak func() int64) {
 			case <-stop:
 				result <- kib << 10
 				return
-			case <-time.After(20 * time.Millisecond):
+			case <-time.After(every):
 			}
 			if status, err := os.Open(fmt.Sprintf("/proc/%d/status", pid)); err == nil {
 				for lines := bufio.NewScanner(status); lines.Scan(); {

@@ -3,6 +3,7 @@
 //
 //	go run ./regress/bench
 //
+// With --idle it measures a run that has nothing to do.
 // With --maps it measures what a filter and two computed columns cost. With --sql it measures the SQL target, on real servers that it starts.
 package main
 
@@ -29,6 +30,7 @@ func main() {
 	dir := flag.String("dir", memoryFolder(), "where logs and output go; a memory file system keeps the disk out of it")
 	toSQL := flag.Bool("sql", false, "measure the SQL target on MariaDB and PostgreSQL")
 	maps := flag.Bool("maps", false, "measure what a filter and two computed columns cost")
+	idle := flag.Bool("idle", false, "measure a run that has nothing to do")
 	checkpoint := flag.Int("checkpoint", 100_000, "with --sql, rows in a transaction; the default is that of a control file")
 	only := flag.String("only", "", "with --sql, a server or a workload, such as mariadb, load or postgresql/mixed")
 	profile := flag.String("cpuprofile", "", "with --sql, a file for a profile of this process")
@@ -41,7 +43,7 @@ func main() {
 	case *toSQL:
 		err = runSQL(ctx, sqlBench{rows: cmp.Or(*rows, 300_000), checkpoint: *checkpoint, runs: *runs, only: *only}, *profile)
 	default:
-		err = run(ctx, *dir, cmp.Or(*rows, 2_000_000), *runs, *maps)
+		err = run(ctx, *dir, cmp.Or(*rows, 2_000_000), *runs, *maps, *idle)
 	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -72,7 +74,7 @@ func memoryFolder() string {
 	return os.TempDir()
 }
 
-func run(ctx context.Context, parent string, rows, runs int, maps bool) (err error) {
+func run(ctx context.Context, parent string, rows, runs int, maps, idle bool) (err error) {
 	// A memory file system may forbid running programs.
 	binaries, err := os.MkdirTemp("", "redoload-bench-")
 	if err != nil {
@@ -88,6 +90,9 @@ func run(ctx context.Context, parent string, rows, runs int, maps bool) (err err
 	wide.Columns, single.RowsPerTransaction = 100, 1
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "redo to a JSON file in %s, on %d cores, median of %d runs\n\n", parent, runtime.NumCPU(), runs)
+	if idle {
+		return errors.Join(b.idle(ctx, out), out.Flush())
+	}
 	if maps {
 		return errors.Join(b.maps(ctx, rows, out), out.Flush())
 	}

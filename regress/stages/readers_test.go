@@ -100,7 +100,7 @@ func TestStarts(t *testing.T) {
 	if s.Read("now.jsonl") != "" || s.status("now").Position.SCN != s.status("capture").Position.SCN {
 		t.Error("Start~now is not at the end")
 	}
-	s.Run("run", "capture.ini", "--until-scn", "5").Want(t, 2, "--until-scn needs a queue")
+	s.Run("run", "capture.ini", "--until-scn", "0").Want(t, 2, "--until-scn needs an SCN above 0")
 }
 
 func TestAFullQueueHoldsTheWriterBack(t *testing.T) {

@@ -172,6 +172,7 @@ func (r *Replay) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	b, deadline := building{limit: limit.Transactions}, time.Now().Add(limit.Interval)
 	var err error
 	for first := true; err == nil && !b.full; first = false {
+		change.PulseOf(ctx).Beat()
 		if r.Over() {
 			err = io.EOF
 		} else if err = r.fetch(ctx); err == nil && r.standsAlone(r.pending) {

@@ -55,10 +55,8 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 		} else if wait == turn {
 			slog.Info(fmt.Sprintf("%s holds no checkpoint to begin with; waiting for its writer", s.feed))
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return opened, ctx.Err()
+		if err := change.Pause(ctx, wait); err != nil {
+			return opened, err
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/queue"
 	"github.com/redoload/redoload/loader/queue/native"
@@ -45,6 +46,9 @@ type Source struct {
 	bytes int64
 	// warnedOf is the unfinished copy that the log has last named.
 	warnedOf string
+	// wait comes before the next look at a copy that holds up the run.
+	backOff loader.BackOff
+	wait    time.Duration
 
 	// Only Done and Close use these.
 	acknowledged string
@@ -101,9 +105,12 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	if s.idle && s.run.Follow {
 		s.feed.Wait(ctx, min(limit.Interval, time.Second))
 	}
+	if s.wait > 0 {
+		s.wait, _ = 0, change.Pause(ctx, s.wait) // the back-off meets the context's end
+	}
 	checkpoint, err := s.replay.Next(ctx, limit)
 	if checkpoint.Bytes != s.bytes {
-		s.bytes, s.moved = checkpoint.Bytes, time.Now()
+		s.bytes, s.moved, s.backOff = checkpoint.Bytes, time.Now(), loader.BackOff{}
 	}
 	if s.idle = errors.Is(err, io.EOF); !s.idle || s.replay.Over() {
 		return checkpoint, err
@@ -113,6 +120,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	case followed && !s.run.Follow:
 		err = change.Errorf(change.Passing, "%s is cut short, and later segments are there", path).
 			WithCure("run again when its copy has ended; if it has, copy it again")
+		s.wait, err = s.backOff.After(ctx, s.plan.InputFailure, err)
 	case path != s.warnedOf && (!s.run.Follow || time.Since(s.moved) > stalled):
 		s.warnedOf = path
 		slog.Warn(path + " is cut short, and has been read as far as it goes; unless it is still being copied, copy it again")

@@ -1,6 +1,8 @@
 package redo
 
 import (
+	"slices"
+
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
@@ -113,6 +115,12 @@ func (f *follower) record(record *logfile.Record, d *draft) (committed bool, err
 		}
 	}
 	return committed, err
+}
+
+// commits reports whether a record holds a commit. One that cannot be decoded is left for record to report.
+func (f *follower) commits(record *logfile.Record) bool {
+	events, _ := f.decoder.Events(f.log.Format, record)
+	return slices.ContainsFunc(events, func(e opcode.Event) bool { return e.Kind == opcode.End && !e.RolledBack })
 }
 
 func (f *follower) address(index uint32) change.Address { return addressOf(f.log, f.at, index) }

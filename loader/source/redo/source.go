@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"time"
 
@@ -68,7 +69,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 // Next implements change.Source.
 func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
 	err := s.read(ctx, limit)
-	if s.returned = time.Now(); err != nil && ctx.Err() == nil {
+	if s.returned = time.Now(); err != nil && ctx.Err() == nil && !(errors.Is(err, io.EOF) && limit.Met(&s.follower.progress)) {
 		err = s.merge.conclude(err)
 	}
 	checkpoint := change.Checkpoint{
@@ -87,8 +88,9 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 	if err := m.begin(); err != nil {
 		return err
 	}
-	deadline := time.Now().Add(limit.Interval)
+	deadline, pulse := time.Now().Add(limit.Interval), change.PulseOf(ctx)
 	for {
+		pulse.Beat()
 		t, upTo, turned := m.pick()
 		if newest := &m.seen.identity; newest.Resetlogs != f.progress.Source.Resetlogs {
 			if err := m.branch(f.progress.Source); err != nil {
@@ -98,13 +100,15 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 			continue
 		}
 		if f.replaying = m.replaying; !m.replaying {
-			f.progress.Complete(m.complete())
+			f.progress.Complete(limit.Cap(m.complete()))
 		}
 		switch {
+		case limit.Met(&f.progress):
+			return io.EOF
 		case turned && (ctx.Err() != nil || time.Now().After(deadline)):
 			return ctx.Err()
 		case t.stretch != nil:
-			if full, err := s.readGroup(t, upTo, limit.Transactions); full || err != nil {
+			if full, err := s.readGroup(t, upTo, limit); full || err != nil {
 				return err
 			}
 		case t.err != nil:
@@ -124,7 +128,7 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 }
 
 // readGroup goes on in a thread's group, as far as SCN upTo, and reports whether it stopped for a full checkpoint.
-func (s *Source) readGroup(t *feed, upTo uint64, transactions int) (full bool, err error) {
+func (s *Source) readGroup(t *feed, upTo uint64, limit change.Limit) (full bool, err error) {
 	m, f, group := s.merge, s.follower, t.current()
 	f.log, f.group, f.firstSequence = t.stretch.log, group, t.first.Sequence
 	upTo = min(upTo, t.stretch.until-1)
@@ -132,6 +136,11 @@ func (s *Source) readGroup(t *feed, upTo uint64, transactions int) (full bool, e
 	for t.at.Record < len(group.Records) && !full {
 		record := &group.Records[t.at.Record]
 		if record.SCN > upTo || m.replaying && !t.replaying() {
+			break
+		}
+		// Other records above Until are read on, as a later group may still hold a commit below it.
+		if limit.Beyond(record.SCN) && !m.replaying && f.commits(record) {
+			f.progress.Complete(limit.Until)
 			break
 		}
 		if record.SCN >= m.settled {
@@ -149,7 +158,7 @@ func (s *Source) readGroup(t *feed, upTo uint64, transactions int) (full bool, e
 			return false, err
 		}
 		t.at.Record, t.floor = t.at.Record+1, record.SCN
-		full = f.parts() || committed && f.open.Full(transactions)
+		full = f.parts() || committed && f.open.Full(limit.Transactions)
 	}
 	return full, nil
 }

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"strings"
 	"time"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // waiting is the state of a thread since it last moved.
@@ -64,12 +66,7 @@ func (w *waiting) pause(ctx context.Context) bool {
 }
 
 func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return change.Pause(ctx, wait) == nil
 }
 
 func firstLine(err error) string {

@@ -136,11 +136,7 @@ type setbacks struct {
 
 func (b *setbacks) wait(ctx context.Context) {
 	if b.pause > 0 {
-		select {
-		case <-time.After(b.pause):
-		case <-ctx.Done():
-		}
-		b.pause = 0
+		b.pause, _ = 0, change.Pause(ctx, b.pause) // the stream meets the context's end
 	}
 }
 

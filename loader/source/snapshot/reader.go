@@ -36,7 +36,11 @@ type reader struct {
 // newReader takes half the budget, and sizes the chunks so that two checkpoints fit in it.
 func newReader(plan *grammar.Plan, db *session.Database) *reader {
 	budget := plan.Memory / 2
-	return &reader{db: db, held: assemble.New(budget, plan.State), blocks: int(min(max(budget/(2*sessions*blockSize), 1), mostBlocks))}
+	blocks := int(min(budget/(2*sessions*blockSize), mostBlocks))
+	if plan.Throttle > 0 { // a checkpoint goes out at once, so it should hold about a second's rows
+		blocks = min(blocks, plan.Throttle/(sessions*rowsPerBlock))
+	}
+	return &reader{db: db, held: assemble.New(budget, plan.State), blocks: max(blocks, 1)}
 }
 
 // fetched returns the columns that a load reads.
@@ -89,6 +93,7 @@ func (r *reader) read(ctx context.Context, q *query, spans []span, commit change
 		chunks[i] = r.held.Begin(0, change.XID{Slot: uint16(i)}, assemble.Origin{}, false)
 	}
 	var group sync.WaitGroup
+	pulse := change.PulseOf(ctx)
 	for i := range spans {
 		group.Go(func() {
 			var conn *session.Session
@@ -98,6 +103,7 @@ func (r *reader) read(ctx context.Context, q *query, spans []span, commit change
 			errs[i] = q.fetch(ctx, conn, commit.SCN, spans[i], func(row *change.Row) error {
 				r.mutex.Lock()
 				defer r.mutex.Unlock()
+				pulse.Beat()
 				return r.held.Add(chunks[i], row)
 			})
 		})

@@ -34,6 +34,8 @@ type reader struct {
 
 	progress change.Progress
 	cursor   cursor
+	// limit is that of the present call of Next.
+	limit change.Limit
 	// moved says that the next checkpoint differs from the last.
 	moved bool
 	// redefined says that it has new tables, and no rows but statements.
@@ -208,7 +210,7 @@ func (r *reader) isCompleteThrough(scn uint64) bool {
 }
 
 func (r *reader) complete(scn uint64) {
-	if scn >= r.progress.SCN && !r.isCompleteThrough(scn) {
+	if scn = r.limit.Cap(scn); scn >= r.progress.SCN && !r.isCompleteThrough(scn) {
 		r.progress.Complete(scn)
 		r.moved = true
 	}

@@ -55,7 +55,7 @@ func (s *Source) beginRound(ctx context.Context) error {
 const never = 1<<64 - 1
 
 // goal includes the SCN of a definition that has been read since the round began, as a load waits for it.
-func (s *Source) goal() uint64 { return max(s.rounds.goal, s.reader.lookedUp) }
+func (s *Source) goal() uint64 { return s.reader.limit.Cap(max(s.rounds.goal, s.reader.lookedUp)) }
 
 func (s *Source) endRound() error {
 	s.rounds.goal, s.rounds.ended = 0, s.rounds.ended+1
@@ -64,6 +64,9 @@ func (s *Source) endRound() error {
 
 // read takes events until the checkpoint is due, or the round ends.
 func (s *Source) read(ctx context.Context, limit change.Limit) error {
+	if s.reader.limit = limit; s.reader.transaction == nil && limit.Met(&s.reader.progress) {
+		return s.endRound()
+	}
 	if s.rounds.goal == 0 {
 		if err := s.beginRound(ctx); err != nil {
 			return err
@@ -101,6 +104,7 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 			}
 		}
 		if e == nil || e.Kind == oci.BatchEnd || n%256 == 0 {
+			change.PulseOf(ctx).Beat()
 			now := time.Now()
 			if err := s.watch(now, reached); err != nil {
 				return err

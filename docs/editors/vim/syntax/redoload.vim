@@ -26,6 +26,8 @@ let s:directives = [
       \ ['On_Error', '=stop|discard', 'text'],
       \ ['Discard', 'text'],
       \ ['On_DDL', '=follow|stop|ignore'],
+      \ ['Throttle', 'text'],
+      \ ['Logging', '=debug|info|warning|error', '=text|json', 'text'],
       \ ['Parallel', 'text', 'text'],
       \ ['Lane_Wait', 'text'],
       \ ['input'],

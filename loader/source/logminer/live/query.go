@@ -151,8 +151,9 @@ func (s *Source) fetch(ctx context.Context, facts session.Facts, st *step, objec
 		return nil, err
 	}
 	q := s.query(facts, objects, st.names)
-	row := contents.Row{Container: facts.Container}
+	row, pulse := contents.Row{Container: facts.Container}, change.PulseOf(ctx)
 	err = db.Query(ctx, q.String(), q.args, func(values []driver.Value) error {
+		pulse.Beat()
 		if err := scan(&row, values, facts.HostZone); err != nil {
 			return err
 		}

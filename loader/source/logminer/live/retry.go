@@ -51,18 +51,9 @@ func (s *Source) retry(ctx context.Context, work func() error) error {
 		default:
 			return err
 		}
-		if err := pause(ctx, pauseFor); err != nil {
+		if err := change.Pause(ctx, pauseFor); err != nil {
 			return err
 		}
-	}
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

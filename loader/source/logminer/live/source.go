@@ -41,6 +41,8 @@ type Source struct {
 	fed fed
 	// step is verified, and not yet wholly fed.
 	step *step
+	// limit is that of the present call of Next.
+	limit change.Limit
 	// round is nil until the first call of Next after an io.EOF has reached the database.
 	round *round
 	// history is nil while the position is in the database's current incarnation.
@@ -132,6 +134,9 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 	if s.failed {
 		s.rewind()
 	}
+	if s.limit = limit; limit.Met(&s.progress) {
+		return io.EOF
+	}
 	if s.step == nil {
 		if err := s.retry(ctx, func() error { return s.mine(ctx) }); err != nil {
 			return err
@@ -156,7 +161,10 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 // feed gives the step's rows to the pipeline, until they end or the checkpoint is full.
 func (s *Source) feed(ctx context.Context, limit change.Limit) (done bool, err error) {
 	step, deadline := s.step, time.Now().Add(limit.Interval)
-	timeIsUp := func() bool { return ctx.Err() != nil || limit.Interval > 0 && time.Now().After(deadline) }
+	timeIsUp := func() bool {
+		change.PulseOf(ctx).Beat()
+		return ctx.Err() != nil || limit.Interval > 0 && time.Now().After(deadline)
+	}
 	for n := 1; ; n++ {
 		row, err := step.rows.peek()
 		if row == nil || err != nil {
@@ -164,6 +172,10 @@ func (s *Source) feed(ctx context.Context, limit change.Limit) (done bool, err e
 		}
 		commit := row.Code == contents.Commit
 		due := commit && s.cursor.due(row)
+		if due && limit.Beyond(row.SCN) { // an earlier run has made the step go further
+			s.progress.Complete(limit.Until)
+			return false, nil
+		}
 		origin := assemble.Origin{SCN: row.SCN, Resetlogs: s.progress.Source.Resetlogs, Sequence: row.Address.Sequence, Block: row.Address.Block}
 		if taken, err := s.seam.Row(ctx, s.pipeline, row, origin, due); !taken || err != nil {
 			return false, err
@@ -191,7 +203,7 @@ func (s *Source) finish() error {
 	s.fed.advance(step)
 	s.cursor.Loose = false
 	s.cursor.reach(step.end, s.fed.Addresses)
-	s.progress.Complete(step.end)
+	s.progress.Complete(s.limit.Cap(step.end))
 	err := s.forgetEnded()
 	s.failed = err != nil
 	reread := s.fed.from

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/session"
 	"github.com/redoload/redoload/loader/source/logminer/contents"
 )
@@ -235,7 +236,7 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 	end, goal := s.bounds(threads, now)
 	if end < goal && end <= s.fed.SCN {
 		// Nothing is to be had but by passing a thread that stays behind. After this wait, it has nothing to write.
-		if err := pause(ctx, s.tuning.idleAfter-time.Since(s.round.began)); err != nil {
+		if err := change.Pause(ctx, s.tuning.idleAfter-time.Since(s.round.began)); err != nil {
 			return window{}, nil, err
 		}
 		return s.choose(ctx, db)
@@ -271,6 +272,7 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 func (s *Source) bounds(threads []thread, now status) (end, goal uint64) {
 	if s.history != nil {
 		end = s.history.next.ResetlogsSCN - 1
+		end = min(end, max(s.limit.Cap(end), s.fed.SCN, s.cursor.highest()))
 		return end, end
 	}
 	slowest, fastest := uint64(endless), uint64(0)
@@ -290,5 +292,5 @@ func (s *Source) bounds(threads []thread, now status) (end, goal uint64) {
 		end = max(end, goal)
 	}
 	mined := max(s.fed.SCN, s.cursor.highest())
-	return max(end, mined), max(goal, mined)
+	return max(s.limit.Cap(end), mined), max(s.limit.Cap(goal), mined)
 }

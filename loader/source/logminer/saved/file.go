@@ -55,7 +55,7 @@ func (p pass) bytes() int64 {
 // each visits every whole row. It returns the line of a last one that is not whole, or 0.
 func (f *file) each(ctx context.Context, visit func(*row) error) (unfinished int, err error) {
 	p, err := f.begin()
-	for err == nil {
+	for pulse := change.PulseOf(ctx); err == nil; pulse.Beat() {
 		var r *row
 		if r, err = p.next(); err == nil {
 			err = errors.Join(visit(r), ctx.Err())

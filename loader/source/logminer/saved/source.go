@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"time"
 
@@ -143,11 +144,14 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 }
 
 func (s *Source) read(ctx context.Context, limit change.Limit) (err error) {
-	for deadline := time.Now().Add(limit.Interval); ctx.Err() == nil; {
+	for deadline, pulse := time.Now().Add(limit.Interval), change.PulseOf(ctx); ctx.Err() == nil; pulse.Beat() {
 		if s.step == nil {
 			if s.step, err = s.feed.next(); err != nil {
 				return err
 			}
+		}
+		if err := s.checkBound(s.step, limit); err != nil {
+			return err
 		}
 		if taken, err := s.offer(ctx, s.step); err != nil || !taken {
 			return err
@@ -161,6 +165,20 @@ func (s *Source) read(ctx context.Context, limit change.Limit) (err error) {
 		}
 	}
 	return ctx.Err()
+}
+
+// checkBound returns io.EOF at the first new commit beyond the limit's SCN.
+func (s *Source) checkBound(next *step, limit change.Limit) error {
+	switch r := next.row; {
+	case limit.Until == 0 || r == nil || r.Code != contents.Commit || next.of.number <= s.cursor.Read:
+	case r.SCN == 0:
+		return at(s.file.Name(), next.of.line, change.Errorf(change.Misconfigured, "--until-scn cannot place a commit that has no SCN").
+			WithCure("export the column SCN too, or run without the flag"))
+	case limit.Beyond(r.SCN):
+		s.progress.Complete(limit.Until)
+		return io.EOF
+	}
+	return nil
 }
 
 // offer gives the pipeline a step's row, if it has one.

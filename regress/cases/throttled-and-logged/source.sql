@@ -1,0 +1,10 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40), qty NUMBER(10));
+A: INSERT INTO shop.part VALUES (1, 'first to begin', 1);
+B: INSERT INTO shop.part VALUES (2, 'first to commit', 1);
+C: INSERT INTO shop.part VALUES (3, 'rolled back', 1);
+D: INSERT INTO shop.part VALUES (4, 'left open', 1);
+B: COMMIT;
+ALTER SYSTEM SWITCH LOGFILE;
+C: ROLLBACK;
+A: INSERT INTO shop.part VALUES (5, 'in the next log', 1);
+A: COMMIT;
