@@ -71,7 +71,7 @@ func (a *app) root() *cobra.Command {
 	}
 	for _, cmd := range []*cobra.Command{
 		a.initCommand(), a.runCommand(), a.checkCommand(), a.statusCommand(), a.positionCommand(),
-		a.dictionaryCommand(), a.scriptCommand(), a.resyncCommand(), a.discardsCommand(), a.dumpCommand(),
+		a.dictionaryCommand(), a.scriptCommand(), a.compareCommand(), a.resyncCommand(), a.discardsCommand(), a.dumpCommand(),
 	} {
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {

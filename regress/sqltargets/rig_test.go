@@ -191,6 +191,7 @@ func (r *rig) want(step string, m *change.Map, rows ...[]cell) {
 	if slices.Sort(want); !slices.Equal(got, want) {
 		r.t.Fatalf("after %s, table %s (-want +got):\n%.3000s", step, m.Target, cmp.Diff(want, got))
 	}
+	r.wantReadBack(step, m, rows)
 }
 
 // wantRejected checks that a checkpoint is refused for one of its rows, with these words.

@@ -71,6 +71,7 @@ func (f fixture) run(t *testing.T) {
 		"maps":          f.maps,
 		"scopes":        func(t *testing.T) { scopes(t, f.fresh(t), "") },
 		"discards":      f.discards,
+		"compare":       f.compare,
 		"example":       f.example,
 	} {
 		t.Run(name, func(t *testing.T) {

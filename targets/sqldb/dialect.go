@@ -17,6 +17,7 @@ type dialect interface {
 	syntax
 	alterations
 	bulk
+	viewer
 }
 
 // settings is what a control file says of the database.
