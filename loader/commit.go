@@ -21,7 +21,7 @@ func (l *Loader) commit(ctx context.Context, rows change.Rows, next change.Posit
 // store is commit for this loader's own target. written is set if that has the rows already, and sees a failure to commit those.
 func (l *Loader) store(ctx context.Context, rows change.Rows, next change.Position, records []change.Record, written func(error) error) error {
 	next.Loader, next.Serial, next.Saved = l.Plan.Name, l.position.Serial+1, time.Now().UTC().Truncate(time.Second)
-	next.Target = nil
+	next.Target, next.Writer = nil, l.writer()
 	steady, failed := context.WithoutCancel(ctx), false
 	err := l.retry(ctx, func() error {
 		if failed {

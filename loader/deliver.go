@@ -66,7 +66,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	case some:
 		err = l.deliverRows(ctx, rows, next, records, mapper, report)
 	case len(records) > 0 || next.SCN != l.position.SCN || !bytes.Equal(next.Cursor, l.position.Cursor) ||
-		!reflect.DeepEqual(next.Loads, l.position.Loads) || l.discards.Changed():
+		!reflect.DeepEqual(next.Loads, l.position.Loads) || !slices.Equal(next.Skips, l.position.Skips) || l.discards.Changed():
 		var shared bool
 		if shared, err = l.share(ctx, nil, next, records, mapper.Maps); !shared && err == nil {
 			err = l.commitStep(ctx, next, records)

@@ -85,6 +85,9 @@ func (l *Loader) Clear(ctx context.Context, c Clearance) (cleared int, err error
 		gaps, err = change.ReadGaps(stored.Records)
 		_, cleared = c.from(gaps)
 	}
+	if err == nil && cleared > 0 {
+		err = l.refuseElsewhere(ctx)
+	}
 	if err = errors.Join(err, l.close()); err != nil || cleared == 0 {
 		return 0, err
 	}
@@ -112,7 +115,7 @@ func (l *Loader) newGap(cause change.GapCause, after, through uint64) change.Gap
 
 // tendGaps returns the record, if any, that brings the gaps up to the next progress. starting says that this is a run's first.
 func (l *Loader) tendGaps(next change.Progress, maps []*change.Map, starting bool) ([]change.Record, error) {
-	if l.records[change.GapsRecord] == nil || !starting && len(next.Loads)+len(l.position.Loads) == 0 {
+	if slices.Equal(next.Skips, l.position.Skips) && (l.records[change.GapsRecord] == nil || !starting && len(next.Loads)+len(l.position.Loads) == 0) {
 		return nil, nil
 	}
 	gaps, err := change.ReadGaps(l.records)
@@ -123,10 +126,11 @@ func (l *Loader) tendGaps(next change.Progress, maps []*change.Map, starting boo
 	if err != nil {
 		return nil, err
 	}
+	gaps = l.endSkips(gaps, next.Skips)
 	for i := range gaps {
 		g := &gaps[i]
 		if starting {
-			beginGap(g, next, maps, loads)
+			l.beginGap(g, next, maps, loads)
 		}
 		l.followLoads(g, next.SCN, maps, loads, starting)
 	}
@@ -140,10 +144,12 @@ func (l *Loader) tendGaps(next change.Progress, maps []*change.Map, starting boo
 }
 
 // beginGap adds what only a run knows: the maps, and where the start after a reset lies.
-func beginGap(g *change.Gap, start change.Progress, maps []*change.Map, loads map[string]change.Load) {
+func (l *Loader) beginGap(g *change.Gap, start change.Progress, maps []*change.Map, loads map[string]change.Load) {
 	reset := g.Cause == change.GapReset && g.Through == 0
 	if reset {
-		if g.Through, g.Maps = max(start.SCN, 1), nil; start.SCN != 0 && start.SCN <= g.After {
+		// The SCN of a start at a time is only where reading begins.
+		known := start.SCN != 0 && l.Plan.Start.Kind != grammar.StartTime
+		if g.Through, g.Maps = max(start.SCN, g.After, 1), nil; known && start.SCN <= g.After {
 			g.All = false // all that the target lacks is read again
 		}
 	}

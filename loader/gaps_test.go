@@ -23,7 +23,7 @@ func (b *bench) mustRun(t *testing.T) {
 
 func (b *bench) setSCN(t *testing.T, scn uint64) {
 	t.Helper()
-	if _, err := b.loader().SetSCN(t.Context(), scn, false); err != nil {
+	if _, err := (Mover{Loader: b.loader()}).SetSCN(t.Context(), scn, false); err != nil {
 		t.Fatal(err)
 	}
 	b.source.last = max(b.source.last, scn)
@@ -83,7 +83,7 @@ func TestResetLeavesAGapIfTheRunStartsLater(t *testing.T) {
 	for at, want := range map[uint64][]uint64{1: nil, 3: nil, 5: {5}} {
 		b := newBench(t)
 		b.mustRun(t)
-		if _, err := b.loader().Reset(t.Context()); err != nil {
+		if _, err := (Mover{Loader: b.loader()}).Reset(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		b.wantGaps(t, 0)

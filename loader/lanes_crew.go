@@ -175,15 +175,9 @@ func (l *Loader) enlist(ctx context.Context) error {
 }
 
 // afterMove follows the operator's move of lane 1, which the others now stand at.
-func (l *Loader) afterMove(ctx context.Context, moved *Moved, mode change.OpenMode) error {
-	c, was := l.crew, laneCount(moved.From)
-	if c == nil {
-		return nil
-	}
-	if now := laneCount(&l.position); mode == change.Accept && was != now {
-		moved.Accepted = append(moved.Accepted, fmt.Sprintf("%s in place of %d", monitor.Count(now, "lane"), was))
-	}
-	if mode != change.Replace {
+func (l *Loader) afterMove(ctx context.Context, mode change.OpenMode) error {
+	c := l.crew
+	if c == nil || mode != change.Replace {
 		return nil
 	}
 	for _, other := range c.others {

@@ -20,7 +20,7 @@ import (
 )
 
 // Loader is one plan with its source and target. It does one thing, such as Run
-// or Reset, and closes both.
+// or a Mover's Reset, and closes both.
 type Loader struct {
 	Plan   *grammar.Plan
 	Target change.Target
@@ -78,6 +78,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		}
 		return err
 	})
+	l.warnOfSkips()
 	report.Unresolved = l.position.Discards.Count
 	report.End(time.Since(began))
 	return report, err

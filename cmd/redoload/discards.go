@@ -89,7 +89,11 @@ func (a *app) listDiscards(path string, asJSON bool) error {
 			_ = json.NewEncoder(&text).Encode(each) // it has been read from JSON
 			continue
 		}
-		fmt.Fprintf(&text, "%s\n  %s: %s of %s at SCN %d\n  reason: %s\n", each.ID, each.Table, each.Op, each.Key, each.SCN, each.Reason)
+		what := fmt.Sprintf("%s: %s of %s at SCN %d", each.Table, each.Op, each.Key, each.SCN)
+		if each.Op == discard.SkipOp {
+			what = "all rows of transaction " + each.XID.String()
+		}
+		fmt.Fprintf(&text, "%s\n  %s\n  reason: %s\n", each.ID, what, each.Reason)
 		if each.Outdated != "" {
 			fmt.Fprintf(&text, "  outdated, so it can only be dropped: %s\n", each.Outdated)
 		} else if each.Cure != "" {

@@ -27,11 +27,13 @@ func describeGap(g change.Gap) string {
 	case g.Cause == change.GapSkip && g.Through == 0:
 		return fmt.Sprintf("transaction %s is to be skipped, and no run has met its end yet", g.XID)
 	case g.Cause == change.GapSkip:
-		return fmt.Sprintf("transaction %s, committed at SCN %d, was skipped", g.XID, g.Through)
+		return fmt.Sprintf("transaction %s was skipped, by SCN %d", g.XID, g.Through)
 	case g.Cause == change.GapIncarnation:
 		return fmt.Sprintf("the database may have lost commits that the target has, after SCN %d", g.Through)
 	case g.Through == 0:
 		return "the position was reset, and the next run may start past commits"
+	case g.Cause == change.GapReset && g.Through <= max(g.After, 1):
+		return "the position was reset, and the new start may lie past commits"
 	case g.After == 0:
 		return fmt.Sprintf("the position was put at SCN %d, with none to compare it to", g.Through)
 	}

@@ -8,69 +8,55 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/monitor"
 )
 
 func (a *app) positionCommand() *cobra.Command {
-	var reset, accept, asJSON bool
-	var scn uint64
+	var move moveFlags
+	var asJSON bool
 	var acknowledged []string
 	cmd := &cobra.Command{
 		Use:   "position FILE",
 		Short: "Show the position, or move it once",
 		Long: "Show how far the loader has come; that never disturbs a running one. A flag\n" +
-			"moves the position once, and is refused while the loader runs. No flag removes\n" +
-			"rows from the target.",
-		Example: "  redoload position orders.ini\n  redoload position orders.ini --set-scn 2267700",
-		Args:    oneFile,
+			"moves the position once, after saying what that skips or repeats, and is\n" +
+			"refused while the loader runs. No flag removes rows from the target.",
+		Example: "  redoload position orders.ini\n  redoload position orders.ini --set-scn 2267700 --dry-run\n" +
+			"  redoload position orders.ini --skip-xid 10.12.572",
+		Args: oneFile,
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&reset, "reset", false, "forget the position: the next run begins where Start says")
-	flags.Uint64Var(&scn, "set-scn", 0, "go on with the commits after SCN `N`")
-	flags.BoolVar(&accept, "accept", false, "go on although tables, the output file or the database's incarnation changed")
-	flags.StringArrayVar(&acknowledged, "acknowledge", nil, "vouch for this `TABLE`, or all, after a gap; may be repeated")
-	flags.BoolVar(&asJSON, "json", false, "print the position as JSON")
-	cmd.MarkFlagsMutuallyExclusive("reset", "set-scn")
-	cmd.MarkFlagsMutuallyExclusive("reset", "accept")
-	for _, move := range []string{"reset", "set-scn", "accept"} {
-		cmd.MarkFlagsMutuallyExclusive("acknowledge", move)
+	move.addTo(cmd)
+	cmd.Flags().StringArrayVar(&acknowledged, "acknowledge", nil, "vouch for this `TABLE`, or all, after a gap")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the position as JSON")
+	for _, other := range []string{"reset", "set-scn", "accept", "skip-xid", "keep-xid", "dry-run"} {
+		cmd.MarkFlagsMutuallyExclusive("acknowledge", other)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if flags.Changed("set-scn") && scn == 0 {
-			return change.Errorf(change.Misconfigured, "--set-scn needs an SCN above 0").WithCure("to start from the beginning, use --reset")
+		if err := move.check(cmd); err != nil {
+			return err
 		}
-		build := a.withTarget
-		if accept && scn == 0 {
+		build, ctx := a.withTarget, cmd.Context()
+		if move.accept && move.scn == 0 {
 			build = a.withBoth
 		}
 		s, err := build(args[0])
 		if err != nil {
 			return err
 		}
-		var moved loader.Moved
 		var position *change.Position
-		switch ctx := cmd.Context(); {
-		case reset:
-			moved, err = s.Reset(ctx)
-		case scn != 0:
-			moved, err = s.SetSCN(ctx, scn, accept)
-		case accept:
-			moved, err = s.Accept(ctx)
+		switch {
 		case acknowledged != nil:
 			return a.acknowledge(ctx, s, acknowledged)
+		case move.wanted():
+			position, err = a.move(ctx, s, move)
 		default:
 			position, err = s.Position(ctx)
 		}
 		if err != nil {
 			return err
 		}
-		if moved.To.Serial != 0 {
-			a.explainMove(moved, s.Plan.Input.Live())
-			position = &moved.To
-		}
-		laned, err := s.withLanes(cmd.Context(), position)
+		laned, err := s.withLanes(ctx, position)
 		if err != nil {
 			return err
 		} else if asJSON {
@@ -79,32 +65,6 @@ func (a *app) positionCommand() *cobra.Command {
 		return s.describePosition(laned).print(a.stdout)
 	}
 	return cmd
-}
-
-// explainMove says what the next run will skip or repeat.
-func (a *app) explainMove(moved loader.Moved, live bool) {
-	for _, difference := range moved.Accepted {
-		fmt.Fprintf(a.stderr, "Accepted: %s.\n", difference)
-	}
-	a.explainLanes(moved)
-	for _, fate := range moved.Discards {
-		fmt.Fprintf(a.stderr, "Discards: %s.\n", fate)
-	}
-	if from := moved.From; from != nil && from.Split != nil && moved.To.Split == nil {
-		fmt.Fprintf(a.stderr, "What was sent ahead of the position, up to commit SCN %d, is no longer left out.\n", from.Split.SCN)
-	}
-	switch from, to := moved.From, moved.To; {
-	case !to.Started():
-		fmt.Fprintln(a.stderr, "The position is reset. What the target holds stays there, and the next run may send it again.")
-		if live {
-			fmt.Fprintln(a.stderr, "Under Start~snapshot, that run first empties the tables that this loader has loaded before.")
-		}
-	case from == nil || !from.Started() || from.SCN == to.SCN || to.Source.Resetlogs != 0 && to.Source != from.Source:
-	case from.SCN < to.SCN:
-		fmt.Fprintf(a.stderr, "The commits after SCN %d, up to %d, will be skipped.\n", from.SCN, to.SCN)
-	default:
-		fmt.Fprintf(a.stderr, "The commits after SCN %d, up to %d, will be read again.\n", to.SCN, from.SCN)
-	}
 }
 
 func (s *setup) describePosition(position *lanedPosition) *sheet {
@@ -126,6 +86,13 @@ func (s *setup) describePosition(position *lanedPosition) *sheet {
 	if split := position.Split; split != nil {
 		out.line("sent ahead", fmt.Sprintf("all or part of %s, up to commit SCN %d; the next run leaves that out",
 			monitor.Count(split.Transactions(), "later transaction"), split.SCN))
+	}
+	for _, skip := range position.Skips {
+		if skip.State == change.SkipAsked {
+			out.line("to be skipped", fmt.Sprintf("transaction %s, which no run has met yet", skip.XID))
+		} else if skip.Pending() {
+			out.line("being skipped", fmt.Sprintf("transaction %s, which is still open", skip.XID))
+		}
 	}
 	if n := position.Discards.Count; n > 0 {
 		out.line("discarded", monitor.Count(n, "change")+", in "+display(s.Plan.Discards.Path))

@@ -16,7 +16,8 @@ const (
 	splitVersion
 	discardsVersion
 	lanesVersion
-	positionVersion = lanesVersion
+	skipsVersion
+	positionVersion = skipsVersion
 )
 
 // Position says how far a loader has come. It is stored with the rows it covers.
@@ -26,6 +27,8 @@ type Position struct {
 	// unknown, the stored Serial tells whether it happened.
 	Serial uint64    `json:"serial"`
 	Saved  time.Time `json:"saved"`
+	// Writer is the host that has stored it, and a hash of the state folder there. It is set where others could too.
+	Writer string `json:"writer,omitempty"`
 
 	Progress
 
@@ -65,6 +68,8 @@ type Progress struct {
 	LastCommitTime time.Time `json:"last_commit_time,omitzero"`
 	// Loads holds a Load for each table whose initial load is unfinished.
 	Loads map[string]json.RawMessage `json:"loads,omitempty"`
+	// Skips are the operator's. The source drops those transactions, and notes here how they end.
+	Skips Skips `json:"skips,omitempty"`
 }
 
 // ReadCursor decodes the cursor for a source of this kind, and refuses another kind's.
@@ -114,7 +119,7 @@ func (p *Progress) Complete(scn uint64) {
 // Snapshot returns a copy that later calls of Deliver and Complete leave alone.
 func (p *Progress) Snapshot() Progress {
 	snapshot := *p
-	snapshot.Delivered = slices.Clone(p.Delivered)
+	snapshot.Delivered, snapshot.Skips = slices.Clone(p.Delivered), slices.Clone(p.Skips)
 	return snapshot
 }
 
@@ -132,7 +137,9 @@ func (p *Position) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("encode the position: %w", err)
 	}
 	version := plainVersion
-	if p.Lane != nil {
+	if p.Skips.Pending() {
+		version = skipsVersion
+	} else if p.Lane != nil {
 		version = lanesVersion
 	} else if p.Discards.Count > 0 {
 		version = discardsVersion

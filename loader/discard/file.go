@@ -23,7 +23,12 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-const formatVersion = 1
+// The stored formats. A file has the lowest that can hold it.
+const (
+	plainVersion = iota + 1
+	skipsVersion
+	formatVersion = skipsVersion
+)
 
 type header struct {
 	Format int    `json:"redoload_discards"`
@@ -85,6 +90,9 @@ type File struct {
 	size int64
 	// open says that a step has lines; untidy, that some lines are of no more use; damaged, that closed steps are unreadable.
 	open, untidy, damaged bool
+
+	// rehearsal says that nothing is written.
+	rehearsal bool
 
 	file *os.File
 	out  *bufio.Writer
@@ -194,6 +202,9 @@ func (f *File) take(to entries, added []entry, lines []line) {
 }
 
 func entryOf(r *record, at, size int64, sum uint32) (entry, error) {
+	if r.Op == SkipOp {
+		return entry{Summary: r.Summary, order: r.Order, at: at, size: size, sum: sum}, nil
+	}
 	row, err := r.row(func(int64) change.Value { return change.Null() })
 	if err != nil {
 		return entry{}, err

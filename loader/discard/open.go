@@ -81,6 +81,9 @@ func (f *File) mismatch(want change.Discards, mode change.OpenMode) (*File, []st
 }
 
 func (f *File) keepCopy() (path string, err error) {
+	if f.rehearsal {
+		return "kept beside " + f.path, nil
+	}
 	old, err := os.Open(f.path)
 	if err != nil {
 		return "", f.failed(err)

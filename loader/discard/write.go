@@ -30,6 +30,9 @@ func encode(v any) ([]byte, error) {
 
 // write adds a line to the open step, and returns its bytes. Sync reports a failure.
 func (f *File) write(l line) []byte {
+	if f.rehearsal {
+		return nil
+	}
 	if f.fault == nil && f.size == 0 {
 		if info, err := os.Stat(f.path); err == nil && info.Size() > 0 {
 			f.fault = errors.New("something else has made it")
@@ -168,7 +171,7 @@ func (f *File) rewrite() error {
 			_, _ = out.Write(text) // Flush reports it
 			f.size, fault = f.size+int64(len(text)), cmp.Or(fault, err)
 		}
-		put(header{Format: formatVersion, Loader: f.loader})
+		put(header{Format: f.committed.format(), Loader: f.loader})
 		if len(f.committed) > 0 {
 			old, err := os.Open(f.path)
 			if err != nil {

@@ -254,7 +254,15 @@ func (r *Replay) take(b *building) error {
 			r.progress.Complete(r.Until)
 			break
 		}
-		if r.cursor.precedesStart(&t.Commit) {
+		early := r.cursor.precedesStart(&t.Commit)
+		if skip := r.skip(&t.Commit); skip != nil {
+			if skip.Commit(t.SCN, !early); !p.mark.DDL {
+				b.add(&taken, p.at)
+				taken.from = t.end
+				continue
+			}
+		}
+		if early {
 			taken.from = t.end
 			continue
 		}
@@ -276,6 +284,14 @@ func (r *Replay) take(b *building) error {
 		r.finish()
 	}
 	return err
+}
+
+// skip returns the operator's wish to drop a transaction, or nil. One may come in several parts: inferred, or retried.
+func (r *Replay) skip(commit *change.Commit) *change.Skip {
+	if commit.Inferred {
+		return r.progress.Skips.Meet(commit.XID, 0)
+	}
+	return r.progress.Skips.Meet(commit.XID, commit.SCN)
 }
 
 // add ends a piece, and begins the next in its place.

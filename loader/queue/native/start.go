@@ -116,7 +116,7 @@ func (r *Replay) begin(ctx context.Context) error {
 	if r.progress.SCN != 0 {
 		wish = grammar.Start{Kind: grammar.StartSCN, SCN: r.progress.SCN}
 	}
-	r.progress, r.cursor.After, r.cursor.NotBefore = change.Progress{}, wish.SCN, wish.Time.UTC()
+	r.progress, r.cursor.After, r.cursor.NotBefore = change.Progress{Skips: r.progress.Skips}, wish.SCN, wish.Time.UTC()
 	if err := r.seek(ctx); err != nil {
 		return err
 	}

@@ -90,6 +90,9 @@ func (p *Pipeline) Row(ctx context.Context, row *contents.Row, origin assemble.O
 	if err := checkSound(row); err != nil {
 		return false, err
 	}
+	if passed, err := p.passesOver(row, due); passed {
+		return err == nil, err
+	}
 	switch row.Code {
 	case contents.Start:
 		// A START without an id never ends.

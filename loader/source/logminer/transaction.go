@@ -203,7 +203,7 @@ func (s *Seam) Row(ctx context.Context, p *Pipeline, row *contents.Row, origin a
 			s.excuse(p, stale, row.SCN)
 		}
 	}
-	unbegun := due && row.Code == contents.Commit && !p.NoStarts && row.XID != (change.XID{}) && p.find(row) == nil
+	unbegun := due && row.Code == contents.Commit && !p.NoStarts && row.XID != (change.XID{}) && p.find(row) == nil && p.skip(row) == nil
 	if taken, err = p.Row(ctx, row, origin, due); taken && unbegun {
 		s.warnUnbegun(row)
 	}

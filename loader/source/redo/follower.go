@@ -65,7 +65,7 @@ func (f *follower) record(record *logfile.Record, d *draft) (committed bool, err
 	if err := f.readLOBs(); err != nil {
 		return false, err
 	}
-	if d != nil && d.made {
+	if d != nil && d.made && !f.progress.Skips.InSlot(d.event.XID) {
 		if done, committed, err := f.drafted(d); done {
 			return committed, err
 		}
@@ -87,7 +87,15 @@ func (f *follower) record(record *logfile.Record, d *draft) (committed bool, err
 	}
 	var changes uint32
 	for i := 0; i < len(events) && err == nil; i++ {
-		switch e := &events[i]; e.Kind {
+		e := &events[i]
+		if len(f.progress.Skips) > 0 {
+			var passed bool
+			if passed, err = f.passesOver(e); passed {
+				changes += rowsOf(e)
+				continue
+			}
+		}
+		switch e.Kind {
 		case opcode.Begin:
 			_, err = f.transaction(e, false)
 		case opcode.Change:

@@ -121,6 +121,9 @@ func (f *follower) checkFinished(t *assemble.Transaction) error {
 
 // fail marks the event's transaction, so that its commit stops the run.
 func (f *follower) fail(e *opcode.Event, fault error) error {
+	if f.skip(e) != nil {
+		return nil
+	}
 	t, err := f.transaction(e, false)
 	if err == nil && t.Fault == nil {
 		t.Fault = fault

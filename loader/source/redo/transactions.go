@@ -16,7 +16,7 @@ func (f *follower) transaction(e *opcode.Event, incomplete bool) (*assemble.Tran
 	if t != nil || err != nil {
 		return t, err
 	}
-	return f.open.Begin(e.Container, e.XID, f.origin(), incomplete), nil
+	return f.open.Begin(e.Container, e.XID, f.origin(), incomplete && f.skip(e) == nil), nil
 }
 
 func (f *follower) origin() assemble.Origin {
@@ -51,7 +51,15 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 			f.cursor.NotBefore = time.Time{}
 		}
 	}
-	if t == nil && due {
+	skip := f.skip(e)
+	if skip != nil && e.RolledBack {
+		skip.RollBack(f.at.SCN)
+	} else if skip != nil {
+		skip.Commit(f.at.SCN, due)
+	}
+	if t == nil && skip != nil {
+		return false, nil
+	} else if t == nil && due {
 		if err := f.checkUnbegunLOBs(e); err != nil {
 			return false, err
 		}
@@ -73,11 +81,13 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 		f.open.Drop(t)
 		return false, nil
 	}
-	if err := f.checkWhole(t); err != nil {
-		return false, err
-	}
-	if err := f.resolveLOBs(t); err != nil {
-		return false, err
+	if skip == nil {
+		if err := f.checkWhole(t); err != nil {
+			return false, err
+		}
+		if err := f.resolveLOBs(t); err != nil {
+			return false, err
+		}
 	}
 	commit.User, commit.Client = t.User, t.Client
 	if err := f.commitDDL(t, commit); err != nil {

@@ -60,6 +60,8 @@ type transaction struct {
 	endsInDDL bool
 	// older says that it began before the server's start.
 	older bool
+	// skip is set if the operator has asked for its rows to be dropped.
+	skip *change.Skip
 	lobs
 }
 
@@ -96,6 +98,7 @@ func (r *reader) take(ctx context.Context, e *oci.Event) (taken bool, err error)
 		err = r.noteDDL(ctx, e)
 	case string(e.Command) == "COMMIT":
 		return r.commit(ctx)
+	case t.skip != nil:
 	default:
 		if taken, err = r.change(ctx, e); !taken {
 			return false, err
@@ -114,6 +117,7 @@ func (r *reader) enter(e *oci.Event) error {
 			return change.Stopf("the record at the LCR position %s: %w", position(e.Position), err)
 		}
 		r.complete(e.CommitSCN - 1)
+		t.skip = r.progress.Skips.Meet(t.commit.XID, e.CommitSCN)
 		t.Transaction = r.open.Begin(0, t.commit.XID, assemble.Origin{SCN: e.SCN}, false)
 		t.file, r.transaction = lobFile{dir: r.plan.State, owner: t.Transaction}, t
 	} else if t.id != string(e.XID) {
@@ -150,11 +154,15 @@ func (r *reader) commit(ctx context.Context) (taken bool, err error) {
 	if len(t.ddl) > 0 && r.open.Full(1) {
 		return false, nil
 	}
-	if !t.commit.Time.Before(r.cursor.NotBefore) {
+	due := !t.commit.Time.Before(r.cursor.NotBefore)
+	if due {
 		if err := r.deliver(ctx); err != nil {
 			return false, fmt.Errorf("transaction %s, committed at SCN %d: %w", t.id, t.commit.SCN, err)
 		}
 		r.cursor.NotBefore = time.Time{}
+	}
+	if t.skip != nil {
+		t.skip.Commit(t.commit.SCN, due)
 	}
 	r.abandon()
 	r.pass(t.last, t.commit.SCN)
