@@ -44,7 +44,7 @@ func TestInstalledFromACloneAndItsPackages(t *testing.T) {
 	makeDist := "make dist COMPRESSION=1"
 	if require.Size(0, 1) == 1 {
 		r.bin = t.TempDir()
-		r.shell(clone, install)
+		r.shell(clone, `export GOFLAGS="$GOFLAGS -buildvcs=true"; `+install) // Go's default, which a machine may have turned off
 		if version := r.shell(r.Dir, "redoload --version"); version != "redoload version 1.2.3\n" {
 			t.Error(version)
 		}
