@@ -32,6 +32,8 @@ type Plan struct {
 	// Throttle is in rows a second, or 0 for no limit.
 	Throttle int
 	Logging  Logging
+	// Heartbeat is 0 for none.
+	Heartbeat time.Duration
 
 	Input     Input
 	Output    Output

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Throttle, Logging, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
+const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Throttle, Heartbeat, Logging, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
 	"Dictionary, Object, downstream, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, queue, Table, Exclude, Primary Key, " +
 	"Filter, Mask, Mask_Key, MapTable, MapColumn, MapExclude, MapKey, MapFilter, MapResult, VirtualColumn, On_Truncate)"
 
@@ -57,7 +57,7 @@ func TestKeywordMistakes(t *testing.T) {
 		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, snapshot, now, scn, time)`},
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
 		{"Metrix~:9100", toFile, `1:1: unknown keyword "Metrix"; the nearest, Metrics, is not supported by this version`},
-		{"heart_beat~1s", toFile, "1:1: Heartbeat is not supported by this version"},
+		{"heart_beat~", toFile, "1:12: INTERVAL is missing; write Heartbeat~INTERVAL"},
 		{"Start~snapshot", toFile, "1:1: Start~snapshot needs a live database; put oracle~connect~HOST:PORT/SERVICE in place of the Dictionary, or remove this line"},
 		{"downstream~other", toKafka, `1:12: unknown keyword "other" (connect, dbname, tls, wallet, mode)`},
 	})

@@ -3,6 +3,7 @@ package grammar
 import (
 	"log/slog"
 	"math"
+	"time"
 )
 
 // Logging says what a run logs, and where.
@@ -20,6 +21,11 @@ func runningDirectives() []directive {
 		meaning:   "The most rows a second that the target gets, on average. It holds for loads too, and for all lanes together.",
 		otherwise: "no limit",
 		set:       func(d *draft, l *line) { d.Throttle = arg[int](l, 0) },
+	}, {
+		keywords: "Heartbeat", fields: []field{duration("INTERVAL", time.Millisecond)},
+		meaning:   "Writes a [heartbeat](heartbeat.md) to the target this often, and at the end of a run, while the source is alive.",
+		otherwise: "none",
+		set:       func(d *draft, l *line) { d.Heartbeat = arg[time.Duration](l, 0) },
 	}, {
 		keywords: "Logging",
 		fields: []field{

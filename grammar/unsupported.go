@@ -6,6 +6,6 @@ const notSupported = "is not supported by this version"
 // They are refused as such, and not as spelling mistakes.
 func unsupported() []string {
 	return []string{
-		"Heartbeat", "Metrics",
+		"Metrics",
 	}
 }

@@ -138,6 +138,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 		return err
 	}
 	var stopped error
+	heart := l.newHeart()
 	for next := range checkpoints {
 		pace.wait(ctx, &next.Checkpoint)
 		err := l.keepPace(ctx)
@@ -152,6 +153,10 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			return err
 		}
 		l.done(next.Checkpoint)
+		if err := l.beat(ctx, heart, next, mapper); err != nil {
+			l.finishAfterFault(ctx)
+			return err
+		}
 		pace.charge(report.Total, next.Transactions)
 		change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
 		meter.Advance(next.Bytes, report.Total.Rows())

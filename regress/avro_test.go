@@ -36,6 +36,7 @@ func TestAvro(t *testing.T) {
 		"each kind of DDL":                                       avroDDL,
 		"an initial load, a rename and a resync":                 avroLive,
 		"container files":                                        avroFiles,
+		"heartbeats":                                             avroHeartbeats,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, java) })
 	}

@@ -35,6 +35,7 @@ func TestRealKafka(t *testing.T) {
 			l.wantTopics(broker, name)
 		})
 	}
+	t.Run("heartbeats", func(t *testing.T) { testHeartbeats(t, broker) })
 	t.Run("Debezium", func(t *testing.T) { testDebezium(t, broker) })
 	t.Run("the example", func(t *testing.T) {
 		f, _ := examples(t)

@@ -104,6 +104,13 @@ func (s *setup) describePosition(position *lanedPosition) *sheet {
 		}
 		out.line("last commit", last)
 	}
+	if beat := position.Beat; beat.SCN != 0 {
+		last := fmt.Sprintf("SCN %d", beat.SCN)
+		if !beat.Time.IsZero() {
+			last += ", " + beat.Time.Format(time.RFC3339)
+		}
+		out.line("last heartbeat", last)
+	}
 	for _, fact := range describeCursor(position.Progress) {
 		out.line(fact[0], fact[1])
 	}

@@ -43,6 +43,8 @@ type Position struct {
 	Split *Split `json:"split,omitempty"`
 	// Discards are the changes that the position has passed, and that wait in the discard file.
 	Discards Discards `json:"discards,omitzero"`
+	// Beat is the last heartbeat.
+	Beat Beat `json:"beat,omitzero"`
 }
 
 // Discards sums up the unresolved changes of a discard file, so that a loss or an edit shows.

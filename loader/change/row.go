@@ -22,6 +22,8 @@ const (
 	// Truncate empties the table, and DDL gives it a new version. Neither has an image.
 	Truncate
 	DDL
+	// Heartbeat is a Beat. No source gives one, and it has no image.
+	Heartbeat
 	// Ops is the size of an array that has a place for each Op.
 	Ops
 )
@@ -47,6 +49,8 @@ func (op Op) String() string {
 		return "truncate"
 	case DDL:
 		return "ddl"
+	case Heartbeat:
+		return "heartbeat"
 	}
 	return "unknown"
 }
@@ -119,7 +123,7 @@ func (r *Row) AppendPlace(dst []byte, op Op) []byte {
 		dst = append(dst, op.String()[0])
 	}
 	// Such a place may be another table's too, and so may the map's name.
-	if (r.Own || r.Op == Read && !r.RowID.Known()) && !r.Map.IsPlain() {
+	if (r.Own || r.Op == Heartbeat || r.Op == Read && !r.RowID.Known()) && !r.Map.IsPlain() {
 		sum := sha256.Sum256([]byte(r.Map.Source.FullName()))
 		dst = hex.AppendEncode(append(dst, '@'), sum[:8])
 	}
@@ -128,6 +132,9 @@ func (r *Row) AppendPlace(dst []byte, op Op) []byte {
 
 // appendAddress appends the place in the redo. A row of an initial load has none, and is named by its ROWID or key.
 func (r *Row) appendAddress(dst []byte) []byte {
+	if r.Op == Heartbeat {
+		return r.appendBeatPlace(dst)
+	}
 	if r.Op == Read {
 		if dst = append(dst, 'r'); r.RowID.Known() {
 			return r.RowID.Append(dst)

@@ -77,6 +77,9 @@ type Checkpoint struct {
 	Open int
 	// Oldest is the first of those to begin. It is nil if there is none, or the source cannot say.
 	Oldest *OpenTransaction
+	// AsOf is a time before which the source has no commit that Progress lacks, or zero. It
+	// rests on what the source has said or logged, so it stands still while that is silent.
+	AsOf time.Time
 	// Paced says that the source itself waits for more, so a run that follows it need not pause after io.EOF.
 	Paced bool
 }

@@ -35,6 +35,20 @@ func (m *Mapper) fills(of *change.Map) *change.Load {
 	return nil
 }
 
+// Whole returns the first map of each destination that no load has yet to fill.
+func (m *Mapper) Whole() (first []*change.Map) {
+	passed := map[string]bool{}
+	for i, each := range m.Maps {
+		passed[m.Destinations[i]] = passed[m.Destinations[i]] || m.fills(each) != nil
+	}
+	for i, each := range m.Maps {
+		if !passed[m.Destinations[i]] {
+			passed[m.Destinations[i]], first = true, append(first, each)
+		}
+	}
+	return first
+}
+
 // phase returns what a map's Waits and Filling must be.
 func (m *Mapper) phase(of *change.Map) (waits, filling bool) {
 	l := m.fills(of)

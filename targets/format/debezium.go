@@ -49,6 +49,8 @@ func (e *debeziumEncoder) use(m *change.Map) *debeziumLayout {
 func (e *debeziumEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 	row, layout := m.Row, e.use(m.Row.Map)
 	switch {
+	case m.Op == change.Heartbeat:
+		return e.appendBeatKey(dst), nil
 	case m.AboutTable() || !row.Map.ByRowID && len(row.Map.Key) == 0:
 		return dst, nil
 	case row.Map.ByRowID && row.RowID.Known():
@@ -111,6 +113,9 @@ func appendAsConnectEscapes(dst, text []byte) []byte {
 // Encode adds nothing for a DDL, which shows in the schema of the next message.
 func (e *debeziumEncoder) Encode(out *Buffer, m *Message) error {
 	if m.Op == change.DDL {
+		return nil
+	} else if m.Op == change.Heartbeat {
+		out.Bytes = e.appendBeat(out.Bytes, m)
 		return nil
 	}
 	row, layout := m.Row, e.use(m.Row.Map)

@@ -84,5 +84,7 @@ func (m *Message) keyImage() []change.Value {
 // appendID appends the message's id, unescaped.
 func (m *Message) appendID(dst []byte) []byte { return m.Row.AppendID(dst, m.Op) }
 
-// AboutTable reports whether the message is about a whole table, and so has no key.
-func (m *Message) AboutTable() bool { return m.Op == change.Truncate || m.Op == change.DDL }
+// AboutTable reports whether the message is about no single row, and so has no key.
+func (m *Message) AboutTable() bool {
+	return m.Op == change.Truncate || m.Op == change.DDL || m.Op == change.Heartbeat
+}

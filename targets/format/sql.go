@@ -78,7 +78,7 @@ func (e *sqlEncoder) Encode(out *Buffer, m *Message) error {
 		// A dropped table keeps its rows in the copy until one of its name is created.
 		out.Bytes = append(append(out.Bytes, "DELETE FROM "...), layout.table...)
 		err = e.equal(out, row, layout, " WHERE ", scopeColumns(row.Map), scopeImage(row.Map))
-	case m.Op == change.DDL:
+	case m.Op == change.DDL || m.Op == change.Heartbeat:
 	case row.Map.ByRowID && !row.RowID.Known() && row.Map.Action != change.Audit:
 		err = RejectWithoutRowID(row)
 	case row.Map.Action == change.Rollup:

@@ -30,9 +30,13 @@ func (t *Target) Write(ctx context.Context, rows change.Rows) error {
 		t.client.firsts.expire()
 		t.recount(ctx)
 	}
-	t.written, t.memory.Keys.MayChange = append(t.written, rows), false
 	// In a transaction a failed delivery fails the commit, so reports would only cost time.
 	out := outlet{client: t.client, report: t.config.Model == grammar.Flush, pause: t.pause}
+	if beats, ok := rows.(change.Beats); ok {
+		t.written = append(t.written, change.List{}) // no row is to blame for a refusal
+		return t.excuse(t.sendBeats(ctx, out, beats))
+	}
+	t.written, t.memory.Keys.MayChange = append(t.written, rows), false
 	return t.excuse(t.blame(ctx, t.sender.send(ctx, out, rows)))
 }
 

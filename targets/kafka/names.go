@@ -126,6 +126,9 @@ func (t *Target) Rights() []string {
 	if t.config.Model == grammar.ExactlyOnce {
 		rights = append(rights, "on topic "+t.config.PositionTopic+": Write, Read and DescribeConfigs"+create)
 	}
+	if t.beatTopic != "" {
+		rights = append(rights, "on topic "+t.beatTopic+": Write"+create)
+	}
 	if t.config.Model != grammar.Flush {
 		rights = append(rights, "on transactional id "+t.config.TransactionalID+": Write")
 	}

@@ -45,6 +45,9 @@ func (t *Target) probeBrokers(ctx context.Context, names []string) error {
 	if t.config.Model == grammar.ExactlyOnce {
 		names = append(names, t.config.PositionTopic)
 	}
+	if t.beatTopic != "" {
+		names = append(names, t.beatTopic)
+	}
 	topics, err := c.describeRights(ctx, names)
 	if err != nil {
 		return err
@@ -54,7 +57,9 @@ func (t *Target) probeBrokers(ctx context.Context, names []string) error {
 	var unseen []string
 	for _, topic := range topics {
 		needs := []string{"Write", "Read", "DescribeConfigs"}
-		if stored.Position != nil && !t.isPositionTopic(topic.Name) { // only a first run reads it
+		if topic.Name == t.beatTopic {
+			needs = []string{"Write"}
+		} else if stored.Position != nil && !t.isPositionTopic(topic.Name) { // only a first run reads it
 			needs = []string{"Write", "DescribeConfigs"}
 		}
 		failures = append(failures, t.probeTopic(ctx, c, topic, needs))

@@ -34,6 +34,8 @@ type Target struct {
 	longest time.Duration
 	// lanes above 1 rule that out: a piece could not be taken back for lane 1 to send alone.
 	lanes int
+	// beatTopic is empty unless heartbeats have a topic of their own.
+	beatTopic string
 	// lookout is what Peek keeps under lanes, or nil.
 	lookout *lookout
 
@@ -94,7 +96,7 @@ func New(plan *grammar.Plan) (*Target, error) {
 		}
 	}
 	t.messages, t.spillDir, t.lanes = plan.Output.Messages, plan.State, plan.Parallel.Lanes
-	t.longest, t.counted = settings.TransactionTimeout/2, time.Now()
+	t.longest, t.counted, t.beatTopic = settings.TransactionTimeout/2, time.Now(), beatTopicOf(plan)
 	t.sender = newSender(plan, func(m *change.Map) string { return clean(t.spell(m)) })
 	return t, nil
 }

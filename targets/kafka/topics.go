@@ -65,7 +65,7 @@ func (t *Target) Prepare(ctx context.Context, maps []*change.Map) error {
 		t.notePartitions(topic)
 		t.sender.add(topic)
 	}
-	return nil
+	return t.prepareBeatTopic(ctx)
 }
 
 // provide returns the topics' partition counts. It looks before it creates,

@@ -123,5 +123,8 @@ func (t *Target) Finish(moment change.Moment) (bool, error) {
 	return t.encoder.Due(), t.files.Tend(moment == change.Ending)
 }
 
+// RelaysBeats implements change.Relay.
+func (*Target) RelaysBeats() {}
+
 // Close implements change.Target.
 func (t *Target) Close() error { return t.files.Close() }

@@ -312,7 +312,7 @@ func (e *Encoder) Mark(position change.Position) (State, error) {
 	mark := Mark{
 		Stream: s.Stream, Unit: s.Unit + 1, Previous: s.Check, Written: time.Now().UTC(), Writer: position.Loader, Tables: e.digest,
 		From: s.SCN, Before: s.Time, SCN: position.SCN, Delivered: position.Delivered,
-		LastCommit: position.LastCommit, LastCommitTime: position.LastCommitTime,
+		LastCommit: position.LastCommit, LastCommitTime: position.LastCommitTime, Beat: position.Beat,
 		Gone: e.gone, Source: position.Source, Loads: loads, Transactions: e.transactions, Rows: e.rows, DDL: e.ddl, Opening: e.Due(), Moved: s.Moved,
 	}
 	if s.Unit == 0 && e.rows == 0 {

@@ -29,6 +29,8 @@ type Mark struct {
 	LastCommit     uint64          `json:"last_commit,omitempty"`
 	LastCommitTime time.Time       `json:"last_commit_time,omitzero"`
 	Source         change.Identity `json:"source"`
+	// Beat is the writer's last heartbeat.
+	Beat change.Beat `json:"beat,omitzero"`
 	// Loads has the unfinished initial loads, by the readers' names of the tables.
 	Loads map[string]Load `json:"loads,omitempty"`
 

@@ -37,6 +37,8 @@ type Replay struct {
 	pending     *pending
 	transaction transaction
 	bytes       int64
+	// asOf is the time of the writer's heartbeat in the last unit.
+	asOf time.Time
 	// over says that Until has been reached.
 	over bool
 	// unfit is why the next unit cannot be delivered. The feed is past it, so only a new Open can try again.
@@ -128,7 +130,7 @@ func (r *Replay) finish() {
 		p.LastCommit, p.LastCommitTime = 0, time.Time{}
 	}
 	r.takeLoads(mark)
-	r.bytes, r.pending = r.bytes+u.size, nil
+	r.bytes, r.pending, r.asOf = r.bytes+u.size, nil, mark.Beat.Time
 	u.release()
 }
 
@@ -184,7 +186,7 @@ func (r *Replay) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 			b.full = b.full || b.size >= r.space.budget/2 || b.files >= mostFiles || time.Now().After(deadline)
 		}
 	}
-	if b.Progress, b.Bytes = r.reached(), r.bytes; len(b.pieces) > 0 {
+	if b.Progress, b.Bytes, b.AsOf = r.reached(), r.bytes, r.asOf; len(b.pieces) > 0 {
 		b.Rows = b.pieces
 	}
 	r.mutex.Lock()

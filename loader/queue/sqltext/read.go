@@ -131,12 +131,12 @@ func (r *Reader) head() (c Change, f facts) {
 		SCN: f.SCN, SQL: f.SQL, Creates: f.Creates, Moves: f.Moves, Own: f.Own, Rekeyed: f.Rekeyed, Op: change.Insert,
 		Address: change.Address{Thread: uint16(f.At[0]), Sequence: f.At[1], Block: f.At[2], Offset: uint16(f.At[3]), Index: f.At[4]},
 	}}
-	for c.Op < change.Ops && c.Op.String() != f.Op {
+	for c.Op <= change.DDL && c.Op.String() != f.Op {
 		c.Op++
 	}
 	var known bool
 	c.RowID, known = change.ParseRowID(f.RowID)
-	if c.Op == change.Ops || !known && f.RowID != "" || f.Table < 0 || f.Table >= len(r.tables) ||
+	if c.Op > change.DDL || !known && f.RowID != "" || f.Table < 0 || f.Table >= len(r.tables) ||
 		max(f.At[0], f.At[3]) > math.MaxUint16 || c.Creates && c.Op != change.DDL {
 		r.fail("a comment has an impossible fact")
 	}

@@ -53,3 +53,16 @@ func (c *clock) commitTime(wall logfile.Clock, unix uint32) time.Time {
 	}
 	return c.last
 }
+
+// timeOf returns the time of any write group, by the offset of the last commit. It is zero until that or the zone is known.
+func (c *clock) timeOf(wall logfile.Clock) time.Time {
+	switch {
+	case wall == 0 || c.last.IsZero() && c.zone == nil:
+		return time.Time{}
+	case c.last.IsZero():
+		return wall.In(c.zone).UTC()
+	case c.zone != nil && wall.In(time.UTC).Sub(c.lastWall.In(time.UTC)) > time.Hour: // summer time may have begun or ended
+		return wall.In(c.zone).UTC()
+	}
+	return c.last.Add(wall.In(time.UTC).Sub(c.lastWall.In(time.UTC)))
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
+	"github.com/redoload/redoload/loader/source/redo/logfile"
 )
 
 // Source implements change.Source.
@@ -27,6 +28,8 @@ type Source struct {
 	follower *follower
 	// returned is when the last checkpoint was made.
 	returned time.Time
+	// written is the host's clock at the newest group that no earlier run has read, or 0.
+	written logfile.Clock
 }
 
 // New returns the source of a plan's selected tables, or says why it cannot read them.
@@ -75,6 +78,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	checkpoint := change.Checkpoint{
 		Progress: s.progress(), Bytes: s.merge.bytes, Open: s.follower.open.OpenWithRows(), Paced: s.plan.Input.Redo.Follow,
 	}
+	checkpoint.AsOf = s.follower.clock.timeOf(s.written)
 	if batch := s.follower.open.Take(); batch != nil {
 		checkpoint.Rows, checkpoint.Transactions = batch, batch.Transactions()
 	}
@@ -156,6 +160,9 @@ func (s *Source) readGroup(t *feed, upTo uint64, limit change.Limit) (full bool,
 		committed, err := f.record(record, d)
 		if err != nil {
 			return false, err
+		}
+		if !f.replaying && !limit.Beyond(record.SCN) {
+			s.written = group.Time
 		}
 		t.at.Record, t.floor = t.at.Record+1, record.SCN
 		full = f.parts() || committed && f.open.Full(limit.Transactions)

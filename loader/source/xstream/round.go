@@ -17,6 +17,8 @@ type rounds struct {
 	// goal is the SCN to be complete through, which the source had reached at began. It is 0 between rounds.
 	goal  uint64
 	began time.Time
+	// asOf is the began of the last round that has reached its goal.
+	asOf time.Time
 	// enough is the fetch low SCN from which a batch without records ends the round short of its goal.
 	// From nearly on, silence does: a log may end well above the SCN of its last record.
 	enough, nearly uint64
@@ -58,6 +60,9 @@ const never = 1<<64 - 1
 func (s *Source) goal() uint64 { return s.reader.limit.Cap(max(s.rounds.goal, s.reader.lookedUp)) }
 
 func (s *Source) endRound() error {
+	if r := &s.rounds; r.goal != 0 && (r.ended > 0 || r.goal != r.frozen) && s.reader.isCompleteThrough(r.goal) {
+		r.asOf = r.began
+	}
 	s.rounds.goal, s.rounds.ended = 0, s.rounds.ended+1
 	return io.EOF
 }

@@ -104,7 +104,9 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	if err = cmp.Or(s.stopped, err); err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
-	return s.reader.checkpoint(), err
+	checkpoint := s.reader.checkpoint()
+	checkpoint.AsOf = s.rounds.asOf
+	return checkpoint, err
 }
 
 // try reads on one attachment. What has come before a passing failure is returned first, so that no commit waits for the server.

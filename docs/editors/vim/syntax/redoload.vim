@@ -27,6 +27,7 @@ let s:directives = [
       \ ['Discard', 'text'],
       \ ['On_DDL', '=follow|stop|ignore'],
       \ ['Throttle', 'text'],
+      \ ['Heartbeat', 'text'],
       \ ['Logging', '=debug|info|warning|error', '=text|json', 'text'],
       \ ['Parallel', 'text', 'text'],
       \ ['Lane_Wait', 'text'],

@@ -50,6 +50,8 @@ type Source struct {
 	// stepBytes is how much redo the next step may take on.
 	stepBytes int64
 	ended     *ended
+	// asOf is the time that the progress has reached.
+	asOf time.Time
 	// failed says that the pipeline has had an error, and takes no more rows.
 	failed bool
 }
@@ -123,7 +125,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 		err = ctx.Err()
 	}
 	checkpoint := s.pipeline.Take(s.cursor.Reread)
-	checkpoint.Progress = s.snapshot()
+	checkpoint.Progress, checkpoint.AsOf = s.snapshot(), s.asOf
 	return checkpoint, err
 }
 
@@ -153,6 +155,9 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 	last := s.step.last
 	if err := s.finish(); err != nil || !last {
 		return err
+	}
+	if s.round != nil && !s.round.asOf.IsZero() && !limit.Met(&s.progress) {
+		s.asOf = s.round.asOf
 	}
 	s.round = nil
 	return io.EOF
@@ -184,6 +189,7 @@ func (s *Source) feed(ctx context.Context, limit change.Limit) (done bool, err e
 			settled := step.order.pass(row.SCN)
 			if due {
 				s.cursor.pass(row)
+				s.asOf = row.Time
 			}
 			if settled > s.cursor.Done.SCN {
 				s.cursor.reach(settled, step.addresses)

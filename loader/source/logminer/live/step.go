@@ -19,6 +19,8 @@ type round struct {
 	// goal is the SCN to reach, which had been taken by the time began.
 	goal  uint64
 	began time.Time
+	// asOf is a time before which all commits lie within the goal, or zero.
+	asOf time.Time
 }
 
 // window is what one step mines. Both bounds are inclusive.
@@ -215,6 +217,7 @@ func withDropped(threads []thread, all logs) []thread {
 
 // choose returns the next window, or the gap that leaves none.
 func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap, error) {
+	asked := time.Now()
 	now, err := readStatus(ctx, db)
 	if err != nil {
 		return window{}, nil, err
@@ -224,6 +227,9 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 	}
 	if s.round == nil {
 		s.round = &round{goal: now.scn, began: time.Now()}
+		if !now.standby && s.shipping == nil { // shipped redo may be of any age
+			s.round.asOf = asked
+		}
 	}
 	threads, all, err := s.survey(ctx, db, now, s.cursor.Reread)
 	if err != nil {

@@ -1,0 +1,6 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, name VARCHAR2(40));
+CREATE TABLE shop.other (id NUMBER(10) PRIMARY KEY);
+INSERT INTO shop.part VALUES (1, 'nut');
+COMMIT;
+INSERT INTO shop.other VALUES (1);
+COMMIT;
