@@ -34,7 +34,7 @@ func TestMessages(t *testing.T) {
 }
 
 func TestEveryMessageHasATest(t *testing.T) {
-	golden.HasEveryMessage(t, "reference.go", "The database connection", retryDefault) // these are the manual's
+	golden.HasEveryMessage(t, "reference.go", "The database connection", "Pace and log", retryDefault) // these are the manual's
 }
 
 func TestJavaMessages(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapper *mapping.Mapper, report *monitor.Report) error {
 	report.OpenTransactions, report.OldestOpen = checkpoint.Open, checkpoint.Oldest
 	l.warnOfAge(checkpoint.Oldest)
-	next, records := l.position, checkpoint.Records
+	next, records, skips := l.position, checkpoint.Records, l.position.Skips
 	next.Progress = checkpoint.Progress
 	if tables := mapper.Due(checkpoint); tables != nil {
 		earlier := mapper.Maps
@@ -77,6 +77,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	if err != nil {
 		return err
 	}
+	report.Skipped = append(report.Skipped, next.Skips.LostSince(skips)...)
 	for i, n := range rows.Counts {
 		counts := monitor.Counts{
 			Inserts: n.Ops[change.Insert], Updates: n.Ops[change.Update], Deletes: n.Ops[change.Delete],

@@ -113,7 +113,7 @@ func (l *Loader) endSkips(gaps change.Gaps, next change.Skips) change.Gaps {
 		slog.Warn(fmt.Sprintf("transaction %s was to be skipped: %s", s.XID, fate))
 		l.discards.Skip(s.XID, fate)
 		gaps = withoutSkip(gaps, s.XID)
-		if s.State == change.SkipCommitted || s.State == change.SkipVanished {
+		if s.Lost() {
 			g := l.newGap(change.GapSkip, 0, s.SCN)
 			g.XID = s.XID
 			gaps = append(slices.DeleteFunc(gaps, func(old change.Gap) bool { return old.Cause == g.Cause && old.XID == g.XID }), g)

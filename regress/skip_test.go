@@ -69,7 +69,7 @@ func TestSkippedOpenTransactionNeedsNoOldLogs(t *testing.T) {
 	logs, _ := filepath.Glob(s.Path("logs/*"))
 	s.Must(os.Remove(logs[0]))
 	s.Must(os.Remove(logs[1]))
-	s.do("run").Want(t, 0, "1.0.100 was to be skipped: it committed at SCN")
+	s.do("run").Want(t, 3, "1.0.100 was to be skipped: it committed at SCN")
 	s.wantRows(keptRows)
 	wantPrinted(t, s.do("status"), 3, "transaction 1.0.100 was skipped", "SHOP.PART", "--acknowledge")
 	wantPrinted(t, s.do("discards"), 0, "skip-1.0.100", "it committed", "can only be dropped")
@@ -86,6 +86,7 @@ func TestUnreadableTransactionIsSkipped(t *testing.T) {
 		INSERT /*+ COMPRESSED */ INTO shop.part VALUES (2, 'packed'); COMMIT; INSERT INTO shop.part VALUES (9, 'after'); COMMIT;`, toSQLite)
 	s.do("run").Want(t, 1, "transaction 2.0.100")
 	s.do("position", "--skip-xid", "2.0.100").Want(t, 0)
+	s.do("run").Want(t, 3)
 	s.do("run").Want(t, 0)
 	s.wantRows("1|'before'\n9|'after'\n")
 }
@@ -114,7 +115,7 @@ func TestSkipInLogMiner(t *testing.T) {
 	m.playCommits(1)
 	wantPrinted(t, m.Run("run", "--json", "load.ini"), 0, `"open_transactions":0`)
 	m.playAll()
-	m.run().Want(t, 0, "it committed")
+	m.run().Want(t, 3, "it committed")
 	m.wantTables("table PART\n" + keptRows)
 	m.Run("status", "load.ini").Want(t, 3)
 	m.Succeed("resync", "load.ini", "SHOP.PART")
@@ -130,8 +131,9 @@ func TestSkipInSavedRowsAndInAQueue(t *testing.T) {
 		e.Succeed("run", "reader.ini")
 		e.Succeed("position", skipping, "--skip-xid", "1.1.30")
 		e.file(exportedInsert(10, "A"), exportedInsert(20, "A"), exportedInsert(30, "A"), exportedInsert(40, "A"))
-		e.run().Want(t, 0)
-		e.Succeed("run", "reader.ini")
+		for _, file := range []string{"load.ini", "reader.ini"} {
+			e.Run("run", file).Want(t, map[bool]int{true: 3}[file == skipping])
+		}
 		e.wantTables("table A\n'10'|'x'\n'20'|'x'\n'40'|'x'\n")
 		wantPrinted(t, e.Run("status", skipping), 3, "1.1.30 was skipped, by SCN 31")
 	}

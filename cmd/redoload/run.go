@@ -113,7 +113,7 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	if err != nil {
 		report.Error = a.message(err)
 	}
-	a.findings = report.Total.Discarded > 0
+	a.findings = report.Total.Discarded > 0 || len(report.Skipped) > 0
 	if report.Unresolved > 0 {
 		slog.Warn(a.withFile(fmt.Sprintf(`%s holds %s; see "redoload discards FILE"`,
 			display(s.Plan.Discards.Path), monitor.Count(report.Unresolved, "unresolved change"))))

@@ -35,6 +35,19 @@ type Skips []Skip
 // Pending reports whether any is.
 func (skips Skips) Pending() bool { return slices.ContainsFunc(skips, Skip.Pending) }
 
+// Lost reports whether the transaction has ended so that the target may lack its rows.
+func (s Skip) Lost() bool { return s.State == SkipCommitted || s.State == SkipVanished }
+
+// LostSince returns those that are Lost, and were not before.
+func (skips Skips) LostSince(before Skips) (lost []XID) {
+	for _, s := range skips {
+		if s.Lost() && !slices.ContainsFunc(before, func(old Skip) bool { return old.XID == s.XID && old.Lost() }) {
+			lost = append(lost, s.XID)
+		}
+	}
+	return lost
+}
+
 // InSlot reports whether Meet has any interest in an XID.
 func (skips Skips) InSlot(xid XID) bool {
 	return slices.ContainsFunc(skips, func(s Skip) bool { return s.XID.Segment == xid.Segment && s.XID.Slot == xid.Slot })

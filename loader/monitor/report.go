@@ -20,6 +20,8 @@ type Report struct {
 	Transactions uint64        `json:"transactions"`
 	// Unresolved counts the changes that wait in the discard file, also those of earlier runs.
 	Unresolved int `json:"unresolved_discards"`
+	// Skipped are the transactions whose commits this run has dropped, on the operator's word.
+	Skipped []change.XID `json:"skipped_transactions,omitempty"`
 	// OpenTransactions have selected rows, and wait for logs that hold their outcome.
 	OpenTransactions int                     `json:"open_transactions"`
 	OldestOpen       *change.OpenTransaction `json:"oldest_open,omitempty"`

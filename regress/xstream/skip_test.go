@@ -7,7 +7,7 @@ func TestSkippedTransaction(t *testing.T) {
 	l.run(0)
 	l.Succeed("position", "load.ini", "--skip-xid", "1.0.100")
 	l.playAll()
-	l.run(0, "1.0.100 was to be skipped: it committed")
+	l.run(3, "1.0.100 was to be skipped: it committed")
 	l.wantRows("PART", "2|'bolt'")
 	l.Run("status", "load.ini").Want(t, 3)
 }
