@@ -140,7 +140,9 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	var stopped error
 	heart := l.newHeart()
 	for next := range checkpoints {
-		pace.wait(ctx, &next.Checkpoint)
+		if stopped = pace.wait(ctx, &next.Checkpoint); stopped != nil {
+			break
+		}
 		err := l.keepPace(ctx)
 		if err == nil {
 			err = l.serve(ctx, mapper.Maps)

@@ -33,16 +33,16 @@ func newThrottle(plan *grammar.Plan) *throttle {
 
 func (t *throttle) transactions() int { return int(t.size.Load()) }
 
-// wait comes before a checkpoint. If ctx ends, the checkpoint is let through, as it has been read.
-func (t *throttle) wait(ctx context.Context, checkpoint *change.Checkpoint) {
+// wait comes before a checkpoint. If ctx ends first, that and all later ones are left for the next run.
+func (t *throttle) wait(ctx context.Context, checkpoint *change.Checkpoint) error {
 	if t.rate == 0 || checkpoint.Rows == nil {
-		return
+		return nil
 	}
 	if wait := time.Until(t.free); wait > 0 {
-		_ = pause(ctx, wait)
-	} else {
-		t.free = time.Now() // idle time is not saved up
+		return pause(ctx, wait)
 	}
+	t.free = time.Now() // idle time is not saved up
+	return nil
 }
 
 // charge comes after a checkpoint, with the counts of the whole run.

@@ -1,9 +1,6 @@
 package loader
 
 import (
-	"cmp"
-	"context"
-	"io"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,14 +41,14 @@ func TestThrottleAndBackOffAreChosenWaits(t *testing.T) {
 func TestTheEndOfARunEndsTheThrottlesWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, began := newBench(t), time.Now()
-		b.plan.Throttle, b.source.atEnd = 1, func(ctx context.Context) error { return cmp.Or(ctx.Err(), io.EOF) }
+		b.plan.Throttle = 1
 		ctx, release := For(t.Context(), time.Second/4)
 		defer release()
 		report, err := b.run(ctx)
 		if took := time.Since(began); err != nil || !report.TimeUp || took != time.Second/4 {
 			t.Errorf("%+v after %s: %v", report, took, err)
 		}
-		b.want(t, report, 1, 2, 3)
+		b.want(t, report, 1)
 	})
 }
 

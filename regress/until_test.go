@@ -133,3 +133,28 @@ func TestForEndsAThrottledRunAtACheckpoint(t *testing.T) {
 	l.wantFile(all)
 	l.Run("run", "load.ini", "--for", "0s").Want(t, 2, "--for needs a time above 0")
 }
+
+func TestAThrottledLoadGoesInSmallChunksAndEndsAsOfAnSCN(t *testing.T) {
+	c := connectedWorkload(t, oraclerig.Options{Version: 11}, model.Minable(1, 2400), smallLogs(1, redolog.V11))
+	c.Must(c.server.Exec("UPDATE DBA_TABLES SET ROW_MOVEMENT = 'ENABLED'"))
+	c.control(append(c.tableLines(), toSQLite, "Throttle~1", "Exclude~APP.KEYLESS")...)
+	c.advance(len(c.logs) / 2)
+	run := c.follow()
+	run.until("a table's first chunks", func() bool {
+		return strings.Contains(c.Succeed("position", "load.ini").Stdout, "64 rows loaded")
+	})
+	run.stop()
+	c.control(append(c.tableLines(), toSQLite, "Exclude~APP.KEYLESS")...)
+	c.advance(1)
+	until := c.server.SCN() - 3
+	c.advanceAll()
+	c.Succeed("run", "load.ini", "--until-scn", decimal(until))
+	if text := c.Succeed("position", "--json", "load.ini").Stdout; strings.Contains(text, `"loads"`) || c.position().SCN != until {
+		t.Fatalf("want no load left at SCN %d: %s", until, text)
+	}
+	// The definition of an added table is known only from now on.
+	c.control(append(c.tableLines(), toSQLite)...)
+	c.Run("run", "load.ini", "--until-scn", decimal(until+1)).Want(t, 1, "APP.KEYLESS", "cannot be read as of SCN")
+	c.run().Want(t, 0)
+	c.wantSQLite()
+}

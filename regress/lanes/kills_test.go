@@ -28,7 +28,7 @@ func TestPostgreSQL(t *testing.T) {
 	s.run(t, map[string]func(*testing.T){
 		"barrier": s.barrier, "lane count": s.laneCount, "moves": s.moves, "between commits": s.betweenCommits,
 		"discards": s.discards, "load": s.load, "other rows": s.otherRows, "locks": s.locks, "fence": s.fence, "stall": s.stall, "queue": s.queue,
-		"asleep": s.asleep, "resync": s.resync, "example": s.example, "lookouts": s.lookouts, "heartbeat": s.heartbeat,
+		"asleep": s.asleep, "resync": s.resync, "example": s.example, "lookouts": s.lookouts, "heartbeat": s.heartbeat, "bounded": s.bounded,
 	})
 }
 

@@ -206,6 +206,7 @@ func (l *load) showLow() {
 
 type position struct {
 	SCN, Serial uint64
+	LastCommit  uint64 `json:"last_commit"`
 	Cursor      struct{ Position string }
 }
 

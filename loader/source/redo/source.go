@@ -72,7 +72,8 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 // Next implements change.Source.
 func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
 	err := s.read(ctx, limit)
-	if s.returned = time.Now(); err != nil && ctx.Err() == nil && !(errors.Is(err, io.EOF) && limit.Met(&s.follower.progress)) {
+	arrived := errors.Is(err, io.EOF) && limit.Met(&s.follower.progress) // short of the logs' end
+	if s.returned = time.Now(); err != nil && ctx.Err() == nil && !arrived {
 		err = s.merge.conclude(err)
 	}
 	checkpoint := change.Checkpoint{

@@ -173,7 +173,7 @@ func (s *Source) changes(ctx context.Context, limit change.Limit) (change.Checkp
 	case !errors.Is(err, io.EOF) || limit.Beyond(at.SCN):
 	case limit.Met(at) && (s.tooOld >= at.SCN || s.waits()):
 		// The stream may go no further, so no newer SCN will come to the rescue.
-		err = change.Stopf("%s is to be loaded, but the database cannot show it as of SCN %d, where --until-scn ends the run", s.due(), at.SCN).
+		err = change.Stopf("a table that is to be loaded cannot be read as of SCN %d, where --until-scn ends the run", at.SCN).
 			WithCure("run with a recent SCN, or without the flag; the load goes on where it is")
 	case !s.waits():
 		s.atEnd, s.sliceEnd, err = true, time.Now().Add(s.slice), nil
