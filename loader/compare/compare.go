@@ -3,6 +3,8 @@ package compare
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -56,9 +58,10 @@ func (c *Comparison) Run(ctx context.Context) ([]*Result, error) {
 			if u.suspects.drop(); unfinished && err != nil {
 				u.Failed = "it was cut short: " + err.Error()
 			}
-			// One that has reported rows would report them again.
-			if !again || !unfinished || u.Found() > 0 {
+			if !again || !unfinished {
 				results = append(results, u.Result)
+			} else if u.Found() > 0 {
+				slog.Warn(fmt.Sprintf("the loader has passed a DDL or begun a load, so %s is compared and counted anew", u.Table))
 			}
 		}
 		if !again {

@@ -33,7 +33,7 @@ type Finding struct {
 	Rows int `json:"rows"`
 	// Columns are those that differ.
 	Columns []string `json:"columns,omitempty"`
-	// SCN is the position at which the row was seen to differ.
+	// SCN is the position at which a difference was seen. For the other kinds it is where the comparison began.
 	SCN    uint64 `json:"scn"`
 	Reason string `json:"reason,omitempty"`
 }

@@ -73,6 +73,11 @@ func newMirror(t *testing.T, db database, tables []*model.Table, events []model.
 	m.Must(err)
 	t.Cleanup(m.server.Close)
 	m.server.Create(tables...)
+	for _, table := range tables {
+		if table.IndexOrganized {
+			m.Must(m.server.Exec("UPDATE DBA_TABLES SET IOT_TYPE = 'IOT' WHERE TABLE_NAME = '" + table.Name + "'"))
+		}
+	}
 	m.Write("load.ini", slices.Concat(m.server.ControlLines(), db.lines, []string{"Input_Failure~10ms~5", "Table~SHOP.*"}, lines)...)
 	return m
 }

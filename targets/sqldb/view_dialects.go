@@ -1,6 +1,8 @@
 package sqldb
 
 import (
+	"encoding/hex"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -82,7 +84,7 @@ func (d *sqlServer) view(source *change.Column, c *column) view {
 }
 
 // view goes by each value's own type, as a column of SQLite may hold any.
-func (s *sqlite) view(source *change.Column, c *column) view {
+func (s *sqlite) view(_ *change.Column, c *column) view {
 	cell := func(value any) compare.Cell {
 		switch v := value.(type) {
 		case nil:
@@ -107,23 +109,23 @@ func (s *sqlite) view(source *change.Column, c *column) view {
 	if s.alias == "" {
 		return v
 	}
-	// The ODBC driver goes by the declared type, and cuts any other result short. So a number comes as the second.
-	v.results = []string{"typeof(" + c.quoted + ")", "CASE WHEN typeof(" + c.quoted + ") IN ('integer', 'real') THEN quote(" + c.quoted + ") END", c.quoted}
-	if kind := s.typeOf(source); kind == "INTEGER" || kind == "REAL" || !source.Type.IsText() && !source.Type.IsBinary() && source.Type != change.URowID {
-		v.results[2] = "CAST(" + c.quoted + " AS TEXT)"
-	}
+	// The ODBC driver sizes a result by its declared type. A subquery has that of its last part, here TEXT, which has no limit.
+	v.results[0] = fmt.Sprintf("(SELECT typeof(%[1]s) || ' ' || CASE WHEN typeof(%[1]s) IN ('integer', 'real') THEN quote(%[1]s) ELSE hex(%[1]s) END "+
+		"UNION ALL SELECT sql FROM sqlite_master WHERE 0)", c.quoted)
 	v.read = func(results []any) compare.Cell {
-		switch textOf(results[0]) {
+		kind, text, _ := strings.Cut(textOf(results[0]), " ")
+		data, _ := hex.DecodeString(text) // a number needs none
+		switch kind {
 		case "null":
 			return compare.Cell{}
 		case "integer":
-			return compare.Cell{Kind: compare.Integer, Text: textOf(results[1])}
+			return compare.Cell{Kind: compare.Integer, Text: text}
 		case "real":
-			return compare.Cell{Kind: compare.Float, Text: tidyFloat(textOf(results[1]), 64)}
+			return compare.Cell{Kind: compare.Float, Text: tidyFloat(text, 64)}
 		case "blob":
-			return compare.Cell{Kind: compare.Bytes, Text: textOf(results[2])}
+			return cell(data)
 		}
-		return compare.Cell{Kind: compare.Text, Text: textOf(results[2])}
+		return cell(string(data))
 	}
 	return v
 }

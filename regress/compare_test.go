@@ -1,0 +1,31 @@
+package regress
+
+import (
+	"database/sql"
+	"testing"
+
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/oraclerig"
+	"github.com/redoload/redoload/regress/redolog"
+)
+
+// The redo reader keeps the database's own character sets and table versions, unlike the other live sources.
+func TestRepairRestoresWhatTheRedoReaderLoaded(t *testing.T) {
+	work := withLOBs(withDDL(model.Minable(3, 600)))
+	c := connectedWorkload(t, oraclerig.Options{Version: 11}, work, smallLogs(3, redolog.V11))
+	c.control(toSQLite, createdTables)
+	c.advance(len(c.logs) / 3)
+	c.storeXMLAsText()
+	c.run().Want(t, 0)
+	c.advance(len(c.logs))
+	c.run().Want(t, 0)
+	c.Run("compare", "load.ini").Want(t, 0, "No differences.")
+
+	db, err := sql.Open("sqlite", c.Path("copy.db"))
+	c.Must(err)
+	defer db.Close()
+	_, err = db.Exec("DELETE FROM DOCS; INSERT INTO KEYLESS SELECT * FROM KEYLESS; DELETE FROM T1 WHERE rowid % 2 = 0")
+	c.Must(err)
+	c.Run("compare", "--repair", "load.ini").Want(t, 0, " repaired, 0 left.")
+	c.wantSQLite()
+}
