@@ -41,8 +41,7 @@ type Clearance struct {
 func (c Clearance) from(gaps change.Gaps) (left change.Gaps, cleared int) {
 	taken := map[string]bool{}
 	for _, g := range gaps {
-		// Whether a skipped transaction commits is yet to be seen, so nobody can vouch for its tables.
-		if g.Serial <= c.Serial && (g.Through != 0 && (c.SCN == 0 || c.SCN >= g.Through) || c.SCN == 0 && g.Cause != change.GapSkip) {
+		if g.Serial <= c.Serial && !g.AwaitsEnd() && (c.SCN == 0 || g.Through != 0 && c.SCN >= g.Through) {
 			g.Maps = slices.DeleteFunc(g.Maps, func(path string) bool {
 				named := c.All || slices.Contains(c.Maps, path)
 				if named {
@@ -154,7 +153,7 @@ func (l *Loader) beginGap(g *change.Gap, start change.Progress, maps []*change.M
 		}
 	}
 	for _, m := range maps {
-		if load, loading := loads[m.Source.FullName()]; g.All && !(reset && loading && load.Fills(m.Name)) {
+		if load, loading := loads[m.Source.FullName()]; g.All && (!reset || !loading || !load.Fills(m.Name)) {
 			g.Maps = append(g.Maps, m.Path())
 		}
 	}

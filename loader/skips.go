@@ -65,12 +65,8 @@ func findSkip(skips change.Skips, xid change.XID) int {
 	return slices.IndexFunc(skips, func(s change.Skip) bool { return s.XID == xid })
 }
 
-func isOpenSkip(g change.Gap, xid change.XID) bool {
-	return g.Cause == change.GapSkip && g.XID == xid && g.Through == 0
-}
-
 func withoutSkip(gaps change.Gaps, xid change.XID) change.Gaps {
-	return slices.DeleteFunc(gaps, func(g change.Gap) bool { return isOpenSkip(g, xid) })
+	return slices.DeleteFunc(gaps, func(g change.Gap) bool { return g.AwaitsEnd() && g.XID == xid })
 }
 
 // withdrawSkips is for a move after which the source starts anew, and delivers the commits after scn

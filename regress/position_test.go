@@ -201,6 +201,7 @@ func TestFailover(t *testing.T) {
 			l.run().Want(t, 0)
 			l.run().Want(t, 0, "\n0 rows")
 			want(l, scn, changes)
+			l.Succeed("status", "load.ini")
 		})
 	}
 	t.Run("behind the target", func(t *testing.T) {
@@ -214,5 +215,6 @@ func TestFailover(t *testing.T) {
 		l.Succeed("position", "load.ini", "--accept")
 		l.run().Want(t, 0)
 		want(l, report.LastCommit+1, changes)
+		wantPrinted(t, l.Run("status", "load.ini"), 3, "may have lost commits that the target has, after SCN "+decimal(scn-1))
 	})
 }

@@ -24,7 +24,7 @@ func (s *setup) positionAndGaps(ctx context.Context) (*change.Position, change.G
 
 func describeGap(g change.Gap) string {
 	switch {
-	case g.Cause == change.GapSkip && g.Through == 0:
+	case g.AwaitsEnd():
 		return fmt.Sprintf("transaction %s is to be skipped, and no run has met its end yet", g.XID)
 	case g.Cause == change.GapSkip:
 		return fmt.Sprintf("transaction %s was skipped, by SCN %d", g.XID, g.Through)
@@ -74,6 +74,10 @@ func (a *app) addGaps(out *sheet, gaps change.Gaps, live bool) {
 			out.line(label, name)
 		}
 	}
+	if slices.ContainsFunc(gaps, change.Gap.AwaitsEnd) {
+		out.line("first", "let a run meet the end of that transaction; if none has met it at all,")
+		out.line("", a.withFile(`"redoload position FILE --keep-xid XID" takes the skip back`))
+	}
 	cure := `mend the target, then "redoload position FILE --acknowledge all"`
 	if live {
 		out.line("cure", a.withFile(`"redoload resync FILE TABLE..." or "redoload compare FILE"`))
@@ -115,6 +119,9 @@ func (a *app) acknowledge(ctx context.Context, s *setup, names []string) error {
 		fmt.Fprintln(a.stderr, "Acknowledged: every table counts as right.")
 	} else {
 		fmt.Fprintf(a.stderr, "Acknowledged %s.\n", monitor.Count(cleared, "map"))
+	}
+	if slices.ContainsFunc(gaps, change.Gap.AwaitsEnd) {
+		fmt.Fprintln(a.stderr, "The gap of a skipped transaction stays until a run has met its end.")
 	}
 	return nil
 }

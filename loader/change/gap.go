@@ -41,6 +41,9 @@ type Gap struct {
 	Loading []string `json:"loading,omitempty"`
 }
 
+// AwaitsEnd reports whether it is yet to be seen if a skipped transaction commits. Nobody can vouch for its tables before.
+func (g Gap) AwaitsEnd() bool { return g.Cause == GapSkip && g.Through == 0 }
+
 // Gaps are a loader's gaps, oldest first.
 type Gaps []Gap
 

@@ -114,7 +114,8 @@ func appendAsConnectEscapes(dst, text []byte) []byte {
 func (e *debeziumEncoder) Encode(out *Buffer, m *Message) error {
 	if m.Op == change.DDL {
 		return nil
-	} else if m.Op == change.Heartbeat {
+	}
+	if m.Op == change.Heartbeat {
 		out.Bytes = e.appendBeat(out.Bytes, m)
 		return nil
 	}
