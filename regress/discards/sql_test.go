@@ -72,7 +72,7 @@ func TestLostOrForeignFile(t *testing.T) {
 	for _, c := range [][2]string{
 		{whole[:len(whole)/2], "counts 1 discarded change"},
 		{strings.Replace(whole, "bolt", "belt", 1), "has been changed"},
-		{strings.Replace(whole, `"redoload_discards":1`, `"redoload_discards":2`, 1), "newer redoload"},
+		{strings.Replace(whole, `"redoload_discards":1`, `"redoload_discards":99`, 1), "newer redoload"},
 		{strings.Replace(whole, `"loader":"load"`, `"loader":"other"`, 1), "loader other"},
 		{"my notes", "not a discard file"},
 	} {
