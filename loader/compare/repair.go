@@ -108,7 +108,8 @@ func (r *run) reread(ctx context.Context, u *unit, batch, seen pairs) (at *chang
 	}
 	moved = map[string]bool{}
 	for identity, p := range batch {
-		moved[identity] = !sure && !(p.source.equal(seen[identity].source) && p.target.equal(seen[identity].target))
+		same := p.source.equal(seen[identity].source) && p.target.equal(seen[identity].target)
+		moved[identity] = !sure && !same
 	}
 	return at, moved, err
 }

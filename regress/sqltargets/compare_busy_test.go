@@ -167,8 +167,11 @@ func (w *writer) measured(exit int, args ...string) []string {
 	cmd, began, peak := w.Command(append([]string{"compare", "--json", "load.ini"}, args...)...), time.Now(), ""
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	w.Must(cmd.Start())
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the exit code tells
+		close(ended)
+	}()
 	// The child's own rusage starts from the size of this process.
 	for running := true; running; {
 		select {

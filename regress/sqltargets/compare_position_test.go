@@ -31,8 +31,10 @@ func (m *mirror) inProcess() *compare.Comparison {
 	m.Must(err)
 	return &compare.Comparison{
 		Plan: plan, Source: snapshot.NewFlashback(plan, database), Target: target, Repair: true,
-		Choose: func([]*change.Map) (func(*change.Map) bool, error) { return func(*change.Map) bool { return true }, nil },
-		Found:  func(compare.Finding) error { return nil },
+		Choose: func([]*change.Map) (func(*change.Map) bool, error) {
+			return func(*change.Map) bool { return true }, nil
+		},
+		Found: func(compare.Finding) error { return nil },
 	}
 }
 

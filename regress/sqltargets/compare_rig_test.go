@@ -15,16 +15,24 @@ import (
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/program"
 	"github.com/redoload/redoload/regress/script"
+	"github.com/redoload/redoload/targets/sqldb"
 )
 
 // wantReadBack checks that a comparison takes the table for exactly these rows, and finds each of them again.
+// It looks once at each table, when that first has rows.
 func (r *rig) wantReadBack(step string, m *change.Map, rows [][]cell) {
 	r.t.Helper()
 	ctx := r.t.Context()
-	inspector, err := r.newTarget().(compare.Target).Inspect(ctx, []*change.Map{m})
-	r.must(err)
-	defer inspector.Close()
-	table, err := inspector.Copy(ctx, m)
+	if len(rows) == 0 || r.readBack == m {
+		return
+	}
+	if r.readBack = m; r.inspector == nil {
+		target, err := sqldb.New(r.plan)
+		r.must(err)
+		r.inspector, err = target.Inspect(ctx, nil)
+		r.must(err)
+	}
+	table, err := r.inspector.Copy(ctx, m)
 	r.must(err)
 	var want, scanned, found []string
 	var identities [][]compare.Cell

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/compare"
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/program"
@@ -25,6 +26,9 @@ type rig struct {
 	plan   *grammar.Plan
 	target change.Target
 	serial uint64
+	// inspector is made for the first table that is read back, and readBack is the last.
+	inspector compare.Inspector
+	readBack  *change.Map
 }
 
 // newRig takes further lines for the control file. It opens nothing.
@@ -35,7 +39,13 @@ func newRig(t *testing.T, db database, lines ...string) *rig {
 	folder.Write("tables.sql")
 	plan, err := grammar.Load(folder.Path("load.ini"))
 	folder.Must(err)
-	return &rig{database: db, t: t, plan: plan}
+	r := &rig{database: db, t: t, plan: plan}
+	t.Cleanup(func() {
+		if r.inspector != nil {
+			r.inspector.Close()
+		}
+	})
+	return r
 }
 
 func (r *rig) must(err error) {
