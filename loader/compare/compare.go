@@ -120,6 +120,9 @@ func (r *run) fail(ctx context.Context, u *unit, err error) bool {
 	if ctx.Err() != nil || errors.Is(err, errReshaped) || change.KindOf(err) == change.Passing {
 		return false
 	}
+	if errors.Is(err, ErrSlow) {
+		err = change.Stopf("%w for the look-up of one row", err).WithCure("give the target's table an index on its key, or compare while no loader runs")
+	}
 	u.Failed = err.Error()
 	u.suspects.drop()
 	return true

@@ -40,6 +40,17 @@ func (s *Server) Create(tables ...*model.Table) {
 	})
 }
 
+// IndexKey speeds up look-ups by a large table's primary key, until its next DDL.
+func (s *Server) IndexKey(t *model.Table) {
+	var columns []string
+	for _, i := range t.Key {
+		columns = append(columns, quote(t.Columns[i].Name))
+	}
+	s.change(func() {
+		s.store.exec(fmt.Sprintf("CREATE INDEX `$KEY%d` ON %s (%s)", t.Object, s.tables[t.Object].storage(), strings.Join(columns, ", ")))
+	})
+}
+
 func (s *Server) create(t *model.Table) {
 	s.created = append(s.created, t)
 	s.addTable(t, 0, s.date(s.moments[0].time.AddDate(0, 0, -1)))

@@ -70,6 +70,7 @@ func compareBesideWrites(t *testing.T, db database, size int, lines ...string) {
 		w.scn++
 		w.server.Play(w.commit(changes)...)
 	}
+	w.server.IndexKey(table)
 	w.server.Advance(1)
 	w.scn++
 	w.server.Switch(1)

@@ -105,12 +105,12 @@ func (c *tableCopy) each(ctx context.Context, condition string, args []any, visi
 }
 
 func (c *tableCopy) Find(ctx context.Context, identities [][]compare.Cell, visit func([]compare.Cell) error) error {
-	const mostArguments, mostRows = 250, 50
+	const mostArguments = 250
 	// No row has a value that does not fit.
 	identities = slices.DeleteFunc(slices.Clone(identities), func(cells []compare.Cell) bool {
 		return slices.ContainsFunc(cells, func(c compare.Cell) bool { return c.Kind == compare.Unfit })
 	})
-	for part := range slices.Chunk(identities, min(max(mostArguments/max(c.shape.Identity, 1), 1), mostRows)) {
+	for part := range slices.Chunk(identities, min(max(mostArguments/max(c.shape.Identity, 1), 1), c.in.target.dialect.alternatives())) {
 		m := &markers{syntax: c.in.target.dialect}
 		var either []string
 		var args []any

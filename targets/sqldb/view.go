@@ -17,6 +17,8 @@ import (
 // viewer reads columns back.
 type viewer interface {
 	view(source *change.Column, c *column) view
+	// alternatives is how many keys one query may join with OR, and still use an index.
+	alternatives() int
 }
 
 // view brings what is written to a column, and what is read from it, into one form. That form can be bound again.

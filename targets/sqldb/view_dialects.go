@@ -11,6 +11,11 @@ import (
 	"github.com/redoload/redoload/loader/compare"
 )
 
+func (*standard) alternatives() int { return 50 }
+
+// alternatives is 1, as SQLite scans the table for an OR of terms that name a collation.
+func (*sqlite) alternatives() int { return 1 }
+
 // ODBC drivers read a decimal as a float, and a time in the host's zone. So each dialect selects those as text.
 
 func (*standard) view(source *change.Column, c *column) view {
