@@ -148,7 +148,7 @@ func (a *app) printResults(results []*compare.Result, repair, asJSON bool) error
 	case found > 0 && repair:
 		fmt.Fprintf(&remarks, "%s: %d repaired, %d left.\n", monitor.Count(found, "difference"), found-left, left)
 	case found > 0:
-		fmt.Fprintln(&remarks, monitor.Count(found, "difference")+a.withFile(`; "redoload compare FILE --repair" mends the target.`))
+		fmt.Fprintln(&remarks, monitor.Count(found, "difference")+"; --repair mends the target.")
 	case compared > 0 && failed+undecided == 0:
 		fmt.Fprintln(&remarks, "No differences.")
 	}

@@ -102,7 +102,7 @@ func (r *run) reread(ctx context.Context, u *unit, batch, seen pairs) (at *chang
 		return r.Source.Find(ctx, table, scn, places, visit)
 	})
 	if errors.Is(err, ErrNoAddress) {
-		err = change.Stopf("it cannot be repaired, as %w, and have no ROWID", err).WithCure(`run "redoload resync FILE %s"`, u.own[0].Source.FullName())
+		err = change.Stopf("it cannot be repaired, as %w or ROWID", err).WithCure(`run "redoload resync FILE %s"`, u.own[0].Source.FullName())
 	} else if err == nil {
 		err = r.noteWaiting(u, at)
 	}

@@ -27,7 +27,7 @@ func (f fixture) compare(t *testing.T) {
 		`UPDATE "ORDERS" SET "PRICE" = 3.26 WHERE "ID" = 3`, `INSERT INTO "ORDERS" ("ID") VALUES (5)`,
 		`DELETE FROM "LOG" WHERE "WHAT" = 'a'`, `INSERT INTO "LOG" ("WHAT", "N", "BODY") VALUES ('a', 1, 'x')`,
 		`INSERT INTO "LOG" ("WHAT") VALUES ('b')`, `UPDATE "LOG" SET "BODY" = 'y' WHERE "WHAT" = 'c'`,
-		`UPDATE "HEAP" SET "N" = 7 WHERE "N" = 2`, `INSERT INTO "HEAP" ("N", "DBKEY") VALUES (3, 'none')`,
+		`UPDATE "HEAP" SET "N" = 7 WHERE "N" = 2`, `INSERT INTO "HEAP" ("N", "DBKEY") VALUES (3, 'AAAAABAABAAAAABAAB')`,
 		`DELETE FROM "CODES" WHERE "N" = 1`,
 	)
 	// The source is ahead of the position, and that is no difference.
@@ -35,7 +35,7 @@ func (f fixture) compare(t *testing.T) {
 	m.wantRepaired(
 		"missing SHOP.ORDERS {ID:1}", "different SHOP.ORDERS {ID:2} ITEM,NOTE", "different SHOP.ORDERS {ID:3} PRICE", "extra SHOP.ORDERS {ID:5}",
 		"missing SHOP.LOG {N:1,WHAT:a}", "missing SHOP.LOG {N:1,WHAT:a}", "extra SHOP.LOG {N:null,WHAT:b}", "different SHOP.LOG {N:3,WHAT:c} BODY",
-		"different SHOP.HEAP {DBKEY:"+heap[1][2:]+"} N", "extra SHOP.HEAP {DBKEY:none}", "missing SHOP.CODES {CODE:a}",
+		"different SHOP.HEAP {DBKEY:"+heap[1][2:]+"} N", "extra SHOP.HEAP {DBKEY:AAAAABAABAAAAABAAB}", "missing SHOP.CODES {CODE:a}",
 	)
 	m.wantRows("1:tea:long 2:Tea: 3:é:<nil> 4:milk:<nil>", "ORDERS", "ID", "ITEM", "NOTE")
 	m.wantRows("a:x a:x a:x b:<nil> c:y c:z", "LOG", "WHAT", "BODY")

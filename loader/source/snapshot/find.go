@@ -23,6 +23,9 @@ const mostAddresses = 200
 // Find implements compare.Source. It visits each row once, however often it is named.
 func (f *Flashback) Find(ctx context.Context, table *change.Table, scn uint64, at []compare.Address, visit func(*change.Row) error) error {
 	return f.on(ctx, table, func(conn *session.Session, version *catalog.Version) error {
+		if err := requireOwnRowIDs(ctx, conn, table, at); err != nil {
+			return err
+		}
 		finder := newFinder(version)
 		terms := map[string][]term{}
 		for _, address := range at {
@@ -62,6 +65,18 @@ func (f *Flashback) Find(ctx context.Context, table *change.Table, scn uint64, a
 		}
 		return nil
 	})
+}
+
+// requireOwnRowIDs keeps another segment's ROWID from a query, which Oracle would refuse with ORA-01410.
+func requireOwnRowIDs(ctx context.Context, conn *session.Session, table *change.Table, at []compare.Address) error {
+	if !slices.ContainsFunc(at, func(a compare.Address) bool { return a.RowID.Known() }) {
+		return nil
+	}
+	objects, err := dataObjects(ctx, conn, table)
+	if err == nil && slices.ContainsFunc(at, func(a compare.Address) bool { return a.RowID.Known() && !slices.Contains(objects, a.RowID.Object) }) {
+		return compare.ErrNoAddress
+	}
+	return err
 }
 
 // term is a condition around a bind.
