@@ -28,7 +28,7 @@ type section struct {
 }
 
 // language is the table that drives the parsing, the checks, the suggestions and
-// the reference page. A new directive is one entry in it, and one word less in unsupported.
+// the reference page. A new directive is one entry in it.
 func language() []section {
 	return []section{
 		{"The loader", loaderDirectives()},

@@ -189,9 +189,6 @@ func TestEveryDirectiveActsOrSaysWhyNot(t *testing.T) {
 			if acts := d.set != nil && d.meaning != ""; acts == (d.needless != "") {
 				t.Errorf("%s needs either a meaning and an effect, or a reason to have none", d.keywords)
 			}
-			if find(d.keywords, unsupported()) >= 0 || find(d.path()[0], unsupported()) >= 0 {
-				t.Errorf("%s is listed as not supported too", d.keywords)
-			}
 		}
 	}
 }

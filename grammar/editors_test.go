@@ -21,8 +21,6 @@ func shapes(n *node) (all [][]string) {
 	for _, c := range n.children {
 		shape := []string{c.keywords}
 		switch {
-		case !c.supported:
-			continue
 		case c.directive == nil:
 		case c.directive.needless != "":
 			shape = append(shape, "any")
@@ -64,7 +62,7 @@ func TestVimFilesAreCurrent(t *testing.T) {
 	holdsGenerated(t, editors+"/vim/syntax/redoload.vim", begin, end, tables)
 
 	var first []string
-	for _, word := range keywordTree().words(false) {
+	for _, word := range keywordTree().words() {
 		first = append(first, fold(word))
 	}
 	holdsGenerated(t, editors+"/vim/ftdetect/redoload.vim", begin, end, "let s:keywords = "+list(first)+"\n")

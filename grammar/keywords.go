@@ -41,7 +41,6 @@ type node struct {
 	keywords  string
 	children  []*node
 	directive *directive
-	supported bool
 }
 
 func newKeywordTree(directives []*directive) *node {
@@ -50,20 +49,17 @@ func newKeywordTree(directives []*directive) *node {
 		path := d.path()
 		last := len(path) - 1
 		for _, word := range append([]string{path[last]}, d.aliases...) {
-			root.add(append(path[:last:last], word), true).directive = d
+			root.add(append(path[:last:last], word)).directive = d
 		}
-	}
-	for _, keywords := range unsupported() {
-		root.add(strings.Split(keywords, "~"), false)
 	}
 	return root
 }
 
-func (n *node) add(path []string, supported bool) *node {
+func (n *node) add(path []string) *node {
 	for i, word := range path {
 		child := n.child(word)
 		if child == nil {
-			child = &node{word: word, keywords: strings.Join(path[:i+1], "~"), supported: supported}
+			child = &node{word: word, keywords: strings.Join(path[:i+1], "~")}
 			n.children = append(n.children, child)
 		}
 		n = child
@@ -72,18 +68,16 @@ func (n *node) add(path []string, supported bool) *node {
 }
 
 func (n *node) child(word string) *node {
-	if i := find(word, n.words(true)); i >= 0 {
+	if i := find(word, n.words()); i >= 0 {
 		return n.children[i]
 	}
 	return nil
 }
 
-func (n *node) words(unsupportedToo bool) []string {
+func (n *node) words() []string {
 	var words []string
 	for _, c := range n.children {
-		if c.supported || unsupportedToo {
-			words = append(words, c.word)
-		}
+		words = append(words, c.word)
 	}
 	return words
 }
@@ -112,7 +106,7 @@ func (n *node) walk(l *line) (*node, int) {
 func (n *node) guess(v value) *node {
 	// A setting without the word of its group, as in "Topic~x".
 	for _, group := range n.children {
-		if c := group.child(v.text()); c != nil && c.supported {
+		if c := group.child(v.text()); c != nil {
 			return c
 		}
 	}
@@ -120,16 +114,13 @@ func (n *node) guess(v value) *node {
 	if end := strings.IndexAny(v.word(), "=:;,.| "); end > 0 && n.child(v.word()[:end]) != nil {
 		return n.child(v.word()[:end])
 	}
-	return n.child(expression.Nearest(v.text(), n.words(true)))
+	return n.child(expression.Nearest(v.text(), n.words()))
 }
 
 // refuse says why a line leads to no directive. Its keywords end at n, before v.
 func (n *node) refuse(v value, guess *node) *mistake {
-	accepted := n.words(false)
+	accepted := n.words()
 	switch {
-	case n.keywords != "" && !n.supported:
-		last := v.line.value(strings.Count(n.keywords, "~"))
-		return last.mistakef("%s %s", n.keywords, notSupported)
 	case v.broken:
 		return nil
 	case v.empty() && n.keywords == "":
@@ -138,8 +129,6 @@ func (n *node) refuse(v value, guess *node) *mistake {
 		return v.mistakef("%s needs another keyword after a ~ (%s)", n.keywords, strings.Join(accepted, ", "))
 	case guess == nil:
 		return unknown(v, "keyword", "", accepted)
-	case !guess.supported:
-		return v.mistakef("unknown keyword %s; the nearest, %s, %s", v, guess.keywords, notSupported)
 	case !slices.Contains(n.children, guess):
 		return unknown(v, "keyword", guess.keywords, accepted)
 	case strings.HasPrefix(fold(v.text()), fold(guess.word)) && strings.ContainsAny(v.word(), "=:;,.| "):

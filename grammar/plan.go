@@ -34,6 +34,7 @@ type Plan struct {
 	Logging  Logging
 	// Heartbeat is 0 for none.
 	Heartbeat time.Duration
+	Metrics   Metrics
 
 	Input     Input
 	Output    Output

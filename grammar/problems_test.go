@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Throttle, Heartbeat, Logging, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
+const firstKeywords = "(LoaderName, Include, State, Start, Checkpoint, Memory, Input_Failure, Output_Failure, On_Error, Discard, On_DDL, Throttle, Heartbeat, Logging, Metrics, Parallel, Lane_Wait, input, xstream, logminer, redo, oracle, " +
 	"Dictionary, Object, downstream, output, Validation, debezium, csv, kafka, java, file, api, sql, On_Missing, jdbc, queue, Table, Exclude, Primary Key, " +
 	"Filter, Mask, Mask_Key, MapTable, MapColumn, MapExclude, MapKey, MapFilter, MapResult, VirtualColumn, On_Truncate)"
 
@@ -56,21 +56,12 @@ func TestKeywordMistakes(t *testing.T) {
 		{"sql", toSQL, "1:4: sql needs another keyword after a ~ (create, highwater, schema, case, numbers, times, dialect)"},
 		{"Start~latest", toFile, `1:7: unknown keyword "latest" (earliest, snapshot, now, scn, time)`},
 		{"outptu~file~synch~-", toNowhere, `1:1: unknown keyword "outptu"; did you mean output? ` + firstKeywords},
-		{"Metrix~:9100", toFile, `1:1: unknown keyword "Metrix"; the nearest, Metrics, is not supported by this version`},
+		{"Metrix~:9100", toFile, `1:1: unknown keyword "Metrix"; did you mean Metrics? ` + firstKeywords},
+		{"Metrics~:0", toFile, `1:9: HOST:PORT must be such as :9161, 0.0.0.0:9161 or [::1]:9161, with a port from 1 to 65535, not ":0"`},
 		{"heart_beat~", toFile, "1:12: INTERVAL is missing; write Heartbeat~INTERVAL"},
 		{"Start~snapshot", toFile, "1:1: Start~snapshot needs a live database; put oracle~connect~HOST:PORT/SERVICE in place of the Dictionary, or remove this line"},
 		{"downstream~other", toKafka, `1:12: unknown keyword "other" (connect, dbname, tls, wallet, mode)`},
 	})
-}
-
-func TestEveryUnsupportedKeywordIsNamed(t *testing.T) {
-	inFolder(t)
-	for _, keywords := range unsupported() {
-		problems := mustRefuse(t, keywords+"~a~b"+toKafka)
-		if len(problems) != 1 || problems[0].Message != keywords+" is not supported by this version" {
-			t.Errorf("%s gives:\n%v", keywords, problems)
-		}
-	}
 }
 
 func TestValueMistakes(t *testing.T) {

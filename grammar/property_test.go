@@ -14,7 +14,7 @@ import (
 
 // damagedFile draws lines that begin like directives and go on with anything.
 func damagedFile() *rapid.Generator[string] {
-	starts := append(unsupported(), "", "oracle~password", "output~kafka~~", "output~sql~~sqlite:", "Object~a.b")
+	starts := []string{"", "oracle~password", "output~kafka~~", "output~sql~~sqlite:", "Object~a.b"}
 	for range 5 {
 		starts = append(starts, "Filter~T~", "Filter~T~A='", "Mask~T~A~", "MapResult~m~A~A", "MapTable~T~m", "MapKey~m~", "VirtualColumn~m~SCN")
 	}

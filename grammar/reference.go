@@ -15,8 +15,7 @@ func Reference() string {
 		}
 		b.WriteString("\n")
 	}
-	fmt.Fprintf(&b, "### Not supported by this version\n\n%s.\n", codeList(unsupported()))
-	return b.String()
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 func codeList(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }

@@ -37,5 +37,5 @@ func runningDirectives() []directive {
 		set: func(d *draft, l *line) {
 			d.Logging = Logging{Level: arg[slog.Level](l, 0), JSON: arg[bool](l, 1), Path: arg[string](l, 2)}
 		},
-	}}
+	}, metricsDirective()}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/discard"
+	"github.com/redoload/redoload/loader/monitor"
 )
 
 // commit stores rows, which may be nil, with the next position. A try that has
@@ -137,5 +138,5 @@ func suggestDiscard(err error) error {
 }
 
 func (l *Loader) retry(ctx context.Context, step func() error) error {
-	return Retry(ctx, l.Plan.OutputFailure, step)
+	return Retry(monitor.AtTarget(ctx), l.Plan.OutputFailure, step)
 }

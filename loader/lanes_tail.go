@@ -23,6 +23,7 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 		return err
 	}
 	var seen uint64
+	live := monitor.LiveOf(ctx)
 	for v, looks := l.newVigil(), 0; ; looks++ {
 		var first change.Stored
 		err := l.retry(ctx, func() (err error) {
@@ -36,12 +37,19 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 			err = l.enlist(ctx)
 		} else if first.Position.Serial != seen {
 			var ended bool
-			if ended, err = l.keepUp(ctx, t, first, report, looks == 0); ended {
+			live.Enter(monitor.Target)
+			if ended, err = l.keepUp(ctx, t, first, report, looks == 0); err == nil {
+				live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress})
+			}
+			if live.Enter(monitor.Idle); ended {
 				return err
 			}
 			change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
 			meter.Advance(0, report.Total.Rows())
 			v, seen = l.newVigil(), first.Position.Serial
+		} else {
+			live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress})
+			live.Enter(monitor.Idle)
 		}
 		if err != nil {
 			return err

@@ -33,6 +33,8 @@ type Loader struct {
 	Until uint64
 	// Ends serves the lanes of Parallel.
 	Ends Ends
+	// Observer may be nil.
+	Observer Observer
 
 	// position and records are as last committed.
 	position change.Position
@@ -55,7 +57,7 @@ type Meter interface {
 // read and returns. The report is good beside an error too.
 func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) {
 	began, report := time.Now(), &monitor.Report{Loader: l.Plan.Name, Tables: []monitor.TableCounts{}}
-	err := l.locked(func() (err error) {
+	err := l.observed(report, func() (err error) {
 		defer func() {
 			if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 				report.Interrupted, report.TimeUp, err = !timeIsUp(ctx), timeIsUp(ctx), nil
@@ -72,6 +74,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		report.Reach(l.position.Progress)
 		l.warnIfPast()
 		change.PulseOf(ctx).Reach(report.SCN, 0)
+		l.count(ctx, report, mapper, read{})
 		meter.Start(opened.Bytes)
 		if err = l.stream(ctx, mapper, report, meter); l.crew != nil && !l.crew.local {
 			report.Reach(l.reached())
@@ -85,13 +88,18 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 }
 
 // locked runs work under the state folder's lock. The target is closed before that is given up.
-func (l *Loader) locked(work func() error) error {
+func (l *Loader) locked(work func() error) error { return l.lockedUntil(func(error) {}, work) }
+
+// lockedUntil tells end the outcome while it still holds the lock.
+func (l *Loader) lockedUntil(end func(error), work func() error) error {
 	unlock, err := state.Lock(l.Plan.State)
 	if err != nil {
 		return err
 	}
 	err = work()
-	return errors.Join(err, l.close(), unlock())
+	err = errors.Join(err, l.close())
+	end(err)
+	return errors.Join(err, unlock())
 }
 
 func (l *Loader) close() error {
@@ -139,10 +147,13 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 	}
 	var stopped error
 	heart := l.newHeart()
+	live := monitor.LiveOf(ctx)
 	for next := range checkpoints {
+		live.Enter(monitor.Idle)
 		if stopped = pace.wait(ctx, &next.Checkpoint); stopped != nil {
 			break
 		}
+		live.Enter(monitor.Target)
 		err := l.keepPace(ctx)
 		if err == nil {
 			err = l.serve(ctx, mapper.Maps)
@@ -159,6 +170,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			l.finishAfterFault(ctx)
 			return err
 		}
+		l.count(ctx, report, mapper, next)
 		pace.charge(report.Total, next.Transactions)
 		change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
 		meter.Advance(next.Bytes, report.Total.Rows())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/monitor"
 )
 
 const (
@@ -63,6 +64,7 @@ func (b *BackOff) After(ctx context.Context, policy grammar.Retry, err error) (t
 	wait := max(b.wait, fault.Wait)
 	b.wait = min(2*b.wait, max(longestBackOff, policy.Wait))
 	cause, _, _ := strings.Cut(err.Error(), "\n")
+	monitor.CountRetry(ctx)
 	slog.Warn(fmt.Sprintf("%s; try %d follows in %s", cause, b.tries+1, wait))
 	return wait, nil
 }

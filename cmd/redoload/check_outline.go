@@ -25,9 +25,10 @@ type outline struct {
 		Transactions int     `json:"transactions"`
 		Seconds      float64 `json:"seconds"`
 	} `json:"checkpoint"`
-	Memory int64    `json:"memory_bytes"`
-	State  string   `json:"state"`
-	Rights []string `json:"rights,omitempty"`
+	Memory  int64    `json:"memory_bytes"`
+	State   string   `json:"state"`
+	Metrics string   `json:"metrics,omitempty"`
+	Rights  []string `json:"rights,omitempty"`
 	// Maps is nil where only the database can list the tables. Lines then stands in.
 	Maps     []mapOutline `json:"maps"`
 	Lines    []note       `json:"lines,omitempty"`
@@ -78,7 +79,7 @@ func (s *setup) outline(mapper *mapping.Mapper) *outline {
 	plan := s.Plan
 	o := &outline{
 		Loader: plan.Name, Source: s.describeSource(), Start: describeStart(plan.Start), Position: s.Target.Home(),
-		Policies: policies(plan, mapper == nil || mapper.Updates()), Memory: plan.Memory, State: display(plan.State),
+		Policies: policies(plan, mapper == nil || mapper.Updates()), Memory: plan.Memory, State: display(plan.State), Metrics: plan.Metrics.Address,
 	}
 	o.Target, o.Delivery = s.describeTarget()
 	o.Lanes = s.describeLanes()

@@ -90,6 +90,9 @@ func (o *outline) addSettings(out *sheet) {
 	out.line("checkpoint", fmt.Sprintf("every %d transactions or %s", o.Checkpoint.Transactions, interval))
 	out.line("memory", humanize.IBytes(uint64(o.Memory))+" for buffered changes; the rest spills to the state folder")
 	out.line("state", o.State)
+	if o.Metrics != "" {
+		out.line("metrics", "http://"+o.Metrics+"/metrics")
+	}
 	each("rights", o.Rights)
 }
 

@@ -108,7 +108,7 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	if s.outbound != nil {
 		s.outbound.Serve(s.Follow)
 	}
-	report, err := s.Run(ctx, console)
+	report, err := s.Run(s.observe(ctx), console)
 	console.Stop()
 	if err != nil {
 		report.Error = a.message(err)

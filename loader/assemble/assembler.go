@@ -40,6 +40,8 @@ type Origin struct {
 	Resetlogs uint32
 	Sequence  uint32
 	Block     uint32
+	// Clock is the redo's own reading of the time, if the source keeps that here.
+	Clock uint32
 }
 
 // New returns an assembler that keeps about budget bytes in memory and spills the rest to dir.
@@ -143,6 +145,9 @@ func (t *Transaction) Newer() *Transaction { return t.newer }
 
 // OpenWithRows counts the open transactions that hold rows.
 func (a *Assembler) OpenWithRows() int { return a.withRows }
+
+// Spilled returns the disk space that spilled rows take.
+func (a *Assembler) Spilled() int64 { return a.spill.bytes.Load() }
 
 // HasIncomplete reports whether an open transaction's begin was not seen.
 func (a *Assembler) HasIncomplete() bool { return a.incomplete > 0 }

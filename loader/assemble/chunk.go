@@ -73,16 +73,21 @@ type spiller struct {
 	dir    string
 	file   *spillFile
 	offset int64
+	// bytes is the size of all files that are still open.
+	bytes atomic.Int64
 }
 
 // spillFile counts its chunks, and the spiller while that writes to it.
 type spillFile struct {
 	*os.File
 	users atomic.Int64
+	size  int64
+	from  *spiller
 }
 
 func (f *spillFile) release() {
 	if f.users.Add(-1) == 0 {
+		f.from.bytes.Add(-f.size)
 		_ = f.Close() // nothing in it is needed any more
 	}
 }
@@ -94,7 +99,7 @@ func (s *spiller) write(data []byte) (chunk, error) {
 			return chunk{}, err
 		}
 		s.close()
-		s.file, s.offset = &spillFile{File: file}, 0
+		s.file, s.offset = &spillFile{File: file, from: s}, 0
 		s.file.users.Add(1)
 	}
 	if _, err := s.file.WriteAt(data, s.offset); err != nil {
@@ -103,6 +108,8 @@ func (s *spiller) write(data []byte) (chunk, error) {
 	c := chunk{file: s.file, offset: s.offset, size: uint32(len(data)), crc: crc32.ChecksumIEEE(data)}
 	s.file.users.Add(1)
 	s.offset += int64(len(data))
+	s.file.size = s.offset
+	s.bytes.Add(int64(len(data)))
 	return c, nil
 }
 

@@ -80,6 +80,8 @@ type Checkpoint struct {
 	// AsOf is a time before which the source has no commit that Progress lacks, or zero. It
 	// rests on what the source has said or logged, so it stands still while that is silent.
 	AsOf time.Time
+	// Spilled is the disk space that rows beyond the budget of memory take.
+	Spilled int64
 	// Paced says that the source itself waits for more, so a run that follows it need not pause after io.EOF.
 	Paced bool
 }

@@ -48,6 +48,8 @@ type Mapper struct {
 	// own scans whole checkpoints, and workers scan their parts.
 	own     worker
 	workers workers
+
+	stopwatch stopwatch
 }
 
 // Line is one map, through all versions of its table.

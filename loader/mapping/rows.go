@@ -69,6 +69,8 @@ func (r *Rows) scan(size int, visit func([]change.Row) error) error {
 }
 
 func (r *Rows) scanWith(w *worker, source change.Rows, size int, visit func([]change.Row) error) error {
+	visit, stop := r.mapper.stopwatch.start(visit)
+	defer stop()
 	s := scan{mapper: r.mapper, worker: w, size: size, visit: visit, facts: facts{loaded: r.loaded}}
 	if w.begin(len(r.mapper.Lines)); r.reshapes {
 		return source.Scan(s.reshape)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -111,32 +110,13 @@ func (r *Report) End(elapsed time.Duration) {
 func (r *Report) Print(w io.Writer) error {
 	const manyTables = 20
 	var lines []TableCounts
-	width := len("table")
 	for _, table := range r.Tables {
 		if table.Counts != (Counts{}) || len(r.Tables) <= manyTables {
-			lines, width = append(lines, table), max(width, utf8.RuneCountInString(table.label()))
+			lines = append(lines, table)
 		}
 	}
 	var b strings.Builder
-	row := func(name string, inserts, updates, deletes, loaded, filtered, missing, discarded any) {
-		if fmt.Fprintf(&b, "%-*s %10v %10v %10v", width, name, inserts, updates, deletes); r.Total.Loaded > 0 {
-			fmt.Fprintf(&b, " %10v", loaded)
-		}
-		if r.Total.Filtered > 0 {
-			fmt.Fprintf(&b, " %10v", filtered)
-		}
-		if r.Total.Missing > 0 {
-			fmt.Fprintf(&b, " %10v", missing)
-		}
-		if r.Total.Discarded > 0 {
-			fmt.Fprintf(&b, " %10v", discarded)
-		}
-		b.WriteString("\n")
-	}
-	row("table", "inserts", "updates", "deletes", "loaded", "filtered", "missing", "discarded")
-	for _, line := range append(lines, TableCounts{Table: "total", Counts: r.Total}) {
-		row(line.label(), line.Inserts, line.Updates, line.Deletes, line.Loaded, line.Filtered, line.Missing, line.Discarded)
-	}
+	printCounts(&b, lines, r.Total)
 	if r.Total.Truncates+r.Total.DDL > 0 {
 		fmt.Fprintf(&b, "Also %s and %s.\n", Count(r.Total.Truncates, "truncate"), Count(r.Total.DDL, "other DDL statement"))
 	}
@@ -151,7 +131,7 @@ func (r *Report) Print(w io.Writer) error {
 	if r.OpenTransactions > 0 && r.Error == "" && !r.Interrupted && !r.TimeUp {
 		fmt.Fprintf(&b, "Still open at the end of the source, and left for a later run: %s.\n", Count(r.OpenTransactions, "transaction"))
 	}
-	if r.OldestOpen != nil {
+	if r.OldestOpen != nil && r.Error == "" { // else it may be the one whose commit has stopped the run
 		fmt.Fprintf(&b, "The oldest open one is %s.\n", DescribeOpen(r.OldestOpen))
 	}
 	if r.Interrupted {

@@ -175,7 +175,7 @@ func (p *Pipeline) Forget(xid change.XID) error {
 // Take returns a checkpoint with all but Progress and Bytes filled in. Table
 // versions that ended before reread, an SCN, leave its Records.
 func (p *Pipeline) Take(reread uint64) change.Checkpoint {
-	checkpoint := change.Checkpoint{Records: p.Catalog.Records(reread), Open: p.open.OpenWithRows()}
+	checkpoint := change.Checkpoint{Records: p.Catalog.Records(reread), Open: p.open.OpenWithRows(), Spilled: p.open.Spilled()}
 	if len(p.statements) > 0 {
 		checkpoint.Rows, checkpoint.Transactions, checkpoint.Tables = p.statements, 1, p.Catalog.Tables()
 		if p.statements = nil; checkpoint.Tables == nil {

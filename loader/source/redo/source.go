@@ -78,6 +78,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	}
 	checkpoint := change.Checkpoint{
 		Progress: s.progress(), Bytes: s.merge.bytes, Open: s.follower.open.OpenWithRows(), Paced: s.plan.Input.Redo.Follow,
+		Oldest: s.follower.oldestOpen(), Spilled: s.follower.open.Spilled(),
 	}
 	checkpoint.AsOf = s.follower.clock.timeOf(s.written)
 	if batch := s.follower.open.Take(); batch != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/redo/logfile"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
 )
 
@@ -20,7 +21,22 @@ func (f *follower) transaction(e *opcode.Event, incomplete bool) (*assemble.Tran
 }
 
 func (f *follower) origin() assemble.Origin {
-	return assemble.Origin{SCN: f.at.SCN, Resetlogs: f.log.Resetlogs, Sequence: f.log.Sequence, Block: f.group.Block}
+	return assemble.Origin{SCN: f.at.SCN, Resetlogs: f.log.Resetlogs, Sequence: f.log.Sequence, Block: f.group.Block, Clock: uint32(f.group.Time)}
+}
+
+// oldestOpen returns the first of the open transactions with rows, or nil. Its time is known only with the host's zone.
+func (f *follower) oldestOpen() *change.OpenTransaction {
+	for t := f.open.Oldest(); t != nil && f.open.OpenWithRows() > 0; t = t.Newer() {
+		if t.Rows() == 0 {
+			continue
+		}
+		oldest := &change.OpenTransaction{XID: t.XID, User: t.User, SCN: t.Origin.SCN, Rows: t.Rows()}
+		if f.clock.zone != nil {
+			oldest.Began = logfile.Clock(t.Origin.Clock).In(f.clock.zone).UTC()
+		}
+		return oldest
+	}
+	return nil
 }
 
 // find returns the event's transaction, or nil. Another one in its slot has ended unseen.

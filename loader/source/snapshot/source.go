@@ -128,7 +128,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 // Next returns either changes or chunks. The error is io.EOF once the stream has
 // ended and no load is left that can go on.
 func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoint, error) {
-	checkpoint := change.Checkpoint{Progress: s.last.Progress, Bytes: s.last.Bytes, Open: s.last.Open, Oldest: s.last.Oldest}
+	checkpoint := change.Checkpoint{Progress: s.last.Progress, Bytes: s.last.Bytes, Open: s.last.Open, Oldest: s.last.Oldest, Spilled: s.last.Spilled}
 	err := s.takeRequests(false)
 	switch {
 	case err != nil:

@@ -256,7 +256,7 @@ func (r *reader) snapshot() change.Progress {
 
 // checkpoint returns what has been committed since the last one.
 func (r *reader) checkpoint() change.Checkpoint {
-	c := change.Checkpoint{Progress: r.snapshot()}
+	c := change.Checkpoint{Progress: r.snapshot(), Spilled: r.open.Spilled()}
 	if r.redefined {
 		if c.Tables = append([]*change.Table{}, r.catalog.Tables()...); len(r.statements) > 0 {
 			c.Rows, c.Transactions = r.statements, 1

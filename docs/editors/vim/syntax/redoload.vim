@@ -29,6 +29,7 @@ let s:directives = [
       \ ['Throttle', 'text'],
       \ ['Heartbeat', 'text'],
       \ ['Logging', '=debug|info|warning|error', '=text|json', 'text'],
+      \ ['Metrics', 'text'],
       \ ['Parallel', 'text', 'text'],
       \ ['Lane_Wait', 'text'],
       \ ['input'],

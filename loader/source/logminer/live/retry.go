@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/monitor"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
@@ -51,6 +52,7 @@ func (s *Source) retry(ctx context.Context, work func() error) error {
 		default:
 			return err
 		}
+		monitor.CountRetry(ctx)
 		if err := change.Pause(ctx, pauseFor); err != nil {
 			return err
 		}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/backlog"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/health"
+	"github.com/redoload/redoload/loader/oracle/session"
+	"github.com/redoload/redoload/loader/queue"
+	fromkafka "github.com/redoload/redoload/loader/source/kafka"
+	"github.com/redoload/redoload/loader/source/logminer/live"
+	"github.com/redoload/redoload/loader/source/logminer/saved"
+	"github.com/redoload/redoload/loader/source/redo"
+)
+
+// lookPatience bounds the queries for the lag.
+const lookPatience = 20 * time.Second
+
+// sourceStatus is the part of a status that a look at the source gives.
+type sourceStatus struct {
+	Lag        lagStatus         `json:"lag"`
+	Logs       []backlog.Needed  `json:"logs_needed,omitempty"`
+	Input      *queue.Status     `json:"input_queue,omitempty"`
+	InputTopic *fromkafka.Status `json:"input_topic,omitempty"`
+	Capture    *health.Report    `json:"capture,omitempty"`
+}
+
+// lagStatus has null, and never 0, for what is not known.
+type lagStatus struct {
+	Seconds *float64 `json:"seconds"`
+	SCNs    *uint64  `json:"scns"`
+	// Unattended says that Seconds is the time for which no loader has been at work.
+	Unattended bool   `json:"unattended,omitempty"`
+	Unknown    string `json:"unknown,omitempty"`
+}
+
+// lookAtSource takes nil for no position. The error is that of a queue, a topic or a capture; any other only leaves the lag unknown.
+func lookAtSource(ctx context.Context, plan *grammar.Plan, position *change.Position) (seen sourceStatus, err error) {
+	var progress change.Progress
+	if position != nil {
+		progress = position.Progress
+	}
+	switch input := plan.Input; {
+	case input.Kind == grammar.InputQueue:
+		seen.Input, err = queue.Inspect(input.Queue.Path)
+	case input.Kind == grammar.InputKafka:
+		seen.InputTopic, err = fromkafka.Inspect(ctx, plan.Name, input.Kafka, position)
+	case health.Applies(input):
+		seen.Capture, err = health.Read(ctx, input, live.NeedsFrom(progress))
+	}
+	view, unknown := backlog.View{}, err
+	if !progress.Started() {
+		unknown = errors.New("there is no position to measure from")
+	} else if err == nil {
+		view, unknown = seen.backlog(ctx, plan, progress)
+	}
+	if seen.Logs = view.Logs; unknown != nil {
+		seen.Lag.Unknown, _, _ = strings.Cut(unknown.Error(), "\n")
+		return seen, err
+	}
+	if seen.Lag.Seconds = new(view.Age.Round(time.Millisecond).Seconds()); view.SCN != 0 {
+		seen.Lag.SCNs = new(view.SCN - min(progress.SCN, view.SCN))
+	}
+	return seen, nil
+}
+
+func (seen *sourceStatus) backlog(ctx context.Context, plan *grammar.Plan, progress change.Progress) (view backlog.View, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, lookPatience, errors.New("no answer within "+lookPatience.String()))
+	defer cancel()
+	switch input := plan.Input; input.Kind {
+	case grammar.InputQueue:
+		i := slices.IndexFunc(seen.Input.Readers, func(r queue.ReaderStatus) bool { return r.Name == plan.Name })
+		if i < 0 {
+			return view, errors.New("the queue has no acknowledgement from this loader")
+		}
+		return backlog.View{SCN: seen.Input.SCN, Age: duration(seen.Input.Readers[i].Lag)}, nil
+	case grammar.InputKafka:
+		reader := seen.InputTopic.Reader
+		if reader == nil || reader.Lost {
+			return view, errors.New("the topic does not hold this loader's place")
+		}
+		return backlog.View{SCN: seen.InputTopic.SCN, Age: duration(reader.Lag)}, nil
+	case grammar.InputSavedRows:
+		return saved.Backlog(ctx, plan, progress, time.Now())
+	case grammar.InputRedo:
+		if view, err = redo.Backlog(input, progress, time.Now()); !input.Live() {
+			return view, err
+		}
+		// The folder shows what is kept, and the database also what has not reached the folder.
+		logs := view.Logs
+		view, err = databaseBacklog(ctx, input, progress, backlog.Needs{})
+		view.Logs = logs
+		return view, err
+	case grammar.InputXStream:
+		process := cmp.Or(seen.Capture.Process, new(health.Process))
+		return databaseBacklog(ctx, input, progress, backlog.Needs{SCN: process.RequiredSCN})
+	default:
+		return databaseBacklog(ctx, input, progress, live.Needs(progress))
+	}
+}
+
+func databaseBacklog(ctx context.Context, input grammar.Input, progress change.Progress, needs backlog.Needs) (backlog.View, error) {
+	database, err := session.New(input.Oracle)
+	if err != nil {
+		return backlog.View{}, err
+	}
+	needs.Elsewhere = input.Oracle.Downstream != nil || slices.ContainsFunc(input.Oracle.Archives, func(a grammar.Archive) bool { return a.Dir != "" })
+	return backlog.OfDatabase(ctx, database, progress, needs)
+}
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

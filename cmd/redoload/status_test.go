@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bytes"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/monitor"
+	"github.com/redoload/redoload/loader/oracle/health"
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/redolog"
+)
+
+func TestOnlyALoaderAtWorkHasNoLag(t *testing.T) {
+	now := time.Now()
+	quiet := status{Position: &lanedPosition{Position: &change.Position{Saved: now.Add(-9 * time.Hour)}}}
+	quiet.Lag.Seconds = new(0.0)
+	record := func(age time.Duration) *monitor.Record {
+		return &monitor.Record{Updated: now.Add(-age), Figures: monitor.Figures{CaughtUp: now.Add(-age)}}
+	}
+	for want, run := range map[float64]runStatus{
+		0: {Running: true, Run: record(time.Second)}, 60: {Running: true, Run: record(time.Minute)}, 3600: {Run: record(time.Hour)}, 9 * 3600: {},
+	} {
+		if got := quiet.join(run, now); *got.Lag.Seconds != want || len(got.probe(time.Second)) != min(int(want), 1) {
+			t.Errorf("%s, want %v", got.Lag, want)
+		}
+	}
+	if quiet.Capture = new(health.Report); len(quiet.probe(time.Hour)) != 1 {
+		t.Error("an unhealthy capture passes")
+	}
+}
+
+func TestARunWarnsOfALogAtRiskOnce(t *testing.T) {
+	workload, err := model.New(model.Awkward(1, 600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := redolog.Awkward(1)
+	options.LogSize = 64 << 10
+	load, err := redolog.Generate(t.TempDir(), workload, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := grammar.Load(load.ControlFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.Input.Redo.Paths = []grammar.Path{{Path: load.Logs[1].Path}, {Path: load.Logs[3].Path}}
+	var log bytes.Buffer
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(monitor.NewConsole(&log, slog.LevelWarn, false)))
+	o := &observer{plan: plan, warned: map[uint16]time.Time{}}
+	o.look(t.Context(), change.Progress{SCN: 1})
+	o.look(t.Context(), change.Progress{SCN: 1})
+	if strings.Count(log.String(), "is needed, and is not at hand") != 1 {
+		t.Errorf("%q", &log)
+	}
+}
+
+func TestFold(t *testing.T) {
+	const want = "lag   one two\n      three\n      a-word-too-long\n      end\n"
+	if got := fold("lag   one two three a-word-too-long end\n", 14); got != want {
+		t.Errorf("%q", got)
+	}
+}
