@@ -58,8 +58,8 @@ func (a *app) root() *cobra.Command {
 		Short: "Replicate committed Oracle transactions to Kafka, files, an API or an SQL database",
 		Long: "redoload replicates committed Oracle transactions as a control file says.\n\n" +
 			"Exit codes: 0 done; 1 stopped, needs an operator; 2 wrong command line or\n" +
-			"control file; 3 done, but rows were discarded or tables differ; 75 try later\n" +
-			"(another loader runs, or a server is unreachable).",
+			"control file; 3 done, with findings (discarded rows, differences, a gap, too\n" +
+			"much lag); 75 try later (another loader runs, or a server is unreachable).",
 		Example:       "  redoload init --demo d\n  redoload run d/demo.ini",
 		Version:       buildVersion(),
 		SilenceErrors: true,
