@@ -69,6 +69,9 @@ func TestStatusOfAnOutboundServer(t *testing.T) {
 	if r.Healthy || !r.StartByHand || r.Process.Status != "ABORTED" {
 		t.Errorf("%+v", r)
 	}
+	if found := m.status(3, "--max-lag", "1h").Findings; !slices.Contains(found, "the capture is not healthy") {
+		t.Errorf("%q", found)
+	}
 }
 
 func TestStatusMissesALogThatOnlyAnOpenTransactionNeeds(t *testing.T) {

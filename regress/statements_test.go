@@ -93,7 +93,7 @@ func constant(node ast.Node) (text string, whole bool) {
 // sqlInTheSource returns how each statement for Oracle begins in the source, up to any placeholder.
 func sqlInTheSource(t *testing.T) (starts []string) {
 	begins := regexp.MustCompile(`^(SELECT [^A%]|SELECT A[^N]|BEGIN sys|ALTER SESSION|LOCK TABLE)[^%?]*`)
-	for _, dir := range []string{"oracle/session", "oracle/catalog", "oracle/preflight", "oracle/health", "source/logminer/live", "source/snapshot"} {
+	for _, dir := range []string{"oracle/session", "oracle/catalog", "oracle/preflight", "oracle/health", "backlog", "source/logminer/live", "source/snapshot"} {
 		paths, _ := filepath.Glob("../loader/" + dir + "/*.go")
 		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 			file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
