@@ -40,15 +40,14 @@ func (l *load) status(exit int, flags ...string) (s shownStatus) {
 	return s
 }
 
-func (l *load) await(what string, reached func(shownStatus) bool) shownStatus {
+func (l *load) await(what string, reached func(shownStatus) bool) {
 	l.t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if s := l.status(0); reached(s) {
-			return s
+		if reached(l.status(0)) {
+			return
 		}
 	}
 	l.t.Fatalf("waited in vain for %s", what)
-	return shownStatus{}
 }
 
 func TestStatusOfAFolderOfLogs(t *testing.T) {
@@ -88,7 +87,8 @@ func TestStatusBesideALoaderAndAfterItsDeath(t *testing.T) {
 	l.Must(taken.Close())
 	run := l.Command("run", "--follow", "load.ini")
 	l.Must(run.Start())
-	s := l.await("the loader to catch up", func(s shownStatus) bool { return s.Running && !s.Run.CaughtUp.IsZero() })
+	l.await("the loader to catch up", func(s shownStatus) bool { return s.Running && !s.Run.CaughtUp.IsZero() })
+	s := l.status(0) // that one may have read the position earlier
 	if s.Run.Process != run.Process.Pid || *s.Lag.Seconds != 0 || s.Run.Seconds.Mapping <= 0 || s.Run.Previous.Outcome != monitor.Failed {
 		t.Errorf("%+v", s)
 	}
