@@ -19,11 +19,11 @@ import (
 )
 
 // wantReadBack checks that a comparison takes the table for exactly these rows, and finds each of them again.
-// It looks once at each table, when that first has rows.
+// It looks once at each table of one map, when that first has rows.
 func (r *rig) wantReadBack(step string, m *change.Map, rows [][]cell) {
 	r.t.Helper()
 	ctx := r.t.Context()
-	if len(rows) == 0 || r.readBack == m {
+	if len(rows) == 0 || r.readBack == m || m.Shared {
 		return
 	}
 	if r.readBack = m; r.inspector == nil {
