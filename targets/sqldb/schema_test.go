@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redoload/redoload/loader"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/regress/dbrig"
@@ -140,7 +141,7 @@ func stopsAtDDL(s *stage) {
 	const stop = "On_DDL~stop"
 	accept := func() {
 		l, _ := s.loader(stop)
-		_, err := l.Accept(s.Context())
+		_, err := loader.Mover{Loader: l}.Accept(s.Context())
 		s.must(err)
 	}
 	s.begin("t (id NUMBER(9) PRIMARY KEY, a VARCHAR2(5))")
