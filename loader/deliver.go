@@ -45,7 +45,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 	if err := l.meetLoads(ctx, next.Progress, mapper); err != nil {
 		return err
 	}
-	gaps, err := l.tendGaps(next.Progress, mapper.Maps, false)
+	gaps, err := l.tendGaps(next.Progress, checkpoint.Gaps, mapper.Maps, false)
 	if err != nil {
 		return err
 	}

@@ -112,9 +112,28 @@ func (l *Loader) newGap(cause change.GapCause, after, through uint64) change.Gap
 	}
 }
 
+// inherit adds the gaps of an earlier stage, over all maps.
+func (l *Loader) inherit(gaps, earlier change.Gaps, maps []*change.Map) change.Gaps {
+	for _, e := range earlier {
+		gaps = slices.DeleteFunc(gaps, func(g change.Gap) bool {
+			return g.Inherited && g.After == e.After && g.Through == e.Through && g.XID == e.XID
+		})
+		g := l.newGap(e.Cause, e.After, e.Through)
+		g.XID, g.Inherited, g.Maps, g.All = e.XID, true, nil, false
+		for _, m := range maps {
+			g.Maps = append(g.Maps, m.Path())
+		}
+		slices.Sort(g.Maps)
+		gaps = append(gaps, g)
+		slog.Warn(g.String() + `; "redoload status" names the tables that may be wrong`)
+	}
+	return gaps
+}
+
 // tendGaps returns the record, if any, that brings the gaps up to the next progress. starting says that this is a run's first.
-func (l *Loader) tendGaps(next change.Progress, maps []*change.Map, starting bool) ([]change.Record, error) {
-	if slices.Equal(next.Skips, l.position.Skips) && (l.records[change.GapsRecord] == nil || !starting && len(next.Loads)+len(l.position.Loads) == 0) {
+func (l *Loader) tendGaps(next change.Progress, inherited change.Gaps, maps []*change.Map, starting bool) ([]change.Record, error) {
+	if len(inherited) == 0 && slices.Equal(next.Skips, l.position.Skips) &&
+		(l.records[change.GapsRecord] == nil || !starting && len(next.Loads)+len(l.position.Loads) == 0) {
 		return nil, nil
 	}
 	gaps, err := change.ReadGaps(l.records)
@@ -125,7 +144,7 @@ func (l *Loader) tendGaps(next change.Progress, maps []*change.Map, starting boo
 	if err != nil {
 		return nil, err
 	}
-	gaps = l.endSkips(gaps, next.Skips)
+	gaps = l.inherit(l.endSkips(gaps, next.Skips), inherited, maps)
 	for i := range gaps {
 		g := &gaps[i]
 		if starting {
@@ -134,7 +153,7 @@ func (l *Loader) tendGaps(next change.Progress, maps []*change.Map, starting boo
 		l.followLoads(g, next.SCN, maps, loads, starting)
 	}
 	if gaps = unfilled(gaps); starting && len(gaps) > 0 {
-		slog.Info(`the position has been moved past commits, so some tables may be wrong; "redoload status" names them`)
+		slog.Info(`the position has a gap, so some tables may be wrong; "redoload status" names them`)
 	}
 	if record := gaps.Record(); !bytes.Equal(record.Value, l.records[change.GapsRecord]) {
 		return []change.Record{record}, nil

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
@@ -29,9 +28,7 @@ func (l *Loader) newHeart() *heart {
 	if h.last.SCN = max(h.last.SCN, completeThrough(l.position.Progress)); !l.Follow {
 		h.due = time.Now().Add(h.every) // a short run has its one beat at the end
 	}
-	if h.now = h.last; l.position.LastCommitTime.After(h.last.Time) {
-		h.now.Time, h.last.Time = l.position.LastCommitTime, l.position.LastCommitTime
-	}
+	h.now = h.last
 	return h
 }
 
@@ -44,8 +41,8 @@ func completeThrough(p change.Progress) uint64 {
 
 // hear takes a checkpoint that has been delivered, and reports whether a beat is due. The end of a run is, whatever the interval.
 func (h *heart) hear(c change.Checkpoint, ending bool, now time.Time) bool {
-	h.now.SCN = completeThrough(c.Progress)
-	h.now.Time = slices.MaxFunc([]time.Time{h.now.Time, c.AsOf, c.Progress.LastCommitTime}, time.Time.Compare).UTC().Truncate(time.Millisecond)
+	// LastCommitTime will not do: after a load it is when rows were read, as of an SCN of any age.
+	h.now.SCN, h.now.Time = completeThrough(c.Progress), change.Later(h.now.Time, c.AsOf).UTC().Truncate(time.Millisecond)
 	if h.now.SCN <= h.last.SCN && !h.now.Time.After(h.last.Time) || now.Before(h.due) && !ending {
 		return false
 	}

@@ -12,6 +12,9 @@ import (
 // Skip makes the source drop the rows of a transaction, whether that is still open or has committed.
 func (m Mover) Skip(ctx context.Context, xid change.XID) (Moved, error) {
 	return m.amend(ctx, func(moved *Moved) error {
+		moved.To.Skips = slices.DeleteFunc(moved.To.Skips, func(s change.Skip) bool {
+			return s.XID == xid && !s.Pending() && s.Precedes(moved.To.Source)
+		})
 		if i := findSkip(moved.To.Skips, xid); i >= 0 && moved.To.Skips[i].Pending() {
 			return change.Errorf(change.Misconfigured, "transaction %s is to be skipped already", xid).WithCure("run the loader")
 		} else if i >= 0 {
@@ -78,12 +81,12 @@ func (l *Loader) withdrawSkips(moved *Moved, scn uint64) {
 		}
 		moved.Withdrawn = append(moved.Withdrawn, s.XID)
 		l.discards.Unskip(s.XID)
-		i := slices.IndexFunc(moved.Gaps, func(g change.Gap) bool { return g.Cause == change.GapSkip && g.XID == s.XID })
+		i := slices.IndexFunc(moved.Gaps, func(g change.Gap) bool { return g.Cause == change.GapSkip && g.XID == s.XID && !g.Inherited })
 		switch {
 		case i < 0:
 		case s.State == change.SkipMet: // the logs of its first rows may be gone by now
 			moved.Gaps[i].Through = max(scn, l.position.SCN)
-		case s.State == change.SkipAsked || scn != 0:
+		case s.State == change.SkipAsked || scn != 0 && l.Plan.Input.Kind.Staged(): // only a stage is sure to have all of it
 			moved.Gaps = slices.Delete(moved.Gaps, i, i+1)
 		}
 	}
@@ -112,7 +115,7 @@ func (l *Loader) endSkips(gaps change.Gaps, next change.Skips) change.Gaps {
 		if s.Lost() {
 			g := l.newGap(change.GapSkip, 0, s.SCN)
 			g.XID = s.XID
-			gaps = append(slices.DeleteFunc(gaps, func(old change.Gap) bool { return old.Cause == g.Cause && old.XID == g.XID }), g)
+			gaps = append(slices.DeleteFunc(gaps, func(old change.Gap) bool { return old.XID == g.XID && !old.Inherited }), g)
 		}
 	}
 	return gaps

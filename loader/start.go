@@ -41,7 +41,7 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	}
 	l.discards.Review(mapper.Maps)
 	l.discards.Edited(difference.Edited)
-	gaps, err := l.tendGaps(opened.Progress, mapper.Maps, true)
+	gaps, err := l.tendGaps(opened.Progress, nil, mapper.Maps, true)
 	if err != nil {
 		return opened, nil, err
 	}

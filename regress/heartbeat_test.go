@@ -14,6 +14,8 @@ import (
 
 	"github.com/redoload/redoload/regress/avrocheck"
 	"github.com/redoload/redoload/regress/kafkarig"
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/require"
 )
 
@@ -157,5 +159,43 @@ func testHeartbeats(t *testing.T, broker *kafkarig.Broker) {
 	}
 	if read := readWithConnect(t, debezium)[string(debezium[0].Value)]; read.Name != "io.debezium.connector.common.Heartbeat" || read.Fields["scn"] == nil {
 		t.Errorf("Connect reads %+v", read)
+	}
+}
+
+// A load's rows bear the time of their reading, but are as of the logs that have arrived.
+func TestLoadDoesNotMakeALaggingSourceLookCurrent(t *testing.T) {
+	began := time.Now().Truncate(time.Second)
+	for _, output := range []string{toFile, "output~queue~synch~queue"} {
+		c := connectedScript(t, shopPart+oneNut+"INSERT INTO shop.part VALUES (2, 'bolt'); COMMIT;"+
+			"UPDATE shop.part SET name = 'late' WHERE id = 1; COMMIT;", output, hourly)
+		c.run().Want(t, 0)
+		c.advance(1)
+		c.playAll()
+		c.Succeed("resync", "load.ini", "SHOP.PART")
+		if output != toFile {
+			c.Write("reader.ini", "input~queue~queue", "Table~*", toFile, hourly)
+			c.Succeed("run", "reader.ini")
+		}
+		lines := c.Read("changes.jsonl")
+		if beats := beatsIn(t, lines); len(beats) == 0 || !beats[len(beats)-1].Time.Before(began) || !strings.Contains(lines, `"read"`) || strings.Contains(lines, "late") {
+			t.Error(lines)
+		}
+	}
+}
+
+func TestDownstreamBeatIsNoNewerThanTheShippedRedo(t *testing.T) {
+	began := time.Now().Truncate(time.Second)
+	m, _ := minedDownstream(t, oraclerig.Options{LogRows: 400}, model.Minable(1, 60), toFile, "Start~now", hourly)
+	m.run().Want(t, 0)
+	m.play(len(m.events) / 2)
+	m.server.Switch(1)
+	m.playAll()
+	m.run().Want(t, 0, "is not shipped yet")
+	beats := beatsIn(t, m.Read("changes.jsonl"))
+	if len(beats) == 0 || beats[0].Time.IsZero() || !beats[len(beats)-1].Time.Before(began) || beats[len(beats)-1].SCN != m.position().SCN {
+		t.Fatalf("got %v", beats)
+	}
+	if m.run().Want(t, 0); len(beatsIn(t, m.Read("changes.jsonl"))) != len(beats) {
+		t.Error("it beats although no log has arrived")
 	}
 }

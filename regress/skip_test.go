@@ -3,10 +3,15 @@ package regress
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/redoload/redoload/regress/expect"
+	"github.com/redoload/redoload/regress/model"
+	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/program"
+	"github.com/redoload/redoload/regress/redolog"
 	"github.com/redoload/redoload/regress/script"
 )
 
@@ -159,4 +164,73 @@ func TestDryMoveChangesNothing(t *testing.T) {
 	s.do("status").Want(t, 0)
 	s.do("position", "--dry-run").Want(t, 2, "needs a move")
 	s.do("position", "--skip-xid", "0x0a.1.2").Want(t, 2, "not a transaction id")
+}
+
+func TestNewIncarnationMayUseASkippedXID(t *testing.T) {
+	for name, old := range map[string]string{"committed": "COMMIT;", "open": ""} {
+		t.Run(name, func(t *testing.T) {
+			l := scripted(t, oneNut+"ALTER SYSTEM SWITCH LOGFILE; SET scn = 1000100; INSERT INTO shop.part VALUES (2, 'skipped');"+old)
+			l.hide(l.logs[1])
+			l.run().Want(t, 0)
+			l.Succeed("position", "load.ini", "--skip-xid", "2.0.100")
+			l.show(l.logs[1])
+			l.run().Want(t, map[string]int{"committed": 3}[name])
+			l.addLogs(branchAt("1000050", "1200000000") + "INSERT INTO shop.part VALUES (10, 'reused'); COMMIT;")
+			l.Run("position", "load.ini", "--accept").Want(t, 0)
+			l.run().Want(t, 0)
+			l.wantNames("nut new reused")
+			l.Succeed("position", "load.ini", "--skip-xid", "2.0.100")
+		})
+	}
+}
+
+func TestMoveBackKeepsTheGapOfASkipWhoseLogsMayBeGone(t *testing.T) {
+	s := newGrowing(t, runaway, toSQLite)
+	s.do("run").Want(t, 0)
+	s.do("position", "--skip-xid", "1.0.100").Want(t, 0)
+	s.add("INSERT INTO shop.part VALUES (4, 'kept'); COMMIT; A: COMMIT;")
+	s.do("run").Want(t, 3, "it committed at SCN 1000007")
+	logs, _ := filepath.Glob(s.Path("logs/*"))
+	s.Must(os.Remove(logs[0]))
+	s.do("position", "--set-scn", "1000006").Want(t, 0)
+	s.do("run").Want(t, 0)
+	s.wantRows("2|'kept'\n4|'kept'\n")
+	wantPrinted(t, s.do("status"), 3, "1.0.100 was skipped")
+}
+
+// skipMany skips every fifth transaction that commits after the position, and returns what is left.
+func (l *load) skipMany() (keep func(model.Change) bool) {
+	skipped, after := map[model.XID]bool{}, l.position().SCN
+	for c := range l.workload.Changes() {
+		if _, seen := skipped[c.XID]; !seen && c.CommitSCN > after {
+			if skipped[c.XID] = len(skipped)%5 == 0; skipped[c.XID] {
+				l.Succeed("position", "load.ini", "--skip-xid", c.XID.String())
+			}
+		}
+	}
+	for _, bound := range expect.Bounds(l.workload) {
+		if result := l.Run("run", "load.ini", "--until-scn", decimal(bound.SCN)); result.Exit != 3 {
+			result.Want(l.t, 0)
+		}
+	}
+	l.run()
+	return func(c model.Change) bool { return !skipped[c.XID] }
+}
+
+func TestSkipsLeaveAllOtherTransactions(t *testing.T) {
+	t.Run("redo", func(t *testing.T) {
+		l := newLoad(t, model.Awkward(5, 400), redolog.Awkward(5), toFile)
+		l.Succeed("run", "load.ini", "--until-scn", decimal(expect.Bounds(l.workload)[0].SCN))
+		l.wantFile(l.skipMany())
+	})
+	t.Run("LogMiner", func(t *testing.T) {
+		m := minedWorkload(t, oraclerig.Options{LogRows: 200, Awkward: true}, model.Minable(5, 400), toFile, "Start~now")
+		m.run().Want(t, 0)
+		m.play(len(m.events) / 4)
+		m.run().Want(t, 0)
+		m.playAll()
+		keep := m.skipMany()
+		kept := slices.DeleteFunc(slices.Collect(m.workload.Changes()), func(c model.Change) bool { return !keep(c) })
+		m.Must(expect.MinedLines(strings.NewReader(m.Read("changes.jsonl")), slices.Values(kept)))
+	})
 }

@@ -22,24 +22,6 @@ func (s *setup) positionAndGaps(ctx context.Context) (*change.Position, change.G
 	return stored.Position, gaps, err
 }
 
-func describeGap(g change.Gap) string {
-	switch {
-	case g.AwaitsEnd():
-		return fmt.Sprintf("transaction %s is to be skipped, and no run has met its end yet", g.XID)
-	case g.Cause == change.GapSkip:
-		return fmt.Sprintf("transaction %s was skipped, by SCN %d", g.XID, g.Through)
-	case g.Cause == change.GapIncarnation:
-		return fmt.Sprintf("the database may have lost commits that the target has, after SCN %d", g.Through)
-	case g.Through == 0:
-		return "the position was reset, and the next run may start past commits"
-	case g.Cause == change.GapReset && g.Through <= max(g.After, 1):
-		return "the position was reset, and the new start may lie past commits"
-	case g.After == 0:
-		return fmt.Sprintf("the position was put at SCN %d, with none to compare it to", g.Through)
-	}
-	return fmt.Sprintf("the commits after SCN %d, up to %d, were skipped", g.After, g.Through)
-}
-
 // mapName gives a map's path as "resync" takes it: the table alone where the map has its name.
 func mapName(path string) string {
 	for i := range len(path) {
@@ -57,7 +39,7 @@ func (a *app) addGaps(out *sheet, gaps change.Gaps, live bool) {
 	}
 	out.line()
 	for _, g := range gaps {
-		out.line("gap", describeGap(g))
+		out.line("gap", g.String())
 		out.line("  since", g.Made.Format(time.RFC3339))
 		if g.All {
 			out.line("  may be wrong", "every table")

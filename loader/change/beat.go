@@ -12,6 +12,14 @@ type Beat struct {
 	Time time.Time `json:"time,omitzero"`
 }
 
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
 // Beats is a Beat as Rows, with one for each destination. Write gets it in a checkpoint of its own.
 type Beats struct{ List }
 

@@ -2,6 +2,7 @@ package change
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -34,6 +35,8 @@ type Gap struct {
 	Through uint64 `json:"through,omitempty"`
 	// XID is the transaction of a GapSkip.
 	XID XID `json:"xid,omitzero"`
+	// Inherited says that the gap is in a queue or topic, and was left by its writer.
+	Inherited bool `json:"inherited,omitempty"`
 	// Maps may be wrong, by their Path. All says that those of the next run join them.
 	Maps []string `json:"maps"`
 	All  bool     `json:"all,omitempty"`
@@ -43,6 +46,32 @@ type Gap struct {
 
 // AwaitsEnd reports whether it is yet to be seen if a skipped transaction commits. Nobody can vouch for its tables before.
 func (g Gap) AwaitsEnd() bool { return g.Cause == GapSkip && g.Through == 0 }
+
+// String says what has happened.
+func (g Gap) String() string {
+	if g.Inherited {
+		return "at an earlier stage, " + g.describe()
+	}
+	return g.describe()
+}
+
+func (g Gap) describe() string {
+	switch {
+	case g.AwaitsEnd():
+		return fmt.Sprintf("transaction %s is to be skipped, and no run has met its end yet", g.XID)
+	case g.Cause == GapSkip:
+		return fmt.Sprintf("transaction %s was skipped, by SCN %d", g.XID, g.Through)
+	case g.Cause == GapIncarnation:
+		return fmt.Sprintf("the database may have lost commits that the target has, after SCN %d", g.Through)
+	case g.Through == 0:
+		return "the position was reset, and the next run may start past commits"
+	case g.Cause == GapReset && g.Through <= max(g.After, 1):
+		return "the position was reset, and the new start may lie past commits"
+	case g.After == 0:
+		return fmt.Sprintf("the position was put at SCN %d, with none to compare it to", g.Through)
+	}
+	return fmt.Sprintf("the commits after SCN %d, up to %d, were skipped", g.After, g.Through)
+}
 
 // Gaps are a loader's gaps, oldest first.
 type Gaps []Gap

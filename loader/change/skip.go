@@ -24,10 +24,15 @@ type Skip struct {
 	State SkipState `json:"state"`
 	// SCN is where it has ended.
 	SCN uint64 `json:"scn,omitempty"`
+	// Resetlogs is the incarnation in which it was met. A later one may give the XID to another transaction.
+	Resetlogs uint32 `json:"resetlogs,omitempty"`
 }
 
 // Pending reports whether the transaction's end is still to come.
 func (s Skip) Pending() bool { return s.State == SkipAsked || s.State == SkipMet }
+
+// Precedes reports whether the transaction is of an earlier incarnation.
+func (s Skip) Precedes(now Identity) bool { return s.Resetlogs != 0 && s.Resetlogs != now.Resetlogs }
 
 // Skips keep the transactions that have ended too, since a restart may read a part of one again.
 type Skips []Skip
@@ -54,13 +59,15 @@ func (skips Skips) InSlot(xid XID) bool {
 }
 
 // Meet is told of each sign of a transaction, and returns its Skip if it is to be dropped.
-// One that has ended is not met beyond its end: a new incarnation may use the XID again.
-func (skips Skips) Meet(xid XID, scn uint64) (found *Skip) {
-	for i := range skips {
-		switch s := &skips[i]; {
-		case s.XID == xid && s.Pending():
-			s.State, found = SkipMet, s
-		case s.XID == xid && scn <= s.SCN:
+// One that has ended is not met beyond its end, and none outlives its incarnation.
+func (p *Progress) Meet(xid XID, scn uint64) (found *Skip) {
+	for i := range p.Skips {
+		switch s := &p.Skips[i]; {
+		case s.Precedes(p.Source) && scn >= p.Source.ResetlogsSCN:
+			s.RollBack(p.Source.ResetlogsSCN)
+		case s.XID == xid && s.State == SkipAsked:
+			s.State, s.Resetlogs, found = SkipMet, p.Source.Resetlogs, s
+		case s.XID == xid && (s.State == SkipMet || scn <= s.SCN):
 			found = s
 		case s.State == SkipMet && s.XID.Segment == xid.Segment && s.XID.Slot == xid.Slot && s.XID.Sequence < xid.Sequence:
 			s.State, s.SCN = SkipVanished, scn

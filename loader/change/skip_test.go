@@ -17,10 +17,10 @@ func TestStoredSkips(t *testing.T) {
 	if again, _ := p.Encode(); string(again) != storedV5 {
 		t.Errorf("got %s", again)
 	}
-	if p.Skips.Meet(XID{4, 5, 6}, 80) == nil || p.Skips.Meet(XID{4, 5, 6}, 81) != nil {
+	if p.Meet(XID{4, 5, 6}, 80) == nil || p.Meet(XID{4, 5, 6}, 81) != nil {
 		t.Error("a skip that has ended must hold up to its end, and no further")
 	}
-	if p.Skips.Meet(XID{1, 2, 4}, 95); p.Skips[0] != (Skip{XID{1, 2, 3}, SkipVanished, 95}) {
+	if p.Meet(XID{1, 2, 4}, 95); p.Skips[0] != (Skip{XID: XID{1, 2, 3}, State: SkipVanished, SCN: 95}) {
 		t.Errorf("after its slot was taken, got %+v", p.Skips[0])
 	}
 	if ended, _ := p.Encode(); !strings.HasPrefix(string(ended), `{"version":1,`) {

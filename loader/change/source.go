@@ -68,6 +68,8 @@ type Checkpoint struct {
 	Transactions int
 	Progress     Progress
 	Records      []Record
+	// Gaps are those of an earlier stage that Progress has passed. They name no maps, and may come twice.
+	Gaps Gaps
 	// Tables is nil, or lists all selected tables after DDL has changed them. Such a
 	// checkpoint holds no rows but those of that DDL.
 	Tables []*Table

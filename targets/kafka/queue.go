@@ -168,7 +168,7 @@ func (q *Queue) Commit(ctx context.Context, position change.Position, records []
 	if err := q.begin(ctx); err != nil {
 		return q.excuse(err)
 	}
-	stream, err := q.encoder.Mark(position)
+	stream, err := q.encoder.Mark(position, records...)
 	if err != nil {
 		return q.excuse(err)
 	}

@@ -102,7 +102,7 @@ func (t *Target) Commit(_ context.Context, position change.Position, records []c
 			return err
 		}
 	}
-	stream, err := t.encoder.Mark(position)
+	stream, err := t.encoder.Mark(position, records...)
 	if err != nil {
 		return err
 	}

@@ -295,12 +295,16 @@ func (e *Encoder) sendLarge(content *io.SectionReader) error {
 	return nil
 }
 
-// Mark ends the unit, and returns the state to store with this position. If that is not stored, Resume must follow.
-func (e *Encoder) Mark(position change.Position) (State, error) {
+// Mark ends the unit, and returns the state to store with this position and its records. If that is not stored, Resume must follow.
+func (e *Encoder) Mark(position change.Position, records ...change.Record) (State, error) {
 	s := e.state
 	if !e.Prepared() {
 		e.state.Moved = s.Moved || s.Unit > 0 && (len(position.Cursor) == 0 || position.SCN < s.SCN)
 		return e.state, nil
+	}
+	gaps, err := gapsOf(position, records)
+	if err != nil {
+		return s, err
 	}
 	loads, err := loadsOf(position.Progress, e.maps)
 	if err == nil {
@@ -312,7 +316,7 @@ func (e *Encoder) Mark(position change.Position) (State, error) {
 	mark := Mark{
 		Stream: s.Stream, Unit: s.Unit + 1, Previous: s.Check, Written: time.Now().UTC(), Writer: position.Loader, Tables: e.digest,
 		From: s.SCN, Before: s.Time, SCN: position.SCN, Delivered: position.Delivered,
-		LastCommit: position.LastCommit, LastCommitTime: position.LastCommitTime, Beat: position.Beat,
+		LastCommit: position.LastCommit, LastCommitTime: position.LastCommitTime, Beat: position.Beat, Gaps: gaps,
 		Gone: e.gone, Source: position.Source, Loads: loads, Transactions: e.transactions, Rows: e.rows, DDL: e.ddl, Opening: e.Due(), Moved: s.Moved,
 	}
 	if s.Unit == 0 && e.rows == 0 {

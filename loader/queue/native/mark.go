@@ -41,7 +41,8 @@ type Mark struct {
 	// Opening marks the first unit of a run. If its tables differ from those before, no DDL has done that.
 	Opening bool `json:"opening,omitempty"`
 	// Moved says that the writer's position was set by hand, so that commits are left out or come again.
-	Moved bool `json:"moved,omitempty"`
+	Moved bool  `json:"moved,omitempty"`
+	Gaps  []Gap `json:"gaps,omitempty"`
 }
 
 // Load is how far the initial load of a table has come.

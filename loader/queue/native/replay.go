@@ -37,7 +37,7 @@ type Replay struct {
 	pending     *pending
 	transaction transaction
 	bytes       int64
-	// asOf is the time of the writer's heartbeat in the last unit.
+	// asOf is the time of the writer's last heartbeat, or of a later commit.
 	asOf time.Time
 	// over says that Until has been reached.
 	over bool
@@ -103,7 +103,7 @@ func (r *Replay) fetch(ctx context.Context) error {
 		}
 	}
 	known := r.known
-	if r.pending = (&pending{unit: u}); u.defined != nil {
+	if r.pending = (&pending{unit: u, gaps: r.lacks(&u.mark)}); u.defined != nil {
 		known = u.defined
 	}
 	err = known.admit(u)
@@ -122,6 +122,9 @@ func (r *Replay) finish() {
 	u := r.pending.unit
 	mark, c, p := &u.mark, &r.cursor, &r.progress
 	c.Unit, c.Check, c.Place, c.Passed = mark.Unit, u.check, u.place, 0
+	if c.Gaps = append(c.Gaps, r.pending.gaps...); mark.Moved { // what comes again must come whole
+		p.Skips = slices.DeleteFunc(p.Skips, func(s change.Skip) bool { return !s.Pending() && s.SCN > mark.SCN })
+	}
 	p.Source, p.SCN, p.Delivered = mark.Source, mark.SCN, mark.Delivered
 	if mark.SCN <= c.After {
 		p.SCN, p.Delivered = c.After, nil
@@ -130,7 +133,7 @@ func (r *Replay) finish() {
 		p.LastCommit, p.LastCommitTime = 0, time.Time{}
 	}
 	r.takeLoads(mark)
-	r.bytes, r.pending, r.asOf = r.bytes+u.size, nil, mark.Beat.Time
+	r.bytes, r.pending, r.asOf = r.bytes+u.size, nil, change.Later(r.asOf, mark.Beat.Time)
 	u.release()
 }
 
@@ -167,6 +170,8 @@ type building struct {
 	// files counts the units that keep spill files open.
 	files int
 	full  bool
+	// alone says that its one unit may change the maps, and so cannot be left half taken.
+	alone bool
 }
 
 // Next implements change.Source.
@@ -186,6 +191,7 @@ func (r *Replay) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 			b.full = b.full || b.size >= r.space.budget/2 || b.files >= mostFiles || time.Now().After(deadline)
 		}
 	}
+	b.Gaps = r.passedGaps()
 	if b.Progress, b.Bytes, b.AsOf = r.reached(), r.bytes, r.asOf; len(b.pieces) > 0 {
 		b.Rows = b.pieces
 	}
@@ -231,7 +237,7 @@ func (r *Replay) takeAlone(b *building) error {
 	if earlier.digest != next.digest {
 		b.Records = r.records(r.saved)
 	}
-	b.limit = math.MaxInt
+	b.limit, b.alone = math.MaxInt, true
 	if err := r.take(b); err != nil {
 		return err
 	} else if r.pending != nil && len(b.pieces) > 0 {
@@ -268,6 +274,9 @@ func (r *Replay) take(b *building) error {
 			taken.from = t.end
 			continue
 		}
+		if t.XID != (change.XID{}) || t.Inferred { // a load's chunk has only the time of its reading
+			r.asOf = change.Later(r.asOf, t.Time)
+		}
 		if r.cursor.After, r.cursor.NotBefore = 0, (time.Time{}); t.selected {
 			r.progress.Deliver(t.Commit)
 			taken.ragged, taken.size = taken.ragged || t.ragged, taken.size+t.size
@@ -282,7 +291,12 @@ func (r *Replay) take(b *building) error {
 			b.files++
 		}
 	}
-	if b.full = b.full || b.Transactions >= b.limit; p.ended() {
+	switch b.full = b.full || b.Transactions >= b.limit; {
+	case !p.ended():
+	case r.Until != 0 && p.mark.SCN > r.Until && !b.alone: // its mark is left to the next run
+		r.over = true
+		r.progress.Complete(r.Until)
+	default:
 		r.finish()
 	}
 	return err
@@ -291,9 +305,9 @@ func (r *Replay) take(b *building) error {
 // skip returns the operator's wish to drop a transaction, or nil. One may come in several parts: inferred, or retried.
 func (r *Replay) skip(commit *change.Commit) *change.Skip {
 	if commit.Inferred {
-		return r.progress.Skips.Meet(commit.XID, 0)
+		return r.progress.Meet(commit.XID, 0)
 	}
-	return r.progress.Skips.Meet(commit.XID, commit.SCN)
+	return r.progress.Meet(commit.XID, commit.SCN)
 }
 
 // add ends a piece, and begins the next in its place.

@@ -30,6 +30,8 @@ type Cursor struct {
 	// After and NotBefore are a start point that no commit has reached yet.
 	After     uint64    `json:"after,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Gaps were passed on the way to the start, and wait for the first checkpoint.
+	Gaps []Gap `json:"gaps,omitempty"`
 	// Held says why the reader must not go on until the operator accepts it.
 	Held string `json:"held,omitempty"`
 }
@@ -155,7 +157,9 @@ func (r *Replay) begin(ctx context.Context) error {
 			}
 			return r.checkSelection()
 		}
-		r.finish()
+		if r.finish(); wish.Kind == grammar.StartNow {
+			r.cursor.Gaps = nil
+		}
 	}
 }
 

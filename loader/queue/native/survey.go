@@ -10,6 +10,8 @@ type pending struct {
 	// at is the first row that has not been, and passed counts the transactions before it.
 	at     spot
 	passed uint64
+	// gaps are those of the unit that no checkpoint has told of yet.
+	gaps []Gap
 	// buffer has the spilled block that data is of, which is number loaded-1.
 	buffer, data []byte
 	loaded       int

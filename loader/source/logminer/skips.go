@@ -14,7 +14,7 @@ func (p *Pipeline) skip(row *contents.Row) *change.Skip {
 	}
 	if row.XID.Sequence == partialSequence {
 		for i, s := range skips {
-			if skips[i:i+1].InSlot(row.XID) && p.find(row) == nil && (s.State == change.SkipMet || row.SCN <= s.SCN) {
+			if skips[i:i+1].InSlot(row.XID) && p.find(row) == nil && !s.Precedes(p.progress.Source) && (s.State == change.SkipMet || row.SCN <= s.SCN) {
 				return &skips[i]
 			}
 		}
@@ -27,7 +27,7 @@ func (p *Pipeline) skip(row *contents.Row) *change.Skip {
 			}
 		}
 	}
-	return skips.Meet(row.XID, row.SCN)
+	return p.progress.Meet(row.XID, row.SCN)
 }
 
 // passesOver deals with a row that a skipped transaction loses, and reports whether it was one.

@@ -11,7 +11,7 @@ func (f *follower) skip(e *opcode.Event) *change.Skip {
 	if len(f.progress.Skips) == 0 || !f.tables.inContainer(e) {
 		return nil
 	}
-	return f.progress.Skips.Meet(e.XID, f.at.SCN)
+	return f.progress.Meet(e.XID, f.at.SCN)
 }
 
 // passesOver deals with an event that a skipped transaction loses, and reports whether it was one.

@@ -34,6 +34,8 @@ type reader struct {
 
 	progress change.Progress
 	cursor   cursor
+	// committed is the time of the last commit that this run has read.
+	committed time.Time
 	// limit is that of the present call of Next.
 	limit change.Limit
 	// moved says that the next checkpoint differs from the last.
@@ -117,7 +119,7 @@ func (r *reader) enter(e *oci.Event) error {
 			return change.Stopf("the record at the LCR position %s: %w", position(e.Position), err)
 		}
 		r.complete(e.CommitSCN - 1)
-		t.skip = r.progress.Skips.Meet(t.commit.XID, e.CommitSCN)
+		t.skip = r.progress.Meet(t.commit.XID, e.CommitSCN)
 		t.Transaction = r.open.Begin(0, t.commit.XID, assemble.Origin{SCN: e.SCN}, false)
 		t.file, r.transaction = lobFile{dir: r.plan.State, owner: t.Transaction}, t
 	} else if t.id != string(e.XID) {
@@ -159,7 +161,7 @@ func (r *reader) commit(ctx context.Context) (taken bool, err error) {
 		if err := r.deliver(ctx); err != nil {
 			return false, fmt.Errorf("transaction %s, committed at SCN %d: %w", t.id, t.commit.SCN, err)
 		}
-		r.cursor.NotBefore = time.Time{}
+		r.cursor.NotBefore, r.committed = time.Time{}, t.commit.Time
 	}
 	if t.skip != nil {
 		t.skip.Commit(t.commit.SCN, due)

@@ -105,7 +105,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 		err = ctx.Err()
 	}
 	checkpoint := s.reader.checkpoint()
-	checkpoint.AsOf = s.rounds.asOf
+	checkpoint.AsOf = change.Later(s.rounds.asOf, s.reader.committed)
 	return checkpoint, err
 }
 

@@ -140,6 +140,7 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	}
 	checkpoint := s.pipeline.Take(0)
 	checkpoint.Progress, checkpoint.Records, checkpoint.Bytes = s.snapshot(), nil, s.feed.pass.bytes()
+	checkpoint.AsOf = checkpoint.Progress.LastCommitTime
 	return checkpoint, err
 }
 
