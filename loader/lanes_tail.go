@@ -39,7 +39,7 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 			var ended bool
 			live.Enter(monitor.Target)
 			if ended, err = l.keepUp(ctx, t, first, report, looks == 0); err == nil {
-				live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress})
+				live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress, CaughtUp: true})
 			}
 			if live.Enter(monitor.Idle); ended {
 				return err
@@ -48,7 +48,7 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 			meter.Advance(0, report.Total.Rows())
 			v, seen = l.newVigil(), first.Position.Serial
 		} else {
-			live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress})
+			live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress, CaughtUp: true})
 			live.Enter(monitor.Idle)
 		}
 		if err != nil {

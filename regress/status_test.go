@@ -67,7 +67,8 @@ func TestStatusOfAFolderOfLogs(t *testing.T) {
 		t.Errorf("behind a gap: %+v", s)
 	}
 	stop := l.run()
-	if end := l.status(0).Run.End; end.Outcome != monitor.Failed || !strings.Contains(stop.Stderr, end.Error[:12]) {
+	if end := l.status(0).Run.End; end.Outcome != monitor.Failed || end.Error == "" ||
+		!strings.HasSuffix(stop.Stderr, "redoload: "+strings.NewReplacer(" FILE", " load.ini", l.Dir+"/", "").Replace(end.Error)+"\n") {
 		t.Errorf("%+v after %s", end, stop.Stderr)
 	}
 	l.show(l.logs[3])

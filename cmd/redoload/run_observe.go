@@ -87,7 +87,7 @@ func (o *observer) End(report *monitor.Report, err error) {
 	}
 	switch {
 	case err != nil:
-		o.recorder.End(monitor.Failed, monitor.Withhold(err))
+		o.recorder.End(monitor.Failed, err.Error())
 	case report.Interrupted:
 		o.recorder.End(monitor.Interrupted, "")
 	default:

@@ -49,7 +49,7 @@ func (a *app) statusCommand() *cobra.Command {
 			"ended, the logs that it still needs, and the state of its queues, topics and\n" +
 			"capture. It never disturbs a running loader.\n\n" +
 			"With --max-lag it exits 3 if the lag is higher or unknown, the last run failed,\n" +
-			"a needed log is at risk, or the capture is not healthy.",
+			"changes are discarded, a needed log is at risk, or the capture is not healthy.",
 		Example: "  redoload status orders.ini\n  redoload status --watch orders.ini\n  redoload status --max-lag 5m --json orders.ini",
 		Args:    oneFile,
 	}

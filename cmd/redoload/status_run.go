@@ -12,7 +12,7 @@ import (
 	"github.com/redoload/redoload/loader/monitor"
 )
 
-// silence is how long a running loader may leave its status file as it is, before it counts as frozen.
+// silence is how long a running loader may go without a checkpoint, or leave its status file as it is, and count as at work.
 const silence = 30 * time.Second
 
 // runStatus is the part of a status that the state folder gives.
@@ -35,9 +35,25 @@ func (s *setup) lookAtRun() (seen runStatus) {
 	return seen
 }
 
-// working reports whether a loader runs and shows life.
+// working reports whether a loader runs and gets on. Its status file stays fresh while it hangs or tries again.
 func (r runStatus) working(now time.Time) bool {
-	return r.Running && (r.Run == nil || r.Run.End != nil || now.Sub(r.Run.Updated) < silence)
+	return r.Running && r.Run != nil && r.Run.Retrying == "" && now.Sub(r.Run.Checkpointed) < silence
+}
+
+// failure returns the end of the last run if that was bad, until a later one has got somewhere.
+// A loader that is started anew each time it fails is not well in between.
+func (r runStatus) failure() *monitor.End {
+	if r.Run == nil {
+		return nil
+	}
+	end := r.Run.End
+	if end == nil && r.Run.Total.Rows() == 0 && r.Run.CaughtUp.Before(r.Run.Began) {
+		end = r.Run.Previous
+	}
+	if !end.Bad() {
+		return nil
+	}
+	return end
 }
 
 // join adds a look at the state folder. With no loader at work, a quiet source must not pass for a current copy.
@@ -62,8 +78,13 @@ func (s *status) probe(most time.Duration) (findings []string) {
 	} else if *lag > most.Seconds() {
 		findings = append(findings, fmt.Sprintf("the lag is %s, above %s", backlog.Span(*lag), most))
 	}
-	if s.Run != nil && !s.Running && s.Run.End.Bad() {
-		findings = append(findings, "the last run "+describeOutcome(s.Run.End))
+	if end := s.failure(); end != nil {
+		findings = append(findings, "the last run "+describeOutcome(end))
+	} else if s.RunUnknown != "" {
+		findings = append(findings, "how the last run ended is not known: "+s.RunUnknown)
+	}
+	if s.Position != nil && s.Position.Discards.Count > 0 {
+		findings = append(findings, "the discard file holds "+monitor.Count(s.Position.Discards.Count, "change"))
 	}
 	if s.Capture != nil && !s.Capture.Healthy {
 		findings = append(findings, "the capture is not healthy")
@@ -95,8 +116,11 @@ func (s *status) addRun(out *sheet, now time.Time) {
 	r := s.Run
 	current := s.Running && r != nil && r.End == nil
 	switch {
-	case current && !s.working(now):
+	case current && now.Sub(r.Updated) >= silence:
 		out.line("running", fmt.Sprintf("process %d on %s, but its last sign of life was %s", r.Process, r.Host, ago(r.Updated, now)))
+	case current && now.Sub(cmp.Or(r.Checkpointed, r.Began)) >= silence:
+		out.line("running", fmt.Sprintf("process %d on %s, but without a checkpoint for %s",
+			r.Process, r.Host, backlog.Span(now.Sub(cmp.Or(r.Checkpointed, r.Began)).Seconds())))
 	case current:
 		out.line("running", fmt.Sprintf("process %d on %s, for %s", r.Process, r.Host, backlog.Span(now.Sub(r.Began).Seconds())))
 	case s.Running:
@@ -157,6 +181,9 @@ func (l lagStatus) String() string {
 func addLogs(out *sheet, logs []backlog.Needed) {
 	for _, log := range logs {
 		text := fmt.Sprintf("thread %d from sequence %d", log.Thread, log.Sequence)
+		if log.LaterIncarnations {
+			text += ", and all of later incarnations"
+		}
 		if log.Age > 0 {
 			text += ", " + backlog.Span(log.Age) + " old"
 		}

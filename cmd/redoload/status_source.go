@@ -17,6 +17,7 @@ import (
 	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 	"github.com/redoload/redoload/loader/source/logminer/live"
 	"github.com/redoload/redoload/loader/source/logminer/saved"
+	fromqueue "github.com/redoload/redoload/loader/source/queue"
 	"github.com/redoload/redoload/loader/source/redo"
 )
 
@@ -76,11 +77,7 @@ func (seen *sourceStatus) backlog(ctx context.Context, plan *grammar.Plan, progr
 	defer cancel()
 	switch input := plan.Input; input.Kind {
 	case grammar.InputQueue:
-		i := slices.IndexFunc(seen.Input.Readers, func(r queue.ReaderStatus) bool { return r.Name == plan.Name })
-		if i < 0 {
-			return view, errors.New("the queue has no acknowledgement from this loader")
-		}
-		return backlog.View{SCN: seen.Input.SCN, Age: duration(seen.Input.Readers[i].Lag)}, nil
+		return fromqueue.Backlog(seen.Input, progress)
 	case grammar.InputKafka:
 		reader := seen.InputTopic.Reader
 		if reader == nil || reader.Lost {

@@ -20,7 +20,7 @@ func TestOnlyALoaderAtWorkHasNoLag(t *testing.T) {
 	quiet := status{Position: &lanedPosition{Position: &change.Position{Saved: now.Add(-9 * time.Hour)}}}
 	quiet.Lag.Seconds = new(0.0)
 	record := func(age time.Duration) *monitor.Record {
-		return &monitor.Record{Updated: now.Add(-age), Figures: monitor.Figures{CaughtUp: now.Add(-age)}}
+		return &monitor.Record{Updated: now.Add(-age), Figures: monitor.Figures{CaughtUp: now.Add(-age), Checkpointed: now.Add(-age)}}
 	}
 	for want, run := range map[float64]runStatus{
 		0: {Running: true, Run: record(time.Second)}, 60: {Running: true, Run: record(time.Minute)}, 3600: {Run: record(time.Hour)}, 9 * 3600: {},
@@ -31,6 +31,37 @@ func TestOnlyALoaderAtWorkHasNoLag(t *testing.T) {
 	}
 	if quiet.Capture = new(health.Report); len(quiet.probe(time.Hour)) != 1 {
 		t.Error("an unhealthy capture passes")
+	}
+}
+
+func TestTheProbeFailsOnAQuietSourceToo(t *testing.T) {
+	now := time.Now()
+	earlier := now.Add(-time.Hour)
+	failed := &monitor.End{Outcome: monitor.Failed}
+	for name, c := range map[string]struct {
+		ail  func(*status, *monitor.Record)
+		want string
+	}{
+		"well":       {func(*status, *monitor.Record) {}, ""},
+		"hung":       {func(_ *status, r *monitor.Record) { r.Checkpointed, r.CaughtUp = earlier, earlier }, "the lag is 1h00m"},
+		"never open": {func(_ *status, r *monitor.Record) { r.Figures = monitor.Figures{} }, "the lag is 1h00m"},
+		"retrying":   {func(_ *status, r *monitor.Record) { r.Retrying, r.CaughtUp = "source", earlier }, "the lag is 1h00m"},
+		"no figures": {func(s *status, _ *monitor.Record) { s.Run = nil }, "the lag is 1h00m"},
+		"unreadable": {func(s *status, _ *monitor.Record) {
+			s.Position.Saved, s.runStatus = now, runStatus{RunUnknown: "denied"}
+		}, "denied"},
+		"restarted": {func(_ *status, r *monitor.Record) { r.Previous, r.Began, r.CaughtUp = failed, now, earlier }, "the last run failed"},
+		"recovered": {func(_ *status, r *monitor.Record) { r.Previous = failed }, ""},
+		"discards":  {func(s *status, _ *monitor.Record) { s.Position.Discards.Count = 2 }, "2 changes"},
+	} {
+		s := status{Position: &lanedPosition{Position: &change.Position{Saved: earlier}}}
+		s.Lag.Seconds, s.Running = new(0.0), true
+		s.Run = &monitor.Record{Began: earlier, Updated: now, Figures: monitor.Figures{CaughtUp: now, Checkpointed: now}}
+		c.ail(&s, s.Run)
+		s = s.join(s.runStatus, now)
+		if got := strings.Join(s.probe(time.Minute), "; "); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ groups:
         expr: redoload_healthy == 0
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "{{ $labels.loader }} retries, or makes no checkpoint"}
+        annotations: {summary: "{{ $labels.loader }} retries, makes no checkpoint, or has an unhealthy capture"}
       - alert: RedoloadLag
         expr: redoload_lag_seconds > 300
         for: 5m

@@ -34,12 +34,14 @@ type Log struct {
 type Needed struct {
 	Thread   uint16 `json:"thread"`
 	Sequence uint32 `json:"sequence"`
+	// LaterIncarnations says that Sequence is from before a RESETLOGS, after which sequences begin anew.
+	LaterIncarnations bool `json:"later_incarnations,omitempty"`
 	// Age is how many seconds ago it ended; 0 if it has not.
 	Age float64 `json:"age_seconds,omitempty"`
 	// OldestKept is the first sequence at hand. Retention is its age, where older ones have been removed.
 	OldestKept uint32  `json:"oldest_kept,omitempty"`
 	Retention  float64 `json:"retention_seconds,omitempty"`
-	// Missing is the first needed sequence that is not at hand, although a later one is.
+	// Missing is the first needed sequence that is not at hand, although it has been written.
 	Missing uint32 `json:"missing,omitempty"`
 	Warning string `json:"warning,omitempty"`
 }
@@ -81,12 +83,17 @@ func Judge(thread uint16, sequence uint32, logs []Log, removes bool, now time.Ti
 	}
 	switch {
 	case n.Missing != 0:
-		n.Warning = fmt.Sprintf("log %d of thread %d is needed, and is not at hand; restore it", n.Missing, thread)
+		n.Miss(n.Missing)
 	case n.Retention > 0 && n.Age >= riskyAge.Seconds() && n.Age >= riskyShare*n.Retention:
 		n.Warning = fmt.Sprintf("log %d of thread %d is still needed and may soon be removed: it is %s old, and the oldest that is kept %s; "+
 			"keep logs longer, let the loader catch up, or end the oldest open transaction", sequence, thread, Span(n.Age), Span(n.Retention))
 	}
 	return n
+}
+
+// Miss notes a needed log that is not at hand.
+func (n *Needed) Miss(sequence uint32) {
+	n.Missing, n.Warning = sequence, fmt.Sprintf("log %d of thread %d is needed, and is not at hand; restore it", sequence, n.Thread)
 }
 
 // Span writes seconds for a person, with two units at most.

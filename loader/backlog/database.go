@@ -18,6 +18,8 @@ type Needs struct {
 	// Sequences has the first for each thread. That of any other thread is found by SCN, unless that is 0.
 	Sequences map[uint16]uint32
 	SCN       uint64
+	// Earliest says that a run will go back from that SCN as far as the logs have no gap, to find what was open then.
+	Earliest bool
 	// Elsewhere says that other copies are read than the database lists, so that its deleting one means nothing.
 	Elsewhere bool
 }
@@ -55,6 +57,9 @@ func OfDatabase(ctx context.Context, database *session.Database, progress change
 		return View{}, fmt.Errorf("list the redo logs: %w", err)
 	}
 	view.Logs = needs.among(threads, now)
+	for i := range view.Logs {
+		view.Logs[i].LaterIncarnations = incarnation != resetlogs
+	}
 	if view.SCN > progress.SCN {
 		written, err := timeOf(ctx, db, progress.SCN+1, threads)
 		if err != nil {
@@ -92,7 +97,9 @@ func listLogs(ctx context.Context, db *session.Session, incarnation uint64, onli
 func (l listed) endsAfter(scn uint64) bool { return l.next == 0 || l.next > scn }
 
 func (n Needs) among(threads map[uint16][]listed, now time.Time) (all []Needed) {
-	for _, thread := range slices.Sorted(maps.Keys(threads)) {
+	numbers := slices.AppendSeq(slices.Collect(maps.Keys(threads)), maps.Keys(n.Sequences))
+	slices.Sort(numbers)
+	for _, thread := range slices.Compact(numbers) {
 		sequence, removes := n.Sequences[thread], false
 		var logs []Log
 		for _, l := range threads[thread] {
@@ -100,6 +107,11 @@ func (n Needs) among(threads map[uint16][]listed, now time.Time) (all []Needed) 
 				sequence = l.Sequence
 			}
 			logs, removes = append(logs, l.Log), removes || l.Deleted
+		}
+		for i := len(logs) - 1; n.Earliest && i >= 0; i-- {
+			if l := logs[i]; l.Sequence+1 == sequence && (!l.Deleted || n.Elsewhere) {
+				sequence--
+			}
 		}
 		if n.Elsewhere {
 			logs = nil

@@ -1,15 +1,12 @@
 package monitor
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/redoload/redoload/loader/change"
 )
 
 func TestWhereTheTimeGoes(t *testing.T) {
@@ -101,21 +98,6 @@ func TestStoredStatusFiles(t *testing.T) {
 	StartRecorder(dir, NewLive(time.Now, time.Second)).End(Failed, "no")
 	if _, next, err := Observe(dir); err != nil || next.Previous.Outcome != Killed || next.End.Error != "no" || !next.CaughtUp.Equal(killed.CaughtUp) {
 		t.Errorf("%+v, %v", next, err)
-	}
-}
-
-func TestWithhold(t *testing.T) {
-	const cut = "... (cut, as it may quote a row; the run's own output has the rest)"
-	for want, err := range map[string]error{
-		"log 7 is missing\n  cure: \"restore\" it": change.Stopf("log 7 is missing").WithCure(`"restore" it`),
-		"A.T: update of " + cut:                    change.Stopf("A.T: update of ID=17 at SCN 5: no row").WithCure("insert 17"),
-		"A.T: insert of " + cut:                    errors.New("A.T: insert of ROWID AAAB: 12.5 is too large"),
-		"Duplicate entry " + cut:                   errors.New("Duplicate entry 'ann'"),
-		"the target rejected a row " + cut:         change.Errorf(change.Rejected, "17 is too large"),
-	} {
-		if got := Withhold(err); got != want {
-			t.Errorf("%q, want %q", got, want)
-		}
 	}
 }
 

@@ -57,7 +57,7 @@ func StartRecorder(dir string, live *Live) *Recorder {
 	return r
 }
 
-// End writes the file for the last time. cause must hold no value of a row.
+// End writes the file for the last time. cause may quote a row, so only the owner can read the file.
 func (r *Recorder) End(outcome, cause string) {
 	close(r.stop)
 	<-r.done

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,9 @@ type Status struct {
 	// SCN is what it is complete through. A copy does not say.
 	SCN     uint64         `json:"scn,omitempty"`
 	Readers []ReaderStatus `json:"readers"`
+
+	id   string
+	ends []place
 }
 
 // ReaderStatus is a reader's place, as it was last acknowledged.
@@ -64,6 +68,7 @@ func Inspect(dir string) (*Status, error) {
 		status.Format, id = oldest.Format, oldest.Queue
 	}
 	ends := endsOf(all, h)
+	status.id, status.ends = id, ends
 	if status.Segments = len(ends); len(ends) > 0 {
 		status.Oldest, status.Newest = ends[0].Segment, ends[len(ends)-1].Segment
 	}
@@ -78,6 +83,15 @@ func Inspect(dir string) (*Status, error) {
 		}
 	}
 	return status, nil
+}
+
+// LagOf returns the Lag of a reader's own cursor, which need not be where the reader has last acknowledged.
+func (s *Status) LagOf(cursor native.Cursor) (float64, error) {
+	if cursor.Stream != s.id {
+		return 0, errors.New("the folder does not hold the queue that the position is in")
+	}
+	_, lag := behind(s.Folder, placeOf(cursor), s.ends)
+	return lag, nil
 }
 
 func endsOf(all []segment, h *head) []place {

@@ -187,6 +187,9 @@ func (s server) resync(t *testing.T) {
 	r.playCommits(1)
 	r.until(running, func() bool { return len(r.read("PART")) == 90 })
 	r.stop(running)
+	if status := r.Succeed("status", "--json", "lane2.ini").Stdout; !strings.Contains(status, `"caught_up"`) {
+		t.Errorf("a probe would never see lane 2 recover: %s", status)
+	}
 	r.Succeed("run", "load.ini")
 	r.wantModel()
 }

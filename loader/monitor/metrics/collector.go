@@ -35,6 +35,7 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 		out.counter("stage_seconds_total", "Where the run's time has gone.", seconds, "stage", stage)
 	}
 	out.gauge("healthy", "1 while the health route answers 200.", flag(c.ailment(f) == ""))
+	out.sight(c.seen())
 	if f.Checkpointed.IsZero() {
 		return
 	}
@@ -47,12 +48,9 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 	if f.Oldest != nil {
 		out.moment("oldest_open_timestamp_seconds", "When the oldest open transaction began.", f.Oldest.Began)
 	}
-	if sight := c.sight.Load(); sight != nil {
-		out.sight(sight)
-	}
 }
 
-func (s samples) sight(sight *Sight) {
+func (s samples) sight(sight Sight) {
 	if s.gauge("lag_known", "1 if the last look at the source gave the lag.", flag(sight.Seconds != nil)); sight.Seconds != nil {
 		s.gauge("lag_seconds", "The age of the oldest change that the target lacks.", *sight.Seconds)
 	}

@@ -21,8 +21,12 @@ import (
 	"github.com/redoload/redoload/loader/monitor"
 )
 
-// stalled is how long a healthy run may go without a checkpoint.
-const stalled = 10 * time.Minute
+const (
+	// stalled is how long a healthy run may go without a checkpoint.
+	stalled = 10 * time.Minute
+	// stale is the age at which a sight no longer counts, as the next look must be hanging.
+	stale = 2 * time.Minute
+)
 
 // Sight is what a look at the source has shown. What is nil is not known, or does not apply.
 type Sight struct {
@@ -30,6 +34,8 @@ type Sight struct {
 	SCNs    *uint64
 	Logs    []backlog.Needed
 	Capture *bool
+
+	at time.Time
 }
 
 // Server answers /metrics and /health.
@@ -79,12 +85,28 @@ func (s *Server) ailment(f monitor.Figures) string {
 		return "the " + f.Retrying + " has failed, and is being tried again"
 	} else if silence := time.Since(cmp.Or(f.Checkpointed, s.began)); silence > stalled {
 		return "no checkpoint for " + backlog.Span(silence.Seconds())
+	} else if healthy := s.seen().Capture; healthy != nil && !*healthy {
+		return "the capture is not healthy"
 	}
 	return ""
 }
 
 // Show replaces what is served of the source.
-func (s *Server) Show(sight Sight) { s.sight.Store(&sight) }
+func (s *Server) Show(sight Sight) {
+	sight.at = time.Now()
+	s.sight.Store(&sight)
+}
+
+// seen returns the last sight. An old one loses its lag, and keeps its warnings.
+func (s *Server) seen() (sight Sight) {
+	if last := s.sight.Load(); last != nil {
+		sight = *last
+	}
+	if time.Since(sight.at) > stale {
+		sight.Seconds, sight.SCNs = nil, nil
+	}
+	return sight
+}
 
 // Close frees the port.
 func (s *Server) Close() { _ = s.http.Close() } // a scrape that is cut off is just repeated

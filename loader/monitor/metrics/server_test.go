@@ -58,9 +58,19 @@ func TestAnUnknownLagIsNotServed(t *testing.T) {
 		!strings.Contains(text, `redoload_rows_total{loader="orders",op="update",table="A.T"} 3`) {
 		t.Error(text)
 	}
-	s.Show(Sight{})
-	if _, text := s.get("/metrics"); strings.Contains(text, "redoload_lag_s") || !strings.Contains(text, `redoload_lag_known{loader="orders"} 0`) {
-		t.Error(text)
+	for name, blind := range map[string]func(*Server){
+		"a look that failed": func(s *Server) { s.Show(Sight{}) },
+		"a look that hangs":  func(s *Server) { s.sight.Load().at = time.Now().Add(-time.Hour) },
+		"no start yet": func(s *Server) {
+			s.live = monitor.NewLive(time.Now, time.Second)
+			s.sight.Store(nil)
+		},
+	} {
+		s = busy()
+		blind(s)
+		if _, text := s.get("/metrics"); strings.Contains(text, "redoload_lag_s") || !strings.Contains(text, `redoload_lag_known{loader="orders"} 0`) {
+			t.Errorf("%s: %s", name, text)
+		}
 	}
 }
 
@@ -73,6 +83,9 @@ func TestHealth(t *testing.T) {
 		}
 	}
 	want(200, "ok")
+	s.Show(Sight{Capture: new(false)})
+	want(503, "the capture")
+	s.Show(Sight{})
 	monitor.CountRetry(monitor.WithLive(t.Context(), s.live))
 	want(503, "the source has failed")
 	s.live, s.began = monitor.NewLive(time.Now, time.Second), time.Now().Add(-time.Hour)

@@ -28,12 +28,19 @@ func Backlog(input grammar.Input, progress change.Progress, now time.Time) (back
 	c, _ := decodeCursor(progress) // a position that was just set has none, and goes by its SCN
 	look := survey{input: input, now: now, scn: progress.SCN, view: backlog.View{SCN: progress.SCN}}
 	faults := slices.Clone(files.Unreadable)
-	for _, number := range slices.Sorted(maps.Keys(h.threads)) {
+	numbers := slices.Collect(maps.Keys(h.threads))
+	for _, t := range c.Threads {
+		if t.Reread.known() {
+			numbers = append(numbers, t.Thread)
+		}
+	}
+	slices.Sort(numbers)
+	for _, number := range slices.Compact(numbers) {
 		at := threadCursor{Thread: number}
 		if i := slices.IndexFunc(c.Threads, func(t threadCursor) bool { return t.Thread == number }); i >= 0 {
 			at = c.Threads[i]
 		}
-		look.addNeeded(h.threads[number], at)
+		look.addNeeded(h.threads[number], at, h.identity.Resetlogs)
 		faults = append(faults, look.addUnread(h.threads[number], at.Next))
 	}
 	if len(h.threads) == 0 { // an empty folder may as well be one that is not mounted
@@ -50,13 +57,11 @@ type survey struct {
 	view  backlog.View
 }
 
-func (s *survey) addNeeded(t thread, at threadCursor) {
-	from := at.Reread
+// addNeeded names the log in which a run would begin to read. newest is the id of the newest incarnation.
+func (s *survey) addNeeded(t thread, at threadCursor, newest uint32) {
+	from := t.reread(at)
 	if !from.known() {
-		i := slices.IndexFunc(t, func(log archive) bool { return log.Current || log.NextSCN > s.scn+1 })
-		if from = after(t[len(t)-1].Header); i >= 0 {
-			from = placeIn(t[i].Header, logfile.FirstBlock)
-		}
+		from = placeIn(t[t.entry(cursor{After: s.scn}, time.UTC)].Header, logfile.FirstBlock)
 	}
 	var logs []backlog.Log
 	for _, log := range t {
@@ -67,7 +72,16 @@ func (s *survey) addNeeded(t thread, at threadCursor) {
 		}
 	}
 	removes := len(logs) > 0 && logs[0].Sequence > 1
-	s.view.Logs = append(s.view.Logs, backlog.Judge(at.Thread, from.Sequence, logs, removes, s.now))
+	needed := backlog.Judge(at.Thread, from.Sequence, logs, removes, s.now)
+	absent := from.Sequence
+	if len(logs) > 0 {
+		absent = max(absent, logs[len(logs)-1].Sequence+1)
+	}
+	if needed.Missing == 0 && at.Next.Resetlogs == from.Resetlogs && absent < at.Next.Sequence { // it has been read once
+		needed.Miss(absent)
+	}
+	needed.LaterIncarnations = from.Resetlogs != newest
+	s.view.Logs = append(s.view.Logs, needed)
 }
 
 // addUnread goes by places, as the cursor does, so that an online log with nothing new is no lag.

@@ -98,13 +98,17 @@ func followFailover(h *history, progress *change.Progress, after uint64, mode ch
 func resume(h *history, progress change.Progress, c cursor) start {
 	s := start{progress: progress, cursor: c}
 	for _, t := range c.Threads {
-		from, logs := t.Reread, h.threads[t.Thread]
-		if first := logs.find(from); t.Earlier && from.known() && first < len(logs) && checkNext(from, logs[first].Header) == nil {
-			from = placeIn(logs[logs.earliest(first)].Header, logfile.FirstBlock)
-		}
-		s.from = append(s.from, from)
+		s.from = append(s.from, h.threads[t.Thread].reread(t))
 	}
 	return s
+}
+
+// reread returns where a run begins to read the thread.
+func (t thread) reread(c threadCursor) place {
+	if first := t.find(c.Reread); c.Earlier && c.Reread.known() && first < len(t) && checkNext(c.Reread, t[first].Header) == nil {
+		return placeIn(t[t.earliest(first)].Header, logfile.FirstBlock)
+	}
+	return c.Reread
 }
 
 // begin makes the cursor of a first run. It reads from as early as can be, to see

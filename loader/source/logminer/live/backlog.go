@@ -7,6 +7,9 @@ import (
 
 // Needs says from where a position needs the logs.
 func Needs(progress change.Progress) backlog.Needs {
-	c, _ := decodeCursor(progress) // a position that was just set has none, and goes by its SCN
-	return backlog.Needs{Sequences: c.Needs, SCN: NeedsFrom(progress)}
+	c, err := decodeCursor(progress)
+	if err != nil { // a position that was just set has none
+		return backlog.Needs{SCN: progress.SCN, Earliest: true}
+	}
+	return backlog.Needs{Sequences: c.Needs, SCN: c.Reread}
 }
