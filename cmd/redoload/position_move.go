@@ -27,8 +27,13 @@ func (f *moveFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.skip, "skip-xid", "", "drop the rows of the transaction `XID`, open or committed")
 	flags.StringVar(&f.keep, "keep-xid", "", "take back a --skip-xid of an `XID` that no run has met")
 	flags.BoolVar(&f.dry, "dry-run", false, "say what the move would skip or repeat, and change nothing")
-	cmd.MarkFlagsMutuallyExclusive("reset", "set-scn", "skip-xid", "keep-xid")
-	cmd.MarkFlagsMutuallyExclusive("reset", "accept", "skip-xid", "keep-xid")
+	// In pairs, so that the message names only the two that were given.
+	alone := []string{"reset", "skip-xid", "keep-xid"}
+	for i, flag := range alone {
+		for _, other := range append([]string{"set-scn", "accept"}, alone[i+1:]...) {
+			cmd.MarkFlagsMutuallyExclusive(flag, other)
+		}
+	}
 }
 
 func (f *moveFlags) wanted() bool { return f.reset || f.accept || f.scn != 0 || f.xid != change.XID{} }
