@@ -16,7 +16,7 @@ import (
 // idle measures runs that find nothing new, as most runs from cron do.
 func (b bench) idle(ctx context.Context, out io.Writer) error {
 	fmt.Fprintln(out, "logs in the folder\ta run with nothing to do\tredoload --help\tpeak memory")
-	for _, rows := range []int{100, 65_000} {
+	for _, rows := range []int{100, min(b.rows, 65_000)} {
 		if err := b.idleAfter(ctx, rows, out); err != nil {
 			return err
 		}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redoload/redoload/regress/expect"
@@ -16,9 +18,28 @@ import (
 	"github.com/redoload/redoload/regress/redolog"
 )
 
-type bench struct {
-	binary, parent string
-	runs           int
+// redo measures the way to a JSON file, for three workloads.
+func (b bench) redo(ctx context.Context, out io.Writer) error {
+	mixed, wide, single := model.Benchmark(1, b.rows), model.Benchmark(1, b.rows/10), model.Benchmark(1, b.rows/2)
+	wide.Columns, single.RowsPerTransaction = 100, 1
+	fmt.Fprintln(out, "workload\tchanges\tredo\tJSON\tchanges/s\tof cksum+dd\ttimes one core\tpeak memory")
+	for _, each := range []struct {
+		name string
+		work model.Options
+	}{{"mixed", mixed}, {"100 columns", wide}, {"one-row transactions", single}} {
+		if !strings.Contains(each.name, b.only) {
+			continue
+		}
+		r, err := b.redoToJSON(ctx, each.work)
+		if err != nil {
+			return fmt.Errorf("%s: %w", each.name, err)
+		}
+		changes := float64(each.work.Rows)
+		fmt.Fprintf(out, "%s\t%d\t%.0f B\t%.0f B\t%.0f\t%.0f%%\t%.2f\t%d MiB\n", each.name, each.work.Rows,
+			float64(r.redoBytes)/changes, float64(r.jsonBytes)/changes, changes/r.load.Seconds(),
+			100*r.yardstick.Seconds()/r.load.Seconds(), r.oneCore.Seconds()/r.load.Seconds(), r.peakMemory>>20)
+	}
+	return nil
 }
 
 type result struct {

@@ -30,7 +30,8 @@ func withResults(c model.Change) expect.Message {
 }
 
 // maps measures the mixed workload with and without model.BenchmarkMaps.
-func (b bench) maps(ctx context.Context, rows int, out io.Writer) (err error) {
+func (b bench) maps(ctx context.Context, out io.Writer) (err error) {
+	rows := b.rows
 	dir, workload, load, err := b.generate(model.Benchmark(1, rows))
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if err != nil {

@@ -40,10 +40,13 @@ type feed struct {
 // contender makes its input ready, and returns what is timed.
 type contender func(context.Context, dbrig.Database, *feed) (run func() error, err error)
 
+func (b bench) sql(ctx context.Context, out io.Writer) error {
+	return sqlBench{rows: b.rows / 10, checkpoint: b.checkpoint, runs: b.runs, only: b.only}.run(ctx, out)
+}
+
 func (b sqlBench) run(ctx context.Context, out io.Writer) (err error) {
 	mixed, load := model.Benchmark(1, b.rows), model.Benchmark(1, b.rows)
 	load.Updates, load.Deletes = 0, 0
-	fmt.Fprintf(out, "rows from memory to SQL, %d to a transaction, median of %d runs\n\n", b.checkpoint, b.runs)
 	fmt.Fprintln(out, "server\tworkload\trows\trows/s\tyardstick\tits rows/s\tratio")
 	t := &errand{}
 	defer t.end(&err)
