@@ -29,3 +29,25 @@ func TestRepairRestoresWhatTheRedoReaderLoaded(t *testing.T) {
 	c.Run("compare", "--repair", "load.ini").Want(t, 0, " repaired, 0 left.")
 	c.wantSQLite()
 }
+
+// The source is ahead of the logs that have been shipped.
+func TestRepairBehindADownstreamDatabase(t *testing.T) {
+	m, _ := minedDownstream(t, oraclerig.Options{PDB: "PDB1"}, model.Minable(6, 200), toSQLite)
+	m.play(100)
+	m.run().Want(t, 0)
+	m.play(100)
+	m.server.Switch(1)
+	m.playAll()
+	m.run().Want(t, 0, "is not shipped yet")
+	m.Run("compare", "load.ini").Want(t, 0, "No differences.")
+
+	db, err := sql.Open("sqlite", m.Path("copy.db"))
+	m.Must(err)
+	defer db.Close()
+	_, err = db.Exec("DELETE FROM " + m.workload.Tables[0].Name)
+	m.Must(err)
+	m.Run("compare", "--repair", "load.ini").Want(t, 0, " repaired, 0 left.")
+	m.server.Switch(1)
+	m.run().Want(t, 0)
+	m.wantSQLite()
+}

@@ -166,7 +166,7 @@ func (a *app) clearGaps(ctx context.Context, path string, results []*compare.Res
 		since := results[0].Since
 		var clean []*change.Map
 		for ; len(results) > 0 && results[0].Since.Serial == since.Serial; results = results[1:] {
-			if results[0].Clean() {
+			if results[0].Clean() && !results[0].Partial {
 				clean = append(clean, results[0].Maps...)
 			}
 		}

@@ -33,6 +33,9 @@ type run struct {
 	loads    map[string]change.Load
 	mapper   *mapping.Mapper
 	edited   []*change.Map
+	// dropped names, by destination, a map that the position has and the control file lacks.
+	dropped map[string]string
+	all     []*unit
 	// inspector is nil until it is needed, and after an error. The copies go with it.
 	inspector Inspector
 	copies    map[*change.Map]Copy
@@ -85,6 +88,7 @@ func (r *run) compare(ctx context.Context, done []*Result) ([]*unit, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.all = units
 	return units, r.settle(ctx, units)
 }
 
@@ -110,6 +114,7 @@ func (r *run) open(ctx context.Context) error {
 	}
 	if r.position.Maps != "" {
 		r.edited = r.mapper.Compare(stored.Records, nil).Edited
+		r.dropped = r.mapper.Dropped(stored.Records)
 	}
 	return r.mapper.Exposes()
 }

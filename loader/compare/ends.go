@@ -69,7 +69,8 @@ type Copy interface {
 	// Find visits each row with one of these identities once.
 	Find(ctx context.Context, identities [][]Cell, visit func([]Cell) error) error
 	// Mend runs in a Hold. It makes each repair whole or not at all, and says why not in its Refusal.
-	Mend(ctx context.Context, repairs []*Repair) error
+	// It lets the database pass a repair on only to tables that have nothing but the rows of compared maps.
+	Mend(ctx context.Context, repairs []*Repair, compared []*change.Map) error
 }
 
 // Shape says which columns a Copy compares.
@@ -119,4 +120,6 @@ type Repair struct {
 	Update []int
 
 	Refusal string
+	// Spreads says that the database may have passed it on, through a foreign key.
+	Spreads bool
 }

@@ -55,7 +55,7 @@ func (r *run) mend(ctx context.Context, u *unit, suspects []*suspect, seen pairs
 				}
 			}
 			for _, m := range u.own {
-				if err := r.copies[m].Mend(ctx, byMap[m]); err != nil {
+				if err := r.copies[m].Mend(ctx, byMap[m], r.restorable()); err != nil {
 					return err
 				}
 			}
@@ -74,10 +74,20 @@ func (r *run) mend(ctx context.Context, u *unit, suspects []*suspect, seen pairs
 			s.reason = repair.Refusal
 		default:
 			s.postpone(turn, "it differs again after each repair, as a trigger or another writer changes it")
-			turn.again, turn.orphans = true, turn.orphans || repair.Deletes > 0 && u.shape.Referenced
+			turn.again, turn.orphans = true, turn.orphans || repair.Spreads
 		}
 	}
 	return nil
+}
+
+// restorable returns the maps of which this run would find any lost row, and put it back.
+func (r *run) restorable() (maps []*change.Map) {
+	for _, u := range r.all {
+		if u.Skipped+u.Failed == "" && !u.Partial {
+			maps = append(maps, u.own...)
+		}
+	}
+	return maps
 }
 
 // reread fills in a batch under a hold, which leaves no time to search the source. Where the identities do not tell

@@ -54,6 +54,8 @@ type Result struct {
 	// Skipped says why such a map can never be compared, and Failed why this one was not, or not to the end.
 	Skipped string `json:"skipped,omitempty"`
 	Failed  string `json:"failed,omitempty"`
+	// Partial says that rows which the source no longer has were not judged. So it does not show that no change was missed.
+	Partial bool `json:"partial,omitempty"`
 	// Notes say what else the comparison leaves out.
 	Notes []string `json:"notes,omitempty"`
 

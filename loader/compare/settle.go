@@ -42,7 +42,7 @@ type round struct {
 	parents bool
 	// again says that a further round may get further; withheld, that one with parents may.
 	again, withheld bool
-	// orphans says that such a row was deleted.
+	// orphans says that such a row was deleted, or a value changed that others may refer to.
 	orphans bool
 }
 
@@ -55,7 +55,7 @@ func (r *run) settle(ctx context.Context, units []*unit) error {
 			}
 			err := r.visit(ctx, u, &turn)
 			for _, child := range units {
-				// The database may have deleted rows with their parents, and those may have been right.
+				// The database may have deleted or changed rows with their parents, and those may have been right.
 				child.scanned = child.scanned && (!turn.orphans || !child.shape.Cascaded)
 			}
 			if turn.orphans = false; err != nil && !r.fail(ctx, u, err) {

@@ -33,8 +33,10 @@ func (u *unit) note(format string, args ...any) {
 	u.Notes = append(u.Notes, fmt.Sprintf(format, args...))
 }
 
-func mixes(a, b *change.Map) bool {
-	return a != b && a.Shared && a.Schema == b.Schema && a.Target == b.Target && !a.Apart(b)
+// mixes goes by the destination, as one map may name the schema that another leaves to the target.
+func (r *run) mixes(a, b *change.Map) bool {
+	destination := func(m *change.Map) string { return r.mapper.Destinations[slices.Index(r.mapper.Maps, m)] }
+	return a != b && a.Shared && a.Target == b.Target && destination(a) == destination(b) && !a.Apart(b)
 }
 
 // units returns one for each wanted map that no earlier unit has.
@@ -90,8 +92,11 @@ func (r *run) shapeUnit(ctx context.Context, u *unit, units []*unit) error {
 	}
 	u.shape = own.Shape()
 	keeps := r.keepsRows(m)
+	if path := r.dropped[u.Target]; path != "" {
+		keeps = "they may be rows of " + path + ", which the control file no longer has"
+	}
 	for _, other := range r.mapper.Maps {
-		if !mixes(m, other) {
+		if !r.mixes(m, other) {
 			continue
 		}
 		if r.unrepeatable(other) != "" || r.unready(other) != nil {
@@ -117,11 +122,12 @@ func (r *run) shapeUnit(ctx context.Context, u *unit, units []*unit) error {
 	}
 	u.Maps = u.own
 	if u.extras = keeps == ""; !u.extras {
-		u.note("extra rows are not looked for: %s", keeps)
+		u.Partial = true
+		u.note("extra rows are not looked for: %s. So this settles no gap", keeps)
 	}
 	// The first unit of a table reports the rows that nobody claims.
 	if u.extras = u.extras && !slices.ContainsFunc(units, func(first *unit) bool {
-		return first != u && first.extras && mixes(first.own[0], m) && len(first.own[0].Scope) <= len(m.Scope)
+		return first != u && first.extras && r.mixes(first.own[0], m) && len(first.own[0].Scope) <= len(m.Scope)
 	}); !u.extras {
 		u.others = nil
 	}

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
@@ -24,3 +26,16 @@ func (m *Mapper) Through(of *change.Map) func(*change.Row) (*change.Row, error) 
 
 // PicksChanges reports whether a map has a filter that goes by the change, and not by the row.
 func (m *Mapper) PicksChanges(of *change.Map) bool { return len(m.routeOf(of).changeFilters) > 0 }
+
+// Dropped returns, by destination, the Path of a map that the records have and the mapper lacks.
+func (m *Mapper) Dropped(records map[string]json.RawMessage) map[string]string {
+	dropped := map[string]string{}
+	for key, value := range records {
+		paths := Paths(map[string]json.RawMessage{key: value})
+		var then fingerprint
+		if len(paths) > 0 && !slices.ContainsFunc(m.Maps, func(each *change.Map) bool { return recordKey(each) == key }) && json.Unmarshal(value, &then) == nil {
+			dropped[then.Destination] = paths[0]
+		}
+	}
+	return dropped
+}

@@ -49,7 +49,8 @@ func TestOracleStandIn(t *testing.T) {
 		fixture{fresh: usual.fresh, notInNames: `"`}.run(t)
 		for name, test := range map[string]func(*testing.T){
 			"faults": usual.faults, "existing tables": usual.existingTables, "zones": usual.zones, "LOBs without a key": usual.keylessLOBs,
-			"DDL": usual.follows, "release 23": newest.boolean, "release 11 in Latin-1": oldest.latin1,
+			"compare spares children": func(t *testing.T) { repairSparesATableOfYours(t, usual.fresh(t), "NUMBER(9)") },
+			"DDL":                     usual.follows, "release 23": newest.boolean, "release 11 in Latin-1": oldest.latin1,
 			"scopes in a schema": func(t *testing.T) { scopes(t, usual.fresh(t), "OTHER") },
 		} {
 			t.Run(name, func(t *testing.T) {

@@ -22,5 +22,9 @@ func TestPostgreSQL(t *testing.T) {
 	}
 	f.run(t)
 	t.Run("compare under constraints", func(t *testing.T) { compareUnderConstraints(t, f.fresh(t)) })
+	t.Run("compare beside a takeover", f.repairBesideATakeover)
+	t.Run("compare spares children", func(t *testing.T) { repairSparesChildren(t, f.fresh(t)) })
+	t.Run("compare follows an update", func(t *testing.T) { repairFollowsAnUpdate(t, f.fresh(t)) })
+	t.Run("compare two spellings", func(t *testing.T) { compareTwoSpellings(t, f.fresh(t)) })
 	t.Run("compare beside lanes", func(t *testing.T) { compareBesideWrites(t, f.fresh(t), require.Size(2000, 50_000), "Parallel~3") })
 }

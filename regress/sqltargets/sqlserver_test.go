@@ -47,6 +47,7 @@ func TestSQLServer(t *testing.T) {
 		padsKeys: true,
 	}.run(t)
 	server.traps(t)
+	t.Run("compare spares children", func(t *testing.T) { repairSparesATableOfYours(t, server.fresh(t), "bigint") })
 	t.Run("scopes in a schema", func(t *testing.T) {
 		db := server.fresh(t)
 		r, m := newRig(t, db).open(), newMap("T", nil, counter("ID"))

@@ -72,6 +72,7 @@ func (f fixture) run(t *testing.T) {
 		"scopes":        func(t *testing.T) { scopes(t, f.fresh(t), "") },
 		"discards":      f.discards,
 		"compare":       f.compare,
+		"two loaders":   f.repairSparesOtherLoaders,
 		"example":       f.example,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -329,7 +329,7 @@ func (p *parser) operand() string {
 	if p.take("SCHEMA_NAME ( )") {
 		return "'dbo'"
 	}
-	if function := p.oneOf("OBJECT_ID (", "TYPE_NAME (", "DATALENGTH (", "MIN (", "MAX ("); function != "" {
+	if function := p.oneOf("OBJECT_ID (", "OBJECT_NAME (", "OBJECT_SCHEMA_NAME (", "TYPE_NAME (", "DATALENGTH (", "MIN (", "MAX ("); function != "" {
 		call := function + p.value() + ")"
 		p.want(")")
 		return call

@@ -72,6 +72,14 @@ func functions() map[string]func([]driver.Value) (driver.Value, error) {
 		},
 		"from_bits": func(a []driver.Value) (driver.Value, error) { return math.Float64frombits(uint64(a[0].(int64))), nil },
 		"type_name": func(a []driver.Value) (driver.Value, error) { return a[0], nil },
+		"object_name": func(a []driver.Value) (driver.Value, error) {
+			_, name, _ := strings.Cut(a[0].(string), ".")
+			return name, nil
+		},
+		"object_schema_name": func(a []driver.Value) (driver.Value, error) {
+			schema, _, _ := strings.Cut(a[0].(string), ".")
+			return schema, nil
+		},
 		"object_id": func(a []driver.Value) (id driver.Value, err error) {
 			return id, attempt(func() { id = newParser(nil, a[0].(string)).object() })
 		},

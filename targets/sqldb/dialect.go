@@ -83,6 +83,8 @@ type server interface {
 type traits struct {
 	// ddlCommits says that CREATE, ALTER and DROP commit the open transaction.
 	ddlCommits bool
+	// looseParents says that a foreign key may point to columns that are not unique.
+	looseParents bool
 	// savepoint sets one, undo rolls back to it and keeps it, and release frees it. The
 	// first two are "" where there are none, and release where that is not needed.
 	savepoint, undo, release string
@@ -133,6 +135,8 @@ type catalog interface {
 	home(ctx context.Context, conn *sql.Conn) (string, error)
 	// describe returns nil for a table that does not exist.
 	describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error)
+	// children takes a name with its schema, and returns at least the tables whose rows may go or change with its own.
+	children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error)
 	// columnType returns a type, with its collation, that holds every value of a map's column. It needs no connection.
 	columnType(m *change.Map, column int) string
 	// converter fails if the target column would alter the source's values as a

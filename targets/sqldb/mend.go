@@ -12,8 +12,12 @@ import (
 )
 
 // Mend tries each repair alone. The updates that are refused then go together, as they may have to swap unique values.
-func (c *tableCopy) Mend(ctx context.Context, repairs []*compare.Repair) error {
+func (c *tableCopy) Mend(ctx context.Context, repairs []*compare.Repair, compared []*change.Map) error {
 	return c.in.read("repair "+destination(c.m)+" of", func() error {
+		repairs, err := c.spare(ctx, repairs, compared)
+		if err != nil {
+			return err
+		}
 		// Deletes come first and inserts last, since each frees unique values for the next.
 		rank := func(r *compare.Repair) int { return min(len(r.Rows), 1)*2 - min(len(r.Update), 1) }
 		var stuck []*compare.Repair

@@ -98,7 +98,7 @@ func (m *mysql) start(ctx context.Context, conn *sql.Conn) error {
 
 func (m *mysql) traits() traits {
 	t := m.standard.traits()
-	t.ddlCommits, t.release = true, ""
+	t.ddlCommits, t.looseParents, t.release = true, true, ""
 	return t
 }
 

@@ -261,3 +261,11 @@ func (q *inquiry) join(s *schema, owner, name string) {
 	}
 	s.Joins[owner+"."+name] = join{From: m.OldestSCN, Since: m.SCN}
 }
+
+// Pluggable returns the pluggable database from which a position's definitions were read, or "".
+func Pluggable(stored change.Stored) string {
+	if l, err := readLedger(stored); err == nil && l.Database != nil {
+		return l.Database.Name
+	}
+	return ""
+}

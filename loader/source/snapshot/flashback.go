@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +21,11 @@ type Flashback struct {
 	reader  *reader
 	catalog *catalog.Catalog
 	texts   texts
+	// at is what Open was given, and checked the last connection that was found to be to its database.
+	at      change.Stored
+	checked *session.Session
+	// replaced has the tables whose name is now another object's, which a query would read in their place.
+	replaced map[*change.Table]bool
 }
 
 // NewFlashback does no I/O.
@@ -31,11 +35,9 @@ func NewFlashback(plan *grammar.Plan, db *session.Database) *Flashback {
 
 // Open takes the tables' versions from the position, and from the database where that has none.
 func (f *Flashback) Open(ctx context.Context, at change.Stored) ([]*change.Table, error) {
-	conn, err := f.reader.session(ctx, 0)
+	f.at, f.checked, f.replaced = at, nil, map[*change.Table]bool{}
+	conn, err := f.session(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := requireSame(ctx, conn, at.Position.Source); err != nil {
 		return nil, err
 	}
 	name := cmp.Or(conn.Facts().PDB, conn.Facts().Name)
@@ -50,23 +52,22 @@ func (f *Flashback) Open(ctx context.Context, at change.Stored) ([]*change.Table
 	definitions, err := catalog.Read(ctx, conn, f.plan.Selection)
 	for _, d := range definitions {
 		f.catalog.Add(d, at.Position.SCN)
+		if v := f.catalog.Named(d.Owner, d.Name, 0); v != nil && len(d.Objects) > 0 && len(v.Definition.Objects) > 0 {
+			f.replaced[v.Table] = !slices.Contains(d.Objects, v.Definition.Objects[0])
+		}
 	}
 	return f.catalog.Tables(), err
 }
 
-// requireSame refuses a database in which the position's SCN means something else.
-func requireSame(ctx context.Context, conn *session.Session, of change.Identity) error {
-	if facts := conn.Facts(); of.DBID != 0 && of.DBID != facts.DBID {
-		return change.Stopf("the target was loaded from the database %s with DBID %d, and this is %s with DBID %d", of.Name, of.DBID, facts.Name, facts.DBID).
-			WithCure("name that database in oracle~connect")
-	}
-	return conn.Query(ctx, "SELECT resetlogs_change# FROM v$database", nil, func(row []driver.Value) error {
-		if now := session.Uint(row[0]); of.ResetlogsSCN != 0 && of.ResetlogsSCN != now {
-			return change.Stopf("the database has had a new incarnation since SCN %d, which the target has not reached", now).
-				WithCure(`run "redoload run FILE" first`)
+// session checks each new connection, as a failover may come at any time.
+func (f *Flashback) session(ctx context.Context) (*session.Session, error) {
+	conn, err := f.reader.session(ctx, 0)
+	if err == nil && conn != f.checked {
+		if err = requireOrigin(ctx, conn, f.at); err == nil {
+			f.checked = conn
 		}
-		return nil
-	})
+	}
+	return conn, err
 }
 
 // Close ends the connection.
@@ -75,8 +76,11 @@ func (f *Flashback) Close() { f.reader.disconnect() }
 // on runs work on a session that suits the table, and marks the errors that a newer SCN may cure.
 func (f *Flashback) on(ctx context.Context, table *change.Table, work func(*session.Session, *catalog.Version) error) error {
 	version := f.catalog.Named(table.Owner, table.Name, 0)
+	if f.replaced[version.Table] {
+		return fmt.Errorf("%w: %s is now the name of another table", compare.ErrStale, table.FullName())
+	}
 	f.reader.suit(version)
-	conn, err := f.reader.session(ctx, 0)
+	conn, err := f.session(ctx)
 	if err == nil {
 		err = work(conn, version)
 	}
