@@ -46,6 +46,7 @@ func sections() []section {
 		{"redo", "redo to a JSON file", bench.redo},
 		{"maps", "what a filter and two computed columns cost", bench.maps},
 		{"idle", "a run that has nothing to do", bench.idle},
+		{"kafka", "redo to Kafka: the rate, and the delay with --follow", bench.kafka},
 		{"sql", "rows from memory to MariaDB and PostgreSQL", bench.sql},
 	}
 }

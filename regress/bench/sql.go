@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -48,7 +47,7 @@ func (b sqlBench) run(ctx context.Context, out io.Writer) (err error) {
 	mixed, load := model.Benchmark(1, b.rows), model.Benchmark(1, b.rows)
 	load.Updates, load.Deletes = 0, 0
 	fmt.Fprintln(out, "server\tworkload\trows\trows/s\tyardstick\tits rows/s\tratio")
-	t := &errand{}
+	t := &errand{ctx: ctx, out: out}
 	defer t.end(&err)
 	for _, d := range []sqlDialect{mariaDB(), postgres()} {
 		server := sync.OnceValue(func() *dbrig.Server { return d.start(t) })
@@ -174,31 +173,4 @@ func (f *feed) through(ctx context.Context, target change.Target) error {
 		}
 	}
 	return nil
-}
-
-// errand is as much of a test as it takes to start a server.
-type errand struct {
-	testing.TB
-	cleanups []func()
-}
-
-type failure struct{ error }
-
-func (*errand) Helper()                           {}
-func (e *errand) Cleanup(f func())                { e.cleanups = append(e.cleanups, f) }
-func (e *errand) Fatal(args ...any)               { e.Fatalf("%s", fmt.Sprint(args...)) }
-func (e *errand) Skip(args ...any)                { e.Fatal(args...) }
-func (*errand) Fatalf(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
-
-// end must be deferred. It turns Fatal into an error.
-func (e *errand) end(err *error) {
-	cause := recover()
-	for _, cleanup := range slices.Backward(e.cleanups) {
-		cleanup()
-	}
-	if f, ok := cause.(failure); ok {
-		*err = f
-	} else if cause != nil {
-		panic(cause)
-	}
 }
