@@ -47,11 +47,17 @@ func sections() []section {
 		{"maps", "what a filter and two computed columns cost", bench.maps},
 		{"idle", "a run that has nothing to do", bench.idle},
 		{"kafka", "redo to Kafka: the rate, and the delay with --follow", bench.kafka},
+		{"parse", "SQL_REDO parsing, beside Debezium's", bench.parse},
+		{"logminer", "LogMiner to a JSON file, beside go-ora alone", bench.logMiner},
 		{"sql", "rows from memory to MariaDB and PostgreSQL", bench.sql},
 	}
 }
 
 func main() {
+	if url := os.Getenv(fetchVariable); url != "" {
+		exitOn(fetch(context.Background(), url, os.Args[1]))
+		return
+	}
 	var b bench
 	flag.IntVar(&b.rows, "rows", 1_000_000, "row changes in the mixed workload")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each command; the median counts")
@@ -70,7 +76,12 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.runAll(ctx, picked, *profile)
-	if stop(); err != nil {
+	stop()
+	exitOn(err)
+}
+
+func exitOn(err error) {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

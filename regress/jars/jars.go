@@ -5,7 +5,10 @@ package jars
 import (
 	"bytes"
 	"embed"
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -15,11 +18,24 @@ import (
 //go:embed *.xml
 var poms embed.FS
 
-// Find returns the java program, and the class path for one of this folder's POMs.
-// Without them it ends the test, as require.Missing does.
+// Find is Locate for a test. Without Java or the jars it ends the test, as require.Missing does.
 func Find(t testing.TB, name string) (java, classPath string) {
 	t.Helper()
-	java = require.Program(t, "java", "install a JDK of version 17 or later")
+	if _, err := poms.ReadFile(name + ".xml"); err != nil {
+		t.Fatal(err)
+	}
+	java, classPath, err := Locate(name)
+	if err != nil {
+		require.Missing(t, err.Error())
+	}
+	return java, classPath
+}
+
+// Locate returns the java program, and the class path for one of this folder's POMs. An error says what to install.
+func Locate(name string) (java, classPath string, err error) {
+	if java, err = exec.LookPath("java"); err != nil {
+		return "", "", errors.New("java is not on the PATH: install a JDK of version 17 or later")
+	}
 	root := os.Getenv("REDOLOAD_JARS")
 	if root == "" {
 		cache, _ := os.UserCacheDir() // without one, the jars are not found below
@@ -30,10 +46,10 @@ func Find(t testing.TB, name string) (java, classPath string) {
 		root, err = filepath.Abs(root)
 	}
 	if err != nil {
-		t.Fatal(err)
+		return "", "", err
 	}
 	if installed, err := os.ReadFile(filepath.Join(root, name, "pom.xml.done")); err != nil || !bytes.Equal(installed, pom) {
-		require.Missing(t, "the "+name+" jars are not in "+root+": run regress/jars/install.sh, which needs Maven and a JDK")
+		return "", "", fmt.Errorf("the %s jars are not in %s: run regress/jars/install.sh, which needs Maven and a JDK", name, root)
 	}
-	return java, filepath.Join(root, name, "*")
+	return java, filepath.Join(root, name, "*"), nil
 }
