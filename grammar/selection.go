@@ -40,6 +40,23 @@ func (s Selection) Selects(owner, table string) bool {
 	return slices.ContainsFunc(s.Tables, matches) && !slices.ContainsFunc(s.Excludes, matches)
 }
 
+// ByName returns a function that gives the selection as it bears on the tables of one name.
+// It is for going through many tables, which may each have a Table line.
+func (s Selection) ByName() func(table string) Selection {
+	var starred []Pattern
+	exact := map[string][]Pattern{}
+	for _, p := range s.Tables {
+		if strings.Contains(p.Table, "*") {
+			starred = append(starred, p)
+		} else {
+			exact[p.Table] = append(exact[p.Table], p)
+		}
+	}
+	return func(table string) Selection {
+		return Selection{Tables: slices.Concat(exact[table], starred), Excludes: s.Excludes}
+	}
+}
+
 // Matches reports whether the pattern names the table. One of Oracle's own
 // schemas matches only where the pattern spells it out. SYSTEM, where people do
 // put tables, also matches a pattern without an owner.

@@ -55,3 +55,22 @@ func TestWildcardAgreesWithRegexp(t *testing.T) {
 		}
 	}
 }
+
+func TestByNameKeepsOnlyTheLinesThatCanMatch(t *testing.T) {
+	all := Selection{
+		Tables:   []Pattern{{Owner: "A", Table: "T1"}, {Table: "T2"}, {Owner: "B", Table: "T*"}, {Owner: "*", Table: "U"}},
+		Excludes: []Pattern{{Owner: "B", Table: "T2"}},
+	}
+	linesFor := all.ByName()
+	for table, lines := range map[string]int{"T1": 2, "T2": 2, "T3": 1, "U": 2, "T*": 1} {
+		some := linesFor(table)
+		if len(some.Tables) != lines {
+			t.Errorf("%s has the lines %v, want %d", table, some.Tables, lines)
+		}
+		for _, owner := range []string{"A", "B", "C", "SYS"} {
+			if got := some.Selects(owner, table); got != all.Selects(owner, table) {
+				t.Errorf("%s.%s is selected: %t", owner, table, got)
+			}
+		}
+	}
+}

@@ -66,6 +66,7 @@ func (h *history) at(scn uint64) *Version {
 // Catalog is the versions of the selected tables. One goroutine uses it.
 type Catalog struct {
 	selection grammar.Selection
+	linesFor  func(table string) grammar.Selection
 	mapping   *grammar.Mapping
 	database  string
 	settings  dictionary.Settings
@@ -177,7 +178,7 @@ func sameShape(a, b *change.Table) bool {
 
 // Selects reports whether the control file asks for a table, known or not.
 func (c *Catalog) Selects(owner, table string) bool {
-	return c.tables[name{owner, table}] != nil || selects(c.selection, owner, table, c.connected)
+	return c.tables[name{owner, table}] != nil || selects(c.linesFor(table), owner, table, c.connected)
 }
 
 // Shown returns a statement about a table as the target and the log may have it.

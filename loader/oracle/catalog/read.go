@@ -39,7 +39,8 @@ func Read(ctx context.Context, s *session.Session, selection grammar.Selection) 
 		tables = nil
 	}
 	r := reading{s: s, owners: owners, tables: tables}
-	return r.read(ctx, func(n name) bool { return selects(selection, n.owner, n.table, true) })
+	linesFor := selection.ByName()
+	return r.read(ctx, func(n name) bool { return selects(linesFor(n.table), n.owner, n.table, true) })
 }
 
 // ReadTable returns one table as it is now, or nil if there is none.

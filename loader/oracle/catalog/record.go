@@ -49,7 +49,7 @@ func New(selection grammar.Selection, mapping *grammar.Mapping, database string,
 func restored(selection grammar.Selection, mapping *grammar.Mapping, database string, stored map[string]json.RawMessage,
 	listed map[name][]uint32,
 ) (*Catalog, error) {
-	c := &Catalog{selection: selection, mapping: mapping, database: database, listed: listed,
+	c := &Catalog{selection: selection, linesFor: selection.ByName(), mapping: mapping, database: database, listed: listed,
 		tables: map[name]*history{}, objects: map[uint32][]name{}, changed: map[name]bool{}, ended: map[name]bool{}}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		if !strings.HasPrefix(key, recordPrefix) || stored[key] == nil {
@@ -77,7 +77,7 @@ func (c *Catalog) restore(key string, value json.RawMessage) error {
 		return errors.New("it does not hold that table's versions")
 	}
 	n := name{r.Versions[0].Owner, r.Versions[0].Name}
-	if !c.selection.Selects(n.owner, n.table) {
+	if !c.linesFor(n.table).Selects(n.owner, n.table) {
 		c.changed[n] = true
 		return nil
 	}

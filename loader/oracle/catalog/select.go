@@ -62,8 +62,16 @@ func check(definitions []*Definition, selection grammar.Selection, mapping *gram
 
 // Unmatched returns the Table lines that select none of the definitions.
 func Unmatched(definitions []*Definition, selection grammar.Selection) []grammar.Pattern {
+	byName := map[string][]*Definition{}
+	for _, d := range definitions {
+		byName[d.Name] = append(byName[d.Name], d)
+	}
 	return slices.DeleteFunc(slices.Clone(selection.Tables), func(p grammar.Pattern) bool {
-		matched := slices.ContainsFunc(definitions, func(d *Definition) bool { return p.Matches(d.Owner, d.Name) })
+		candidates := byName[p.Table]
+		if strings.Contains(p.Table, "*") {
+			candidates = definitions
+		}
+		matched := slices.ContainsFunc(candidates, func(d *Definition) bool { return p.Matches(d.Owner, d.Name) })
 		return matched || !strings.Contains(p.String(), "*") && !selection.Selects(p.Owner, p.Table)
 	})
 }

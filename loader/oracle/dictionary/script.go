@@ -17,6 +17,8 @@ const cureRestate = "replace the table's statements by one CREATE TABLE with its
 // scripts gathers the tables that files of DDL define.
 type scripts struct {
 	definitions []*definition
+	// byName has the same definitions, in the same order.
+	byName map[string][]*definition
 	// strays alter tables that their own file has not defined so far. They wait for
 	// all files, whose order in the control file means nothing.
 	strays []statement
@@ -71,13 +73,25 @@ func (all *scripts) read(path grammar.Path, text string) error {
 			file.strays = append(file.strays, s)
 		}
 	}
-	all.definitions, all.strays = append(all.definitions, file.definitions...), append(all.strays, file.strays...)
+	all.add(file.definitions...)
+	all.strays = append(all.strays, file.strays...)
 	return errors.Join(problems...)
 }
 
+func (all *scripts) add(definitions ...*definition) {
+	if all.byName == nil {
+		all.byName = map[string][]*definition{}
+	}
+	for _, d := range definitions {
+		all.definitions, all.byName[d.name] = append(all.definitions, d), append(all.byName[d.name], d)
+	}
+}
+
 func (all *scripts) drop(s statement) {
-	named := all.named(s)
-	all.definitions = slices.DeleteFunc(all.definitions, func(d *definition) bool { return slices.Contains(named, d) })
+	if named := all.named(s); named != nil {
+		dropped := func(d *definition) bool { return slices.Contains(named, d) }
+		all.definitions, all.byName[s.Name] = slices.DeleteFunc(all.definitions, dropped), slices.DeleteFunc(all.byName[s.Name], dropped)
+	}
 	all.strays = slices.DeleteFunc(all.strays, func(earlier statement) bool { return earlier.names(s.Owner, s.Name) })
 }
 
@@ -89,7 +103,7 @@ func (all *scripts) create(s statement) {
 	if s.Err != nil {
 		d.fail(s.place(s.Err.Line), s.Err.Cause)
 	}
-	all.definitions = append(all.definitions, d)
+	all.add(d)
 }
 
 func (d *definition) fail(place, cause string) {
@@ -101,8 +115,8 @@ func (d *definition) fail(place, cause string) {
 // named returns the definitions that a statement means: those with its owner, if there are any.
 func (all *scripts) named(s statement) []*definition {
 	var exact, loose []*definition
-	for _, d := range all.definitions {
-		if d.name == s.Name && d.owner == s.Owner {
+	for _, d := range all.byName[s.Name] {
+		if d.owner == s.Owner {
 			exact = append(exact, d)
 		} else if s.names(d.owner, d.name) {
 			loose = append(loose, d)
@@ -132,7 +146,7 @@ func (all *scripts) alter(s statement) bool {
 				}
 			}
 			if c.Action == ddl.RenameTable {
-				all.definitions = append(all.definitions, &definition{owner: d.owner, name: c.To, place: d.place, problem: d.problem})
+				all.add(&definition{owner: d.owner, name: c.To, place: d.place, problem: d.problem})
 			}
 		}
 	}

@@ -28,14 +28,23 @@ func (d *Dictionary) choose(selection grammar.Selection, mapping *grammar.Mappin
 	var problems []error
 	var unplaced []*Table
 	chosen := map[*Table]bool{}
+	byName := map[string][]*Table{}
+	for _, table := range d.Tables {
+		byName[table.Name] = append(byName[table.Name], table)
+	}
 	for _, pattern := range selection.Tables {
-		matches := d.matches(pattern)
+		candidates := byName[pattern.Table]
+		if strings.Contains(pattern.Table, "*") {
+			candidates = d.Tables
+		}
+		matches := matching(candidates, pattern)
+		line := grammar.Selection{Tables: []grammar.Pattern{pattern}, Excludes: selection.Excludes}
 		if matches == nil {
 			problems = append(problems, d.noMatch(pattern))
 		}
 		for _, table := range matches {
 			owner := cmp.Or(table.Owner, pattern.Owner)
-			if !chosen[table] && selection.Selects(owner, table.Name) {
+			if !chosen[table] && line.Selects(owner, table.Name) {
 				chosen[table] = true
 				name := tableName{owner, table.Name}
 				if table.problem != nil {
@@ -43,7 +52,7 @@ func (d *Dictionary) choose(selection grammar.Selection, mapping *grammar.Mappin
 				} else if byObject {
 					problems = slices.Concat(problems, table.In(owner).checkColumns(mapping, pattern.At), table.checkObjects(name, pattern.At))
 				}
-				if !byObject && table.Owner == "" && !slices.Contains(d.Tables, table) {
+				if !byObject && table.Owner == "" && !slices.Contains(byName[table.Name], table) {
 					unplaced = append(unplaced, table)
 				}
 			}
@@ -62,18 +71,18 @@ func (d *Dictionary) choose(selection grammar.Selection, mapping *grammar.Mappin
 	return append(unplaced, slices.DeleteFunc(slices.Clone(d.Tables), func(t *Table) bool { return !chosen[t] })...), nil
 }
 
-// matches returns the tables that a pattern names. A definition for any schema
+// matching returns the tables that a pattern names. A definition for any schema
 // counts where it is all that the pattern can mean; it then lacks an Object line.
-func (d *Dictionary) matches(pattern grammar.Pattern) []*Table {
+func matching(tables []*Table, pattern grammar.Pattern) []*Table {
 	var matches []*Table
 	found := map[string]bool{}
-	for _, table := range d.Tables {
+	for _, table := range tables {
 		if table.Owner != "" && pattern.Matches(table.Owner, table.Name) {
 			matches, found[table.Name] = append(matches, table), true
 		}
 	}
 	noOwned := matches == nil
-	for _, table := range d.Tables {
+	for _, table := range tables {
 		if !table.anySchema || found[table.Name] || !pattern.Matches(pattern.Owner, table.Name) {
 			continue
 		}
