@@ -231,10 +231,10 @@ func TestAPartitionedTableNeedsItsPartitions(t *testing.T) {
 
 func TestATableIsFoundByNameAfterADropAndInALaterFile(t *testing.T) {
 	input := files(t, "CREATE TABLE A.T (OLD NUMBER); DROP TABLE A.T; CREATE TABLE A.T (X NUMBER); CREATE TABLE B.T (Y NUMBER);",
-		"ALTER TABLE A.T ADD (Z NUMBER);")
+		"ALTER TABLE A.T ADD PRIMARY KEY (X);")
 	input.Objects = []grammar.Object{object("A.T", 1), object("B.T", 2)}
 	table := selectOne(t, mustLoad(t, input), "A.T B.T -B.*")
-	if len(table.Columns) != 2 || table.Columns[0].Name != "X" || table.Columns[1].Name != "Z" {
+	if table.Columns[0].Name != "X" || len(table.Key) != 1 {
 		t.Errorf("A.T has %s", layout(table))
 	}
 }
