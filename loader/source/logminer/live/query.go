@@ -116,9 +116,12 @@ func (s *Source) collect(ctx context.Context, facts session.Facts, w window) (*s
 		objects = slices.AppendSeq(objects, maps.Keys(today.objects))
 	}
 	objects = slices.Compact(slices.Sorted(slices.Values(objects)))
+	if s.spoolBuffer == nil {
+		s.spoolBuffer = make([]byte, 0, s.tuning.spoolMemory)
+	}
 	for {
 		st := &step{
-			window: w, names: today, rows: &spool{dir: s.plan.State, limit: s.tuning.spoolMemory},
+			window: w, names: today, rows: &spool{dir: s.plan.State, buffer: s.spoolBuffer},
 			addresses: s.fed.raised(0, nil).Addresses, rsIDs: map[uint16]string{}, unaddressed: map[unaddressed]bool{},
 		}
 		if len(w.mined) == 0 || w.start > w.end {

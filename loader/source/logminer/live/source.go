@@ -41,6 +41,9 @@ type Source struct {
 	fed fed
 	// step is verified, and not yet wholly fed.
 	step *step
+	// spoolBuffer serves one step after another. Its size also paces the garbage collector,
+	// which the driver's many small values would set off every few thousand rows.
+	spoolBuffer []byte
 	// limit is that of the present call of Next.
 	limit change.Limit
 	// round is nil until the first call of Next after an io.EOF has reached the database.
@@ -73,7 +76,7 @@ type tuning struct {
 func New(plan *grammar.Plan, database *session.Database) *Source {
 	s := &Source{plan: plan, miner: &miner{link: link{database: database, where: session.Mining}}, tuning: tuning{
 		sessionAge: 10 * time.Minute, logWait: 250 * time.Millisecond, idleAfter: time.Second,
-		leastStep: 64 << 20, mostStep: 2 << 30, spoolMemory: 4 << 20,
+		leastStep: 64 << 20, mostStep: 2 << 30, spoolMemory: 16 << 20,
 	}}
 	s.home = s.miner
 	s.tables = &tables{link: link{database: database, where: session.Tables}, retry: s.retry}

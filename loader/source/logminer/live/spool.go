@@ -17,8 +17,8 @@ import (
 // spool holds a step's rows until the step is verified: in memory up to a limit, and then in a file.
 // It is filled with add, sealed, and read once with peek and skip.
 type spool struct {
-	dir    string
-	limit  int
+	dir string
+	// buffer is lent by the source, and its capacity is the limit.
 	buffer []byte
 	file   *os.File
 	left   int
@@ -37,8 +37,7 @@ func flag(set bool) uint64 {
 }
 
 func (s *spool) add(row *contents.Row) error {
-	at := len(s.buffer)
-	b := append(s.buffer, 0, 0, 0, 0)
+	b := append(s.record[:0], 0, 0, 0, 0)
 	for _, n := range [...]uint64{
 		row.SCN, uint64(row.Time.Unix()), uint64(row.Address.Thread), uint64(row.Address.Sequence), uint64(row.Address.Block),
 		uint64(row.Address.Offset), uint64(row.Address.Index), uint64(row.Container),
@@ -51,20 +50,30 @@ func (s *spool) add(row *contents.Row) error {
 		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
 	}
 	b = append(b, row.SQL...)
-	binary.LittleEndian.PutUint32(b[at:], uint32(len(b)-at-4))
-	if s.buffer, s.left = b, s.left+1; len(b) < s.limit {
-		return nil
+	binary.LittleEndian.PutUint32(b, uint32(len(b)-4))
+	s.record, s.left = b, s.left+1
+	for len(b) > cap(s.buffer)-len(s.buffer) {
+		fits := cap(s.buffer) - len(s.buffer)
+		s.buffer, b = append(s.buffer, b[:fits]...), b[fits:]
+		if err := s.spill(); err != nil {
+			return err
+		}
 	}
+	s.buffer = append(s.buffer, b...)
+	return nil
+}
+
+func (s *spool) spill() error {
 	if s.file == nil {
 		var err error
 		if s.file, err = state.SpillFile(s.dir); err != nil {
 			return err
 		}
 	}
-	if _, err := s.file.Write(b); err != nil {
+	if _, err := s.file.Write(s.buffer); err != nil {
 		return state.SpillError(s.dir, err)
 	}
-	s.buffer = b[:0]
+	s.buffer = s.buffer[:0]
 	return nil
 }
 
