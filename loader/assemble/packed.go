@@ -55,13 +55,39 @@ func noteOf(row []byte) []byte {
 }
 
 // Pack appends a row that has no spilled value, for AddPacked. Any goroutine may call it.
+// It may read a value's memory up to its capacity.
 func Pack(dst []byte, row *change.Row) []byte {
-	return pack(slices.Grow(dst, headerSize), row, nil, 0, nil)
+	start := len(dst)
+	dst = packHeader(slices.Grow(dst, headerSize), row, 0)
+	dst = packRoomy(packRoomy(dst, row.Before, nil), row.After, row.Before)
+	return binary.LittleEndian.AppendUint32(dst, uint32(len(dst)+trailerSize-start))
+}
+
+// packRoomy is packImage for values in the midst of a larger buffer. Moving a fixed
+// number of bytes, and keeping only some, is much faster than moving just so many.
+func packRoomy(dst []byte, image, before []change.Value) []byte {
+	const half, fixed = 16, 32
+	for i := range image {
+		data, at := image[i].Data(), len(dst)
+		switch {
+		case before != nil && image[i].Shares(before[i]):
+			dst = append(dst, markSame)
+		case len(data) <= fixed && cap(data) >= fixed && cap(dst)-at > fixed:
+			to, from := dst[at:at+1+fixed], data[:fixed]
+			to[0] = byte(len(data))
+			*(*[half]byte)(to[1:]), *(*[half]byte)(to[1+half:]) = [half]byte(from), [half]byte(from[half:])
+			dst = dst[:at+1+len(data)]
+		default:
+			dst = packImage(dst, image[i:i+1], nil, nil)
+		}
+	}
+	return dst
 }
 
 func setTable(row []byte, table uint32) { binary.LittleEndian.PutUint32(row[8:], table) }
 
-func pack(dst []byte, row *change.Row, note []byte, table uint32, handles *[]*io.SectionReader) []byte {
+// packHeader needs dst to have room.
+func packHeader(dst []byte, row *change.Row, table uint32) []byte {
 	le, start := binary.LittleEndian, len(dst)
 	dst = dst[:start+headerSize]
 	header := (*[headerSize]byte)(dst[start:])
@@ -76,8 +102,13 @@ func pack(dst []byte, row *change.Row, note []byte, table uint32, handles *[]*io
 	le.PutUint32(header[32:], row.RowID.Block)
 	le.PutUint16(header[36:], row.RowID.Slot)
 	header[38] = byte(row.Op)
-	if len(note) > 0 {
-		header[38] |= noted
+	return dst
+}
+
+func pack(dst []byte, row *change.Row, note []byte, table uint32, handles *[]*io.SectionReader) []byte {
+	le, start := binary.LittleEndian, len(dst)
+	if dst = packHeader(dst, row, table); len(note) > 0 {
+		dst[start+38] |= noted
 		dst = append(le.AppendUint32(dst, uint32(len(note))), note...)
 	}
 	dst = packImage(dst, row.Before, nil, handles)
@@ -113,11 +144,11 @@ func unpackHeader(src []byte, row *change.Row, tables []*change.Table) {
 	le, header := binary.LittleEndian, (*[headerSize]byte)(src)
 	row.SCN = le.Uint64(header[0:])
 	row.Table = tables[le.Uint32(header[8:])]
-	row.Address = change.Address{
-		Sequence: le.Uint32(header[12:]), Block: le.Uint32(header[16:]), Index: le.Uint32(header[20:]),
-		Offset: le.Uint16(header[24:]), Thread: le.Uint16(header[26:]),
-	}
-	row.RowID = change.RowID{Object: le.Uint32(header[28:]), Block: le.Uint32(header[32:]), Slot: le.Uint16(header[36:])}
+	// Field by field, as a struct would be put together elsewhere and then copied.
+	at, id := &row.Address, &row.RowID
+	at.Sequence, at.Block, at.Index = le.Uint32(header[12:]), le.Uint32(header[16:]), le.Uint32(header[20:])
+	at.Offset, at.Thread = le.Uint16(header[24:]), le.Uint16(header[26:])
+	id.Object, id.Block, id.Slot = le.Uint32(header[28:]), le.Uint32(header[32:]), le.Uint16(header[36:])
 	row.Op = change.Op(header[38] &^ noted)
 }
 
@@ -125,24 +156,23 @@ func unpackHeader(src []byte, row *change.Row, tables []*change.Table) {
 func unpackImage(src []byte, at int, image, before []change.Value, handles []*io.SectionReader) int {
 	for i := range image {
 		size := int(src[at])
-		at++
+		if at++; size < markLong {
+			image[i] = change.Bytes(src[at : at+size : at+size])
+			at += size
+			continue
+		}
 		switch size {
 		case markAbsent:
 			image[i] = change.Value{}
-			continue
 		case markSame:
 			image[i] = before[i]
-			continue
 		case markSpilled:
 			image[i] = change.Spilled(handles[binary.LittleEndian.Uint32(src[at:])])
 			at += 4
-			continue
 		case markLong:
-			size = int(binary.LittleEndian.Uint32(src[at:]))
-			at += 4
+			end := at + 4 + int(binary.LittleEndian.Uint32(src[at:]))
+			image[i], at = change.Bytes(src[at+4:end:end]), end
 		}
-		image[i] = change.Bytes(src[at : at+size : at+size])
-		at += size
 	}
 	return at
 }

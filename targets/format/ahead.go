@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/redoload/redoload/loader/change"
@@ -157,8 +158,10 @@ func (a *Ahead) add(r *result, encoder Encoder, m *Message) (err error) {
 	if a.Largest > 0 && len(out.Bytes)-start > a.Largest || len(out.Bytes) > partRoom+partGrowth*r.part.Bytes {
 		return errors.New("the messages are too large to be encoded ahead")
 	}
-	r.items = append(r.items, item{row: *m.Row, seq: m.Seq, op: m.Op, last: m.Last, key: key, value: len(out.Bytes)})
-	if row := &r.items[len(r.items)-1].row; m.Op != row.Op || row.Op == change.Read {
+	r.items = slices.Grow(r.items, 1)[:len(r.items)+1]
+	it := &r.items[len(r.items)-1]
+	it.row, it.seq, it.op, it.last, it.key, it.value = *m.Row, m.Seq, m.Op, m.Last, key, len(out.Bytes)
+	if row := &it.row; m.Op != row.Op || row.Op == change.Read {
 		*row = row.Clone()
 	} else {
 		row.Before, row.After = nil, nil
@@ -174,8 +177,8 @@ func (r *result) replay(base uint64, visit func(*Message) error) error {
 	for i := range r.items {
 		it := &r.items[i]
 		it.row.Ordinal += base
-		ready = encoded{op: it.op, key: bytes[at:it.key], value: bytes[it.key:it.value]}
-		m, at = Message{Row: &it.row, Op: it.op, Seq: it.seq, Last: it.last, encoded: &ready}, it.value
+		ready.op, ready.key, ready.value, at = it.op, bytes[at:it.key], bytes[it.key:it.value], it.value
+		m.Row, m.Op, m.Seq, m.Last, m.encoded = &it.row, it.op, it.seq, it.last, &ready
 		if err := visit(&m); err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ type jsonLayout struct {
 	// heads runs from the end of the id up to the value of key, for each op.
 	heads [change.Ops]string
 	// names holds ,"NAME": for each column.
-	names []string
+	names []label
 	// key is in table order, since not every dictionary knows the order of a key's columns.
 	key []int
 }
@@ -64,7 +64,7 @@ func (e *jsonEncoder) use(m *change.Map) {
 			`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"key":`
 	}
 	for _, column := range m.Columns {
-		layout.names = append(layout.names, ","+quote(column.Name)+":")
+		layout.names = append(layout.names, newLabel(","+quote(column.Name)+":"))
 	}
 	if len(m.Columns) > len(e.before) {
 		e.before = make([]span, len(m.Columns))
@@ -123,7 +123,7 @@ func (e *jsonEncoder) appendKey(dst []byte, m *Message) ([]byte, error) {
 			return append(dst[:start], "null"...), nil
 		}
 		var err error
-		if dst, err = e.appendValue(append(dst, e.layout.names[i]...), &row.Map.Columns[i], image[i].Data()); err != nil {
+		if dst, err = e.appendValue(e.layout.names[i].append(dst), &row.Map.Columns[i], image[i].Data()); err != nil {
 			return nil, badValue(row, i, err)
 		}
 	}
@@ -212,22 +212,31 @@ func declaredColumns(m *change.Map) string {
 	return "[" + strings.Join(columns, ",") + "]"
 }
 
-// image adds an image's members and the closing brace. A value that is shared
-// with earlier is copied from where that image put it. It returns the image if
+// image adds an image's members and the closing brace. Columns that are shared
+// with earlier are copied from where that image put them. It returns the image if
 // the next one can do the same, which draining the buffer rules out.
 func (e *jsonEncoder) image(out *Buffer, row *change.Row, image, earlier []change.Value) ([]change.Value, error) {
-	dst, skip, reusable := out.Bytes, 1, image
+	dst, first, reusable := out.Bytes, true, image
 	names, columns, spans := e.layout.names[:len(image)], row.Map.Columns[:len(image)], e.before[:len(image)]
-	for i := range image {
+	for i := 0; i < len(image); i++ {
 		value := &image[i]
 		if value.IsAbsent() {
 			continue
 		}
-		dst, skip = append(dst, names[i][skip:]...), 0
+		if first {
+			dst, first = append(dst, names[i].text[1:]...), false
+		} else {
+			dst = names[i].append(dst)
+		}
 		var err error
 		switch from := len(dst); {
 		case earlier != nil && value.Shares(earlier[i]):
-			dst = append(dst, dst[spans[i].from:spans[i].to]...)
+			// A run of them lies in one piece, with its names.
+			from = spans[i].from
+			for i+1 < len(image) && image[i+1].Shares(earlier[i+1]) {
+				i++
+			}
+			dst = append(dst, dst[from:spans[i].to]...)
 		case value.IsSpilled():
 			out.Bytes, earlier, reusable = dst, nil, nil
 			if err := streamValue(out, row, i, *value); err != nil {

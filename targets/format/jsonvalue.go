@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
@@ -15,7 +16,9 @@ func (e *jsonEncoder) appendValue(dst []byte, column *change.Column, data []byte
 	var err error
 	switch start := len(dst); column.Type {
 	case change.Number, change.Float:
-		dst, err = decode.AppendNumber(dst, data)
+		if dst, err = decode.AppendNumber(dst, data); err == nil && dst[len(dst)-1] <= '9' {
+			return dst, nil
+		}
 		return quoteUnlessNumber(dst, start, err)
 	case change.BinaryFloat, change.BinaryDouble:
 		dst, err = decode.Append(dst, column, data)
@@ -25,9 +28,13 @@ func (e *jsonEncoder) appendValue(dst []byte, column *change.Column, data []byte
 	case change.Date, change.Timestamp:
 		dst, err = decode.AppendDateTime(append(dst, '"'), data)
 	case change.Char, change.Varchar, change.Long, change.CLOB, change.XML:
-		if dst = append(dst, '"'); column.Charset == change.AL32UTF8 && isPlain(data) {
-			dst = append(dst, data...)
-		} else if e.scratch, err = decode.AppendText(e.scratch[:0], column.Charset, data); err == nil {
+		if column.Charset == change.AL32UTF8 {
+			if quoted, plain := appendPlain(dst, data); plain {
+				return quoted, nil
+			}
+		}
+		dst = append(dst, '"')
+		if e.scratch, err = decode.AppendText(e.scratch[:0], column.Charset, data); err == nil {
 			dst = appendEscaped(dst, e.scratch)
 		}
 	default:
@@ -44,24 +51,52 @@ func quoteUnlessNumber(dst []byte, start int, err error) ([]byte, error) {
 	return append(dst[:start], `"`+string(dst[start:])+`"`...), nil
 }
 
-// isPlain reports whether text is ASCII that needs no escape. It tests eight bytes at a time.
-func isPlain(text []byte) bool {
+// special has the high bit set in some byte, if one of the word's is not ASCII or needs an escape.
+// Subtracting sets that bit in a byte that is too small.
+func special(w uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	return (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
+}
+
+// isPlain reports whether text is ASCII that needs no escape.
+func isPlain(text []byte) bool {
 	if len(text) < 8 {
-		for _, b := range text {
-			if b < ' ' || b >= 0x80 || b == '"' || b == '\\' {
-				return false
-			}
-		}
-		return true
+		return !slices.ContainsFunc(text, func(b byte) bool { return b < ' ' || b >= 0x80 || b == '"' || b == '\\' })
 	}
-	// Subtracting sets the high bit of a byte that is too small; the last word may overlap the one before.
 	var found uint64
 	for i := 0; i < len(text); i += 8 {
-		w := binary.LittleEndian.Uint64(text[min(i, len(text)-8):])
-		found |= w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)
+		found |= special(binary.LittleEndian.Uint64(text[min(i, len(text)-8):]))
 	}
-	return found&highs == 0
+	return found == 0
+}
+
+// appendPlain appends text that is not empty as a string, which is right only if it isPlain.
+// It copies and tests a word at a time; the last may overlap the one before.
+func appendPlain(dst, text []byte) (quoted []byte, plain bool) {
+	le, start, n := binary.LittleEndian, len(dst), len(text)
+	dst = slices.Grow(dst, n+2)[:start+n+2]
+	dst[start], dst[start+n+1] = '"', '"'
+	inside := dst[start+1:][:n]
+	switch {
+	case n < 4:
+		a, b, c := text[0], text[n/2], text[n-1]
+		inside[0], inside[n/2], inside[n-1] = a, b, c
+		return dst, special(uint64(a)|uint64(b)<<8|uint64(c)<<16|0x2020202020<<24) == 0
+	case n < 8:
+		first, last := le.Uint32(text), le.Uint32(text[n-4:])
+		le.PutUint32(inside, first)
+		le.PutUint32(inside[n-4:], last)
+		return dst, special(uint64(first)|uint64(last)<<32) == 0
+	}
+	last := le.Uint64(text[n-8:])
+	le.PutUint64(inside[n-8:], last)
+	found := special(last)
+	for i := 8; i < n; i += 8 {
+		w := le.Uint64(text[i-8 : i])
+		le.PutUint64(inside[i-8:i], w)
+		found |= special(w)
+	}
+	return dst, found == 0
 }
 
 // appendEscaped appends valid UTF-8 as the inside of a JSON string.

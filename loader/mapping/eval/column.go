@@ -182,7 +182,7 @@ func (s *source) text() bytesFunc {
 	var buffer []byte
 	return func(r *row) ([]byte, error) {
 		data, err := s.read(r)
-		if len(data) == 0 || isUTF8 && utf8.Valid(data) {
+		if len(data) == 0 || isUTF8 && decode.IsUTF8(data) {
 			return data, err
 		}
 		if buffer, err = decode.Append(buffer[:0], s.column, data); err != nil {

@@ -2,6 +2,8 @@ package decode
 
 import (
 	"encoding/binary"
+	"math/bits"
+	"slices"
 	"time"
 )
 
@@ -68,12 +70,18 @@ func (c *clock) append(dst []byte) []byte {
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
 	}
-	dst = appendPair(appendPair(dst, byte(year/100)), byte(year%100))
-	dst = appendPair(append(dst, '-'), c.month)
-	dst = appendPair(append(dst, '-'), c.day)
-	dst = appendPair(append(dst, 'T'), c.hour)
-	dst = appendPair(append(dst, ':'), c.minute)
-	dst = appendPair(append(dst, ':'), c.second)
+	const size = len("2006-01-02T15:04:05")
+	le, start := binary.LittleEndian, len(dst)
+	dst = slices.Grow(dst, size)[:start+size]
+	text := (*[size]byte)(dst[start:])
+	le.PutUint16(text[0:], pair(byte(year/100)))
+	le.PutUint16(text[2:], pair(byte(year%100)))
+	le.PutUint16(text[5:], pair(c.month))
+	le.PutUint16(text[8:], pair(c.day))
+	le.PutUint16(text[11:], pair(c.hour))
+	le.PutUint16(text[14:], pair(c.minute))
+	le.PutUint16(text[17:], pair(c.second))
+	text[4], text[7], text[10], text[13], text[16] = '-', '-', 'T', ':', ':'
 	return appendFraction(dst, c.nanos)
 }
 
@@ -81,13 +89,11 @@ func appendFraction(dst []byte, nanos uint32) []byte {
 	if nanos == 0 {
 		return dst
 	}
-	dst = append(dst, '.', '0'+byte(nanos/1e8))
-	dst = appendPair(appendPair(dst, byte(nanos/1e6%100)), byte(nanos/1e4%100))
-	dst = appendPair(appendPair(dst, byte(nanos/100%100)), byte(nanos%100))
-	for dst[len(dst)-1] == '0' {
-		dst = dst[:len(dst)-1]
-	}
-	return dst
+	const zeros = 0x3030303030303030
+	high, low := nanos/1e4%1e4, nanos%1e4
+	rest := uint64(pair(byte(high/100))) | uint64(pair(byte(high%100)))<<16 | uint64(pair(byte(low/100)))<<32 | uint64(pair(byte(low%100)))<<48
+	dst = binary.LittleEndian.AppendUint64(append(dst, '.', '0'+byte(nanos/1e8)), rest)
+	return dst[:len(dst)-bits.LeadingZeros64(rest^zeros)/8]
 }
 
 // unix reads the fields as UTC. It serves to look up a zone's rules only: it is

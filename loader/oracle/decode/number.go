@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 )
 
@@ -13,11 +14,23 @@ const pairs = "" +
 	"2021222324252627282930313233343536373839" +
 	"4041424344454647484950515253545556575859" +
 	"6061626364656667686970717273747576777879" +
-	"8081828384858687888990919293949596979899"
+	"8081828384858687888990919293949596979899" +
+	"????????????????????????????????????????????????????????" // up to 127, which spares pair a check
 
-func appendPair(dst []byte, n byte) []byte {
-	i := 2 * int(n)
-	return append(dst, pairs[i], pairs[i+1])
+// pair returns the two digits of n, which is below 100, with the first in the low byte.
+func pair(n byte) uint16 {
+	two := pairs[2*uint(n&127):][:2]
+	return uint16(two[0]) | uint16(two[1])<<8
+}
+
+func appendPair(dst []byte, n byte) []byte { return binary.LittleEndian.AppendUint16(dst, pair(n)) }
+
+// oneIf compiles to no branch. The lengths of values follow no pattern, so branches on them are often guessed wrong.
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 const (
@@ -66,36 +79,42 @@ func AppendNumber(dst, data []byte) ([]byte, error) {
 	if !ok {
 		return appendSpecialNumber(dst, data)
 	}
-	out := dst
-	if negative {
-		out = append(out, '-')
-	}
+	le, at := binary.LittleEndian, len(dst)
+	out := slices.Grow(dst, len("-0.")+2*max(len(digits), whole, len(digits)-whole))
+	out = out[:cap(out)]
+	out[at] = '-'
+	at += oneIf(negative)
 	if whole <= 0 {
-		out = append(out, '0', '.')
-		for range -whole {
-			out = append(out, '0', '0')
-		}
+		at += copy(out[at:], "0.")
+		at = putZeros(out, at, -whole)
 	}
-	for i, stored := range digits {
-		d := digit(stored, negative)
-		switch {
-		case d > 99:
-			return appendSpecialNumber(dst, data)
-		case i == 0 && whole > 0 && d < 10:
-			out = append(out, '0'+d)
-		case i > 0 && i == whole:
-			out = appendPair(append(out, '.'), d)
-		default:
-			out = appendPair(out, d)
-		}
+	// A negative number's digit is 101 less the byte, which is 102 more than its complement.
+	flip, bias := byte(-oneIf(negative)), byte(103*oneIf(negative)-1)
+	worst := int((digits[0] ^ flip) + bias)
+	short := oneIf(whole > 0) & oneIf(worst < 10)
+	le.PutUint16(out[at:], pair(byte(worst))>>(8*short&15))
+	at += 2 - short
+	for i := 1; i < len(digits); i++ {
+		d := (digits[i] ^ flip) + bias
+		out[at] = '.'
+		at += oneIf(i == whole)
+		le.PutUint16(out[at:at+2], pair(d))
+		at, worst = at+2, max(worst, int(d))
 	}
-	for range whole - len(digits) {
-		out = append(out, '0', '0')
+	if worst > 99 {
+		return appendSpecialNumber(dst, data)
 	}
-	if last := len(out) - 1; whole < len(digits) && out[last] == '0' {
-		out = out[:last]
+	at = putZeros(out, at, whole-len(digits))
+	return out[:at-oneIf(whole < len(digits))&oneIf(out[at-1] == '0')], nil
+}
+
+// putZeros returns where they end.
+func putZeros(out []byte, at, pairs int) int {
+	for range pairs {
+		out[at], out[at+1] = '0', '0'
+		at += 2
 	}
-	return out, nil
+	return at
 }
 
 func appendSpecialNumber(dst, data []byte) ([]byte, error) {

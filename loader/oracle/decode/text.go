@@ -17,7 +17,7 @@ import (
 // AppendText appends text as UTF-8. Bytes that are not valid in their character
 // set are an error.
 func AppendText(dst []byte, id change.Charset, data []byte) ([]byte, error) {
-	if id == change.AL32UTF8 && utf8.Valid(data) {
+	if id == change.AL32UTF8 && IsUTF8(data) {
 		return append(dst, data...), nil
 	}
 	name, set := charset(id)
@@ -51,13 +51,22 @@ func unknownCharset(id change.Charset) error {
 	return fmt.Errorf("the character set with the id %d is not supported by this version", id)
 }
 
+// IsUTF8 is utf8.Valid, and faster for short ASCII.
+func IsUTF8(data []byte) bool { return isASCII(data) || utf8.Valid(data) }
+
+// isASCII tests a word at a time. The last may overlap the one before.
 func isASCII(data []byte) bool {
+	le, n := binary.LittleEndian, len(data)
 	var seen uint64
-	for ; len(data) >= 8; data = data[8:] {
-		seen |= binary.LittleEndian.Uint64(data)
-	}
-	for _, b := range data {
-		seen |= uint64(b)
+	switch {
+	case n >= 8:
+		for seen = le.Uint64(data[n-8:]); len(data) > 8; data = data[8:] {
+			seen |= le.Uint64(data)
+		}
+	case n >= 4:
+		seen = uint64(le.Uint32(data) | le.Uint32(data[n-4:]))
+	case n > 0:
+		seen = uint64(data[0] | data[n/2] | data[n-1])
 	}
 	return seen&0x8080808080808080 == 0
 }

@@ -53,7 +53,7 @@ type drafts struct {
 // begin has a stretch drafted on a goroutine of its own, unless it is too small to gain by that.
 func (d *drafts) begin(log *logfile.Header, groups []logfile.Group, tables *layouts) {
 	// The upper bound keeps a huge write group from being held twice.
-	const fewestRecords, mostBytes = 64, 2 << 20
+	const fewestRecords, mostBytes = 32, 2 << 20
 	d.byGroup = d.byGroup[:0]
 	records := 0
 	for i := range groups {

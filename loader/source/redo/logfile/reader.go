@@ -12,7 +12,7 @@ import (
 
 const (
 	// readSize is how much one Read takes from the file, unless a group is larger.
-	readSize = 512 << 10
+	readSize = 256 << 10
 	// maxGroupSize bounds what a length in the file can make us allocate.
 	maxGroupSize = 1 << 30
 )
@@ -222,9 +222,10 @@ func (r *Reader) split(batch *Batch, payload []byte, number uint32) error {
 		if length%4 != 0 || length < int64(headerSize(payload[at+4])) || length > int64(len(payload)-at) {
 			return h.Damage(number, fmt.Errorf("the record at offset %d has the impossible length %d", offset, length))
 		}
-		record := h.Record(payload[at : at+int(length)])
+		batch.records = append(batch.records, Record{})
+		record := &batch.records[len(batch.records)-1]
+		record.read(h.Format, payload[at:at+int(length)])
 		record.Block, record.Offset = number, uint16(offset)
-		batch.records = append(batch.records, record)
 		at += int(length)
 	}
 	return nil

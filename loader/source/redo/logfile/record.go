@@ -28,8 +28,13 @@ type Record struct {
 }
 
 // Record reads the header of a record of at least 24 bytes.
-func (f Format) Record(data []byte) Record {
-	return Record{Data: data, SCN: uint64(f.U16(data, 6))<<32 | uint64(f.U32(data, 8)), SubSCN: f.U16(data, 12)}
+func (f Format) Record(data []byte) (r Record) {
+	r.read(f, data)
+	return r
+}
+
+func (r *Record) read(f Format, data []byte) {
+	r.Data, r.SCN, r.SubSCN = data, uint64(f.U16(data, 6))<<32|uint64(f.U32(data, 8)), f.U16(data, 12)
 }
 
 // VLD returns the byte that says what the record holds.
@@ -82,7 +87,8 @@ func (v *Vector) Field(n int) []byte {
 	if uint(n-1) >= uint(len(v.fields)) {
 		return nil
 	}
-	return v.record[v.fields[n-1].from:v.fields[n-1].to]
+	field := v.fields[n-1]
+	return v.record[field.from:field.to]
 }
 
 // Splitter cuts records into vectors, reusing its memory.
@@ -124,9 +130,9 @@ func (s *Splitter) Split(f Format, record *Record) ([]Vector, error) {
 			fields[i] = span{uint32(at), uint32(at + length)}
 			at += padded(length)
 		}
-		s.vectors = append(s.vectors, Vector{})
+		s.vectors = slices.Grow(s.vectors, 1)[:len(s.vectors)+1]
 		v := &s.vectors[len(s.vectors)-1]
-		v.record, v.fields = data, fields
+		v.record, v.fields, v.Container = data, fields, 0
 		v.Opcode, v.Class, v.Block = Opcode(header[0])<<8|Opcode(header[1]), f.U16(header, 2), f.U32(header, 8)
 		v.Encrypted, v.DataObject = header[21]&0x80 != 0, uint32(f.U16(header, 6))<<16|uint32(f.U16(header, 22))
 		if len(header) > 24 {

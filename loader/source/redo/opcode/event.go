@@ -113,8 +113,9 @@ func (d *Decoder) Events(f logfile.Format, record *logfile.Record) ([]Event, err
 		if i+1 < len(vectors) && !vectors[i+1].Encrypted {
 			next = &vectors[i+1]
 		}
-		d.events = append(d.events, Event{Container: v.Container, format: f, vector: v})
+		d.events = append(d.events, Event{})
 		e, whole := &d.events[len(d.events)-1], true
+		e.Container, e.format, e.vector = v.Container, f, v
 		switch {
 		case changesRows(v) && !v.Encrypted && next != nil && (next.Opcode == opUndone || next.Opcode == opUndoneFirst):
 			e.row, e.vector = v, next

@@ -2,6 +2,7 @@ package opcode
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/redoload/redoload/loader/source/redo/logfile"
 )
@@ -97,19 +98,23 @@ func (h *rowHeader) cells(f logfile.Format, v *logfile.Vector, n int, cells []Ce
 		h.compressed = true
 		return cells, skipEmpty(v, n+1), nil
 	}
-	for i := range count {
-		cell := Cell{Column: i}
-		if positions != nil {
-			cell.Column = int(f.U16(positions, 2*i))
-		}
-		if i < h.count && h.nulls[i/8]>>(i%8)&1 == 0 {
-			n = skipEmpty(v, n)
-			if cell.Data = v.Field(n); cell.Data == nil {
-				return cells, 0, errors.New("a row change with fewer values than columns")
+	start, nulls, listed := len(cells), h.nulls, h.count
+	cells = slices.Grow(cells, count)[:start+count]
+	for i, added := 0, cells[start:]; i < len(added); i++ {
+		var data []byte
+		if i < listed && nulls[i>>3]>>(i&7)&1 == 0 {
+			if data = v.Field(n); len(data) == 0 {
+				n = skipEmpty(v, n)
+				if data = v.Field(n); data == nil {
+					return cells[:start+i], 0, errors.New("a row change with fewer values than columns")
+				}
 			}
 			n++
 		}
-		cells = append(cells, cell)
+		added[i].Data, added[i].Column = data, i
+	}
+	for i := range len(positions) / 2 {
+		cells[start+i].Column = int(f.U16(positions, 2*i))
 	}
 	return cells, skipEmpty(v, n), nil
 }
