@@ -105,6 +105,7 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	console := monitor.NewConsole(a.stderr, a.log.level, showBar)
 	ctx, end := a.supervised(ctx, console)
 
+	paceCollector(s.Plan)
 	if s.outbound != nil {
 		s.outbound.Serve(s.Follow)
 	}
