@@ -44,6 +44,8 @@ type section struct {
 func sections() []section {
 	return []section{
 		{"redo", "redo to a JSON file", bench.redo},
+		{"unselected", "redo with no table selected", bench.unselected},
+		{"queue", "redo to a queue, and a queue to a JSON file", bench.queue},
 		{"maps", "what a filter and two computed columns cost", bench.maps},
 		{"idle", "a run that has nothing to do", bench.idle},
 		{"kafka", "redo to Kafka: the rate, and the delay with --follow", bench.kafka},
