@@ -70,6 +70,7 @@ func (a *app) runCommand() *cobra.Command {
 			ctx, release = loader.For(ctx, bounds.length)
 			defer release()
 		}
+		defer holdCeiling(s.Plan.Memory)()
 		return a.run(ctx, s, flags)
 	}
 	return cmd

@@ -3,7 +3,7 @@ package sqldb
 import "github.com/redoload/redoload/loader/change"
 
 // segmentBytes bounds the rows that are gathered before they are applied.
-const segmentBytes = 16 << 20
+const segmentBytes = 8 << 20
 
 // edit is a change to one row, with the columns of its table's map.
 type edit struct {
