@@ -52,6 +52,8 @@ func sections() []section {
 		{"parse", "SQL_REDO parsing, beside Debezium's", bench.parse},
 		{"logminer", "LogMiner to a JSON file, beside go-ora alone", bench.logMiner},
 		{"sql", "rows from memory to MariaDB and PostgreSQL", bench.sql},
+		{"memory", "peak memory under three burdens, to each target", bench.memory},
+		{"growth", "the time per change at ten times the size", bench.growth},
 	}
 }
 

@@ -17,6 +17,7 @@ type Proxy struct {
 	Silent atomic.Bool
 
 	trap  atomic.Pointer[trap]
+	pace  atomic.Pointer[func(int)]
 	mutex sync.Mutex
 	conns []net.Conn
 }
@@ -60,6 +61,9 @@ func (p *Proxy) CutAt(word string, spring func(deliver func())) {
 	p.trap.Store(&trap{[]byte(word), spring})
 }
 
+// Pace has wait called with the size of all that clients send, before it is passed on.
+func (p *Proxy) Pace(wait func(bytes int)) { p.pace.Store(&wait) }
+
 func (p *Proxy) relay(client net.Conn, address string) {
 	defer client.Close()
 	server, err := net.Dial("tcp", address)
@@ -78,6 +82,9 @@ func (p *Proxy) relay(client net.Conn, address string) {
 	}()
 	for buffer := make([]byte, 64<<10); ; {
 		n, err := client.Read(buffer)
+		if wait := p.pace.Load(); wait != nil {
+			(*wait)(n)
+		}
 		switch set := p.trap.Load(); {
 		case err != nil:
 			return
