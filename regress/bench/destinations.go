@@ -129,7 +129,7 @@ func toSQLite(ctx context.Context, t *attempt) error {
 	due := t.stall > 0
 	err = t.loadBeside(ctx, func() error {
 		if !due || db.QueryRowContext(ctx, `SELECT 1 FROM "T1" LIMIT 1`).Scan(new(int)) != nil {
-			return nil
+			return nil //nolint:nilerr // the table is missing or empty so far
 		}
 		for ctx.Err() == nil && due { // the lock is free only for moments
 			_, err := db.ExecContext(ctx, "BEGIN IMMEDIATE")

@@ -62,10 +62,12 @@ func (in *input) asTheyAre() iter.Seq[model.Event] {
 		open := 0
 		for c := range model.Committed(func(commit func(model.Event) bool) {
 			for e := range in.workload.Events() {
-				if e.Op == model.Begin {
+				switch e.Op {
+				case model.Begin:
 					open++
-				} else if e.Op == model.Commit {
+				case model.Commit:
 					open--
+				default:
 				}
 				if in.open = max(in.open, open); !yield(e) || !commit(e) {
 					return
