@@ -46,6 +46,7 @@ func newInput(parent string, s shape) (in *input, err error) {
 		events = in.asOne(s.Rows)
 	}
 	options := redolog.Benchmark()
+	options.NoRollbacks = true
 	if options.LogSize = s.logSize; s.logSize > 0 {
 		options.GroupSize = 4 << 10
 	}

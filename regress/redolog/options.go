@@ -94,6 +94,8 @@ type Options struct {
 	// Dictionary adds what DDL does to SYS.OBJ$, and splits some statements into parts. With Mixed,
 	// some tables get interval partitions as their rows come.
 	Dictionary bool
+	// NoRollbacks lets the writer forget each change, so that a transaction may be larger than memory.
+	NoRollbacks bool
 	// Seed decides the noise and every choice above.
 	Seed uint64
 }

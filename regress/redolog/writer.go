@@ -126,6 +126,8 @@ func (w *Writer) log(form Form, batch []model.Event) error {
 	switch {
 	case w.Version < V12 && w.Container != 0:
 		return errors.New("version 11.2 has no containers")
+	case w.NoRollbacks && (e.Op == model.Rollback || e.Op == model.RollbackTo):
+		return errors.New("the options say that there are no rollbacks")
 	case e.Op == model.Begin && tx != nil:
 		return fmt.Errorf("transaction %s is already open", e.XID)
 	case e.Op == model.Begin:
@@ -152,6 +154,9 @@ func (w *Writer) log(form Form, batch []model.Event) error {
 	err := w.change(tx, form, batch)
 	if err == nil && w.chance(w.Extras) {
 		w.extra(tx, e)
+	}
+	if w.NoRollbacks && !tx.inMemory {
+		tx.pieces = tx.pieces[:0]
 	}
 	return err
 }
