@@ -50,6 +50,8 @@ func (c *client) readTo(ctx context.Context, from rdkafka.Offset, ends map[parti
 	if slices.ContainsFunc(assignment, func(p rdkafka.TopicPartition) bool { return *p.Topic != *assignment[0].Topic }) {
 		step = "read the tables' topics"
 	}
+	// A consumer that does not know the leader yet waits half a second before it asks for the first offset.
+	_, _ = consumer.GetMetadata(assignment[0].Topic, false, 500) // the reading meets any fault again
 	if err := consumer.Assign(assignment); err != nil {
 		return c.explain(step, err)
 	}
