@@ -25,6 +25,9 @@ func sinceEpoch(column *change.Column, data []byte, unit timeUnit) (int64, error
 	var text []byte
 	var err error
 	if column.Type == change.Date || column.Type == change.Timestamp {
+		if seconds, nanos, ok := decode.Unix(data); ok {
+			return unit.count(seconds, nanos)
+		}
 		text, err = decode.AppendDateTime(make([]byte, 0, 32), data) // this room stays on the stack
 	} else {
 		text, err = decode.Append(make([]byte, 0, 48), column, data)

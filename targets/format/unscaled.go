@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/big"
 	"math/bits"
 
@@ -78,8 +79,7 @@ func (d decimal) appendUnscaled(dst []byte) []byte {
 		if d.negative {
 			n = -n
 		}
-		size := bits.Len64(uint64(n^n>>63))/8 + 1
-		return binary.BigEndian.AppendUint64(dst, uint64(n)<<(64-8*size))[:len(dst)+size]
+		return appendTwosComplement(dst, n)
 	}
 	var n big.Int
 	n.SetString(string(d.digits), 10)
@@ -94,9 +94,34 @@ func (d decimal) appendUnscaled(dst []byte) []byte {
 	return dst
 }
 
+func appendTwosComplement(dst []byte, n int64) []byte {
+	size := bits.Len64(uint64(n^n>>63))/8 + 1
+	return binary.BigEndian.AppendUint64(dst, uint64(n)<<(64-8*size))[:len(dst)+size]
+}
+
 // appendUnscaled appends a NUMBER or FLOAT as the bytes of a decimal type of Avro
 // or Kafka Connect. A precision of 0 sets no limit on the digits.
 func appendUnscaled(dst, data []byte, precision, scale int) ([]byte, error) {
+	if n, ok := smallUnscaled(data, precision, scale); ok {
+		return appendTwosComplement(dst, n), nil
+	}
+	return appendAnyUnscaled(dst, data, precision, scale)
+}
+
+// smallUnscaled spares most values the way through their text. It refuses nothing: false leaves the value to appendAnyUnscaled.
+func smallUnscaled(data []byte, precision, scale int) (n int64, ok bool) {
+	const mostDigits = 18
+	n, has, ok := decode.Scaled(data)
+	if has == scale+1 && n%10 == 0 { // digits are stored in pairs
+		n, has = n/10, scale
+	}
+	for ; has < scale && max(n, -n) < 1e17; has++ {
+		n *= 10
+	}
+	return n, ok && has == scale && (precision == 0 || max(n, -n) < int64(math.Pow10(min(precision, mostDigits))))
+}
+
+func appendAnyUnscaled(dst, data []byte, precision, scale int) ([]byte, error) {
 	var room [longestNumber]byte
 	d, err := readDecimal(room[:], data)
 	if err == nil {

@@ -1,8 +1,10 @@
 package format
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,6 +36,22 @@ func TestUnscaledIsExactOrRefused(t *testing.T) {
 	for _, infinity := range []string{"\xff\x65", "\x00"} {
 		if _, err := appendUnscaled(nil, []byte(infinity), 0, 0); !errors.Is(err, inexactError("it is infinite")) {
 			t.Errorf("%x: got %v", infinity, err)
+		}
+	}
+}
+
+func TestSmallUnscaledAgreesWithTheText(t *testing.T) {
+	for _, number := range strings.Fields("0 1 9 10 99 100 0.1 0.01 0.001 12.3 12.34 999.99 1000 99999999999999999 999999999999999999 " +
+		"1000000000000000000 9999999999999999.99 0.000000000000000001") {
+		for _, data := range [][]byte{targettest.Number(number), targettest.Number("-" + number)} {
+			for scale := -4; scale <= 21; scale++ {
+				for precision := range 21 {
+					got, err := appendUnscaled(nil, data, precision, scale)
+					if want, wantErr := appendAnyUnscaled(nil, data, precision, scale); !bytes.Equal(got, want) || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+						t.Fatalf("%x at (%d,%d): got %x, %v; want %x, %v", data, precision, scale, got, err, want, wantErr)
+					}
+				}
+			}
 		}
 	}
 }

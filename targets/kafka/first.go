@@ -11,14 +11,15 @@ import (
 // takes any sequence number from a producer of which the partition has no batch. Were the first batch
 // refused, as by a new leader, the second would be stored, and the first then pass for a repeat.
 type firsts struct {
-	// sent has the client's count of drains when each partition's first message was queued.
-	sent  map[partitionName]uint64
+	// sent goes by the topic, and then by the partition.
+	sent  map[string][]firstMessage
 	since time.Time
 }
 
-type partitionName struct {
-	topic     string
-	partition int32
+type firstMessage struct {
+	queued bool
+	// drains is the client's count at that time.
+	drains uint64
 }
 
 // expire is called between checkpoints. A broker forgets a quiet producer, by default after a day.
@@ -30,16 +31,17 @@ func (f *firsts) expire() {
 
 // takeTurn waits until a message may be queued. first says that it needs a delivery report.
 func (c *client) takeTurn(ctx context.Context, to rdkafka.TopicPartition) (first bool, err error) {
-	name := partitionName{*to.Topic, to.Partition}
-	drains, sent := c.firsts.sent[name]
-	switch {
-	case sent && drains == c.drains:
-		return false, c.await(ctx)
-	case sent:
+	sent, partition := c.firsts.sent[*to.Topic], int(to.Partition)
+	if partition < len(sent) && sent[partition].queued {
+		if sent[partition].drains == c.drains {
+			return false, c.await(ctx)
+		}
 		return false, nil
-	case c.firsts.sent == nil:
-		c.firsts = firsts{sent: map[partitionName]uint64{}, since: time.Now()}
 	}
-	c.firsts.sent[name] = c.drains
+	if c.firsts.sent == nil {
+		c.firsts = firsts{sent: map[string][]firstMessage{}, since: time.Now()}
+	}
+	sent = append(sent, make([]firstMessage, max(0, partition+1-len(sent)))...)
+	sent[partition], c.firsts.sent[*to.Topic] = firstMessage{true, c.drains}, sent
 	return true, nil
 }
