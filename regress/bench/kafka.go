@@ -141,8 +141,9 @@ func (k kafkaBench) rate(ctx context.Context, dir string, workload *model.Worklo
 	return r, nil
 }
 
-// sendAlone sends ready-made messages with the loader's settings, in transactions of the size of its checkpoints.
-func sendAlone(ctx context.Context, t trial, records []*kgo.Record) (time.Duration, error) {
+// sendAlone sends ready-made messages with the loader's settings, in transactions of its largest checkpoint.
+// Like the loader's, its time runs from before it connects until it has closed.
+func sendAlone(ctx context.Context, t trial, records []*kgo.Record) (elapsed time.Duration, err error) {
 	plan, err := grammar.Load(t.controlFile)
 	if err != nil {
 		return 0, err
@@ -160,7 +161,10 @@ func sendAlone(ctx context.Context, t trial, records []*kgo.Record) (time.Durati
 	if err != nil {
 		return 0, err
 	}
-	defer producer.Close()
+	defer func() {
+		producer.Close()
+		elapsed = time.Since(began)
+	}()
 	// Left alone, the client takes up to a second to look for the topic.
 	if _, err := producer.GetMetadata(&t.topic, false, 60_000); err != nil {
 		return 0, err
@@ -173,7 +177,7 @@ func sendAlone(ctx context.Context, t trial, records []*kgo.Record) (time.Durati
 			return 0, err
 		}
 	}
-	return time.Since(began), nil
+	return elapsed, nil
 }
 
 func transact(ctx context.Context, producer *rdkafka.Producer, messages []rdkafka.Message) error {
