@@ -52,11 +52,13 @@ func (b bench) logMiner(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 
-	var wall, cpu [2][]time.Duration
+	var wall, cpu [3][]time.Duration
 	for range b.runs {
 		for i, run := range []func() (time.Duration, time.Duration, error){
 			func() (time.Duration, time.Duration, error) { return b.mineToFile(ctx, control, workload) },
-			func() (time.Duration, time.Duration, error) { return fetchAlone(ctx, server, table, work) },
+			func() (time.Duration, time.Duration, error) { return fetchAlone(ctx, server, table, work.Rows, "100") },
+			// The loader's buffers space its collections out. This gives the driver about as much room.
+			func() (time.Duration, time.Duration, error) { return fetchAlone(ctx, server, table, work.Rows, "600") },
 		} {
 			elapsed, used, err := run()
 			if err != nil {
@@ -65,10 +67,10 @@ func (b bench) logMiner(ctx context.Context, out io.Writer) (err error) {
 			wall[i], cpu[i] = append(wall[i], elapsed), append(cpu[i], used)
 		}
 	}
-	fmt.Fprintln(out, "client\tchanges\tchanges/s\tof go-ora alone\tits CPU, a change")
-	for i, name := range []string{"redoload", "go-ora alone"} {
+	fmt.Fprintln(out, "client\tchanges\tchanges/s\tredoload, of that\tits CPU, a change")
+	for i, name := range []string{"redoload", "go-ora alone", "go-ora alone, GOGC=600"} {
 		fmt.Fprintf(out, "%s\t%d\t%.0f\t%.0f%%\t%.1f µs\n", name, work.Rows, float64(work.Rows)/median(wall[i]).Seconds(),
-			100*median(wall[1]).Seconds()/median(wall[i]).Seconds(), 1e6*median(cpu[i]).Seconds()/float64(work.Rows))
+			100*median(wall[i]).Seconds()/median(wall[0]).Seconds(), 1e6*median(cpu[i]).Seconds()/float64(work.Rows))
 	}
 	return nil
 }
@@ -90,7 +92,7 @@ func (b bench) mineToFile(ctx context.Context, control string, workload *model.W
 }
 
 // fetchAlone has go-ora fetch the columns that the loader has asked for, of the same rows.
-func fetchAlone(ctx context.Context, server *oraclerig.Server, table *model.Table, work model.Options) (elapsed, cpu time.Duration, err error) {
+func fetchAlone(ctx context.Context, server *oraclerig.Server, table *model.Table, rows int, gogc string) (elapsed, cpu time.Duration, err error) {
 	var query string
 	for _, statement := range server.Statements() {
 		if columns, _, found := strings.Cut(statement, " FROM v$logmnr_contents"); found {
@@ -102,11 +104,11 @@ func fetchAlone(ctx context.Context, server *oraclerig.Server, table *model.Tabl
 		return 0, 0, err
 	}
 	cmd := exec.CommandContext(ctx, self, query)
-	cmd.Env = append(os.Environ(), fmt.Sprintf("%s=oracle://%s:%s@%s/%s?PREFETCH_ROWS=2000",
+	cmd.Env = append(os.Environ(), "GOGC="+gogc, fmt.Sprintf("%s=oracle://%s:%s@%s/%s?PREFETCH_ROWS=2000",
 		fetchVariable, server.User(), server.Password(), server.Address(), server.Service()))
 	output, elapsed, cpu, err := timeClient(cmd)
-	if err == nil && output != strconv.Itoa(work.Rows) {
-		err = fmt.Errorf("go-ora alone fetched %s changes of %d", output, work.Rows)
+	if err == nil && output != strconv.Itoa(rows) {
+		err = fmt.Errorf("go-ora alone fetched %s changes of %d", output, rows)
 	}
 	return elapsed, cpu, err
 }
