@@ -114,7 +114,7 @@ func newSample(columns int) (*sample, error) {
 		}
 	}
 	// A workload begins with inserts only.
-	return &sample{table, defined.Table.Columns, all[len(all)-sampleSize:]}, nil
+	return &sample{table, defined.Columns, all[len(all)-sampleSize:]}, nil
 }
 
 func (s *sample) parse(passes int) (time.Duration, error) {
