@@ -28,6 +28,8 @@ type client struct {
 	fenced bool
 	// began is when the open transaction began, and zero without one.
 	began time.Time
+	// repeated is a transaction call that has timed out, until the next transaction begins.
+	repeated func(context.Context) error
 	// ended is the error after which a transactional producer is of no more use.
 	ended error
 	// expired says that it ended with a transaction that was open for too long, for which timeoutCure is the cure.
@@ -72,11 +74,11 @@ func (c *client) fence(ctx context.Context) error {
 	return err
 }
 
-func (c *client) begin() error {
+func (c *client) begin(ctx context.Context) error {
 	if c.ended != nil {
 		return c.ended
 	}
-	if err := c.producer.BeginTransaction(); err != nil {
+	if err := c.realign(ctx, c.producer.BeginTransaction()); err != nil {
 		return c.explain("begin a transaction", err)
 	}
 	c.began = time.Now()
@@ -135,6 +137,7 @@ func (c *client) persist(ctx context.Context, step string, call func(context.Con
 		err := call(turn)
 		cause, _ := errors.AsType[rdkafka.Error](err)
 		if cause.IsRetriable() {
+			c.repeated = call
 			<-turn.Done()
 		}
 		cancel()

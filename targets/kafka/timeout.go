@@ -71,7 +71,7 @@ func (c *client) admit(ctx context.Context, size int) error {
 	}
 	b := &c.backlog
 	if c.began.IsZero() {
-		if err := c.begin(); err != nil {
+		if err := c.begin(ctx); err != nil {
 			return err
 		}
 		b.bytes, b.since = 0, c.began
