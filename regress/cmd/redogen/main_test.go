@@ -27,9 +27,9 @@ func TestFlagsShapeTheLoad(t *testing.T) {
 
 func TestWrongArgumentsAreRefused(t *testing.T) {
 	for want, args := range map[string][]string{
-		"--out DIR":            {"--rows", "5"},
+		"--out DIR":                   {"--rows", "5"},
 		"benchmark, awkward or mixed": {"--preset", "easy", "--out", t.TempDir()},
-		"2 to 1000 columns":    {"--columns", "1", "--out", t.TempDir()},
+		"2 to 1000 columns":           {"--columns", "1", "--out", t.TempDir()},
 	} {
 		if err := run(args, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %s", args, err, want)
