@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -218,21 +219,30 @@ func TestAColumnThatTheReaderRefusesCanBeExcluded(t *testing.T) {
 
 // The database is ahead of the log that is being written, so the load meets DDL that the reader has not seen.
 func TestSnapshotAndDDLWhileARingIsWritten(t *testing.T) {
-	c := connectedWorkload(t, oraclerig.Options{PDB: "PDB1"}, withDDL(model.Minable(2, 700)), smallLogs(2, redolog.V19))
-	c.control(toSQLite, createdTables, withOnline, "Checkpoint~20~50ms")
-	var run *background
-	c.load.play(redolog.Ring{Online: c.Path("online"), Archive: c.Path("logs"), Options: c.options}, func(step redolog.Step) {
-		switch {
-		case step.Action == redolog.Opened && len(c.unarchived) > 0:
-			c.playLogs(1)
-			c.unarchived = c.unarchived[1:]
-		case step.Action == redolog.Wrote && step.Log.Sequence > 2 && run == nil:
-			run = c.follow()
-			run.until("the start", func() bool { return c.position().Serial > 0 })
-		}
-	})
-	run.until("the tables", func() bool { return expect.SQLite(t.Context(), c.Path("copy.db"), c.workload) == nil })
-	run.stop()
+	for name, paused := range map[string]bool{"keeping up": false, "paused until the last write": true} {
+		t.Run(name, func(t *testing.T) {
+			c := connectedWorkload(t, oraclerig.Options{PDB: "PDB1"}, withDDL(model.Minable(2, 700)), smallLogs(2, redolog.V19))
+			c.control(toSQLite, createdTables, withOnline, "Checkpoint~20~50ms")
+			// A load needs redo beyond the last commit. A live database goes on writing; here the last log is switched.
+			c.logs[len(c.logs)-1].Closed = true
+			var run *background
+			c.load.play(redolog.Ring{Online: c.Path("online"), Archive: c.Path("logs"), Options: c.options}, func(step redolog.Step) {
+				switch {
+				case step.Action == redolog.Opened && len(c.unarchived) > 0:
+					c.playLogs(1)
+					c.unarchived = c.unarchived[1:]
+				case step.Action == redolog.Wrote && step.Log.Sequence > 2 && run == nil:
+					run = c.follow()
+					if run.until("the start", func() bool { return c.position().Serial > 0 }); paused {
+						c.Must(run.cmd.Process.Signal(syscall.SIGSTOP))
+					}
+				}
+			})
+			c.Must(run.cmd.Process.Signal(syscall.SIGCONT))
+			run.until("the tables", func() bool { return expect.SQLite(t.Context(), c.Path("copy.db"), c.workload) == nil })
+			run.stop()
+		})
+	}
 }
 
 func TestAMovedPositionKeepsTheDataObjectIDOfATruncatedTable(t *testing.T) {
