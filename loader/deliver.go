@@ -17,7 +17,7 @@ import (
 // deliver commits one checkpoint, unless it changes nothing, and adds it to the report.
 func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapper *mapping.Mapper, report *monitor.Report) error {
 	report.OpenTransactions, report.OldestOpen = checkpoint.Open, checkpoint.Oldest
-	l.warnOfAge(checkpoint.Oldest)
+	l.warnOfAge(checkpoint)
 	next, records, skips := l.position, checkpoint.Records, l.position.Skips
 	next.Progress = checkpoint.Progress
 	if tables := mapper.Due(checkpoint); tables != nil {
@@ -157,9 +157,14 @@ func (l *Loader) countMissing(mapper *mapping.Mapper, report *monitor.Report) {
 }
 
 // warnOfAge names, once, a transaction that has been open for long: its logs must be kept.
-func (l *Loader) warnOfAge(oldest *change.OpenTransaction) {
+// Its age is that at the checkpoint, or else a run that catches up would name every one.
+func (l *Loader) warnOfAge(checkpoint change.Checkpoint) {
 	const long = 10 * time.Minute
-	if oldest != nil && oldest.XID != l.warnedOf && !oldest.Began.IsZero() && time.Since(oldest.Began) > long {
+	oldest, then := checkpoint.Oldest, checkpoint.AsOf
+	if then.IsZero() {
+		then = time.Now()
+	}
+	if oldest != nil && oldest.XID != l.warnedOf && !oldest.Began.IsZero() && then.Sub(oldest.Began) > long {
 		l.warnedOf = oldest.XID
 		slog.Info("the oldest open transaction is " + monitor.DescribeOpen(oldest) + "; its logs are still needed")
 	}

@@ -69,7 +69,7 @@ func (l *Loader) Resolve(ctx context.Context, wish Wish) (outcome Outcome, err e
 				slog.Info("a loader is running; waiting for it to do this at its next checkpoint")
 				text, _ := json.Marshal(wish) // only strings
 				letter, err = state.Post(l.Plan.State, text)
-			} else if reply, err = letter.Reply(); reply == nil && err == nil && pause(ctx, 100*time.Millisecond) != nil {
+			} else if reply, err = letter.Reply(); reply == nil && err == nil && change.Pause(ctx, 100*time.Millisecond) != nil {
 				_, err = letter.Withdraw()
 				err = errors.Join(err, change.Errorf(change.Fenced, "stopped by a signal before the running loader answered").
 					WithCure(`"redoload discards FILE" shows what is left`))

@@ -37,7 +37,7 @@ func (l *Loader) refuseElsewhere(ctx context.Context) error {
 		return nil //nolint:nilerr // Open meets the same fault, or replaces a damaged position
 	}
 	for end := time.Now().Add(min(2*l.Plan.Checkpoint.Interval+time.Second, longest)); time.Now().Before(end); {
-		if err := pause(ctx, poll); err != nil {
+		if err := change.Pause(ctx, poll); err != nil {
 			return err
 		}
 		now, err := l.Target.Peek(ctx)

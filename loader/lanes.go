@@ -171,7 +171,7 @@ func (v *vigil) wait(ctx context.Context, what, cure string) error {
 		v.told = true
 		slog.Info(fmt.Sprintf("lane %d waits for %s", parallel.Lane, what))
 	}
-	err := pause(ctx, v.poll)
+	err := change.Pause(ctx, v.poll)
 	v.poll = min(v.poll*3/2, longestPoll)
 	return err
 }

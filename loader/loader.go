@@ -132,7 +132,7 @@ func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *mon
 			checkpoints <- next
 			if l.Follow && errors.Is(next.err, io.EOF) && !l.arrived(&next.Progress) {
 				if next.err = reading.Err(); !next.Paced {
-					next.err = pause(reading, min(limit.Interval, time.Second))
+					next.err = change.Pause(reading, min(limit.Interval, time.Second))
 				}
 			}
 		}

@@ -32,7 +32,7 @@ func Retry(ctx context.Context, policy grammar.Retry, step func() error) error {
 		if err != nil {
 			return err
 		}
-		if pause(ctx, wait) != nil {
+		if change.Pause(ctx, wait) != nil {
 			return cutOff(ctx, fault)
 		}
 	}
@@ -76,5 +76,3 @@ func cutOff(ctx context.Context, fault error) error {
 	}
 	return fmt.Errorf("stopped by %s while waiting to try again: %w", by, fault)
 }
-
-func pause(ctx context.Context, wait time.Duration) error { return change.Pause(ctx, wait) }

@@ -39,7 +39,7 @@ func (t *throttle) wait(ctx context.Context, checkpoint *change.Checkpoint) erro
 		return nil
 	}
 	if wait := time.Until(t.free); wait > 0 {
-		return pause(ctx, wait)
+		return change.Pause(ctx, wait)
 	}
 	t.free = time.Now() // idle time is not saved up
 	return nil

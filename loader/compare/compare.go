@@ -200,7 +200,7 @@ func (r *run) atNewer(ctx context.Context, u *unit, step func() (scn uint64, err
 		}
 		moved := false
 		for look := 0; look < looks && try < tries && !moved; look++ {
-			if err := errors.Join(pause(ctx, time.Duration(look)*r.patience()), r.ready(ctx, u)); err != nil {
+			if err := errors.Join(change.Pause(ctx, time.Duration(look)*r.patience()), r.ready(ctx, u)); err != nil {
 				return err
 			}
 			position, _, err := r.now(ctx, u)
@@ -218,12 +218,3 @@ func (r *run) atNewer(ctx context.Context, u *unit, step func() (scn uint64, err
 
 // patience is what the pauses grow by, while a newer position is awaited.
 func (r *run) patience() time.Duration { return min(r.Plan.InputFailure.Wait, time.Second) / 2 }
-
-func pause(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

@@ -164,7 +164,7 @@ func (r *run) hold(ctx context.Context, u *unit, work func(context.Context) erro
 		err := r.inspector.Hold(ctx, func(ctx context.Context) error {
 			// The other lanes go no further than the first.
 			err := work(ctx)
-			for look := 1; look < looks && errors.Is(err, errBehind) && pause(ctx, step) == nil; look++ {
+			for look := 1; look < looks && errors.Is(err, errBehind) && change.Pause(ctx, step) == nil; look++ {
 				err = work(ctx)
 			}
 			return err
@@ -173,7 +173,7 @@ func (r *run) hold(ctx context.Context, u *unit, work func(context.Context) erro
 			r.disconnect()
 		}
 		// A loader that polls for the lock must get its turn.
-		if err := pause(ctx, min(time.Since(began), time.Second/4)); err != nil {
+		if err := change.Pause(ctx, min(time.Since(began), time.Second/4)); err != nil {
 			return err
 		}
 		if !errors.Is(err, errBehind) && change.KindOf(err) != change.Passing {

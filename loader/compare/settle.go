@@ -174,7 +174,7 @@ func (r *run) judge(ctx context.Context, u *unit, suspects []suspect, turn *roun
 		}
 	}
 	if turn.again {
-		return pause(ctx, wait)
+		return change.Pause(ctx, wait)
 	}
 	return nil
 }
