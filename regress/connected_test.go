@@ -2,12 +2,10 @@ package regress
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
@@ -53,17 +51,8 @@ func TestKillsDuringTheReadersLoadAndDDL(t *testing.T) {
 	c := connectedWorkload(t, oraclerig.Options{PDB: "PDB1"}, withDDL(model.Minable(4, require.Size(1500, 12_000))), smallLogs(4, redolog.V19))
 	c.control(toSQLite, createdTables, "Checkpoint~20", "Memory~1MiB")
 	c.advance(len(c.logs) / 3)
-	share, within := max(len(c.unarchived)/(2*kills+1), 1), 300*time.Millisecond
-	for range kills {
-		before, run := c.position().Serial, c.follow()
-		for range 2 {
-			time.Sleep(rand.N(within / 2))
-			c.advance(share)
-		}
-		if run.kill(); c.position().Serial == before {
-			within = within * 3 / 2
-		}
-	}
+	share := max(len(c.unarchived)/(2*kills+1), 1)
+	c.killFollowers(kills, func() { c.advance(share) })
 	c.advanceAll()
 	c.run().Want(t, 0)
 	c.wantSQLite()

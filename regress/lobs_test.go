@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/redoload/redoload/regress/expect"
-	"github.com/redoload/redoload/regress/mined"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/redolog"
@@ -82,17 +81,7 @@ func (l *load) wantLOBFile() {
 	file, err := os.Open(l.Path("changes.jsonl"))
 	l.Must(err)
 	defer file.Close()
-	l.Must(expect.LinesOf(file, l.workload.Changes(), func(c model.Change) expect.Message {
-		m := expect.Of(c)
-		before, after := mined.LeftOut(c.Event)
-		for _, i := range before {
-			delete(m.Before, c.Table.Columns[i].Name)
-		}
-		for _, i := range after {
-			delete(m.After, c.Table.Columns[i].Name)
-		}
-		return m
-	}))
+	l.Must(expect.LinesOf(file, l.workload.Changes(), expect.OfLogged))
 }
 
 func TestLOBsInEveryLogFormatGiveTheModel(t *testing.T) {

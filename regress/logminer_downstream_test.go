@@ -2,10 +2,8 @@ package regress
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -84,34 +82,13 @@ func TestDownstreamMiningSurvivesKillsAndAnOutage(t *testing.T) {
 	options := oraclerig.Options{PDB: "PDB1", Threads: 2, LateFlush: true, LogRows: rows / 15, Awkward: true}
 	m, second := minedDownstream(t, options, model.Minable(22, rows), toSQLite, "Checkpoint~20~50ms", "Memory~1MiB")
 	m.play(len(m.events) / 4)
-	share, within := len(m.events)/(2*kills+3), 300*time.Millisecond
-	for range kills {
-		before := m.position().Serial
-		var stderr strings.Builder
-		cmd := m.Command("run", "--follow", "load.ini")
-		cmd.Stderr = &stderr
-		m.Must(cmd.Start())
-		for range 2 {
-			time.Sleep(rand.N(within / 2))
-			m.play(share)
-		}
-		m.Must(cmd.Process.Kill())
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() >= 0 {
-			t.Fatalf("a run ended by itself:\n%s", &stderr)
-		}
-		if m.position().Serial == before {
-			within = within * 3 / 2
-		}
-	}
+	share := len(m.events) / (2*kills + 3)
+	m.killFollowers(kills, func() { m.play(share) })
 
 	// The downstream goes away under a running loader, and is back before the logs that it has missed.
 	m.Write("load.ini", slices.Concat(m.server.ControlLines(), m.tableLines(), []string{toSQLite, "Checkpoint~20~50ms", "Input_Failure~10ms~1000"})...)
 	m.run().Want(t, 0)
-	var stderr strings.Builder
-	follower := m.Command("run", "--follow", "load.ini")
-	follower.Stderr = &stderr
-	m.Must(follower.Start())
-	t.Cleanup(func() { _ = follower.Process.Kill() })
+	follower := m.follow()
 	second.Fail(oraclerig.Fault{Match: "v$foreign_archived_log WHERE source_dbid"})
 	m.waitFor("the loader to ask the downstream", func() bool { return second.Faults() == 0 })
 	m.server.HoldRedo(true)
@@ -127,10 +104,8 @@ func TestDownstreamMiningSurvivesKillsAndAnOutage(t *testing.T) {
 	}
 	m.server.HoldRedo(false)
 	m.waitFor("the gap to be filled", equal)
-	m.Must(follower.Process.Signal(syscall.SIGTERM))
-	if err := follower.Wait(); err != nil || !strings.Contains(stderr.String(), "downstream database") {
-		t.Fatalf("%v\n%s", err, &stderr)
-	}
+	follower.says("downstream database")
+	follower.stop()
 }
 
 func TestDownstreamMiningLoadsAnAddedTableOnceItsLogIsShipped(t *testing.T) {

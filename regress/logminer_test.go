@@ -2,7 +2,6 @@ package regress
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,28 +75,12 @@ func killMining(t *testing.T, rowMovement string) {
 	m := minedWorkload(t, options, withLOBs(model.Minable(21, rows)), toSQLite, "Checkpoint~20", "Memory~1MiB")
 	m.Must(m.server.Exec("UPDATE DBA_TABLES SET ROW_MOVEMENT = '" + rowMovement + "'"))
 	m.play(len(m.events) / 2)
-	share, within, loading := len(m.events)/(2*kills+1), 300*time.Millisecond, 0
-	for range kills {
-		before := m.position().Serial
-		var stderr strings.Builder
-		cmd := m.Command("run", "--follow", "load.ini")
-		cmd.Stderr = &stderr
-		m.Must(cmd.Start())
-		for range 2 {
-			time.Sleep(rand.N(within / 2))
-			m.play(share)
-		}
-		m.Must(cmd.Process.Kill())
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() >= 0 {
-			t.Fatalf("a run ended by itself:\n%s", &stderr)
-		}
-		if m.position().Serial == before {
-			within = within * 3 / 2
-		}
+	share, loading := len(m.events)/(2*kills+1), 0
+	m.killFollowers(kills, func() { m.play(share) }, func() {
 		if strings.Contains(m.Succeed("position", "--json", "load.ini").Stdout, `"loads"`) {
 			loading++
 		}
-	}
+	})
 	t.Logf("%d kills, %d of them during the load", kills, loading)
 	m.playAll()
 	m.run().Want(t, 0)

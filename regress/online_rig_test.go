@@ -38,6 +38,7 @@ func (l *load) inBackground(args ...string) *background {
 	b := &background{load: l, cmd: l.Command(args...), ended: make(chan struct{})}
 	b.cmd.Stderr = stderr
 	l.Must(b.cmd.Start())
+	l.t.Cleanup(func() { _ = b.cmd.Process.Kill() })
 	go func() {
 		_ = b.cmd.Wait() // the exit code tells
 		close(b.ended)
@@ -98,6 +99,25 @@ func (b *background) kill() {
 	b.t.Helper()
 	_ = b.cmd.Process.Kill() // if it has ended by itself, the exit code tells
 	b.exits(-1)
+}
+
+// killFollowers starts runs and kills each at a random moment. The source works twice beside each, and the checks follow each.
+func (l *load) killFollowers(kills int, work func(), checks ...func()) {
+	l.t.Helper()
+	within := 300 * time.Millisecond
+	for range kills {
+		before, run := l.position().Serial, l.follow()
+		for range 2 {
+			time.Sleep(rand.N(within / 2))
+			work()
+		}
+		if run.kill(); l.position().Serial == before {
+			within = within * 3 / 2
+		}
+		for _, check := range checks {
+			check()
+		}
+	}
 }
 
 // cluster is a load of several threads.

@@ -91,6 +91,19 @@ func Of(c model.Change) Message {
 	return m
 }
 
+// OfLogged is Of with no old LOB, and none that an update left alone.
+func OfLogged(c model.Change) Message {
+	m := Of(c)
+	before, after := mined.LeftOut(c.Event)
+	for _, i := range before {
+		delete(m.Before, c.Table.Columns[i].Name)
+	}
+	for _, i := range after {
+		delete(m.After, c.Table.Columns[i].Name)
+	}
+	return m
+}
+
 // Is reports whether two messages say the same, but for their IDs.
 func (m Message) Is(want Message) bool {
 	same := func(a, b Image) bool { return (a == nil) == (b == nil) && maps.Equal(a, b) }
@@ -109,14 +122,7 @@ func MinedLines(r io.Reader, changes iter.Seq[model.Change]) error {
 
 // ofMined leaves out what LogMiner does not show.
 func ofMined(c model.Change) Message {
-	m := Of(c)
-	before, after := mined.LeftOut(c.Event)
-	for _, i := range before {
-		delete(m.Before, c.Table.Columns[i].Name)
-	}
-	for _, i := range after {
-		delete(m.After, c.Table.Columns[i].Name)
-	}
+	m := OfLogged(c)
 	if !mined.ShowsRowID(c.Event) {
 		m.RowID = ""
 	}

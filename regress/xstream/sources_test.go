@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/redoload/redoload/regress/expect"
-	"github.com/redoload/redoload/regress/mined"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/program"
@@ -56,19 +55,6 @@ func TestAllSourcesGiveTheSameMessages(t *testing.T) {
 	}
 }
 
-// streamedMessage has no old LOB, and none that an update left alone.
-func streamedMessage(c model.Change) expect.Message {
-	m := expect.Of(c)
-	before, after := mined.LeftOut(c.Event)
-	for _, i := range before {
-		delete(m.Before, c.Table.Columns[i].Name)
-	}
-	for _, i := range after {
-		delete(m.After, c.Table.Columns[i].Name)
-	}
-	return m
-}
-
 // Each run ends with transactions open, and the SCNs cross a power of two on the way.
 func TestEveryTypeAndLOBAcrossRestarts(t *testing.T) {
 	for i, test := range []struct{ version, power int }{{1, 32}, {2, 48}, {1, 31}}[:require.Size(2, 3)] {
@@ -81,7 +67,7 @@ func TestEveryTypeAndLOBAcrossRestarts(t *testing.T) {
 			for l.run(0); len(l.events) > 0; l.run(0) {
 				l.play(share)
 			}
-			l.Must(expect.LinesOf(strings.NewReader(l.Read("changes.jsonl")), l.workload.Changes(), streamedMessage))
+			l.Must(expect.LinesOf(strings.NewReader(l.Read("changes.jsonl")), l.workload.Changes(), expect.OfLogged))
 		})
 	}
 }
