@@ -84,6 +84,9 @@ func (f field) orNothing() field {
 
 func (d *directive) path() []string { return strings.Split(d.keywords, "~") }
 
+// depth counts its keywords.
+func (d *directive) depth() int { return strings.Count(d.keywords, "~") + 1 }
+
 func (d *directive) takesSQL() bool {
 	return slices.ContainsFunc(d.fields, func(f field) bool { return f.sql })
 }

@@ -36,7 +36,7 @@ func unknown(v value, what, guess string, accepted []string) *mistake {
 
 // node is a keyword in the tree of all keywords.
 type node struct {
-	word string
+	word, folded string
 	// keywords is the path from the root, such as "kafka~Topic".
 	keywords  string
 	children  []*node
@@ -59,7 +59,7 @@ func (n *node) add(path []string) *node {
 	for i, word := range path {
 		child := n.child(word)
 		if child == nil {
-			child = &node{word: word, keywords: strings.Join(path[:i+1], "~")}
+			child = &node{word: word, folded: fold(word), keywords: strings.Join(path[:i+1], "~")}
 			n.children = append(n.children, child)
 		}
 		n = child
@@ -68,8 +68,11 @@ func (n *node) add(path []string) *node {
 }
 
 func (n *node) child(word string) *node {
-	if i := find(word, n.words()); i >= 0 {
-		return n.children[i]
+	word = fold(word)
+	for _, c := range n.children {
+		if c.folded == word {
+			return c
+		}
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ const (
 	maxIncludes     = 1000
 	maxIncludeDepth = 16
 	maxDirectives   = 50_000
+	maxLines        = 1_000_000
 	// maxColumns is the most that a table of Oracle's has.
 	maxColumns  = 4096
 	maxProblems = 100

@@ -31,58 +31,56 @@ type line struct {
 	shown map[[2]int]string
 }
 
-// split turns a line's syntax into values and makes the replacements. It returns
+// split turns a line's tokens into values and makes the replacements. It returns
 // nil for a line of spaces.
-func (p parser) split(file *source, syntax lineSyntax) *line {
+func (p parser) split(file *source, tokens []lexer.Token) *line {
 	l := &line{file: file, hidden: math.MaxInt}
-	if first := syntax.Fields[0].Tilde; first != nil {
-		l.values = append(l.values, value{line: l, from: first.Pos.Offset, to: first.Pos.Offset})
-	}
-	for _, field := range syntax.Fields {
-		v := value{line: l}
-		if field.Tilde != nil {
-			v.from = field.Tilde.Pos.Offset + 1
-			v.to = v.from
-		}
-		before := len(l.mistakes)
-		for _, piece := range field.Pieces {
-			if piece.Quoted != nil {
-				p.addQuoted(&v, piece.Quoted)
-			} else {
-				p.add(&v, *piece.Token, 0)
-			}
-		}
+	// The values share one slice of pieces, of which a token gives at most one.
+	v, before := value{line: l, pieces: make([]piece, 0, len(tokens))}, 0
+	end := func() (rest []piece) {
+		rest, v.pieces = v.pieces[len(v.pieces):], slices.Clip(v.pieces)
 		v.broken = len(l.mistakes) > min(before, maxProblems)
-		l.values = append(l.values, v.trim())
+		l.values, before = append(l.values, v.trim()), len(l.mistakes)
+		return rest
 	}
-	if len(l.values) == 1 && l.values[0].from == l.values[0].to {
+	for i := 0; i < len(tokens); i++ {
+		switch at := tokens[i].Pos.Offset; p.names[tokens[i].Type] {
+		case "Tilde":
+			if v.to == 0 { // so that an empty first field has a place
+				v.from, v.to = at, at
+			}
+			v = value{line: l, pieces: end(), from: at + 1, to: at + 1}
+		case "OpenSingle", "OpenDouble":
+			i += p.addQuoted(&v, tokens[i], tokens[i+1:])
+		default:
+			p.add(&v, tokens[i], 0)
+		}
+	}
+	if end(); len(l.values) == 1 && l.values[0].from == l.values[0].to {
 		return nil
-	}
-	if first := &l.values[0]; first.to == 0 { // only spaces come before the first ~
-		first.from, first.to = syntax.Fields[1].Tilde.Pos.Offset, syntax.Fields[1].Tilde.Pos.Offset
 	}
 	l.from, l.to = l.values[0].from, l.values[len(l.values)-1].to
 	return l
 }
 
-func (p parser) addQuoted(v *value, q *quotedSyntax) {
-	quote := q.Open.Value[0]
-	v.add(piece{kind: quoteMark, text: q.Open.Value, quote: quote}, q.Open)
-	for _, part := range q.Parts {
-		p.add(v, part, quote)
-	}
-	if q.Close == nil {
-		// A typographic quote was most likely meant to close it.
-		if n := len(q.Parts); n > 0 {
-			text := v.line.file.text[q.Open.Pos.Offset : q.Parts[n-1].Pos.Offset+len(q.Parts[n-1].Value)]
-			if i := strings.LastIndexAny(text, typographicQuotes); i >= 0 {
-				v.line.fail(typographic(q.Open.Pos.Offset + i))
-			}
+// addQuoted adds the text that a quote opens, and returns how many of the line's remaining tokens that took.
+func (p parser) addQuoted(v *value, open lexer.Token, rest []lexer.Token) int {
+	quote := open.Value[0]
+	v.add(piece{kind: quoteMark, text: open.Value, quote: quote}, open)
+	for i, token := range rest {
+		if name := p.names[token.Type]; name == "CloseSingle" || name == "CloseDouble" {
+			v.add(piece{kind: quoteMark, text: token.Value, quote: quote}, token)
+			return i + 1
 		}
-		v.line.fail(mistakef(q.Open.Pos.Offset, "this quote is not closed; end the text with %c, and write a %[1]c within it twice", quote))
-		return
+		p.add(v, token, quote)
 	}
-	v.add(piece{kind: quoteMark, text: q.Close.Value, quote: quote}, *q.Close)
+	// A typographic quote was most likely meant to close it.
+	text := v.line.file.text[open.Pos.Offset:v.pieces[len(v.pieces)-1].to]
+	if i := strings.LastIndexAny(text, typographicQuotes); i >= 0 {
+		v.line.fail(typographic(open.Pos.Offset + i))
+	}
+	v.line.fail(mistakef(open.Pos.Offset, "this quote is not closed; end the text with %c, and write a %[1]c within it twice", quote))
+	return len(rest)
 }
 
 func (p parser) add(v *value, token lexer.Token, quote byte) {
@@ -157,11 +155,11 @@ func (l *line) value(i int) value {
 }
 
 // field returns the ith value after the keywords.
-func (l *line) field(i int) value { return l.value(len(l.directive.path()) + i) }
+func (l *line) field(i int) value { return l.value(l.directive.depth() + i) }
 
 // extra returns the values that the directive has no field for.
 func (l *line) extra() []value {
-	count := min(len(l.values), len(l.directive.path())+len(l.directive.fields))
+	count := min(len(l.values), l.directive.depth()+len(l.directive.fields))
 	return slices.DeleteFunc(slices.Clone(l.values[count:]), value.empty)
 }
 
@@ -180,11 +178,16 @@ func (l *line) problems() Problems {
 func (l *line) spot(offset int) Spot {
 	_, from, to := l.file.lineAround(offset)
 	key := [2]int{from, l.hidden}
-	if l.shown == nil {
-		l.shown = map[[2]int]string{}
+	text, known := l.shown[key]
+	if !known {
+		text = strings.TrimRight(l.show(from, to), " \t")
 	}
-	if _, known := l.shown[key]; !known {
-		l.shown[key] = strings.TrimRight(l.show(from, to), " \t")
+	// A short line is sooner made again than kept.
+	if !known && to-from > widestText {
+		if l.shown == nil {
+			l.shown = map[[2]int]string{}
+		}
+		l.shown[key] = text
 	}
-	return Spot{At: l.file.place(offset), Line: l.shown[key]}
+	return Spot{At: l.file.place(offset), Line: text}
 }

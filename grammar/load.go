@@ -92,18 +92,16 @@ func newDraft(file *source) *draft {
 }
 
 func (d *draft) read(file *source) {
-	tree, err := d.parser.ParseString(file.name, file.text)
-	if err != nil {
-		// The grammar takes any text, up to the parser's limit on repetitions.
+	if len(file.breaks) > maxLines {
 		d.general = append(d.general, Problem{At: Place{File: file.name}, Message: "the file has too many lines or words; split it with Include"})
 		return
 	}
 	d.files, d.chain = append(d.files, file), append(d.chain, file)
-	for _, syntax := range tree.Lines {
+	for tokens := range d.parser.lines(file) {
 		if d.overwhelmed() {
 			break
 		}
-		if l := d.parser.split(file, syntax); l != nil {
+		if l := d.parser.split(file, tokens); l != nil {
 			d.readLine(l)
 		}
 	}

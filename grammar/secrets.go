@@ -61,7 +61,11 @@ func (s secrets) hideFrom(l *line, offset int) {
 // hide settles what messages may show of a line. Only a sound line of a directive
 // that takes no secret is free to hold a word such as the table name LOGINS.
 func (s secrets) hide(l *line) {
-	s.hideAfter(l, s.swallowed)
+	// Most lines lack the signs that these patterns need, which is much sooner seen.
+	text := l.file.text[l.from:l.to]
+	if strings.Contains(text, "\n") {
+		s.hideAfter(l, s.swallowed)
+	}
 	if l.directive != nil && l.directive.keywords == "Mask" && fold(l.field(0).text()) == "key" && l.field(2).empty() {
 		s.hideFrom(l, l.field(1).from) // Mask~Key~SECRET
 	}
@@ -69,8 +73,10 @@ func (s secrets) hide(l *line) {
 	if l.directive != nil && l.directive.takesSQL() && len(l.extra()) == 0 {
 		return
 	}
-	s.hideAfter(l, s.inAddress)
-	s.hideAfter(l, s.inQuery)
+	if strings.ContainsAny(text, "@=?") {
+		s.hideAfter(l, s.inAddress)
+		s.hideAfter(l, s.inQuery)
+	}
 	trusted := l.directive != nil && len(l.mistakes) == 0 && len(l.extra()) == 0
 	if l.directive != nil {
 		for i, f := range l.directive.fields {

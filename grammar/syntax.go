@@ -2,42 +2,14 @@ package grammar
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/redoload/redoload/grammar/expression"
 )
-
-// fileSyntax is the syntax tree of a file. Every text has one: what is wrong
-// with a line, such as an open quote, is found in the tree, so that one bad line
-// does not hide the mistakes of the next.
-type fileSyntax struct {
-	Lines []lineSyntax `parser:"( Break | @@ )*"`
-}
-
-type lineSyntax struct {
-	Fields []fieldSyntax `parser:"@@+"`
-}
-
-// fieldSyntax is a field with the ~ before it. A line's first field has none.
-type fieldSyntax struct {
-	Tilde  *lexer.Token  `parser:"(  @Tilde"`
-	Pieces []pieceSyntax `parser:"   @@* | @@+ )"`
-}
-
-type pieceSyntax struct {
-	Token  *lexer.Token  `parser:"  @( Word | Sign | Space | Join | Replacement | SQLStart | SQLWord | SQLJoin | QText | Dashes | OpenRemark | CloseRemark | Remark | SplitSign )"`
-	Quoted *quotedSyntax `parser:"| @@"`
-}
-
-type quotedSyntax struct {
-	Open  lexer.Token   `parser:"@( OpenSingle | OpenDouble )"`
-	Parts []lexer.Token `parser:"@( ( Text | Space | QuotedJoin | Replacement | TwoSingles | TwoDoubles )+ )?"`
-	Close *lexer.Token  `parser:"@( CloseSingle | CloseDouble )?"`
-}
 
 const (
 	// blanks takes in the no-break and zero-width spaces that come with pasted text.
@@ -51,9 +23,10 @@ const (
 	typographicQuotes = "‘’‚‛“”„‟«»‹›"
 )
 
-// parser reads text that begins and ends with a line break.
+// parser reads text that begins and ends with a line break. It takes every such text: what is wrong with
+// a line, such as an open quote, is found in its tokens, so that one bad line does not hide the mistakes of the next.
 type parser struct {
-	*participle.Parser[fileSyntax]
+	words *lexer.StatefulDefinition
 	names map[lexer.TokenType]string
 }
 
@@ -117,7 +90,29 @@ func newParser(directives []*directive) parser {
 		"Single":      quoted(`'`, "TwoSingles", "CloseSingle"),
 		"Double":      quoted(`"`, "TwoDoubles", "CloseDouble"),
 	})
-	return parser{participle.MustBuild[fileSyntax](participle.Lexer(words)), lexer.SymbolsByRune(words)}
+	return parser{words, lexer.SymbolsByRune(words)}
+}
+
+// lines yields the tokens of each line that has some. They are valid only until the next.
+func (p parser) lines(file *source) iter.Seq[[]lexer.Token] {
+	return func(yield func([]lexer.Token) bool) {
+		words, _ := p.words.LexString(file.name, file.text) // it reads nothing yet
+		var tokens []lexer.Token
+		for {
+			switch token, err := words.Next(); {
+			case err != nil:
+				panic(err) // each state has a rule for any character, or returns to one that has
+			case token.EOF():
+				return
+			case p.names[token.Type] != "Break":
+				tokens = append(tokens, token)
+			case len(tokens) > 0 && !yield(tokens):
+				return
+			default:
+				tokens = tokens[:0]
+			}
+		}
+	}
 }
 
 // joinPast is the pattern of a continuation, with the comment lines that it passes over.

@@ -86,6 +86,9 @@ func (v value) empty() bool {
 
 // text is the value without its quotes.
 func (v value) text() string {
+	if len(v.pieces) == 1 && v.pieces[0].kind != quoteMark {
+		return v.pieces[0].text
+	}
 	var b strings.Builder
 	for _, p := range v.pieces {
 		if p.kind != quoteMark {
