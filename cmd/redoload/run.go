@@ -70,7 +70,6 @@ func (a *app) runCommand() *cobra.Command {
 			ctx, release = loader.For(ctx, bounds.length)
 			defer release()
 		}
-		defer holdCeiling(s.Plan.Memory)()
 		return a.run(ctx, s, flags)
 	}
 	return cmd
@@ -106,7 +105,7 @@ func (a *app) run(ctx context.Context, s *setup, flags runFlags) error {
 	console := monitor.NewConsole(a.stderr, a.log.level, showBar)
 	ctx, end := a.supervised(ctx, console)
 
-	paceCollector(s.Plan)
+	defer steerCollector(s.Plan)()
 	if s.outbound != nil {
 		s.outbound.Serve(s.Follow)
 	}

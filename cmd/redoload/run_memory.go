@@ -1,17 +1,86 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime/debug"
+	"runtime/metrics"
+	"time"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
 )
 
-// paceCollector keeps the heap near what is in use, where rows go from files to files. Those ways reuse their
-// buffers and leave little garbage, so that the collector seldom runs even then. GOGC overrules it.
-func paceCollector(plan *grammar.Plan) {
+const (
+	// heapBeside is what Go may take beside the budget. The rest of 256 MiB is for the
+	// program's own pages and for the memory of SQLite or Kafka's client.
+	heapBeside = 112 << 20
+	// runtimeOwn is about what Go counts against its limit beside the heap.
+	runtimeOwn = 12 << 20
+	// leanGrowth and usualGrowth are percentages by which the heap may grow between two collections.
+	leanGrowth, usualGrowth = 20, 100
+	// cheapToScan is the most memory with pointers that frequent collections may have to go through.
+	cheapToScan = 8 << 20
+)
+
+// ceilingFor leaves room above what is in use, however much that is, or the collector would run without pause.
+func ceilingFor(budget, inUse int64) int64 {
+	return max(budget+heapBeside, inUse+inUse/3+runtimeOwn)
+}
+
+// growthFor keeps the heap near what is in use, where that costs little: rows that go from files to files leave
+// little garbage, and their buffers hold no pointers. The definitions of thousands of tables do.
+func growthFor(plan *grammar.Plan, toScan int64) int {
 	in, out := plan.Input.Kind, plan.Output.Kind
-	if (in == grammar.InputRedo || in == grammar.InputQueue) && (out == grammar.OutputFile || out == grammar.OutputQueue) && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
+	if (in == grammar.InputRedo || in == grammar.InputQueue) && (out == grammar.OutputFile || out == grammar.OutputQueue) && toScan <= cheapToScan {
+		return leanGrowth
+	}
+	return usualGrowth
+}
+
+// steerCollector gives the garbage collector a pace and a ceiling that follow the heap, until release
+// is called. GOGC overrules the first, and GOMEMLIMIT the second.
+func steerCollector(plan *grammar.Plan) (release func()) {
+	growth := setting[int]{set: debug.SetGCPercent, fixed: os.Getenv("GOGC") != ""}
+	ceiling := setting[int64]{set: debug.SetMemoryLimit, fixed: os.Getenv("GOMEMLIMIT") != ""}
+	heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	steer := func() {
+		metrics.Read(heap)
+		growth.change(growthFor(plan, int64(heap[0].Value.Uint64())))
+		ceiling.change(ceilingFor(plan.Memory, int64(heap[1].Value.Uint64())))
+	}
+	steer()
+	ctx, release := context.WithCancel(context.Background())
+	go func() {
+		for change.Pause(ctx, 100*time.Millisecond) == nil {
+			steer()
+		}
+		growth.restore()
+		ceiling.restore()
+	}()
+	return release
+}
+
+// setting is one of the collector's. Setting it stops all goroutines, so that is done only for a new value.
+type setting[T int | int64] struct {
+	set   func(T) (old T)
+	fixed bool
+	// now is 0 until the first change, and original is what that has replaced.
+	now, original T
+}
+
+func (s *setting[T]) change(to T) {
+	if s.fixed || to == s.now {
+		return
+	}
+	if old := s.set(to); s.now == 0 {
+		s.original = old
+	}
+	s.now = to
+}
+
+func (s *setting[T]) restore() {
+	if s.now != 0 {
+		s.set(s.original)
 	}
 }
