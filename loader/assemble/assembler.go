@@ -13,6 +13,9 @@ import (
 // Assembler holds the open transactions and the checkpoint that is being built.
 // One goroutine uses it; the Batches it hands out may go to another.
 type Assembler struct {
+	// FullAt is the bytes that make a checkpoint Full. New makes it a quarter of the budget, as one is written while the next is built.
+	FullAt int64
+
 	budget int64
 	// openBytes is the memory of open transactions; heldBytes, that of batches not yet released.
 	openBytes int64
@@ -27,9 +30,9 @@ type Assembler struct {
 	withRows       int
 	incomplete     int
 
-	tables    []*change.Table
-	tableIDs  map[*change.Table]uint32
-	lastTable uint32
+	tables    []knownTable
+	tableIDs  map[*change.Table]TableID
+	lastTable TableID
 
 	batch *Batch
 }
@@ -47,8 +50,8 @@ type Origin struct {
 // New returns an assembler that keeps about budget bytes in memory and spills the rest to dir.
 func New(budget int64, dir string) *Assembler {
 	a := &Assembler{
-		budget: budget, spill: spiller{dir: dir},
-		bySlot: map[uint64]*Transaction{}, tableIDs: map[*change.Table]uint32{},
+		FullAt: budget / 4, budget: budget, spill: spiller{dir: dir}, tables: make([]knownTable, 1),
+		bySlot: map[uint64]*Transaction{}, tableIDs: map[*change.Table]TableID{},
 	}
 	a.batch = &Batch{from: a}
 	return a
@@ -152,11 +155,10 @@ func (a *Assembler) Spilled() int64 { return a.spill.bytes.Load() }
 // HasIncomplete reports whether an open transaction's begin was not seen.
 func (a *Assembler) HasIncomplete() bool { return a.incomplete > 0 }
 
-// Full reports whether the checkpoint has this many transactions, or its share
-// of the budget: a quarter, as one is written while the next is built.
+// Full reports whether the checkpoint has this many transactions, or is large enough.
 func (a *Assembler) Full(transactions int) bool {
 	const mostFiles = 200
-	return len(a.batch.commits) >= transactions || a.batch.size >= a.budget/4 || len(a.batch.files) >= mostFiles
+	return len(a.batch.commits) >= transactions || a.batch.size >= a.FullAt || len(a.batch.files) >= mostFiles
 }
 
 // Take returns the committed transactions so far, or nil, and starts a new checkpoint.
@@ -180,14 +182,24 @@ func (a *Assembler) Close() {
 	a.spill.close()
 }
 
-func (a *Assembler) tableID(table *change.Table) uint32 {
-	if int(a.lastTable) < len(a.tables) && a.tables[a.lastTable] == table {
+// TableID stands for a table in packed rows. It is never 0.
+type TableID uint32
+
+// knownTable spares each row that is unpacked a look at its table.
+type knownTable struct {
+	*change.Table
+	columns int
+}
+
+// TableID returns the table's id, which stays the same.
+func (a *Assembler) TableID(table *change.Table) TableID {
+	if a.tables[a.lastTable].Table == table {
 		return a.lastTable
 	}
 	id, known := a.tableIDs[table]
 	if !known {
-		id = uint32(len(a.tables))
-		a.tables, a.tableIDs[table] = append(a.tables, table), id
+		id = TableID(len(a.tables))
+		a.tables, a.tableIDs[table] = append(a.tables, knownTable{table, len(table.Columns)}), id
 	}
 	a.lastTable = id
 	return id

@@ -15,7 +15,7 @@ const (
 // Batch is the committed transactions of one checkpoint. It implements change.Rows.
 type Batch struct {
 	from    *Assembler
-	tables  []*change.Table
+	tables  []knownTable
 	commits []committed
 
 	// Small transactions are copied to the tail, so that they lie together.
@@ -129,7 +129,7 @@ func (of span) Scan(visit func([]change.Row) error) error {
 }
 
 type scanner struct {
-	tables  []*change.Table
+	tables  []knownTable
 	commits []committed
 	// seen counts the rows of commits[0] so far, and skipped those of them that are omitted.
 	seen, skipped int
@@ -143,14 +143,14 @@ func (s *scanner) chunk(data []byte) error {
 		s.rows = s.rows[:len(s.rows)+1]
 		row, commit := &s.rows[len(s.rows)-1], &s.commits[0]
 		*row = change.Row{Commit: &commit.Commit}
-		unpackHeader(data[at:], row, s.tables)
+		columns := unpackHeader(data[at:], row, s.tables)
 		at += headerSize + noteSize(noteOf(data[at:]))
 		if row.Op.HasBefore() {
-			row.Before = s.image(len(row.Table.Columns))
+			row.Before = s.image(columns)
 			at = unpackImage(data, at, row.Before, nil, commit.handles)
 		}
 		if row.Op.HasAfter() {
-			row.After = s.image(len(row.Table.Columns))
+			row.After = s.image(columns)
 			at = unpackImage(data, at, row.After, row.Before, commit.handles)
 		}
 		at += trailerSize

@@ -84,15 +84,15 @@ func packRoomy(dst []byte, image, before []change.Value) []byte {
 	return dst
 }
 
-func setTable(row []byte, table uint32) { binary.LittleEndian.PutUint32(row[8:], table) }
+func setTable(row []byte, table TableID) { binary.LittleEndian.PutUint32(row[8:], uint32(table)) }
 
 // packHeader needs dst to have room.
-func packHeader(dst []byte, row *change.Row, table uint32) []byte {
+func packHeader(dst []byte, row *change.Row, table TableID) []byte {
 	le, start := binary.LittleEndian, len(dst)
 	dst = dst[:start+headerSize]
 	header := (*[headerSize]byte)(dst[start:])
 	le.PutUint64(header[0:], row.SCN)
-	le.PutUint32(header[8:], table)
+	le.PutUint32(header[8:], uint32(table))
 	le.PutUint32(header[12:], row.Address.Sequence)
 	le.PutUint32(header[16:], row.Address.Block)
 	le.PutUint32(header[20:], row.Address.Index)
@@ -105,7 +105,7 @@ func packHeader(dst []byte, row *change.Row, table uint32) []byte {
 	return dst
 }
 
-func pack(dst []byte, row *change.Row, note []byte, table uint32, handles *[]*io.SectionReader) []byte {
+func pack(dst []byte, row *change.Row, note []byte, table TableID, handles *[]*io.SectionReader) []byte {
 	le, start := binary.LittleEndian, len(dst)
 	if dst = packHeader(dst, row, table); len(note) > 0 {
 		dst[start+38] |= noted
@@ -140,16 +140,19 @@ func lastRow(rows []byte) (start int) {
 	return len(rows) - int(binary.LittleEndian.Uint32(rows[len(rows)-trailerSize:]))
 }
 
-func unpackHeader(src []byte, row *change.Row, tables []*change.Table) {
+// unpackHeader returns the number of columns.
+func unpackHeader(src []byte, row *change.Row, tables []knownTable) int {
 	le, header := binary.LittleEndian, (*[headerSize]byte)(src)
 	row.SCN = le.Uint64(header[0:])
-	row.Table = tables[le.Uint32(header[8:])]
+	table := tables[le.Uint32(header[8:])]
+	row.Table = table.Table
 	// Field by field, as a struct would be put together elsewhere and then copied.
 	at, id := &row.Address, &row.RowID
 	at.Sequence, at.Block, at.Index = le.Uint32(header[12:]), le.Uint32(header[16:]), le.Uint32(header[20:])
 	at.Offset, at.Thread = le.Uint16(header[24:]), le.Uint16(header[26:])
 	id.Object, id.Block, id.Slot = le.Uint32(header[28:]), le.Uint32(header[32:]), le.Uint16(header[36:])
 	row.Op = change.Op(header[38] &^ noted)
+	return table.columns
 }
 
 // unpackImage fills image from src[at:], and returns where it ended.

@@ -63,7 +63,7 @@ func (a *Assembler) AddNoted(t *Transaction, row *change.Row, note []byte) error
 	if grows {
 		a.grow(t, size)
 	}
-	t.tail = pack(t.tail, row, note, a.tableID(row.Table), &t.handles)
+	t.tail = pack(t.tail, row, note, a.TableID(row.Table), &t.handles)
 	a.count(t, 1)
 	if grows && a.openBytes > a.allowance() {
 		return a.spillLargest()
@@ -72,7 +72,7 @@ func (a *Assembler) AddNoted(t *Transaction, row *change.Row, note []byte) error
 }
 
 // AddPacked is Add for a row of that table which Pack has made.
-func (a *Assembler) AddPacked(t *Transaction, table *change.Table, row []byte) error {
+func (a *Assembler) AddPacked(t *Transaction, table TableID, row []byte) error {
 	start := len(t.tail)
 	grows := start+len(row) > cap(t.tail)
 	if grows {
@@ -80,7 +80,7 @@ func (a *Assembler) AddPacked(t *Transaction, table *change.Table, row []byte) e
 		start = len(t.tail)
 	}
 	t.tail = append(t.tail, row...)
-	setTable(t.tail[start:], a.tableID(table))
+	setTable(t.tail[start:], table)
 	a.count(t, 1)
 	if grows && a.openBytes > a.allowance() {
 		return a.spillLargest()

@@ -36,6 +36,7 @@ func (c *compiler) addColumns() {
 		}
 	})
 	masked := c.addMasks()
+	c.outputs = slices.Grow(c.outputs, len(masked))
 	for i, column := range masked {
 		if excluded[i] {
 			c.route.description.Excluded = append(c.route.description.Excluded, column.Name)
@@ -89,7 +90,10 @@ func (c *compiler) checkCase() {
 
 // addMasks returns the table's columns as they are after their masks.
 func (c *compiler) addMasks() []change.Column {
-	columns := slices.Clone(c.table.Columns)
+	columns := c.table.Columns
+	if len(c.mapper.plan.Mapping.Masks) > 0 {
+		columns = slices.Clone(columns)
+	}
 	c.masks = make([]*formula, len(columns))
 	for _, mask := range c.mapper.plan.Mapping.Masks {
 		if !mask.Tables.Matches(c.table.Owner, c.table.Name) {
@@ -191,7 +195,8 @@ func (c *compiler) finishColumns() {
 	c.checkColumns()
 	r, m := c.route, c.route.m
 	own, read := len(c.outputs) == len(c.table.Columns), make([]bool, len(c.table.Columns))
-	r.shape.width = len(c.outputs)
+	r.shape.width, r.shape.copies = len(c.outputs), make([]copied, 0, len(c.outputs))
+	m.Columns, m.From = slices.Grow(m.Columns, len(c.outputs)), slices.Grow(m.From, len(c.outputs))
 	for i := range c.outputs {
 		o := &c.outputs[i]
 		from, rule := c.addStep(i, o, read)
@@ -200,7 +205,7 @@ func (c *compiler) finishColumns() {
 		}
 		own = own && from == i && o.Name == c.table.Columns[i].Name
 		m.Columns, m.From = append(m.Columns, o.Column), append(m.From, from)
-		c.describe(o)
+		c.describe(i, o)
 		if rule != "" {
 			r.rules = append(r.rules, fmt.Sprintf("%q %s", o.Name, rule))
 		}
@@ -208,7 +213,7 @@ func (c *compiler) finishColumns() {
 	if own {
 		m.Columns, m.From = c.table.Columns, nil
 	}
-	r.masks.width = len(read)
+	r.masks.width, r.masks.copies = len(read), make([]copied, 0, len(read))
 	for i, mask := range c.masks {
 		if mask != nil && read[i] {
 			r.masks.add(i, mask, false)

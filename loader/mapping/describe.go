@@ -29,10 +29,14 @@ type Origin struct {
 }
 
 // Describe says how the control file has shaped one of Maps.
-func (m *Mapper) Describe(of *change.Map) Description { return m.routeOf(of).description }
+func (m *Mapper) Describe(of *change.Map) Description {
+	d := m.routeOf(of).description
+	d.Origins = slices.Concat(d.Origins, make([]Origin, len(of.Columns)-len(d.Origins)))
+	return d
+}
 
-// describe adds the next column to the route's description.
-func (c *compiler) describe(o *output) {
+// describe adds the next column to the route's description. Origins ends with the last that is not zero, as most tables have none.
+func (c *compiler) describe(column int, o *output) {
 	d, origin := &c.route.description, Origin{Virtual: o.virtual}
 	var inputs []int
 	if o.source >= 0 && c.table.Columns[o.source].Name != o.Name {
@@ -48,5 +52,7 @@ func (c *compiler) describe(o *output) {
 			d.masks = append(d.masks, mask.written)
 		}
 	}
-	d.Origins = append(d.Origins, origin)
+	if origin != (Origin{}) {
+		d.Origins = append(append(d.Origins, make([]Origin, column-len(d.Origins))...), origin)
+	}
 }

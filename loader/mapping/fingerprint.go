@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -72,17 +73,19 @@ func fingerprintOf(r *route, destination string) fingerprint {
 	if m.ByRowID {
 		fp.Key = []string{"ROWID"}
 	}
-	hash := sha256.New()
-	for _, column := range m.Columns {
-		line := fmt.Sprintf("%q %q", column.Name, column.Declared)
+	lines := make([]byte, 0, 1<<10)
+	for i := range m.Columns {
+		column := &m.Columns[i]
+		lines = strconv.AppendQuote(append(strconv.AppendQuote(lines, column.Name), ' '), column.Declared)
 		if column.Type.IsText() {
-			line += fmt.Sprint(" ", column.Charset)
+			lines = strconv.AppendUint(append(lines, ' '), uint64(column.Charset), 10)
 		} else if column.Type == change.TimestampLocal {
-			line += time.Unix(0, 0).In(cmp.Or(column.Zone, time.UTC)).Format(" -07:00")
+			lines = time.Unix(0, 0).In(cmp.Or(column.Zone, time.UTC)).AppendFormat(lines, " -07:00")
 		}
-		_, _ = fmt.Fprintln(hash, line) // a hash takes any bytes
+		lines = append(lines, '\n')
 	}
-	fp.Columns = hex.EncodeToString(hash.Sum(nil)[:8])
+	sum := sha256.Sum256(lines)
+	fp.Columns = hex.EncodeToString(sum[:8])
 	return fp
 }
 

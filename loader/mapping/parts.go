@@ -63,7 +63,7 @@ func (t *tally) add(index int, w *worker) {
 type worker struct {
 	batch
 	// copies has the worker's own routes, since an expression keeps buffers. Where it is nil, the Mapper's are used.
-	copies map[*change.Table][]*route
+	copies map[*change.Table]tableRoutes
 	// counts has a place for each line, and used lists those that are not zero.
 	counts []Counts
 	used   []int
@@ -78,10 +78,10 @@ func (w *worker) begin(lines int) {
 	w.reset()
 }
 
-func (w *worker) countsOf(r *route) *Counts {
-	counts := &w.counts[r.line]
+func (w *worker) countsOf(line int) *Counts {
+	counts := &w.counts[line]
 	if !counts.used {
-		counts.used, w.used = true, append(w.used, r.line)
+		counts.used, w.used = true, append(w.used, line)
 	}
 	return counts
 }
@@ -95,18 +95,34 @@ func (w *worker) addTo(sums []Counts) {
 	}
 }
 
-func (w *worker) routesOf(m *Mapper, table *change.Table) []*route {
-	if w.copies == nil {
-		return m.routes[table]
-	}
-	routes := w.copies[table]
+// tableRoutes is a table's routes. It repeats the first one's map and line, which is all that a plain row needs.
+type tableRoutes struct {
+	routes []*route
+	first  *change.Map
+	line   int
+}
+
+func tableRoutesOf(routes []*route) tableRoutes {
 	if routes == nil {
-		for _, r := range m.routes[table] {
-			routes = append(routes, r.copy())
-		}
-		w.copies[table] = routes
+		return tableRoutes{}
 	}
-	return routes
+	return tableRoutes{routes, routes[0].m, routes[0].line}
+}
+
+func (w *worker) routesOf(m *Mapper, table *change.Table) tableRoutes {
+	if w.copies == nil {
+		return tableRoutesOf(m.routes[table])
+	}
+	own, known := w.copies[table]
+	if !known {
+		routes := slices.Clone(m.routes[table])
+		for i, r := range routes {
+			routes[i] = r.copy()
+		}
+		own = tableRoutesOf(routes)
+		w.copies[table] = own
+	}
+	return own
 }
 
 // copy returns a route that may be used beside r.
@@ -146,7 +162,7 @@ func (ws *workers) take() *worker {
 		ws.idle = ws.idle[:n-1]
 		return w
 	}
-	return &worker{copies: map[*change.Table][]*route{}}
+	return &worker{copies: map[*change.Table]tableRoutes{}}
 }
 
 func (ws *workers) give(w *worker) {

@@ -92,13 +92,13 @@ type scan struct {
 	visit   func([]change.Row) error
 	ordinal uint64
 	facts   facts
-	// routes are those of table.
-	table  *change.Table
-	routes []*route
+	// tableRoutes are those of table.
+	table *change.Table
+	tableRoutes
 }
 
 func (s *scan) use(table *change.Table) error {
-	if s.table, s.routes = table, s.routesOf(s.mapper, table); s.routes == nil {
+	if s.table, s.tableRoutes = table, s.routesOf(s.mapper, table); s.routes == nil {
 		return fmt.Errorf("the source gave a row of %s, which it did not list as selected", table.FullName())
 	}
 	return nil
@@ -113,22 +113,21 @@ func (s *scan) label(rows []change.Row) error {
 				return err
 			}
 		}
-		r := s.routes[0]
 		if row.Moves {
-			if err := r.requireRowIDs(row); err != nil {
+			if err := s.routes[0].requireRowIDs(row); err != nil {
 				return err
 			}
 		}
-		row.Map = r.m
-		s.count(row, r)
+		row.Map = s.first
+		s.count(row, s.line)
 	}
 	return s.visit(rows)
 }
 
-func (s *scan) count(row *change.Row, r *route) {
+func (s *scan) count(row *change.Row, line int) {
 	s.ordinal++
 	row.Ordinal = s.ordinal
-	s.countsOf(r).Ops[row.Op]++
+	s.countsOf(line).Ops[row.Op]++
 }
 
 // reshape leaves the source's rows as they are, since they may be scanned again.
@@ -156,7 +155,7 @@ func (s *scan) reshape(rows []change.Row) error {
 			if err != nil {
 				return err
 			} else if passes {
-				s.count(out, r)
+				s.count(out, r.line)
 			} else {
 				s.rows = s.rows[:n]
 			}
@@ -179,7 +178,7 @@ func (s *scan) reshape(rows []change.Row) error {
 func (s *scan) pass(r *route, out, row *change.Row) (bool, error) {
 	passes, err := r.pass(out, row, &s.store, &s.facts)
 	if !passes && err == nil && !row.Own {
-		s.countsOf(r).Filtered++
+		s.countsOf(r.line).Filtered++
 	}
 	return passes, err
 }

@@ -80,7 +80,7 @@ func (s *Stream) Write(_ context.Context, rows change.Rows) error {
 		s.head, s.begun = s.document.Head(), true
 		s.buffer.Bytes = append(s.buffer.Bytes, s.head...)
 	}
-	s.ahead.EncoderOf = func(*change.Map) format.Encoder { return s.document.Encoder() }
+	s.ahead.Only = s.document.Encoder()
 	err := s.ahead.Scan(rows, func(m *format.Message) error {
 		err := s.document.Add(&s.buffer, m)
 		if err == nil && m.Last {

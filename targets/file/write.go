@@ -22,7 +22,9 @@ const (
 // Write implements change.Writer.
 func (t *Target) Write(_ context.Context, rows change.Rows) error {
 	t.dirty = true
-	t.ahead.EncoderOf = t.encoderOf
+	if t.ahead.EncoderOf, t.ahead.Only = t.encoderOf, nil; t.only != nil {
+		t.ahead.Only = t.only.document.Encoder()
+	}
 	if err := t.ahead.Scan(rows, t.add); err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ const (
 type Ahead struct {
 	// EncoderOf returns the encoder that visit will use for a map, or nil if there is none. Workers call it.
 	EncoderOf func(*change.Map) Encoder
+	// Only, unless it is nil, is the encoder of all maps, and takes the place of EncoderOf.
+	Only Encoder
 	// Keyed makes the messages, if it is set; their keys are then encoded too.
 	Keyed *Keyed
 	// Largest, unless it is 0, is the size of key and value beyond which visit needs the row's values, to reject it.
@@ -122,20 +124,15 @@ func (a *Ahead) work(worker int, jobs <-chan *result) {
 		keyed = NewKeyed(a.Keyed.arrivals.dir)
 		defer func() { _ = keyed.Close() }() // nothing is read from its file again
 	}
-	var of *change.Map
-	var encoder Encoder
-	encoders := map[*change.Map]Encoder{}
+	own := workerEncoders{ahead: a, worker: worker, byMap: map[*change.Map]Encoder{}}
 	for r := range jobs {
-		err := scanWith(keyed, numbered{r.part, 0, &r.rows}, func(m *Message) (err error) {
-			if m.Row.Map != of {
-				if encoders[m.Row.Map] == nil {
-					if encoders[m.Row.Map], err = twinOf(a.EncoderOf(m.Row.Map), worker); err != nil {
-						return err
-					}
+		err := scanWith(keyed, numbered{r.part, 0, &r.rows}, func(m *Message) error {
+			if own.last == nil || m.Row.Map != own.of && a.Only == nil {
+				if err := own.use(m.Row.Map); err != nil {
+					return err
 				}
-				of, encoder = m.Row.Map, encoders[m.Row.Map]
 			}
-			return a.add(r, encoder, m)
+			return a.add(r, own.last, m)
 		})
 		r.done <- err == nil
 	}

@@ -14,8 +14,10 @@ import (
 // jsonEncoder writes the JSON message. Whatever is the same for all rows of a
 // map or of a transaction is encoded once, and copied from then on.
 type jsonEncoder struct {
-	layouts map[*change.Map]*jsonLayout
-	layout  *jsonLayout
+	layouts map[*change.Map]jsonLayout
+	// layout is that of the map.
+	of     *change.Map
+	layout jsonLayout
 
 	commit      change.Commit
 	commitStart []byte // up to the place within the id
@@ -30,18 +32,8 @@ type jsonEncoder struct {
 
 type span struct{ from, to int }
 
-type jsonLayout struct {
-	m *change.Map
-	// heads runs from the end of the id up to the value of key, for each op.
-	heads [change.Ops]string
-	// names holds ,"NAME": for each column.
-	names []label
-	// key is in table order, since not every dictionary knows the order of a key's columns.
-	key []int
-}
-
 func newJSON() *jsonEncoder {
-	return &jsonEncoder{layouts: map[*change.Map]*jsonLayout{}, layout: &jsonLayout{}}
+	return &jsonEncoder{layouts: map[*change.Map]jsonLayout{}}
 }
 
 func jsonSyntax() syntax {
@@ -49,27 +41,18 @@ func jsonSyntax() syntax {
 	return syntax{encoder: e, bundle: e}
 }
 
-func quote(text string) string {
-	return `"` + string(appendEscaped(nil, []byte(strings.ToValidUTF8(text, "?")))) + `"`
-}
-
 func (e *jsonEncoder) use(m *change.Map) {
-	if e.layout = e.layouts[m]; e.layout != nil {
+	var known bool
+	e.of = m
+	if e.layout, known = e.layouts[m]; known {
 		return
-	}
-	layout := &jsonLayout{m: m, key: slices.Sorted(slices.Values(m.Key))}
-	for op := change.Insert; op < change.Ops; op++ {
-		layout.heads[op] = "-" + quote(m.Name)[1:] + `,"op":` + quote(op.String()) +
-			`,"database":` + quote(m.Source.Database) + `,"schema":` + quote(m.Source.Owner) +
-			`,"table":` + quote(m.Source.Name) + `,"map":` + quote(m.Name) + `,"key":`
-	}
-	for _, column := range m.Columns {
-		layout.names = append(layout.names, newLabel(","+quote(column.Name)+":"))
 	}
 	if len(m.Columns) > len(e.before) {
 		e.before = make([]span, len(m.Columns))
 	}
-	e.layouts[m], e.layout = layout, layout
+	e.scratch = slices.Grow(e.scratch[:0], 1<<10)
+	e.layout = newJSONLayout(m, e.scratch)
+	e.layouts[m] = e.layout
 }
 
 func (e *jsonEncoder) begin(commit *change.Commit) {
@@ -105,25 +88,27 @@ func (e *jsonEncoder) Key(dst []byte, m *Message) ([]byte, error) {
 // a key. It appends null where the log does not hold the key.
 func (e *jsonEncoder) appendKey(dst []byte, m *Message) ([]byte, error) {
 	row := m.Row
-	if row.Map != e.layout.m {
+	if row.Map != e.of {
 		e.use(row.Map)
 	}
-	key := e.layout.key
+	l := &e.layout
+	key := l.key
 	if m.scoped() {
-		key = scopeColumns(row.Map)
-	} else if m.AboutTable() || len(row.Map.Key) == 0 && !row.RowID.Known() {
+		key = l.pick(nil, scopeColumns(row.Map))
+	} else if m.AboutTable() || len(l.key) == 0 && !row.RowID.Known() {
 		return append(dst, "null"...), nil
 	}
-	if len(row.Map.Key) == 0 {
+	if len(l.key) == 0 {
 		return append(row.RowID.Append(append(dst, `{"ROWID":"`...)), `"}`...), nil
 	}
 	image, start := m.keyImage(), len(dst)
-	for _, i := range key {
+	for _, member := range key {
+		i := int(member.column)
 		if image[i].IsAbsent() {
 			return append(dst[:start], "null"...), nil
 		}
 		var err error
-		if dst, err = e.appendValue(e.layout.names[i].append(dst), &row.Map.Columns[i], image[i].Data()); err != nil {
+		if dst, err = e.appendAs(l.append(dst, member.name), member.form, &l.columns[i], image[i].Data()); err != nil {
 			return nil, badValue(row, i, err)
 		}
 	}
@@ -133,14 +118,15 @@ func (e *jsonEncoder) appendKey(dst []byte, m *Message) ([]byte, error) {
 
 func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 	row := m.Row
-	if row.Map != e.layout.m {
+	if row.Map != e.of {
 		e.use(row.Map)
 	}
 	if *row.Commit != e.commit || e.timeText == nil {
 		e.begin(row.Commit)
 	}
 	dst := m.Row.AppendPlace(append(out.Bytes, e.commitStart...), m.Op)
-	dst, err := e.appendKey(append(dst, e.layout.heads[m.Op]...), m)
+	dst = append(e.layout.append(dst, e.layout.toOp), m.Op.String()...)
+	dst, err := e.appendKey(e.layout.append(dst, e.layout.toKey), m)
 	if err != nil {
 		return err
 	}
@@ -217,17 +203,17 @@ func declaredColumns(m *change.Map) string {
 // the next one can do the same, which draining the buffer rules out.
 func (e *jsonEncoder) image(out *Buffer, row *change.Row, image, earlier []change.Value) ([]change.Value, error) {
 	dst, first, reusable := out.Bytes, true, image
-	names, columns, spans := e.layout.names[:len(image)], row.Map.Columns[:len(image)], e.before[:len(image)]
+	members, columns, spans := e.layout.members[:len(image)], e.layout.columns[:len(image)], e.before[:len(image)]
 	for i := 0; i < len(image); i++ {
 		value := &image[i]
 		if value.IsAbsent() {
 			continue
 		}
+		name := members[i].name
 		if first {
-			dst, first = append(dst, names[i].text[1:]...), false
-		} else {
-			dst = names[i].append(dst)
+			name.from, first = name.from+1, false
 		}
+		dst = e.layout.append(dst, name)
 		var err error
 		switch from := len(dst); {
 		case earlier != nil && value.Shares(earlier[i]):
@@ -244,7 +230,7 @@ func (e *jsonEncoder) image(out *Buffer, row *change.Row, image, earlier []chang
 			}
 			dst = out.Bytes
 		default:
-			if dst, err = e.appendValue(dst, &columns[i], value.Data()); err != nil {
+			if dst, err = e.appendAs(dst, members[i].form, &columns[i], value.Data()); err != nil {
 				return nil, badValue(row, i, err)
 			}
 			spans[i] = span{from, len(dst)}

@@ -9,38 +9,69 @@ import (
 	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
+// jsonForm tells the commonest kinds of column apart, so that their values need no look at the column.
+type jsonForm uint8
+
+const (
+	jsonOther jsonForm = iota
+	jsonNumber
+	jsonTime
+	jsonUTF8
+)
+
+func jsonFormOf(column *change.Column) jsonForm {
+	switch t := column.Type; {
+	case t == change.Number || t == change.Float:
+		return jsonNumber
+	case t == change.Date || t == change.Timestamp:
+		return jsonTime
+	case t.IsText() && column.Charset == change.AL32UTF8:
+		return jsonUTF8
+	}
+	return jsonOther
+}
+
 func (e *jsonEncoder) appendValue(dst []byte, column *change.Column, data []byte) ([]byte, error) {
+	return e.appendAs(dst, jsonFormOf(column), column, data)
+}
+
+// appendAs is appendValue for a caller that knows the column's form.
+func (e *jsonEncoder) appendAs(dst []byte, form jsonForm, column *change.Column, data []byte) ([]byte, error) {
 	if len(data) == 0 {
 		return append(dst, "null"...), nil
 	}
 	var err error
-	switch start := len(dst); column.Type {
-	case change.Number, change.Float:
+	switch start := len(dst); {
+	case form == jsonNumber:
 		if dst, err = decode.AppendNumber(dst, data); err == nil && dst[len(dst)-1] <= '9' {
 			return dst, nil
 		}
 		return quoteUnlessNumber(dst, start, err)
-	case change.BinaryFloat, change.BinaryDouble:
+	case form == jsonUTF8:
+		if quoted, plain := appendPlain(dst, data); plain {
+			return quoted, nil
+		}
+		dst, err = e.appendText(append(dst, '"'), change.AL32UTF8, data)
+	case form == jsonTime:
+		dst, err = decode.AppendDateTime(append(dst, '"'), data)
+	case column.Type.IsText():
+		dst, err = e.appendText(append(dst, '"'), column.Charset, data)
+	case column.Type == change.BinaryFloat || column.Type == change.BinaryDouble:
 		dst, err = decode.Append(dst, column, data)
 		return quoteUnlessNumber(dst, start, err)
-	case change.Boolean:
+	case column.Type == change.Boolean:
 		return decode.Append(dst, column, data)
-	case change.Date, change.Timestamp:
-		dst, err = decode.AppendDateTime(append(dst, '"'), data)
-	case change.Char, change.Varchar, change.Long, change.CLOB, change.XML:
-		if column.Charset == change.AL32UTF8 {
-			if quoted, plain := appendPlain(dst, data); plain {
-				return quoted, nil
-			}
-		}
-		dst = append(dst, '"')
-		if e.scratch, err = decode.AppendText(e.scratch[:0], column.Charset, data); err == nil {
-			dst = appendEscaped(dst, e.scratch)
-		}
 	default:
 		dst, err = decode.Append(append(dst, '"'), column, data)
 	}
 	return append(dst, '"'), err
+}
+
+func (e *jsonEncoder) appendText(dst []byte, charset change.Charset, data []byte) (_ []byte, err error) {
+	if e.scratch, err = decode.AppendText(e.scratch[:0], charset, data); err != nil {
+		return dst, err
+	}
+	return appendEscaped(dst, e.scratch), nil
 }
 
 // quoteUnlessNumber turns NaN and the infinities, for which JSON has no number, into strings.

@@ -1,25 +1,34 @@
 package format
 
-// label is a short text that is appended very often, such as a column's name.
-type label struct {
-	text string
-	// padded has its start. Moving a fixed number of bytes takes no call.
-	padded [2][16]byte
-}
+import "slices"
 
-func newLabel(text string) label {
-	l := label{text: text}
-	copy(l.padded[1][:], text[copy(l.padded[0][:], text):])
-	return l
-}
+// labels holds short texts that are appended very often, such as a map's column names.
+// They lie together, so that a map which comes up seldom costs few misses of the processor's cache.
+type labels []byte
 
-func (l *label) append(dst []byte) []byte {
-	at := len(dst)
-	if len(l.text) > 32 || cap(dst)-at < 32 {
-		return append(dst, l.text...)
+// label is where one of them lies.
+type label struct{ from, to uint32 }
+
+// labelRoom is moved at once: a fixed number of bytes takes no call.
+const labelRoom = 32
+
+// add makes one label of the pieces.
+func (ls *labels) add(pieces ...string) label {
+	from := len(*ls)
+	for _, piece := range pieces {
+		*ls = append(*ls, piece...)
 	}
-	room := dst[at : at+32]
-	*(*[16]byte)(room) = l.padded[0]
-	*(*[16]byte)(room[16:]) = l.padded[1]
-	return dst[:at+len(l.text)]
+	*ls = slices.Grow(*ls, labelRoom)
+	return label{uint32(from), uint32(len(*ls))}
+}
+
+func (ls labels) append(dst []byte, l label) []byte {
+	at, text := len(dst), ls[l.from:l.to]
+	if len(text) > labelRoom || cap(dst)-at < labelRoom {
+		return append(dst, text...)
+	}
+	to, from := dst[at:at+labelRoom], text[:labelRoom]
+	*(*[16]byte)(to) = [16]byte(from)
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+	return dst[:at+len(text)]
 }

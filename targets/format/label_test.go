@@ -9,9 +9,11 @@ import (
 func TestALabelOfAnyLengthIsAppendedWithAnyRoom(t *testing.T) {
 	for length := range 40 {
 		text := strings.Repeat("abcdefg", 6)[:length]
-		l := newLabel(text)
+		var ls labels
+		ls.add("another")
+		l := ls.add(text[:length/2], text[length/2:])
 		for room := range 45 {
-			if got := l.append(append(make([]byte, 0, 1+room), '{')); string(got) != "{"+text {
+			if got := ls.append(append(make([]byte, 0, 1+room), '{'), l); string(got) != "{"+text {
 				t.Fatalf("%q with room for %d: %q", text, room, got)
 			}
 		}

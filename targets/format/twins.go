@@ -49,3 +49,26 @@ func twinOf(encoder Encoder, worker int) (Encoder, error) {
 	}
 	return t.twins[worker], nil
 }
+
+// workerEncoders finds one worker's encoders during one Scan.
+type workerEncoders struct {
+	ahead  *Ahead
+	worker int
+	byMap  map[*change.Map]Encoder
+	// last is that of the map, or nil.
+	of   *change.Map
+	last Encoder
+}
+
+func (w *workerEncoders) use(m *change.Map) (err error) {
+	if w.of, w.last = m, w.byMap[m]; w.last != nil {
+		return nil
+	}
+	original := w.ahead.Only
+	if original == nil {
+		original = w.ahead.EncoderOf(m)
+	}
+	w.last, err = twinOf(original, w.worker)
+	w.byMap[m] = w.last
+	return err
+}

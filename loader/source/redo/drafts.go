@@ -173,5 +173,8 @@ func (f *follower) drafted(d *draft) (done, committed bool, err error) {
 		return false, false, nil //nolint:nilerr // a transaction's fault is raised at its commit
 	}
 	f.sawRow(table)
-	return true, false, f.open.AddPacked(t, table.Table, d.row)
+	if table.packed == 0 {
+		table.packed = f.open.TableID(table.Table)
+	}
+	return true, false, f.open.AddPacked(t, table.packed, d.row)
 }

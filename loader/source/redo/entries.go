@@ -12,12 +12,17 @@ import (
 )
 
 // storedOrder returns the columns as the redo numbers them. An index-organized table has its key first.
-func storedOrder(defined *dictionary.Table) []int {
-	if !defined.IndexOrganized {
-		return defined.Stored
+func storedOrder(defined *dictionary.Table) []int32 {
+	columns := defined.Stored
+	if defined.IndexOrganized {
+		rest := slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return slices.Contains(defined.Key, column) })
+		columns = slices.Concat(defined.Key, rest)
 	}
-	rest := slices.DeleteFunc(slices.Clone(defined.Stored), func(column int) bool { return slices.Contains(defined.Key, column) })
-	return slices.Concat(defined.Key, rest)
+	order := make([]int32, len(columns))
+	for i, column := range columns {
+		order[i] = int32(column)
+	}
+	return order
 }
 
 // checkOrganization returns a phrase that says how a change is not one that the table can have.

@@ -49,7 +49,7 @@ type follower struct {
 
 func newFollower(plan *grammar.Plan, tables *tables, charset change.Charset, s start) *follower {
 	f := &follower{
-		tables: tables, open: assemble.New(plan.Memory, plan.State), clock: clock{zone: plan.Input.Oracle.HostZone},
+		tables: tables, open: newAssembler(plan), clock: clock{zone: plan.Input.Oracle.HostZone},
 		cursor: s.cursor, progress: s.progress.Snapshot(), replaying: true,
 		users: newUsers(&plan.Mapping, charset),
 	}
@@ -135,4 +135,14 @@ func (f *follower) address(index uint32) change.Address { return addressOf(f.log
 
 func addressOf(log *logfile.Header, record *logfile.Record, index uint32) change.Address {
 	return change.Address{Thread: log.Thread, Sequence: log.Sequence, Block: record.Block, Offset: record.Offset, Index: index}
+}
+
+// newAssembler halves the checkpoints for a file. Two of them are most of such a run's
+// memory, and unlike a database, a file gains little from large ones.
+func newAssembler(plan *grammar.Plan) *assemble.Assembler {
+	a := assemble.New(plan.Memory, plan.State)
+	if plan.Output.Kind == grammar.OutputFile {
+		a.FullAt /= 2
+	}
+	return a
 }

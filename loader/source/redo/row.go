@@ -12,12 +12,14 @@ import (
 // layout is what it takes to place the columns of a table's rows.
 type layout struct {
 	*change.Table
-	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
-	stored []int
-	// required are the NOT NULL columns outside the key.
-	required []int
 	// version tells layouts apart, as those that differ only in stored share a Table.
 	version *catalog.Version
+	// width counts the Columns, which spares each row a look at the Table.
+	width int
+	// stored gives the index in Columns of each stored column, or -1 for a hidden one.
+	stored []int32
+	// required are the NOT NULL columns outside the key.
+	required []int
 }
 
 // rowBuilder makes rows of pieces, reusing its memory.
@@ -35,7 +37,7 @@ func (b *rowBuilder) build(t *layout, p *opcode.Piece) (*change.Row, error) {
 	if p.Full {
 		unlisted = change.Null()
 	}
-	first := b.image(&b.before, len(t.Columns), unlisted)
+	first := b.image(&b.before, t.width, unlisted)
 	if p.Op == change.Insert {
 		row.After = first
 		return row, t.place(first, false, p.Supplemental, p.After)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
@@ -15,15 +16,19 @@ import (
 
 // table is a version of a selected table.
 type table struct {
+	// What each row needs comes first, up to the layout's version, so that it takes one fetch from memory.
+	// segment is the data object that the table's latest change was in.
+	segment uint32
+	// packed is 0 until the table's first drafted row.
+	packed assemble.TableID
+	// adrift says that it is among found.Truncated, and renewed that its data object id has been seen to change since its last row.
+	adrift, renewed, partitioned bool
 	layout
+
 	defined string
 	lobs    lobColumns
 	// keyColumns is 0 unless the table is index-organized.
 	keyColumns int
-	// segment is the data object that the table's latest change was in.
-	segment uint32
-	// adrift says that it is among found.Truncated, and renewed that its data object id has been seen to change since its last row.
-	adrift, renewed, partitioned bool
 }
 
 // tables finds the selected table that an event is about.
@@ -105,7 +110,7 @@ func (ts *tables) index(scn uint64) {
 		if from := ts.Joins[v.Table.FullName()].From; scn < from {
 			ts.until = min(ts.until, from)
 		} else {
-			ts.add(cmp.Or(earlier[v], &table{layout: layout{Table: v.Table, version: v}}))
+			ts.add(cmp.Or(earlier[v], &table{layout: layout{Table: v.Table, version: v, width: len(v.Table.Columns)}}))
 		}
 	}
 	for segment, object := range ts.found.Segments {
