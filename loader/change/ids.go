@@ -15,9 +15,9 @@ type XID struct {
 
 // Append appends the form that Oracle's views use, such as 10.12.572.
 func (x XID) Append(dst []byte) []byte {
-	dst = append(strconv.AppendUint(dst, uint64(x.Segment), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(x.Slot), 10), '.')
-	return strconv.AppendUint(dst, uint64(x.Sequence), 10)
+	dst = append(AppendUint(dst, uint64(x.Segment)), '.')
+	dst = append(AppendUint(dst, uint64(x.Slot)), '.')
+	return AppendUint(dst, uint64(x.Sequence))
 }
 
 func (x XID) String() string { return string(x.Append(nil)) }

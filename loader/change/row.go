@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -113,7 +112,7 @@ func (r *Row) ID() string { return string(r.AppendID(nil, r.Op)) }
 
 // AppendID appends the id of a message with this op, which is the row's own but for half of a key change.
 func (r *Row) AppendID(dst []byte, op Op) []byte {
-	dst = append(strconv.AppendUint(dst, r.Commit.SCN, 10), '-')
+	dst = append(AppendUint(dst, r.Commit.SCN), '-')
 	return append(append(r.AppendPlace(dst, op), '-'), r.Map.Name...)
 }
 
@@ -149,11 +148,11 @@ func (r *Row) appendAddress(dst []byte) []byte {
 		return dst
 	}
 	at := &r.Address
-	dst = append(strconv.AppendUint(dst, uint64(at.Thread), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(at.Sequence), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(at.Block), 10), '.')
-	dst = append(strconv.AppendUint(dst, uint64(at.Offset), 10), '.')
-	return strconv.AppendUint(dst, uint64(at.Index), 10)
+	dst = append(AppendUint(dst, uint64(at.Thread)), '.')
+	dst = append(AppendUint(dst, uint64(at.Sequence)), '.')
+	dst = append(AppendUint(dst, uint64(at.Block)), '.')
+	dst = append(AppendUint(dst, uint64(at.Offset)), '.')
+	return AppendUint(dst, uint64(at.Index))
 }
 
 // Clone returns a copy of the row that outlives its batch.

@@ -63,8 +63,8 @@ func (e *jsonEncoder) begin(commit *change.Commit) {
 		}
 	}
 	e.commit = *commit
-	e.commitStart = append(strconv.AppendUint(append(e.commitStart[:0], `{"id":"`...), commit.SCN, 10), '-')
-	facts := strconv.AppendUint(append(e.commitFacts[:0], `,"commit_scn":`...), commit.SCN, 10)
+	e.commitStart = append(change.AppendUint(append(e.commitStart[:0], `{"id":"`...), commit.SCN), '-')
+	facts := change.AppendUint(append(e.commitFacts[:0], `,"commit_scn":`...), commit.SCN)
 	facts = append(append(facts, `,"commit_time":`...), e.timeText...)
 	if commit.XID == (change.XID{}) {
 		facts = append(facts, `,"xid":null`...)
@@ -148,8 +148,8 @@ func (e *jsonEncoder) Encode(out *Buffer, m *Message) error {
 		}
 		dst = out.Bytes
 	}
-	dst = strconv.AppendUint(append(dst, `,"scn":`...), row.SCN, 10)
-	dst = strconv.AppendUint(append(dst, e.commitFacts...), m.Seq, 10)
+	dst = change.AppendUint(append(dst, `,"scn":`...), row.SCN)
+	dst = change.AppendUint(append(dst, e.commitFacts...), m.Seq)
 	if m.Last {
 		dst = append(dst, `,"last":true,"rowid":`...)
 	} else {
