@@ -22,6 +22,7 @@ type Assembler struct {
 	heldBytes atomic.Int64
 	buffers   sync.Pool
 	scanners  sync.Pool
+	commits   sync.Pool
 	spill     spiller
 
 	bySlot         map[uint64]*Transaction
@@ -169,7 +170,7 @@ func (a *Assembler) Take() *Batch {
 	}
 	batch.seal()
 	batch.tables = a.tables
-	a.batch = &Batch{from: a, commits: make([]committed, 0, len(batch.commits))}
+	a.batch = &Batch{from: a}
 	return batch
 }
 

@@ -41,6 +41,11 @@ type committed struct {
 func (b *Batch) Transactions() int { return len(b.commits) }
 
 func (b *Batch) add(t *Transaction, commit change.Commit) {
+	if b.commits == nil {
+		if pooled, ok := b.from.commits.Get().(*[]committed); ok {
+			b.commits = *pooled
+		}
+	}
 	b.commits = append(b.commits, committed{Commit: commit, rows: t.rows, handles: t.handles, omitted: t.omitted})
 	b.files = append(b.files, t.files...)
 	if len(t.chunks) > 0 {
@@ -76,7 +81,7 @@ func (b *Batch) seal() {
 	}
 }
 
-// Release frees the batch's memory and spill space. It cannot be scanned after that.
+// Release frees the batch's memory and spill space. It cannot be scanned after that, and its rows' Commits are gone too.
 func (b *Batch) Release() {
 	for _, c := range b.chunks {
 		if c.file != nil {
@@ -85,6 +90,10 @@ func (b *Batch) Release() {
 	}
 	for _, buffer := range b.buffers {
 		b.from.recycle(buffer)
+	}
+	if b.commits != nil {
+		clear(b.commits)
+		b.from.commits.Put(new(b.commits[:0]))
 	}
 	closeAll(b.files)
 	b.from.heldBytes.Add(-b.memory)

@@ -112,7 +112,8 @@ func scanWith(keyed *Keyed, rows change.Rows, visit func(*Message) error) error 
 func (a *Ahead) newResult(part change.Part) *result {
 	r, _ := a.results.Get().(*result)
 	if r == nil {
-		r = &result{done: make(chan bool, 1)}
+		// Growing to the usual size in small steps would leave several times that as garbage.
+		r = &result{done: make(chan bool, 1), bytes: Buffer{Bytes: make([]byte, 0, 192<<10)}}
 	}
 	r.part, r.rows, r.items, r.bytes.Bytes = part, 0, r.items[:0], r.bytes.Bytes[:0]
 	return r

@@ -124,12 +124,7 @@ func (s *Splitter) Split(f Format, record *Record) ([]Vector, error) {
 		s.spans = slices.Grow(s.spans, len(lengths)/2)
 		fields := s.spans[len(s.spans) : len(s.spans)+len(lengths)/2]
 		s.spans = s.spans[:len(s.spans)+len(fields)]
-		at = table + padded(tableSize)
-		for i := range fields {
-			length := int(f.U16(lengths, 2*i))
-			fields[i] = span{uint32(at), uint32(at + length)}
-			at += padded(length)
-		}
+		at = f.locate(fields, lengths, table+padded(tableSize))
 		s.vectors = slices.Grow(s.vectors, 1)[:len(s.vectors)+1]
 		v := &s.vectors[len(s.vectors)-1]
 		v.record, v.fields, v.Container = data, fields, 0
@@ -143,6 +138,19 @@ func (s *Splitter) Split(f Format, record *Record) ([]Vector, error) {
 		return nil, errOverrun
 	}
 	return s.vectors, nil
+}
+
+// locate lays out fields of these lengths from an offset on, and returns where they end.
+// On its own, this busiest of loops has the registers to itself.
+//
+//go:noinline
+func (f Format) locate(fields []span, lengths []byte, at int) int {
+	for i := 0; i < len(fields) && len(lengths) >= 2; i, lengths = i+1, lengths[2:] {
+		length := int(f.U16(lengths, 0))
+		fields[i] = span{uint32(at), uint32(at + length)}
+		at += padded(length)
+	}
+	return at
 }
 
 func padded(size int) int { return (size + 3) &^ 3 }
