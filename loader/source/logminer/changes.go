@@ -56,7 +56,8 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 			return nil
 		}
 	}
-	if statement == nil && parseErr == nil && !row.Undo && row.Code != contents.Unsupported {
+	drafted := p.draftHolds(t, version, row)
+	if !drafted && statement == nil && parseErr == nil && !row.Undo && row.Code != contents.Unsupported {
 		statement, parseErr = p.parser.Parse(row.Code, row.SQL)
 	}
 	var fault error
@@ -74,9 +75,11 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		}
 	case row.Undo:
 		fault, err = p.undo(t, version, row)
+	case drafted:
+		err = p.addDraft(t, version, row)
 	case parseErr != nil:
 		fault = fmt.Errorf("its SQL_REDO cannot be read: %w", parseErr)
-	case p.Nameless == nil && row.SCN < version.Since && namesByPlace(statement):
+	case p.predates(row, version, statement):
 		fault = fmt.Errorf("the table has been altered since, and its definition is known only from SCN %d on", version.Since)
 	case row.Code > contents.Update:
 		fault, err = p.lobRow(t, version, row, statement)
@@ -89,6 +92,11 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		p.noteEarly(t, name, version, row)
 	}
 	return err
+}
+
+// predates reports whether a change names its columns by their places in a definition that is older than the version.
+func (p *Pipeline) predates(row *contents.Row, version *catalog.Version, s *sqlredo.Statement) bool {
+	return p.Nameless == nil && row.SCN < version.Since && namesByPlace(s)
 }
 
 func namesByPlace(s *sqlredo.Statement) bool {
@@ -177,14 +185,26 @@ func (p *Pipeline) dml(t *assemble.Transaction, version *catalog.Version, row *c
 
 // stamp gives a change its SCN, its ROWID and an address that no other has.
 func (p *Pipeline) stamp(t *assemble.Transaction, changed *change.Row, row *contents.Row, s *sqlredo.Statement) {
-	n, at := notesOf(t), row.Address
+	n := notesOf(t)
+	n.last = n.address(row)
+	changed.SCN, changed.Address, changed.RowID = row.SCN, n.last, rowIDOf(row, s)
+}
+
+// address returns the row's own, unless the transaction's newest change has that.
+func (n *notes) address(row *contents.Row) change.Address {
+	at := row.Address
 	if last := n.last; at.Block == last.Block && at.Offset == last.Offset && at.Sequence == last.Sequence && at.Thread == last.Thread {
 		at.Index = max(at.Index, last.Index+1)
 	}
-	changed.SCN, changed.Address, changed.RowID, n.last = row.SCN, at, rowID(row.RowID), at
-	if !changed.RowID.Known() && s != nil && len(s.RowID) > 0 {
-		changed.RowID = rowID(string(s.RowID))
+	return at
+}
+
+func rowIDOf(row *contents.Row, s *sqlredo.Statement) change.RowID {
+	id := rowID(row.RowID)
+	if !id.Known() && s != nil && len(s.RowID) > 0 {
+		return rowID(string(s.RowID))
 	}
+	return id
 }
 
 // rowID returns the zero RowID for a placeholder, which names no segment.

@@ -31,6 +31,8 @@ type images struct {
 // layout is what is worked out once for a table version.
 type layout struct {
 	version *catalog.Version
+	// number is that of no other layout.
+	number  uint32
 	name    string
 	columns map[string]int
 	hasLOBs bool
@@ -45,7 +47,7 @@ func (im *images) of(version *catalog.Version) *layout {
 		return im.recent
 	}
 	if im.recent = im.layouts[version]; im.recent == nil {
-		im.recent = &layout{version: version, name: version.Table.FullName(), columns: map[string]int{}}
+		im.recent = &layout{version: version, number: uint32(len(im.layouts)), name: version.Table.FullName(), columns: map[string]int{}}
 		for i, column := range version.Table.Columns {
 			im.recent.columns[column.Name] = i
 			im.recent.hasLOBs = im.recent.hasLOBs || column.HasLocator() || column.IsExtended()

@@ -3,6 +3,7 @@ package logminer
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,24 +49,62 @@ func undo(r *contents.Row)      { r.Undo = true }
 func partial(r *contents.Row)   { r.XID.Sequence = partialSequence }
 func continues(r *contents.Row) { r.Continues = true }
 
-// mine feeds a START and then the rows, and describes what is delivered.
-func mine(t *testing.T, rows ...contents.Row) (string, *Pipeline, error) {
+const partObject = 77
+
+func definePart(t *testing.T, columns string) *catalog.Definition {
+	definition := define(t, "PART", columns)
+	definition.Objects = []uint32{partObject}
+	return definition
+}
+
+func define(t *testing.T, name, columns string) *catalog.Definition {
+	sql := "CREATE TABLE " + name + " (ID NUMBER(10) PRIMARY KEY, " + columns + ")"
+	definition, err := dictionary.Define("SHOP", name, sql, grammar.Oracle{Charset: "WE8MSWIN1252"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return definition
+}
+
+func newPipeline(t *testing.T) *Pipeline {
 	tables, err := catalog.New(grammar.Selection{Tables: []grammar.Pattern{{Owner: "SHOP", Table: "*"}}}, nil, "DB", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, columns := range map[string]string{"PART": "NAME VARCHAR2(40), QTY NUMBER(10)", "DOC": "TITLE VARCHAR2(40), BODY CLOB"} {
-		sql := "CREATE TABLE " + name + " (ID NUMBER(10) PRIMARY KEY, " + columns + ")"
-		definition, err := dictionary.Define("SHOP", name, sql, grammar.Oracle{Charset: "WE8MSWIN1252"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		tables.Add(definition, 0)
-	}
+	tables.Add(definePart(t, "NAME VARCHAR2(40), QTY NUMBER(10)"), 0)
+	tables.Add(define(t, "DOC", "TITLE VARCHAR2(40), BODY CLOB"), 0)
 	p := New(Options{Catalog: tables, Converter: new(sqlredo.Converter), Memory: 1 << 20, SpillDir: t.TempDir()}, new(change.Progress))
 	t.Cleanup(p.Close)
-	for i, r := range append([]contents.Row{row(contents.Start, noRow, "")}, rows...) {
-		r.SCN, r.Address.Block = uint64(100+i), uint32(i)
+	return p
+}
+
+// mine feeds a START and then the rows, and describes what is delivered. Drafts must make no difference to that.
+func mine(t *testing.T, rows ...contents.Row) (string, *Pipeline, error) {
+	rows = append([]contents.Row{row(contents.Start, noRow, "")}, rows...)
+	for i := range rows {
+		rows[i].SCN, rows[i].Address.Block = uint64(100+i), uint32(i)
+	}
+	p, drafting := newPipeline(t), newPipeline(t)
+	got, err := feed(t, p, rows)
+	if again, againErr := feed(t, drafting, drafted(drafting, rows)); again != got || fmt.Sprint(againErr) != fmt.Sprint(err) {
+		t.Errorf("with drafts: %s, %v\nwithout:     %s, %v", again, againErr, got, err)
+	}
+	return got, p, err
+}
+
+func drafted(p *Pipeline, rows []contents.Row) []contents.Row {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		if rows[i].Table == "PART" && rows[i].Object == 0 {
+			rows[i].Object = partObject
+		}
+		p.Draft(&rows[i])
+	}
+	return rows
+}
+
+func feed(t *testing.T, p *Pipeline, rows []contents.Row) (_ string, err error) {
+	for _, r := range rows {
 		if _, err = p.Row(t.Context(), &r, assemble.Origin{SCN: r.SCN}, true); err != nil {
 			break
 		}
@@ -82,7 +121,7 @@ func mine(t *testing.T, rows ...contents.Row) (string, *Pipeline, error) {
 			t.Fatal(err)
 		}
 	}
-	return strings.Join(got, "; "), p, err
+	return strings.Join(got, "; "), err
 }
 
 func show(table *change.Table, image []change.Value) string {

@@ -60,6 +60,8 @@ type Row struct {
 	User   string
 	// SQL is SQL_REDO, as UTF-8. It is needed only until the call that takes the row returns.
 	SQL []byte
+	// Draft is empty, or what the pipeline that is to take the row has made of SQL beforehand. It is needed as long.
+	Draft []byte
 }
 
 // Damaged reports whether the row stands for redo that is missing or corrupt.

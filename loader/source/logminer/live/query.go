@@ -147,16 +147,15 @@ func (s *Source) collect(ctx context.Context, facts session.Facts, w window) (*s
 	}
 }
 
-// fetch spools a step's rows. It returns the ids, beyond objects, that DDL shows to be of selected tables.
+// fetch spools a step's rows, with their drafts. It returns the ids, beyond objects, that DDL shows to be of selected tables.
 func (s *Source) fetch(ctx context.Context, facts session.Facts, st *step, objects []uint32) (found []uint32, err error) {
 	db := s.miner.session
 	if err := s.miner.start(ctx, db, st.window); err != nil {
 		return nil, err
 	}
 	q := s.query(facts, objects, st.names)
-	row, pulse := contents.Row{Container: facts.Container}, change.PulseOf(ctx)
-	err = db.Query(ctx, q.String(), q.args, func(values []driver.Value) error {
-		pulse.Beat()
+	row := contents.Row{Container: facts.Container}
+	err = queryAside(ctx, db, q, func(values []driver.Value) error {
 		if err := scan(&row, values, facts.HostZone); err != nil {
 			return err
 		}
@@ -173,6 +172,7 @@ func (s *Source) fetch(ctx context.Context, facts session.Facts, st *step, objec
 				found = append(found, row.Object)
 			}
 		}
+		s.pipeline.Draft(&row)
 		return st.rows.add(&row)
 	})
 	if err == nil && row.Continues {
@@ -236,7 +236,7 @@ func scan(row *contents.Row, v []driver.Value, zone *time.Location) error {
 		XID: xidOf(v[5:]), Code: contents.Code(session.Uint(v[8])), Undo: session.Uint(v[9]) == 1, Continues: session.Uint(v[10]) == 1,
 		Status: int(session.Uint(v[11])), Info: session.Text(v[12]), Owner: session.Text(v[13]), Table: session.Text(v[14]),
 		Object: uint32(session.Uint(v[15])), RowID: session.Text(v[16]), User: session.Text(v[17]),
-		SQL: append(row.SQL[:0], session.Text(v[18])...),
+		SQL: append(row.SQL[:0], session.Text(v[18])...), Draft: row.Draft[:0],
 	}
 	return nil
 }

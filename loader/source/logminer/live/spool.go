@@ -49,6 +49,7 @@ func (s *spool) add(row *contents.Row) error {
 	for _, text := range [...]string{row.Info, row.Owner, row.Table, row.RowID, row.User} {
 		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
 	}
+	b = append(binary.AppendUvarint(b, uint64(len(row.Draft))), row.Draft...)
 	b = append(b, row.SQL...)
 	binary.LittleEndian.PutUint32(b, uint32(len(b)-4))
 	s.record, s.left = b, s.left+1
@@ -138,7 +139,8 @@ func (s *spool) decode() {
 		}
 		b = b[size:]
 	}
-	row.SQL = b
+	size := next()
+	row.Draft, row.SQL = b[:size], b[size:]
 }
 
 func (s *spool) close() {
