@@ -23,10 +23,12 @@ type applier struct {
 	traits   traits
 
 	segment segment
-	sending sending
-	folder  folder
-	waiting waitingRoom
-	tally   tally
+	// loadRoom is the size at which the segment is full for the rows of a load.
+	loadRoom int64
+	sending  sending
+	folder   folder
+	waiting  waitingRoom
+	tally    tally
 	// transaction counts the source's transactions in this write, from 1.
 	transaction int64
 	presumed    presumptions
@@ -61,7 +63,7 @@ func (a *applier) write(ctx context.Context, s *session, rows change.Rows) error
 	for _, t := range a.tables {
 		a.cascades = a.cascades || t.rows != nil && t.rows.layout.cascaded
 	}
-	a.transaction, a.presumed = 1, presumptions{}
+	a.transaction, a.presumed, a.loadRoom = 1, presumptions{}, firstBytes
 	if err := a.findMoves(rows); err != nil {
 		return err
 	}
@@ -145,7 +147,8 @@ func (a *applier) take(ctx context.Context, t *table, row *change.Row, ordinal i
 		return a.deleteLate(ctx, t, row, ordinal)
 	}
 	size := weigh(row)
-	if a.segment.size+size > segmentBytes {
+	if filled := a.segment.size + size; filled > segmentBytes || filled > a.loadRoom && row.Op == change.Read {
+		a.loadRoom = min(2*a.loadRoom, segmentBytes)
 		if err := a.handOver(ctx); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"fmt"
+	"io"
 	"math/bits"
 	"strings"
 )
@@ -27,9 +28,42 @@ type batch struct {
 	set, key []*column
 	// args holds one row after another: the values of set, then those of key. NULL is nil.
 	args []any
+	// overwrites says that an update names all columns of a plain table, whose only
+	// unique index is on key, and that each row has been changed at the source.
+	overwrites bool
 }
 
 func (b *batch) width() int { return len(b.set) + len(b.key) }
+
+// lines writes a batch as text with tabs between the fields, while the server takes the rows before.
+type lines struct {
+	args         []any
+	width        int
+	appendField  func(text []byte, arg any) []byte
+	text, unread []byte
+}
+
+func (b *batch) lines(appendField func([]byte, any) []byte) io.Reader {
+	return &lines{args: b.args, width: b.width(), appendField: appendField}
+}
+
+func (r *lines) Read(into []byte) (int, error) {
+	if len(r.unread) == 0 {
+		if len(r.args) == 0 {
+			return 0, io.EOF
+		}
+		for r.text = r.text[:0]; len(r.args) > 0 && len(r.text) < len(into)/2+1; r.args = r.args[r.width:] {
+			for _, arg := range r.args[:r.width] {
+				r.text = append(r.appendField(r.text, arg), '\t')
+			}
+			r.text[len(r.text)-1] = '\n'
+		}
+		r.unread = r.text
+	}
+	n := copy(into, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
 
 func quotedNames(columns []*column) []string {
 	names := make([]string, len(columns))
@@ -106,14 +140,16 @@ func sizeOf(args []any) int {
 }
 
 func (s *standard) insertAll(ctx context.Context, session *session, b *batch) (int64, error) {
+	return s.inChunks(ctx, session, b, s.mostRows, func(rows int) string { return s.insertText(b.table, b.set, rows) })
+}
+
+func (s *standard) insertText(table tableName, columns []*column, rows int) string {
 	d := s.self
-	return s.inChunks(ctx, session, b, s.mostRows, func(rows int) string {
-		m, lists := &markers{syntax: d}, make([]string, rows)
-		for i := range lists {
-			lists[i] = commas(m.values(b.set))
-		}
-		return fmt.Sprintf("%s INTO %s (%s) VALUES (%s)", d.verb("INSERT"), d.table(b.table), commas(quotedNames(b.set)), strings.Join(lists, "), ("))
-	})
+	m, lists := &markers{syntax: d}, make([]string, rows)
+	for i := range lists {
+		lists[i] = commas(m.values(columns))
+	}
+	return fmt.Sprintf("%s INTO %s (%s) VALUES (%s)", d.verb("INSERT"), d.table(table), commas(quotedNames(columns)), strings.Join(lists, "), ("))
 }
 
 func (s *standard) load(ctx context.Context, session *session, b *batch) (int64, error) {

@@ -34,11 +34,11 @@ type folded struct {
 
 // netChange is all that happened to one key: what must be so at first, and then an insert, an update or nothing.
 type netChange struct {
-	// newest is the last edit, and values has a place for each column, or unset.
-	newest *edit
-	values []any
-	first  premise
-	op     change.Op
+	// oldest and newest are its first and last edit, and values has a place for each column, or unset.
+	oldest, newest *edit
+	values         []any
+	first          premise
+	op             change.Op
 }
 
 // premise is what a net change needs of the row that has its key, beyond what its op tests.
@@ -123,7 +123,7 @@ func (f *folder) fold(e *edit) (err error) {
 			return errApart
 		}
 		at = len(table.nets)
-		table.byKey[string(f.key)], table.nets = at, append(table.nets, netChange{})
+		table.byKey[string(f.key)], table.nets = at, append(table.nets, netChange{oldest: e})
 	}
 	n := &table.nets[at]
 	switch exists, replaces := n.op != 0, e.op == change.Insert && t.replaces(); {

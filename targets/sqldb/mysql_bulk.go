@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -46,6 +45,9 @@ func (m *mysql) updateAll(ctx context.Context, s *session, b *batch) (int64, err
 	if !m.joins(b) || !m.byIndex(b) {
 		return m.standard.updateAll(ctx, s, b)
 	}
+	if b.overwrites {
+		return m.overwrite(ctx, s, b)
+	}
 	return m.inChunks(ctx, s, b, mysqlJoinRows, func(rows int) string {
 		set := make([]string, len(b.set))
 		for i, c := range b.set {
@@ -53,6 +55,19 @@ func (m *mysql) updateAll(ctx context.Context, s *session, b *batch) (int64, err
 		}
 		return "UPDATE " + m.joined(b, rows) + " SET " + commas(set)
 	})
+}
+
+// overwrite updates rows by inserting them onto their keys, which spares the server a plan for each. That counts 2 for
+// a row that it changes, and less for one that is missing or has those values already. So the result is short for either.
+func (m *mysql) overwrite(ctx context.Context, s *session, b *batch) (int64, error) {
+	n, err := m.inChunks(ctx, s, b, mysqlJoinRows, func(rows int) string {
+		set := quotedNames(b.set)
+		for i, name := range set {
+			set[i] = name + " = VALUES(" + name + ")"
+		}
+		return m.insertText(b.table, slices.Concat(b.set, b.key), rows) + " ON DUPLICATE KEY UPDATE " + commas(set)
+	})
+	return n / 2, err
 }
 
 func (m *mysql) deleteAll(ctx context.Context, s *session, b *batch) (int64, error) {
@@ -77,8 +92,8 @@ func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
 	if m.refusesFiles || len(b.args) == b.width() || slices.ContainsFunc(b.set, func(c *column) bool { return c.storage.class == classFloat }) {
 		return m.standard.insertAll(ctx, s, b)
 	}
-	name, text := rand.Text(), mysqlLines(b)
-	driver.RegisterReaderHandler(name, func() io.Reader { return bytes.NewReader(text) })
+	name := rand.Text()
+	driver.RegisterReaderHandler(name, func() io.Reader { return b.lines(appendMySQLField) })
 	defer driver.DeregisterReaderHandler(name)
 	// Bytes go as hexadecimal, since the file has one character set.
 	fields, set := quotedNames(b.set), ""
@@ -103,30 +118,22 @@ func (m *mysql) load(ctx context.Context, s *session, b *batch) (int64, error) {
 	return result.RowsAffected()
 }
 
-// mysqlLines writes a batch in the default format of LOAD DATA.
-func mysqlLines(b *batch) []byte {
-	text, width := make([]byte, 0, sizeOf(b.args)), b.width()
-	for i, arg := range b.args {
-		switch arg := arg.(type) {
-		case nil:
-			text = append(text, `\N`...)
-		case int64:
-			text = strconv.AppendInt(text, arg, 10)
-		case []byte:
-			text = hex.AppendEncode(text, arg)
-		case string:
-			from := 0
-			for at := range len(arg) {
-				// A backslash keeps a tab or a new line from ending its field.
-				if c := arg[at]; c == '\\' || c == '\t' || c == '\n' {
-					text, from = append(append(text, arg[from:at]...), '\\'), at
-				}
+// appendMySQLField writes the default format of LOAD DATA.
+func appendMySQLField(text []byte, arg any) []byte {
+	switch arg := arg.(type) {
+	case nil:
+		return append(text, `\N`...)
+	case []byte:
+		return hex.AppendEncode(text, arg)
+	case string:
+		from := 0
+		for at := range len(arg) {
+			// A backslash keeps a tab or a new line from ending its field.
+			if c := arg[at]; c == '\\' || c == '\t' || c == '\n' {
+				text, from = append(append(text, arg[from:at]...), '\\'), at
 			}
-			text = append(text, arg[from:]...)
 		}
-		if text = append(text, '\t'); (i+1)%width == 0 {
-			text[len(text)-1] = '\n'
-		}
+		return append(text, arg[from:]...)
 	}
-	return text
+	return strconv.AppendInt(text, arg.(int64), 10)
 }

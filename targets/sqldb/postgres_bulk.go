@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -37,35 +36,11 @@ func (p *postgres) insertAll(ctx context.Context, s *session, b *batch) (int64, 
 	}
 	text := fmt.Sprintf("COPY %s (%s) FROM STDIN", p.table(b.table), commas(quotedNames(b.set)))
 	return p.direct(s, func(conn *pgconn.PgConn) (pgconn.CommandTag, error) {
-		return conn.CopyFrom(ctx, &postgresRows{args: b.args, width: b.width()}, text)
+		return conn.CopyFrom(ctx, b.lines(appendPostgresField), text)
 	})
 }
 
-// postgresRows writes rows in COPY's text format, while the server takes those before.
-type postgresRows struct {
-	args         []any
-	width        int
-	text, unread []byte
-}
-
-func (r *postgresRows) Read(into []byte) (int, error) {
-	if len(r.unread) == 0 {
-		if len(r.args) == 0 {
-			return 0, io.EOF
-		}
-		for r.text = r.text[:0]; len(r.args) > 0 && len(r.text) < len(into)/2+1; r.args = r.args[r.width:] {
-			for _, arg := range r.args[:r.width] {
-				r.text = append(appendPostgresField(r.text, arg), '\t')
-			}
-			r.text[len(r.text)-1] = '\n'
-		}
-		r.unread = r.text
-	}
-	n := copy(into, r.unread)
-	r.unread = r.unread[n:]
-	return n, nil
-}
-
+// appendPostgresField writes COPY's text format.
 func appendPostgresField(text []byte, arg any) []byte {
 	switch arg := arg.(type) {
 	case nil:

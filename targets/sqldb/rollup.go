@@ -30,6 +30,9 @@ func (e *edit) arrives() bool {
 	return e.t.keepsDead() && (!e.op.HasBefore() || e.changesAny(e.t.m.Key))
 }
 
+// hidesDead reports whether an edit arrives at a key with a NULL, at which no index would report a dead row.
+func (e *edit) hidesDead() bool { return e.arrives() && !e.t.plainKey(e.after) }
+
 // findMoves looks ahead for changes of key in the tables that keep deleted rows.
 func (a *applier) findMoves(rows change.Rows) error {
 	needed := false

@@ -2,8 +2,9 @@ package sqldb
 
 import "github.com/redoload/redoload/loader/change"
 
-// segmentBytes bounds the rows that are gathered before they are applied.
-const segmentBytes = 8 << 20
+// segmentBytes bounds the rows that are gathered before they are applied. The server has nothing to do until
+// a write's first segment is ready. A load has nothing to fold, so its first has only firstBytes, and the next ones grow.
+const segmentBytes, firstBytes = 8 << 20, 1 << 20
 
 // edit is a change to one row, with the columns of its table's map.
 type edit struct {

@@ -3,9 +3,11 @@ package sqldb
 import (
 	"context"
 	"slices"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
-// sending is the segment that the server works on while the next is gathered and folded.
+// sending is the segment that the server works on while the next is gathered and converted.
 type sending struct {
 	segment segment
 	// done is nil unless the segment is under way. Until it is closed, nothing else may use the session or read the outcome.
@@ -29,14 +31,14 @@ func (s *sending) abandon() {
 	s.segment.reset()
 }
 
-// handOver empties the segment, after the one before is applied. If all its edits fold, they are left under way until finish.
+// handOver empties the segment, after the one before is applied. If all its edits fold, or all are of a load, they are left under way until finish.
 func (a *applier) handOver(ctx context.Context) error {
-	steps, folded := a.foldAll(a.segment.edits)
+	steps, ready := a.stepsAhead(a.segment.edits)
 	if err := a.finish(ctx); err != nil {
 		return err
 	}
 	// The segment before may have left rows waiting.
-	if !folded || a.oneByOne(a.segment.edits) {
+	if !ready || a.oneByOne(a.segment.edits) {
 		err := a.run(ctx, a.segment.edits)
 		a.segment.reset()
 		a.countMissed()
@@ -51,11 +53,49 @@ func (a *applier) handOver(ctx context.Context) error {
 	return nil
 }
 
-// foldAll needs no session. It keeps no error: run meets that again, in its turn.
-func (a *applier) foldAll(edits []edit) (steps []step, folded bool) {
-	if a.oneByOne(edits) {
+// stepsAhead needs no session. It keeps no error: run meets that again, in its turn.
+func (a *applier) stepsAhead(edits []edit) (steps []step, ready bool) {
+	switch {
+	case a.oneByOne(edits):
 		return nil, false
+	case edits[0].op == change.Read:
+		return a.loadAll(edits)
 	}
+	return a.foldAll(edits)
+}
+
+func (a *applier) loadAll(edits []edit) (steps []step, ready bool) {
+	values := 0
+	for i := range edits {
+		e := &edits[i]
+		if e.op != change.Read || e.hidesDead() {
+			return nil, false
+		}
+		values += len(e.t.columns)
+	}
+	var opener *edit
+	args := make([]any, 0, values)
+	endRun := func() {
+		w := opener.t.rows
+		steps, args = appendRun(steps, a.dialect, opener, &batch{table: w.layout.name, set: w.columns, args: slices.Clip(args)}), args[len(args):]
+	}
+	for e := range inLanes(edits) {
+		if opener == nil {
+			opener = e
+		} else if opener.t != e.t {
+			endRun()
+			opener = e
+		}
+		var err error
+		if args, err = e.bind(args, e.after, e.t.all); err != nil {
+			return nil, false
+		}
+	}
+	endRun()
+	return steps, true
+}
+
+func (a *applier) foldAll(edits []edit) (steps []step, ready bool) {
 	for i := range edits {
 		if !edits[i].folds() {
 			return nil, false

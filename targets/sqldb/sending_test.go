@@ -49,3 +49,50 @@ func testSegments(t *testing.T, s *site) {
 		t.Errorf("counted %v, want 2 missing rows", s.target.Missing())
 	}
 }
+
+// testWholeRows has updates that set every column, which MySQL's bulk path sends as inserts.
+func testWholeRows(t *testing.T, s *site) {
+	m := newMap("part", []int{0}, whole("id"), short("name"))
+	s.start(nil, m)
+	rename := func(from, to string, ids ...int) (rows []change.Row) {
+		for _, id := range ids {
+			rows = append(rows, update(m, id, id, from, id, to))
+		}
+		return rows
+	}
+	s.must(s.load(s.target, insert(m, 1, 1, "a"), insert(m, 2, 2, "a"), insert(m, 3, 3, "b")))
+	s.fails(rename("a", "b", 1, 2, 4), change.Rejected, "finds no row")
+	// The copy has the third one's value already.
+	s.must(s.load(s.target, rename("a", "b", 1, 2, 3)...))
+	s.must(s.load(s.target, slices.Concat(rename("b", "c", 1, 2, 3), rename("c", "b", 2))...))
+	s.holds(m, "1 c", "2 b", "3 c")
+
+	s.target.applier.onMissing = grammar.MissingIgnore
+	s.must(s.load(s.target, rename("c", "d", 1, 3, 4, 5)...))
+	if s.holds(m, "1 d", "2 b", "3 d"); s.target.Missing()[m] != 2 {
+		t.Errorf("counted %v, want 2 missing rows", s.target.Missing())
+	}
+}
+
+// testLoadAhead has a load of two tables, whose next segment is converted while the server has one.
+func testLoadAhead(t *testing.T, s *site) {
+	m, pad := newMap("part", []int{0}, whole("id"), short("name")), newMap("pad", []int{0}, whole("id"), typed("body", change.CLOB))
+	s.start(nil, m, pad)
+	body := strings.Repeat("x", firstBytes/8)
+	load := func(first, second change.Row) (rows []change.Row) {
+		rows = append(rows, insert(m, 1, 1, "a"), first)
+		for id := range 10 {
+			rows = append(rows, insert(pad, id+1, id, body))
+		}
+		rows = append(rows, second)
+		for i := range rows {
+			rows[i].Op = change.Read
+		}
+		return rows
+	}
+	unfit := insert(m, 3, 3, change.Bytes([]byte{0xFF}))
+	s.fails(load(insert(m, 2, 1, "twice"), insert(m, 3, 3, "c")), change.Rejected, "duplicate key")
+	s.fails(load(insert(m, 2, 2, "b"), unfit), change.Rejected, "column name")
+	s.must(s.load(s.target, load(insert(m, 2, 2, "b"), insert(m, 3, 3, "c"))...))
+	s.holds(m, "1 a", "2 b", "3 c")
+}

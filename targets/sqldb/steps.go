@@ -60,12 +60,40 @@ func (f *folder) steps(d bulk) (steps []step, err error) {
 	return steps, nil
 }
 
+// appendRun adds the steps for consecutive inserts into one table, the first of which is opener.
+func appendRun(steps []step, d bulk, opener *edit, run *batch) []step {
+	// A row that is loaded again would lose its values in columns that the map lacks.
+	if t := opener.t; t.replaces() && len(t.columns) == len(t.rows.layout.columns) {
+		keys := &batch{table: run.table, key: t.pick(t.m.Key)}
+		for row := range slices.Chunk(run.args, run.width()) {
+			for _, i := range t.m.Key {
+				keys.args = append(keys.args, row[i])
+			}
+		}
+		steps = append(steps, step{d.deleteAll, keys, anyCount})
+	}
+	if opener.op == change.Read {
+		return append(steps, everyRow(d.load, run))
+	}
+	return append(steps, everyRow(d.insertAll, run))
+}
+
 // image returns one that has the key of a net change.
 func (n *netChange) image() []change.Value {
 	if n.newest.op == change.Insert {
 		return n.newest.after
 	}
 	return n.newest.before
+}
+
+// differs reports whether the log shows that a net update leaves its row other than it was.
+func (n *netChange) differs() bool {
+	for i, was := range n.oldest.before {
+		if is := n.newest.after[i]; !was.IsAbsent() && !is.IsAbsent() && !is.Equal(was) {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *netChange) bindKey(args []any) ([]any, error) {
@@ -127,9 +155,13 @@ func (table *folded) appendUpdates(steps []step, d bulk) (_ []step, err error) {
 			}
 			set, shape = append(set, i), append(shape, byte(i>>8), byte(i))
 		}
+		overwrites := len(set)+len(key) == len(t.rows.layout.columns) && !t.rows.layout.customized && n.differs()
+		if overwrites {
+			shape = append(shape, 0)
+		}
 		b := byShape[string(shape)]
 		if b == nil {
-			b = &batch{table: t.rows.layout.name, set: t.pick(set), key: key}
+			b = &batch{table: t.rows.layout.name, set: t.pick(set), key: key, overwrites: overwrites}
 			byShape[string(shape)], batches = b, append(batches, b)
 		}
 		for _, i := range set {

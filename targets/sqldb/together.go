@@ -3,9 +3,6 @@ package sqldb
 import (
 	"cmp"
 	"context"
-	"slices"
-
-	"github.com/redoload/redoload/loader/change"
 )
 
 // runValues is how many values of consecutive inserts are sent while the next are converted.
@@ -41,8 +38,7 @@ func (a *applier) together(ctx context.Context, edits []edit) (err error) {
 // inOrder applies an edit after those that it depends on.
 func (a *applier) inOrder(ctx context.Context, e *edit) (err error) {
 	f, t := &a.folder, e.t
-	// No index reports a dead row at a key with a NULL.
-	if e.arrives() && !t.plainKey(e.after) || e.unsure() || a.presumed.check(e) != nil {
+	if e.hidesDead() || e.unsure() || a.presumed.check(e) != nil {
 		return errApart
 	}
 	// A trigger may read any table.
@@ -83,22 +79,8 @@ func (a *applier) startRun(ctx context.Context) error {
 	if err := f.await(); err != nil || f.opener == nil {
 		return err
 	}
-	send := a.dialect.insertAll
-	if f.opener.op == change.Read {
-		send = a.dialect.load
-	}
 	run, sent := f.run, make(chan error, 1)
-	steps := []step{everyRow(send, &run)}
-	// A row that is loaded again would lose its values in columns that the map lacks.
-	if t := f.opener.t; t.replaces() && len(t.columns) == len(t.rows.layout.columns) {
-		keys := &batch{table: run.table, key: t.pick(t.m.Key)}
-		for row := range slices.Chunk(run.args, run.width()) {
-			for _, i := range t.m.Key {
-				keys.args = append(keys.args, row[i])
-			}
-		}
-		steps = slices.Insert(steps, 0, step{a.dialect.deleteAll, keys, anyCount})
-	}
+	steps := appendRun(nil, a.dialect, f.opener, &run)
 	clear(f.spent)
 	f.opener, f.sent, f.run.args, f.spent = nil, sent, f.spent[:0], run.args
 	go func() { sent <- sendSteps(ctx, a.session, steps) }()
