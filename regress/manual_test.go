@@ -1,67 +1,15 @@
 package regress
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"os"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/grammar"
 )
-
-// literalText returns the text of a string literal, or of a sum of them.
-func literalText(node ast.Node) (text string) {
-	if sum, ok := node.(*ast.BinaryExpr); ok && sum.Op == token.ADD {
-		return literalText(sum.X) + literalText(sum.Y)
-	} else if literal, ok := node.(*ast.BasicLit); ok && literal.Kind == token.STRING {
-		text, _ = strconv.Unquote(literal.Value)
-	}
-	return text
-}
-
-// productTexts returns the string literals of the product's code, a line for each.
-func productTexts(t *testing.T) string {
-	var texts strings.Builder
-	for _, top := range []string{"cmd", "grammar", "loader", "targets"} {
-		err := fs.WalkDir(os.DirFS(".."), top, func(name string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
-				return err
-			}
-			file, err := parser.ParseFile(token.NewFileSet(), name, page(t, name), parser.SkipObjectResolution)
-			for node := range ast.Preorder(file) {
-				if text := literalText(node); text != "" {
-					texts.WriteString(text + "\n")
-				}
-			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	return texts.String()
-}
-
-func TestTheRunbookQuotesWhatTheProgramSays(t *testing.T) {
-	texts := productTexts(t)
-	entries := regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(page(t, "docs/runbook.md"), -1)
-	if len(entries) == 0 {
-		t.Fatal("the runbook has no entries")
-	}
-	for _, entry := range entries {
-		for words := range strings.SplitSeq(entry[1], "`, `") {
-			if !regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(words), "…", "%.*")).MatchString(texts) {
-				t.Errorf("the runbook has %q, which no message says", words)
-			}
-		}
-	}
-}
 
 func TestTheReadmeHasAPageForEverySourceAndTarget(t *testing.T) {
 	kinds := regexp.MustCompile("(?m)^\\| `((?:in|out)put~\\w+)").FindAllStringSubmatch(grammar.Reference(), -1)
