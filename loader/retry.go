@@ -63,7 +63,8 @@ func (b *BackOff) After(ctx context.Context, policy grammar.Retry, err error) (t
 	}
 	wait := max(b.wait, fault.Wait)
 	b.wait = min(2*b.wait, max(longestBackOff, policy.Wait))
-	cause, _, _ := strings.Cut(err.Error(), "\n")
+	// PostgreSQL's driver puts the reason on a line of its own.
+	cause, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n\t", ": ", 1), "\n")
 	monitor.CountRetry(ctx)
 	slog.Warn(fmt.Sprintf("%s; try %d follows in %s", cause, b.tries+1, wait))
 	return wait, nil

@@ -1,8 +1,10 @@
 package loader
 
 import (
+	"log/slog"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -43,5 +45,16 @@ func TestRetryWaits(t *testing.T) {
 				t.Errorf("%s: waited %v, then %v; want %v", name, waits, err, c.waits)
 			}
 		})
+	}
+}
+
+func TestARetrySaysAReasonThatFollowsOnTheNextLine(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	fault := change.Errorf(change.Passing, "failed to connect:\n\trefused\n\trefused again")
+	_, err := new(BackOff).After(t.Context(), grammar.Retry{Wait: time.Second, Tries: 2}, fault)
+	if want := "failed to connect: refused; try 2 follows"; err != nil || !strings.Contains(log.String(), want) {
+		t.Fatalf("%v: logged %s, want %s", err, &log, want)
 	}
 }
