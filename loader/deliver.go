@@ -86,7 +86,7 @@ func (l *Loader) deliver(ctx context.Context, checkpoint change.Checkpoint, mapp
 		report.Tables[i].Add(counts)
 		report.Total.Add(counts)
 	}
-	if checkpoint.Rows != nil {
+	if rows.Release(); checkpoint.Rows != nil {
 		report.Transactions += uint64(checkpoint.Transactions)
 	}
 	if report.Reach(next.Progress); !some {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -46,8 +47,9 @@ type Mapper struct {
 	// reshapes says that some rows are more than given their map.
 	reshapes bool
 	// own scans whole checkpoints, and workers scan their parts.
-	own     worker
-	workers workers
+	own         worker
+	workers     workers
+	spareCounts sync.Pool
 
 	stopwatch stopwatch
 }

@@ -13,7 +13,7 @@ func (r *Rows) Parts() []change.Part {
 		return nil
 	}
 	parts := change.PartsOf(r.source)
-	all := &tally{rows: r, counted: make([]bool, len(parts)), left: len(parts), counts: make([]Counts, len(r.mapper.Lines))}
+	all := &tally{rows: r, counted: make([]bool, len(parts)), left: len(parts), counts: r.mapper.newCounts()}
 	for i := range parts {
 		parts[i].Rows = part{all, parts[i].Rows, i}
 	}

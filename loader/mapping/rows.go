@@ -40,6 +40,22 @@ func (m *Mapper) Apply(rows change.Rows) *Rows {
 	return &Rows{mapper: m, source: rows, loaded: time.Now(), reshapes: m.reshapes || m.staged, staged: m.staged}
 }
 
+// Release gives the Counts back. With thousands of tables they are most of a checkpoint's garbage.
+func (r *Rows) Release() {
+	if r.Counts != nil {
+		r.mapper.spareCounts.Put(new(r.Counts))
+		r.Counts = nil
+	}
+}
+
+func (m *Mapper) newCounts() []Counts {
+	if spare, ok := m.spareCounts.Get().(*[]Counts); ok && len(*spare) == len(m.Lines) {
+		clear(*spare)
+		return *spare
+	}
+	return make([]Counts, len(m.Lines))
+}
+
 // Any reports whether the target gets a row at all.
 func (r *Rows) Any() (bool, error) {
 	if !r.reshapes {
@@ -62,7 +78,7 @@ func (r *Rows) ScanEarly(visit func([]change.Row) error) error { return r.scan(0
 func (r *Rows) scan(size int, visit func([]change.Row) error) error {
 	err := r.scanWith(&r.mapper.own, r.source, size, visit)
 	if err == nil {
-		r.Counts = make([]Counts, len(r.mapper.Lines))
+		r.Counts = r.mapper.newCounts()
 		r.mapper.own.addTo(r.Counts)
 	}
 	return err

@@ -127,7 +127,7 @@ func (a *Ahead) work(worker int, jobs <-chan *result) {
 	}
 	own := workerEncoders{ahead: a, worker: worker, byMap: map[*change.Map]Encoder{}}
 	for r := range jobs {
-		err := scanWith(keyed, numbered{r.part, 0, &r.rows}, func(m *Message) error {
+		err := scanWith(keyed, numbered{announced{r.part, &own}, 0, &r.rows}, func(m *Message) error {
 			if own.last == nil || m.Row.Map != own.of && a.Only == nil {
 				if err := own.use(m.Row.Map); err != nil {
 					return err

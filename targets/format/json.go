@@ -18,6 +18,8 @@ type jsonEncoder struct {
 	// layout is that of the map.
 	of     *change.Map
 	layout jsonLayout
+	// touched keeps the compiler from dropping what expect reads.
+	touched byte
 
 	commit      change.Commit
 	commitStart []byte // up to the place within the id

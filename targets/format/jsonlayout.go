@@ -60,3 +60,24 @@ func escaped(text string) string {
 }
 
 func quote(text string) string { return `"` + escaped(text) + `"` }
+
+// expect brings the layouts of the next rows into the processor's cache. In so short a loop
+// it fetches many at a time, while encoding would wait for one after another.
+func (e *jsonEncoder) expect(rows []change.Row) {
+	const cacheLine, membersInLine = 64, 5
+	last, touched := e.of, byte(0)
+	for i := range rows {
+		if rows[i].Map == last {
+			continue
+		}
+		last = rows[i].Map
+		l := e.layouts[last]
+		for at := 0; at < len(l.labels); at += cacheLine {
+			touched += l.labels[at]
+		}
+		for at := 0; at < len(l.members); at += membersInLine {
+			touched += byte(l.members[at].form)
+		}
+	}
+	e.touched = touched
+}

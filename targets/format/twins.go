@@ -72,3 +72,21 @@ func (w *workerEncoders) use(m *change.Map) (err error) {
 	w.byMap[m] = w.last
 	return err
 }
+
+// expecter is an Encoder that gains by seeing a batch before its messages.
+type expecter interface{ expect([]change.Row) }
+
+// announced shows each batch to the worker's latest encoder first.
+type announced struct {
+	rows change.Rows
+	to   *workerEncoders
+}
+
+func (a announced) Scan(visit func([]change.Row) error) error {
+	return a.rows.Scan(func(batch []change.Row) error {
+		if e, ok := a.to.last.(expecter); ok {
+			e.expect(batch)
+		}
+		return visit(batch)
+	})
+}
