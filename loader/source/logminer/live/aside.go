@@ -2,20 +2,19 @@ package live
 
 import (
 	"cmp"
-	"context"
 	"database/sql/driver"
 	"slices"
-
-	"github.com/redoload/redoload/loader/change"
-	"github.com/redoload/redoload/loader/oracle/session"
 )
 
-// The batches that wait hold one round trip's rows, so that the driver can ask for more at once.
-const batchRows, batchesAhead = 250, 8
+// The batches that wait hold the rows of two round trips, so that the driver can ask for more at once.
+const batchRows, batchesAhead = 250, 16
 
-// queryAside is Query with each on a goroutine of its own, so that neither the driver nor the server waits for it.
+// visitor takes a row. The slice is reused, the values in it are not.
+type visitor = func(row []driver.Value) error
+
+// aside runs a query with each on a goroutine of its own, so that neither the driver nor the server waits for it.
 // each sees all rows that came before an error of the query, and its own error comes first.
-func queryAside(ctx context.Context, db *session.Session, q *statement, each func([]driver.Value) error) error {
+func aside(query func(visitor) error, each visitor) error {
 	type batch struct {
 		values []driver.Value
 		rows   int
@@ -49,9 +48,7 @@ func queryAside(ctx context.Context, db *session.Session, q *statement, each fun
 		}
 		return nil
 	}
-	pulse := change.PulseOf(ctx)
-	err := db.Query(ctx, q.String(), q.args, func(row []driver.Value) error {
-		pulse.Beat()
+	err := query(func(row []driver.Value) error {
 		if filling.values, filling.rows = append(filling.values, row...), filling.rows+1; filling.rows < batchRows {
 			return nil
 		}

@@ -154,8 +154,9 @@ func (s *Source) fetch(ctx context.Context, facts session.Facts, st *step, objec
 		return nil, err
 	}
 	q := s.query(facts, objects, st.names)
-	row := contents.Row{Container: facts.Container}
-	err = queryAside(ctx, db, q, func(values []driver.Value) error {
+	row, pulse := contents.Row{Container: facts.Container}, change.PulseOf(ctx)
+	err = aside(func(each visitor) error { return db.Query(ctx, q.String(), q.args, each) }, func(values []driver.Value) error {
+		pulse.Beat()
 		if err := scan(&row, values, facts.HostZone); err != nil {
 			return err
 		}

@@ -14,13 +14,16 @@ import (
 	"github.com/redoload/redoload/loader/state"
 )
 
-// spool holds a step's rows until the step is verified: in memory up to a limit, and then in a file.
+const spillPiece = 256 << 10
+
+// spool holds a step's rows until the step is verified: in memory up to a limit, and the rest in a file.
 // It is filled with add, sealed, and read once with peek and skip.
 type spool struct {
 	dir string
 	// buffer is lent by the source, and its capacity is the limit.
 	buffer []byte
 	file   *os.File
+	writer *bufio.Writer
 	left   int
 
 	reader  io.Reader
@@ -53,28 +56,24 @@ func (s *spool) add(row *contents.Row) error {
 	b = append(b, row.SQL...)
 	binary.LittleEndian.PutUint32(b, uint32(len(b)-4))
 	s.record, s.left = b, s.left+1
-	for len(b) > cap(s.buffer)-len(s.buffer) {
-		fits := cap(s.buffer) - len(s.buffer)
-		s.buffer, b = append(s.buffer, b[:fits]...), b[fits:]
-		if err := s.spill(); err != nil {
-			return err
-		}
+	if s.file == nil && len(b) <= cap(s.buffer)-len(s.buffer) {
+		s.buffer = append(s.buffer, b...)
+		return nil
 	}
-	s.buffer = append(s.buffer, b...)
-	return nil
+	return s.spill(b)
 }
 
-func (s *spool) spill() error {
+// spill writes in small pieces, as the driver would have to wait for a large one.
+func (s *spool) spill(record []byte) (err error) {
 	if s.file == nil {
-		var err error
 		if s.file, err = state.SpillFile(s.dir); err != nil {
 			return err
 		}
+		s.writer = bufio.NewWriterSize(s.file, spillPiece)
 	}
-	if _, err := s.file.Write(s.buffer); err != nil {
+	if _, err := s.writer.Write(record); err != nil {
 		return state.SpillError(s.dir, err)
 	}
-	s.buffer = s.buffer[:0]
 	return nil
 }
 
@@ -82,10 +81,14 @@ func (s *spool) seal() error {
 	if s.reader = bytes.NewReader(s.buffer); s.file == nil {
 		return nil
 	}
-	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
+	err := s.writer.Flush()
+	if err == nil {
+		_, err = s.file.Seek(0, io.SeekStart)
+	}
+	if err != nil {
 		return state.SpillError(s.dir, err)
 	}
-	s.reader = bufio.NewReaderSize(io.MultiReader(s.file, s.reader), 256<<10)
+	s.reader = io.MultiReader(s.reader, bufio.NewReaderSize(s.file, spillPiece))
 	return nil
 }
 
