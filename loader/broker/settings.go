@@ -64,6 +64,7 @@ func New(loader string, output grammar.Output) (*Settings, error) {
 	if err := errors.Join(s.checkProtocol(), s.setLogin(output), s.setStores(), s.setRegistry(output)); err != nil {
 		return nil, err
 	}
+	keepFreedMemory()
 	s.fitTimes(output.Kafka.Model)
 	s.TransactionTimeout = time.Duration(s.common[transactionTimeout].(int)) * time.Millisecond
 	s.MessageBytes = min(s.common[messageBytes].(int), s.common[queueKBytes].(int)<<10)
