@@ -19,6 +19,8 @@ const (
 	runtimeOwn = 12 << 20
 	// leanGrowth and usualGrowth are percentages by which the heap may grow between two collections.
 	leanGrowth, usualGrowth = 20, 100
+	// leanHeap is a size that is not worth keeping a heap below.
+	leanHeap = 15 << 20
 	// cheapToScan is the most memory with pointers that frequent collections may have to go through.
 	cheapToScan = 8 << 20
 )
@@ -30,10 +32,10 @@ func ceilingFor(budget, inUse int64) int64 {
 
 // growthFor keeps the heap near what is in use, where that costs little: rows that go from files to files leave
 // little garbage, and their buffers hold no pointers. The definitions of thousands of tables do.
-func growthFor(plan *grammar.Plan, toScan int64) int {
+func growthFor(plan *grammar.Plan, inUse, toScan int64) int {
 	in, out := plan.Input.Kind, plan.Output.Kind
 	if (in == grammar.InputRedo || in == grammar.InputQueue) && (out == grammar.OutputFile || out == grammar.OutputQueue) && toScan <= cheapToScan {
-		return leanGrowth
+		return int(min(max(100*leanHeap/max(inUse, 1)-100, leanGrowth), usualGrowth))
 	}
 	return usualGrowth
 }
@@ -43,11 +45,12 @@ func growthFor(plan *grammar.Plan, toScan int64) int {
 func steerCollector(plan *grammar.Plan) (release func()) {
 	growth := setting[int]{set: debug.SetGCPercent, fixed: os.Getenv("GOGC") != ""}
 	ceiling := setting[int64]{set: debug.SetMemoryLimit, fixed: os.Getenv("GOMEMLIMIT") != ""}
-	heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	steer := func() {
 		metrics.Read(heap)
-		growth.change(growthFor(plan, int64(heap[0].Value.Uint64())))
-		ceiling.change(ceilingFor(plan.Memory, int64(heap[1].Value.Uint64())))
+		inUse, toScan := int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64())
+		growth.change(growthFor(plan, inUse, toScan))
+		ceiling.change(ceilingFor(plan.Memory, inUse))
 	}
 	steer()
 	ctx, release := context.WithCancel(context.Background())

@@ -17,17 +17,18 @@ func TestTheCeilingFollowsTheBudgetAndStaysAboveWhatIsInUse(t *testing.T) {
 
 func TestTheHeapIsKeptLeanOnlyWhereCollectingIsCheap(t *testing.T) {
 	for _, c := range []struct {
-		in     grammar.InputKind
-		out    grammar.OutputKind
-		toScan int64
-		want   int
+		in            grammar.InputKind
+		out           grammar.OutputKind
+		inUse, toScan int64
+		want          int
 	}{
-		{grammar.InputRedo, grammar.OutputFile, 3, 20}, {grammar.InputQueue, grammar.OutputQueue, 3, 20},
-		{grammar.InputRedo, grammar.OutputFile, 90, 100},
-		{grammar.InputRedo, grammar.OutputKafka, 3, 100}, {grammar.InputLogMiner, grammar.OutputFile, 3, 100},
+		{grammar.InputRedo, grammar.OutputFile, 14, 3, 20}, {grammar.InputQueue, grammar.OutputQueue, 14, 3, 20},
+		{grammar.InputRedo, grammar.OutputFile, 0, 0, 100}, {grammar.InputRedo, grammar.OutputFile, 10, 3, 50},
+		{grammar.InputRedo, grammar.OutputFile, 100, 90, 100},
+		{grammar.InputRedo, grammar.OutputKafka, 14, 3, 100}, {grammar.InputLogMiner, grammar.OutputFile, 14, 3, 100},
 	} {
 		plan := &grammar.Plan{Input: grammar.Input{Kind: c.in}, Output: grammar.Output{Kind: c.out}}
-		if got := growthFor(plan, c.toScan<<20); got != c.want {
+		if got := growthFor(plan, c.inUse<<20, c.toScan<<20); got != c.want {
 			t.Errorf("%+v: the heap may grow by %d%%", c, got)
 		}
 	}

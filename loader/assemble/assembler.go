@@ -36,6 +36,8 @@ type Assembler struct {
 	lastTable TableID
 
 	batch *Batch
+	// lastCommits counts those of the last checkpoint.
+	lastCommits int
 }
 
 // Origin is the first that was seen of a transaction. Reading again from there finds all of it.
@@ -170,7 +172,7 @@ func (a *Assembler) Take() *Batch {
 	}
 	batch.seal()
 	batch.tables = a.tables
-	a.batch = &Batch{from: a}
+	a.batch, a.lastCommits = &Batch{from: a}, len(batch.commits)
 	return batch
 }
 

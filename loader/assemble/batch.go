@@ -44,6 +44,8 @@ func (b *Batch) add(t *Transaction, commit change.Commit) {
 	if b.commits == nil {
 		if pooled, ok := b.from.commits.Get().(*[]committed); ok {
 			b.commits = *pooled
+		} else {
+			b.commits = make([]committed, 0, b.from.lastCommits)
 		}
 	}
 	b.commits = append(b.commits, committed{Commit: commit, rows: t.rows, handles: t.handles, omitted: t.omitted})
