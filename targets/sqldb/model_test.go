@@ -284,7 +284,7 @@ func testApplier(t *testing.T, seeds, checkpoints int, newSite func(*testing.T) 
 	t.Run("NULL keys", func(t *testing.T) { testNullKeys(t, newSite(t)) })
 	t.Run("segments", func(t *testing.T) { testSegments(t, newSite(t)) })
 	t.Run("whole rows", func(t *testing.T) { testWholeRows(t, newSite(t)) })
-	t.Run("a load", func(t *testing.T) { testLoadAhead(t, newSite(t)) })
+	t.Run("a load", func(t *testing.T) { testLoadAhead(newSite(t)) })
 }
 
 func TestApplierOnSQLite(t *testing.T) { testApplier(t, require.Size(2, 60), 12, sqliteSite) }

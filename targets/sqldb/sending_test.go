@@ -75,7 +75,7 @@ func testWholeRows(t *testing.T, s *site) {
 }
 
 // testLoadAhead has a load of two tables, whose next segment is converted while the server has one.
-func testLoadAhead(t *testing.T, s *site) {
+func testLoadAhead(s *site) {
 	m, pad := newMap("part", []int{0}, whole("id"), short("name")), newMap("pad", []int{0}, whole("id"), typed("body", change.CLOB))
 	s.start(nil, m, pad)
 	body := strings.Repeat("x", firstBytes/8)
