@@ -237,14 +237,15 @@ func (m mysqlTests) goneTable(r *rig, _ dbrig.Database) {
 // bulkPaths counts the server's statements and changes its settings, so it runs alone.
 func (m mysqlTests) bulkPaths(t *testing.T) {
 	db := m.server.NewDatabase(t)
-	r, table := newRig(t, through(t, db.DB, "`", "output~sql~synch~"+db.URL)).open(), newMap("T", []int{0}, counter("ID"), counter("N"))
+	r, table := newRig(t, through(t, db.DB, "`", "output~sql~synch~"+db.URL)).open(), newMap("T", []int{0}, counter("ID"), counter("N"), counter("M"))
 	r.must(r.prepare(table))
 	var rows [][]cell
-	var updates, deletes []edit
+	var updates, overwrites, deletes []edit
 	for i := range 64 {
-		rows = append(rows, []cell{number(i), number(0)})
-		updates = append(updates, edit{change.Update, rows[i], []cell{number(i), number(1)}})
-		deletes = append(deletes, edit{op: change.Delete, before: updates[i].after})
+		rows = append(rows, []cell{number(i), number(0), number(0)})
+		updates = append(updates, edit{change.Update, rows[i], []cell{number(i), number(1), number(0)}})
+		overwrites = append(overwrites, edit{change.Update, updates[i].after, []cell{number(i), number(2), number(2)}})
+		deletes = append(deletes, edit{op: change.Delete, before: overwrites[i].after})
 	}
 	count := func(statement string) (n int) {
 		r.must(db.DB.QueryRowContext(t.Context(), "SHOW GLOBAL STATUS LIKE 'Com_"+statement+"'").Scan(new(string), &n))
@@ -259,6 +260,7 @@ func (m mysqlTests) bulkPaths(t *testing.T) {
 	}
 	inOne("load", adding(change.Read, rows...))
 	inOne("update_multi", updates)
+	inOne("insert", overwrites)
 	inOne("delete_multi", deletes)
 	r.must(r.exec("SET GLOBAL local_infile = 0"))
 	defer func() { r.must(r.exec("SET GLOBAL local_infile = 1")) }()
