@@ -36,7 +36,7 @@ func TestLimits(t *testing.T) {
 			strings.Repeat("State\n", maxDirectives+9),
 			"50001:1: there are more than 50000 directives; name tables with *, or divide them among several loaders",
 		},
-		"lines": {strings.Repeat("\n", 1_000_001), " the file has too many lines or words; split it with Include"},
+		"lines": {strings.Repeat("\n", 1_000_001), " the file has more than 1000000 lines; split it with Include"},
 		"columns": {
 			"MapExclude~m~" + numbered(maxColumns+1, "C%d,"),
 			"1:14: this list has more than 4096 names, which is the most columns that a table has; shorten it",

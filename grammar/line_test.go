@@ -178,7 +178,7 @@ func TestUnreadableFiles(t *testing.T) {
 	for path, want := range map[string]string{
 		"absent": "no such file or directory",
 		".":      "is a directory",
-		"large":  "it is larger than the limit of 1 MiB",
+		"large":  "it is larger than the limit of 1 MiB; see that it is the right file, or split it",
 		"wide":   "it holds zero bytes, so it is not text, or is UTF-16 without a byte-order mark; save the file as UTF-8",
 	} {
 		same(t, problemsOf(t, path).Error(), path+": cannot read the control file: "+want)

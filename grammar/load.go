@@ -92,8 +92,9 @@ func newDraft(file *source) *draft {
 }
 
 func (d *draft) read(file *source) {
-	if len(file.breaks) > maxLines {
-		d.general = append(d.general, Problem{At: Place{File: file.name}, Message: "the file has too many lines or words; split it with Include"})
+	if len(file.breaks)-2 > maxLines { // two were added
+		message := fmt.Sprintf("the file has more than %d lines; split it with Include", maxLines)
+		d.general = append(d.general, Problem{At: Place{File: file.name}, Message: message})
 		return
 	}
 	d.files, d.chain = append(d.files, file), append(d.chain, file)

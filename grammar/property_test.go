@@ -72,7 +72,7 @@ func checkOutcome(t *testing.T, text string) {
 		return
 	}
 	problems, _ := errors.AsType[Problems](err)
-	if shown := err.Error(); len(problems) == 0 || strings.Contains(shown, "hunter") || strings.Contains(shown, "too many lines") {
+	if shown := err.Error(); len(problems) == 0 || strings.Contains(shown, "hunter") || strings.Contains(shown, "lines; split it") {
 		t.Errorf("%q gives:\n%s", text, shown)
 	}
 }

@@ -54,13 +54,16 @@ func (r *reading) openSource(name string) (*source, error) {
 }
 
 // ReadFile reads a file of settings or keys, up to a control file's size. Its errors leave out the path.
-func ReadFile(path string) ([]byte, error) {
-	data, _, err := readBytes(path)
+func ReadFile(path string) ([]byte, error) { return ReadUpTo(path, maxFileSize) }
+
+// ReadUpTo is ReadFile with another limit, of whole MiB.
+func ReadUpTo(path string, limit int64) ([]byte, error) {
+	data, _, err := readBytes(path, limit)
 	return data, err
 }
 
 // readBytes leaves the path out of its errors, as a replacement may have given it.
-func readBytes(path string) ([]byte, fs.FileInfo, error) {
+func readBytes(path string, limit int64) ([]byte, fs.FileInfo, error) {
 	// A named pipe without a writer would hold up a plain open for good.
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -74,21 +77,25 @@ func readBytes(path string) ([]byte, fs.FileInfo, error) {
 	if null, _ := os.Stat(os.DevNull); info.Mode()&fs.ModeDevice != 0 && !os.SameFile(info, null) {
 		return nil, nil, errors.New("it is a device; name a file")
 	}
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	tooLarge := fmt.Errorf("it is larger than the limit of %d MiB; see that it is the right file, or split it", limit>>20)
+	if info.Mode().IsRegular() && info.Size() > limit {
+		return nil, nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
 	if err != nil {
 		return nil, nil, withoutPath(err)
 	}
 	if len(data) == 0 && info.Mode()&fs.ModeNamedPipe != 0 {
 		return nil, nil, errors.New("it is a pipe that nothing writes to; name a file, or start the writer first")
 	}
-	if len(data) > maxFileSize {
-		return nil, nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	if int64(len(data)) > limit {
+		return nil, nil, tooLarge
 	}
 	return data, info, nil
 }
 
 func readText(path string) (string, fs.FileInfo, error) {
-	data, info, err := readBytes(path)
+	data, info, err := readBytes(path, maxFileSize)
 	if err != nil {
 		return "", nil, err
 	}

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// MostColumns bounds each list of columns in a text that is parsed. A table of Oracle's has up to 4,096.
+const MostColumns = 32_768
+
 // Table is one version of a source table. It is never modified once a Row
 // points to it, so its address can key whatever is compiled from it.
 type Table struct {

@@ -130,7 +130,8 @@ func (s *service) finish(ctx context.Context, b *batch) error {
 		return s.unreachable("post "+b.String()+" to", cmp.Or(context.Cause(ctx), err))
 	}
 	defer answer.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(answer.Body, 64<<10)) // the status is the answer
+	const longestReason = 64 << 10
+	text, _ := io.ReadAll(io.LimitReader(answer.Body, longestReason)) // the status is the answer
 	switch {
 	case !isReceipt(answer.StatusCode):
 		return s.refused(b.String(), answer, text)

@@ -62,7 +62,7 @@ func (p *parser) changes() []Change {
 func (p *parser) atPartitionClause() bool {
 	return p.peek().is("ADD", "DROP", "TRUNCATE", "EXCHANGE", "SPLIT", "MERGE", "COALESCE") && len(p.tokens) > 1 &&
 		p.tokens[1].is("PARTITION", "PARTITIONS", "SUBPARTITION", "SUBPARTITIONS") &&
-		(!p.at("ADD") || len(p.tokens) < 3 || !isBuiltInType(p.tokens[2]) || p.has("VALUES"))
+		(!p.at("ADD") || len(p.tokens) < 3 || !isBuiltInType(p.tokens[2]) || p.inClause("VALUES") != "")
 }
 
 func (p *parser) partitionClause() Change {
@@ -71,7 +71,7 @@ func (p *parser) partitionClause() Change {
 	switch verb {
 	case "ADD":
 		// A partition without VALUES is a hash partition, which takes rows from another.
-		if p.has("VALUES") {
+		if p.inClause("VALUES") != "" {
 			c.Action = AddPartition
 		}
 	case "DROP", "TRUNCATE":
@@ -181,7 +181,8 @@ func (p *parser) modify() []Change {
 		return []Change{{Action: Partition, On: on}}
 	}
 	if c, ok := p.constraint(SwitchConstraint, "MODIFY"); ok {
-		if c.On = p.has("ENABLE"); !c.On && !p.has("DISABLE") {
+		state := p.inClause("ENABLE", "DISABLE")
+		if c.On = state == "ENABLE"; state == "" {
 			return nil
 		}
 		return []Change{c}

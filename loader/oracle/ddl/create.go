@@ -86,6 +86,7 @@ func (p *parser) properties(s *Statement, table *Table) {
 // element reads a column or constraints, in CREATE TABLE or after ADD.
 func (p *parser) element(table *Table) {
 	switch {
+	case *p.err != nil:
 	case p.at("PERIOD", "FOR"):
 		table.Hidden = "PERIOD FOR"
 	case p.atConstraint():
@@ -103,6 +104,7 @@ func (p *parser) element(table *Table) {
 			}
 		}
 	default:
+		p.roomForColumn(len(table.Columns))
 		column := Column{Name: p.name()}
 		if !p.peek().is("AS", "GENERATED", "VISIBLE", "INVISIBLE") {
 			column.Type = p.columnType()
@@ -147,18 +149,20 @@ func (t *Table) check() error {
 	if !slices.ContainsFunc(t.Columns, func(c Column) bool { return !c.Virtual }) {
 		return errors.New("the table has no stored column")
 	}
-	for i, column := range t.Columns {
-		if t.column(column.Name) != i {
+	inKey := make(map[string]bool, len(t.Columns))
+	for _, column := range t.Columns {
+		if _, listed := inKey[column.Name]; listed {
 			return fmt.Errorf("the column %s is listed twice", column.Name)
 		}
+		inKey[column.Name] = false
 	}
-	for i, name := range t.Key.Columns {
-		if t.column(name) < 0 {
+	for _, name := range t.Key.Columns {
+		if again, listed := inKey[name]; !listed {
 			return fmt.Errorf("the primary key names %s, which is not a column", name)
-		}
-		if slices.Index(t.Key.Columns, name) != i {
+		} else if again {
 			return fmt.Errorf("the primary key names %s twice", name)
 		}
+		inKey[name] = true
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func ParseOne(sql string) Statement {
 	s := newScanner(strings.TrimRight(sql, "\x00"))
 	var tokens []token
 	for t := s.next(); t.kind != end && !t.is(";"); t = s.next() {
-		tokens = append(tokens, t)
+		tokens = keep(tokens, t)
 	}
 	if tokens == nil {
 		return Statement{Kind: Unknown, Line: 1, Err: &Error{1, "there is no statement"}}
@@ -170,6 +170,19 @@ func ParseType(text string) (Type, bool) {
 }
 
 func parseStatement(tokens []token) Statement {
+	if len(tokens) <= MostWords {
+		return parseWhole(tokens)
+	}
+	const head = 100 // enough for its kind and name
+	s := parseWhole(tokens[:head])
+	if s.Kind != Other {
+		s.Table, s.Changes = nil, nil
+		s.Err = &Error{s.Line, fmt.Sprintf("the statement has more than the limit of %d words and signs", MostWords)}
+	}
+	return s
+}
+
+func parseWhole(tokens []token) Statement {
 	s := Statement{Line: tokens[0].line}
 	p := &parser{tokens: tokens, line: s.Line, err: &s.Err}
 	named := func(kind Kind) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // parser reads a statement, or a part of one. The first failure sticks, and
@@ -99,6 +101,20 @@ func (p *parser) has(texts ...string) bool {
 	return ahead.find(texts...)
 }
 
+// inClause returns the first of these keywords in the rest of this clause of ALTER TABLE, or "". It stays in place.
+func (p *parser) inClause(texts ...string) string {
+	var failure *Error
+	for ahead := (parser{p.tokens, p.line, &failure}); ahead.more(); {
+		if t := ahead.peek(); t.is(texts...) {
+			return t.text
+		}
+		if ahead.skip(); ahead.peek().is("ADD", "MODIFY", "DROP") {
+			break
+		}
+	}
+	return ""
+}
+
 // skip moves past a token, or all that a parenthesis encloses.
 func (p *parser) skip() {
 	if !p.skipList() {
@@ -148,9 +164,17 @@ func (p *parser) qualifiedName() (owner, name string) {
 	return "", name
 }
 
+// roomForColumn fails if a list that has so many may have no more.
+func (p *parser) roomForColumn(count int) {
+	if count >= change.MostColumns {
+		p.failf("the statement lists more than the limit of %d columns", change.MostColumns)
+	}
+}
+
 func (p *parser) names() []string {
 	var names []string
 	for _, element := range p.list() {
+		p.roomForColumn(len(names))
 		names = append(names, element.name())
 		if element.more() {
 			element.unexpected("a comma")

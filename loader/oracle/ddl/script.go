@@ -31,7 +31,7 @@ func (s *scanner) statement() []token {
 			*s = before
 			return tokens
 		}
-		tokens = append(tokens, t)
+		tokens = keep(tokens, t)
 	}
 }
 
@@ -49,13 +49,13 @@ func listsPrivileges(previous token) bool {
 // commands and the headings of a spool, which may hold a lone quote.
 func (s *scanner) skipToStatement() bool {
 	for s.skipSpace(); s.rest != ""; s.skipSpace() {
-		switch ahead := *s; {
+		switch {
 		case strings.HasPrefix(s.rest, sqlPlusPrompt):
 			s.advance(len(sqlPlusPrompt))
 		case s.rest[0] == ';' || s.rest[0] == '"':
 			// Some tools put a quote before each statement that they export.
 			s.advance(1)
-		case isVerb(ahead.next()):
+		case isVerb(s.word()):
 			return true
 		default:
 			s.skipCommand()
@@ -66,22 +66,18 @@ func (s *scanner) skipToStatement() bool {
 
 // skipCommand passes over a line, or only up to its semicolon, as in "COMMIT; ALTER ...".
 func (s *scanner) skipCommand() {
-	line, ahead := s.restOfLine(), *s
-	if !ahead.next().is("PROMPT", "PRO", "REM", "REMARK") {
-		bare, _, _ := strings.Cut(line, "--")
-		if n := strings.IndexAny(bare, `;'"`); n >= 0 {
-			if bare[n] == ';' {
-				line = line[:n]
-			}
-			bare = bare[:n]
-		}
+	if !s.word().is("PROMPT", "PRO", "REM", "REMARK") {
+		bare, _, _ := strings.Cut(s.rest[:spanTo(s.rest, "\n;'\"")], "--")
 		// A statement behind a prompt or a line number must not vanish with the line.
-		if bare = strings.ToUpper(bare); strings.Contains(bare, "CREATE TABLE") || strings.Contains(bare, "ALTER TABLE") {
+		if upper := strings.ToUpper(bare); strings.Contains(upper, "CREATE TABLE") || strings.Contains(upper, "ALTER TABLE") {
 			s.err, s.rest = &Error{s.line, "text that is not SQL stands before a statement on a table"}, ""
 			return
 		}
+		if s.advance(len(bare)); strings.HasPrefix(s.rest, ";") {
+			return
+		}
 	}
-	s.advance(len(line))
+	s.advance(len(s.restOfLine()))
 }
 
 // atBlock reports whether PL/SQL begins here, in which a semicolon ends nothing.

@@ -76,6 +76,14 @@ func span(text string, test func(rune) bool) int {
 	return len(text) - len(strings.TrimLeftFunc(text, test))
 }
 
+// spanTo returns the length of the text before the first of these characters, or its whole length.
+func spanTo(text, stops string) int {
+	if n := strings.IndexAny(text, stops); n >= 0 {
+		return n
+	}
+	return len(text)
+}
+
 // isSpace includes the byte order mark, which joined files have in the middle.
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
@@ -99,6 +107,17 @@ func (s *scanner) skipSpace() {
 	}
 }
 
+// word returns what comes next if that is a word, without looking for the end of anything else.
+func (s *scanner) word() token {
+	return token{kind: word, text: strings.ToUpper(s.rest[:span(s.rest, isWordPart)])}
+}
+
+// MostWords bounds the memory for one statement. A table with 100,000 partitions has fewer.
+const MostWords = 10_000_000
+
+// keep adds a token to a statement's. Of those past MostWords only the latest stays.
+func keep(tokens []token, t token) []token { return append(tokens[:min(len(tokens), MostWords)], t) }
+
 func (s *scanner) next() token {
 	s.skipSpace()
 	t := token{line: s.line}
@@ -108,7 +127,7 @@ func (s *scanner) next() token {
 	case first == '\'':
 		t.kind = literal
 		s.plainText()
-	case first == '"' && strings.Contains(s.restOfLine()[1:], `"`):
+	case first == '"' && strings.HasPrefix(s.rest[1+spanTo(s.rest[1:], "\"\n"):], `"`):
 		t.kind, t.text = quotedName, strings.Trim(s.advance(strings.IndexByte(s.rest[1:], '"')+2), `"`)
 	case isDigit(first) || first == '.' && span(s.rest[1:], isDigit) > 0:
 		t.kind, t.text = number, s.advance(numberLength(s.rest))

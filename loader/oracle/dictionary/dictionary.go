@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -151,13 +150,16 @@ func Load(input grammar.Input) (*Dictionary, error) {
 	return d, nil
 }
 
+// largestFile is the most bytes of one Dictionary file.
+const largestFile = 1 << 30
+
 func readFile(path grammar.Path) ([]byte, error) {
-	content, err := os.ReadFile(path.Path)
+	content, err := grammar.ReadUpTo(path.Path, largestFile)
 	if err == nil {
 		content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 	}
 	if err != nil {
-		return nil, misconfigured("%s: cannot read the dictionary: %w", path.At, err).
+		return nil, misconfigured("%s: cannot read the dictionary: %s: %w", path.At, path.Path, err).
 			WithCure("name a file with CREATE TABLE statements, one that redoload dictionary wrote, or an OpenLogReplicator checkpoint")
 	}
 	return content, nil

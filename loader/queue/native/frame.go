@@ -10,6 +10,7 @@ package native
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 
 	"github.com/redoload/redoload/loader/change"
@@ -88,7 +89,7 @@ func FrameSize(header []byte) (int, error) {
 	}
 	size := binary.LittleEndian.Uint32(header[4:])
 	if size > MaxFrame-HeaderSize {
-		return 0, damage("a frame has an impossible length")
+		return 0, damage(fmt.Sprintf("a frame has an impossible length, above the limit of %d MiB", MaxFrame>>20))
 	}
 	return HeaderSize + int(size), nil
 }

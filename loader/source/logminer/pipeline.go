@@ -122,9 +122,20 @@ func checkSound(row *contents.Row) error {
 
 func place(row *contents.Row) string { return fmt.Sprintf("at SCN %d (%s)", row.SCN, row.Address) }
 
+// longestSQL is the most bytes of SQL_REDO, with all its pieces.
+const longestSQL = 1 << 30
+
+// CheckLength refuses a statement that would have so many bytes with its next piece.
+func CheckLength(size int) error {
+	if size <= longestSQL {
+		return nil
+	}
+	return change.Stopf("SQL_REDO with its pieces is longer than the limit of %d GiB", longestSQL>>30).
+		WithCure("leave its table out with Exclude and copy it another way; in an export, see that CSF is 0 in a statement's last row")
+}
+
 // join returns a row with its whole text, or nil while that goes on.
 func (p *Pipeline) join(row *contents.Row, origin assemble.Origin) (*contents.Row, error) {
-	const longest = 1 << 30
 	first := p.pieces[row.Address.Thread]
 	switch {
 	case first == nil && !row.Continues:
@@ -135,9 +146,12 @@ func (p *Pipeline) join(row *contents.Row, origin assemble.Origin) (*contents.Ro
 		// The transaction holds the point to read again from at the first piece.
 		_, err := p.transaction(row, origin, !p.NoStarts)
 		return nil, err
-	case first.XID != row.XID || first.Code != row.Code || len(first.SQL) > longest:
+	case first.XID != row.XID || first.Code != row.Code:
 		return nil, change.Stopf("the statement %s has CSF = 1, but what follows is not the rest of it", place(first)).
 			WithCure("read the rows in LogMiner's own order, without ORDER BY, and leave none out")
+	}
+	if err := CheckLength(len(first.SQL) + len(row.SQL)); err != nil {
+		return nil, fmt.Errorf("%s of transaction %s: %w", place(first), first.XID, err)
 	}
 	if first.SQL = append(first.SQL, row.SQL...); row.Continues {
 		return nil, nil

@@ -26,8 +26,9 @@ type definitions struct {
 type redefinition struct {
 	container  uint16
 	statements []*statement
-	// unfinished is a statement of which parts are still to come.
+	// unfinished is a statement of which parts are still to come. Its Text grows in joined.
 	unfinished *statement
+	joined     strings.Builder
 	objectChanges
 }
 
@@ -98,9 +99,11 @@ func (f *follower) ddl(e *opcode.Event) error {
 	return err
 }
 
+// longestDDL is the most bytes of one statement.
+const longestDDL = 64 << 20
+
 // join returns a statement once it has all its parts.
 func (f *follower) join(e *opcode.Event) (*statement, error) {
-	const longest = 16 << 20
 	part := e.Statement()
 	if part.Part == 1 {
 		s := &statement{Statement: part, scn: f.at.SCN, address: f.address(0)}
@@ -117,17 +120,20 @@ func (f *follower) join(e *opcode.Event) (*statement, error) {
 		r, err := f.redefinition(e)
 		if err == nil && r.unfinished == nil {
 			r.unfinished = s
+			r.joined.Reset()
+			r.joined.WriteString(s.Text)
 		} else if err == nil {
 			r.unfinished.Parts = 0 // it can never be finished now
 		}
 		return nil, err
 	}
 	r := f.defining.open[f.open.Find(e.Container, e.XID)]
-	if r == nil || r.unfinished == nil || part.Part != r.unfinished.Part+1 || len(r.unfinished.Text) > longest {
+	if r == nil || r.unfinished == nil || part.Part != r.unfinished.Part+1 || len(r.unfinished.Text) > longestDDL {
 		return nil, nil
 	}
 	s := r.unfinished
-	if s.Part, s.Text = part.Part, s.Text+part.Text; s.Part != s.Parts {
+	r.joined.WriteString(part.Text)
+	if s.Part, s.Text = part.Part, r.joined.String(); s.Part != s.Parts || len(s.Text) > longestDDL {
 		return nil, nil
 	}
 	r.unfinished = nil

@@ -50,9 +50,13 @@ func (f *follower) commitDDL(t *assemble.Transaction, due change.Commit) error {
 // redefine returns what the target gets of a transaction's statements, and whether they have had any effect.
 func (f *follower) redefine(t *assemble.Transaction, r *redefinition, commit *change.Commit) (rows change.List, redefined bool, err error) {
 	if s := r.unfinished; s != nil && commit != nil {
+		cause := "is not whole in the log"
+		if len(s.Text) > longestDDL {
+			cause = fmt.Sprintf("is longer than the limit of %d MiB", longestDDL>>20)
+		}
 		s.Text = strings.ToValidUTF8(s.Text, "?")
 		if s.parsed = ddl.ParseOne(s.Text); f.concerns(s) {
-			return nil, false, f.cannotFollow(s, "is not whole in the log")
+			return nil, false, f.cannotFollow(s, cause)
 		}
 	}
 	// The parts of a table that is there come first, as a statement is checked by them.

@@ -149,12 +149,15 @@ func (c *Client) ask(ctx context.Context, to server, path, schema string, answer
 		return errors.Unwrap(err) // the wrapper only repeats the URL
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(response.Body, largestAnswer)); err != nil {
+	if body, err = io.ReadAll(io.LimitReader(response.Body, largestAnswer+1)); err != nil {
 		return err
 	}
 	if response.StatusCode/100 != 2 {
 		_, credentials, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 		return newRefusal(response.StatusCode, body, credentials, to.password)
+	}
+	if len(body) > largestAnswer {
+		return fmt.Errorf("%w: it is larger than the limit of %d MiB", errForeign{}, largestAnswer>>20)
 	}
 	if json.Unmarshal(body, answer) != nil {
 		return errForeign{}

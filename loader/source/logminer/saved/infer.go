@@ -61,6 +61,8 @@ func (t *tables) infer(ctx context.Context, f *file, wanted map[tableName]*infer
 		parsed, err := parser.Parse(r.Code, r.SQL)
 		if err == nil {
 			err = in.add(r, parsed)
+		} else {
+			err = change.Stopf("%w", err).WithCure("export SQL_REDO again, whole and as LogMiner gives it, or leave the table out with Exclude~%s", in.table)
 		}
 		if err != nil {
 			return at(f.Name(), r.line, err)
@@ -120,6 +122,9 @@ func (in *inference) note(r *row, name, declared string) {
 
 // brought reports whether an ALTER TABLE before a row adds a column, or gives it its name.
 func (in *inference) brought(name string, before int64) bool {
+	if len(in.alters) == 0 {
+		return false
+	}
 	brings := regexp.MustCompile(`(?is)\b(add\b.*|rename\s+column\b.*\bto)[\s(,"]` + regexp.QuoteMeta(name) + `("|[^\w$#]|$)`)
 	constraint := regexp.MustCompile(`(?i)\badd[\s(]+(constraint|primary|unique|foreign|check|supplemental)\b`)
 	return slices.ContainsFunc(in.alters, func(s *statement) bool { return s.number < before && brings.Match(s.SQL) && !constraint.Match(s.SQL) })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/source/logminer"
 	"github.com/redoload/redoload/loader/source/logminer/contents"
 	"github.com/redoload/redoload/loader/source/logminer/saved/export"
 	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
@@ -166,6 +167,9 @@ func (s *rows) join(r *row) error {
 		case s.reader.TrimsSQL() && piece != "" && last < pieceBytes:
 			c.err = change.Stopf("the row before has CSF = 1, and the spool does not show the blanks at its end, so a value is uncertain").
 				WithCure("spool again after SET MARKUP CSV ON, or export the rows as CSV")
+		}
+		if err := logminer.CheckLength(len(r.SQL) + len(piece)); err != nil {
+			return at(s.path, r.line, err)
 		}
 		r.SQL, last, more, r.unterminated = append(r.SQL, piece...), len(piece), c.flag(export.CSF), c.Unterminated
 		if c.err != nil && c.Unterminated {

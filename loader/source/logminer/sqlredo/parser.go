@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/logminer/contents"
 )
 
@@ -102,7 +103,7 @@ func (p *Parser) insert() {
 	p.need("(")
 	for more := true; more; more = p.take(',') {
 		name, _ := p.column()
-		s.Set = append(s.Set, Column{Name: name})
+		s.Set = p.list(s.Set, name)
 	}
 	p.need(")")
 	p.need("values")
@@ -126,7 +127,7 @@ func (p *Parser) update() {
 		name, _ := p.column()
 		p.equals()
 		if op, bound := p.bind(); !bound {
-			s.Set = append(s.Set, Column{Name: name})
+			s.Set = p.list(s.Set, name)
 			p.literal(&s.Set[len(s.Set)-1].Value)
 		} else if s.Column == nil {
 			s.Op, s.Column = op, name
@@ -135,6 +136,14 @@ func (p *Parser) update() {
 		}
 	}
 	p.where()
+}
+
+// list adds a column, which takes far more memory than its shortest spelling.
+func (p *Parser) list(columns []Column, name []byte) []Column {
+	if len(columns) == change.MostColumns {
+		p.fail(fmt.Sprintf("no more than the limit of %d columns", change.MostColumns))
+	}
+	return append(columns, Column{Name: name})
 }
 
 func (p *Parser) equals() {
@@ -195,7 +204,7 @@ func (p *Parser) where() {
 			s.RowID = p.quoted()
 			continue
 		}
-		s.Where = append(s.Where, Column{Name: name})
+		s.Where = p.list(s.Where, name)
 		if p.take('=') {
 			p.literal(&s.Where[len(s.Where)-1].Value)
 		} else if !p.keyword("is") || !p.keyword("null") {

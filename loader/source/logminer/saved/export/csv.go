@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // csv is separated cells under a header. encoding/csv will not do: it drops a
@@ -23,13 +25,18 @@ type csv struct {
 
 // separatorOf returns the separator with which a line is a header that names SQL_REDO, or "".
 func separatorOf(text string) string {
+	// Each sign that is tried costs a pass over the line.
+	const longestHeader, mostTried = 1 << 20, 100
+	if len(text) > longestHeader {
+		return ""
+	}
 	upper := strings.ToUpper(text)
 	if !strings.Contains(upper, "REDO") || strings.Contains(upper, "LOGMNR_CONTENTS") || strings.Contains(upper, "SELECT ") {
 		return ""
 	}
 	tried := `_#"`
 	for _, r := range "," + text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(tried, r) || r == ' ' {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(tried, r) || r == ' ' || len(tried) > mostTried {
 			continue
 		}
 		tried += string(r)
@@ -118,7 +125,10 @@ func (c *csv) split(at line) (line, error) {
 		} else {
 			cell, rest, more = strings.Cut(rest, c.separator)
 		}
-		c.cells = append(c.cells, cell)
+		if c.cells = append(c.cells, cell); len(c.cells) > change.MostColumns {
+			return at, c.in.stop(at.number, "the row has more than the limit of %d cells", change.MostColumns).
+				WithCure(`export again, with text enclosed in " and a line break after each row`)
+		}
 	}
 	return at, nil
 }

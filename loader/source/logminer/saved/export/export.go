@@ -34,6 +34,7 @@ type Reader struct {
 func NewReader(path string, file io.Reader) (*Reader, error) {
 	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	r := &Reader{lines: &lines{path: path, in: bufio.NewReaderSize(text, 64<<10)}}
+	r.lines.begin()
 	var err error
 	r.form, err = detect(r.lines)
 	return r, cmp.Or(r.lines.failure(), err)
@@ -42,6 +43,7 @@ func NewReader(path string, file io.Reader) (*Reader, error) {
 // Next reads a record, or returns io.EOF.
 func (r *Reader) Next(record *Record) error {
 	*record = Record{}
+	r.lines.begin()
 	err := r.form.next(record)
 	if errors.Is(err, io.EOF) {
 		r.unfinished = cmp.Or(r.unfinished, record.Line)

@@ -39,6 +39,8 @@ func (j *jsonLines) object(at line, record *Record) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF) && at.end == "":
 		return io.EOF
+	case err != nil && strings.HasSuffix(err.Error(), "exceeded max depth"): // the library has no other sign of it
+		return j.in.stop(at.number, "the line is not one JSON object that can be read: %w", err).WithCure("export only the view's columns, as text")
 	case err != nil || strings.TrimSpace(at.text[decoder.InputOffset():]) != "":
 		return j.in.stop(at.number, "the line is not one JSON object").WithCure("write each row as an object on a line of its own, as jq -c does")
 	case !utf8.ValidString(at.text):

@@ -18,20 +18,50 @@ type line struct {
 
 func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 
-// lines reads lines of any length, and looks ahead.
+const (
+	// longestRow is the most bytes that are read for one row.
+	longestRow = 1 << 30
+	// mostAhead is the most lines that are held in search of the next that is not blank.
+	mostAhead = 1_000_000
+)
+
+// lines reads lines, and looks ahead.
 type lines struct {
 	path  string
 	in    *bufio.Reader
 	ahead []line
 	count int
-	err   error
+	// room is how many bytes may still be read for the row after line begun.
+	room, begun int
+	err         error
+}
+
+// begin starts to count for a row.
+func (l *lines) begin() { l.room, l.begun = longestRow, l.count-len(l.ahead) }
+
+// read returns the next line with its end. Past a limit it returns nothing, and a stop.
+func (l *lines) read() (string, error) {
+	if len(l.ahead) > mostAhead {
+		return "", l.stop(l.ahead[0].number, "from here on, more than the limit of %d lines are blank or headings", mostAhead).
+			WithCure("remove them, or " + cureSpool)
+	}
+	for pieces := make([]string, 0, 1); ; {
+		piece, err := l.in.ReadSlice('\n')
+		if l.room -= len(piece); l.room < 0 {
+			return "", l.stop(l.begun+1, "from here on, no row ends within the limit of %d GiB", longestRow>>30).
+				WithCure("see that this is the right file, with line breaks, and that each quote in it is closed; or export the rows again")
+		}
+		if pieces = append(pieces, string(piece)); !errors.Is(err, bufio.ErrBufferFull) {
+			return strings.Join(pieces, ""), err
+		}
+	}
 }
 
 // peek returns the line that comes after n others, if there is one.
 func (l *lines) peek(n int) (line, bool) {
 	for len(l.ahead) <= n && l.err == nil {
 		var whole string
-		if whole, l.err = l.in.ReadString('\n'); whole != "" {
+		if whole, l.err = l.read(); whole != "" {
 			text, ended := strings.CutSuffix(whole, "\n")
 			if ended {
 				text = strings.TrimRight(text, "\r")
@@ -60,6 +90,9 @@ func (l *lines) skip(n int) { l.ahead = l.ahead[n:] }
 func (l *lines) failure() error {
 	if l.err == nil || errors.Is(l.err, io.EOF) {
 		return nil
+	}
+	if stop, is := errors.AsType[*change.Error](l.err); is {
+		return stop
 	}
 	return l.stop(l.count+1, "cannot read on: %w", l.err)
 }

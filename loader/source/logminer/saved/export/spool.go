@@ -177,7 +177,15 @@ func (s *spool) withoutHeading(first line, names []string) error {
 
 // peek is lines.peek without the page breaks, which may fall anywhere: an empty line and the heading.
 func (s *spool) peek(n int) (line, bool) {
-	for i := 0; i <= n; {
+	for i := range n {
+		s.unpaged(i)
+	}
+	return s.unpaged(n)
+}
+
+// unpaged is peek where the lines before the ith have been peeked at.
+func (s *spool) unpaged(i int) (line, bool) {
+	for {
 		at, ok := s.in.peek(i)
 		switch size := len(s.layout.heading); {
 		case !ok:
@@ -189,10 +197,9 @@ func (s *spool) peek(n int) (line, bool) {
 		case size > 0 && s.headingAt(i):
 			s.in.ahead = slices.Delete(s.in.ahead, i, i+size)
 		default:
-			i++
+			return at, true
 		}
 	}
-	return s.in.peek(n)
 }
 
 func (s *spool) headingAt(n int) bool {
@@ -207,7 +214,7 @@ func (s *spool) headingAt(n int) bool {
 // blanks counts the blank lines ahead.
 func (s *spool) blanks() int {
 	for n := 0; ; n++ {
-		if at, ok := s.peek(n); !ok || !at.blank() {
+		if at, ok := s.unpaged(n); !ok || !at.blank() {
 			return n
 		}
 	}
