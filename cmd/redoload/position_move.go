@@ -22,7 +22,7 @@ type moveFlags struct {
 func (f *moveFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.reset, "reset", false, "forget the position: the next run begins where Start says")
-	flags.Uint64Var(&f.scn, "set-scn", 0, "go on with the commits after SCN `N`")
+	flags.Var((*scnFlag)(&f.scn), "set-scn", "go on with the commits after SCN `N`")
 	flags.BoolVar(&f.accept, "accept", false, "go on although tables, the output file or the database's incarnation changed")
 	flags.StringVar(&f.skip, "skip-xid", "", "drop the rows of the transaction `XID`, open or committed")
 	flags.StringVar(&f.keep, "keep-xid", "", "take back a --skip-xid of an `XID` that no run has met")

@@ -17,7 +17,7 @@ type boundFlags struct {
 
 func (f *boundFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.follow, "follow", false, "keep going until a signal; for a live database, redo logs, a queue or a topic")
-	cmd.Flags().Uint64Var(&f.until, "until-scn", 0, "end with the commits at SCN `N`; with --follow, wait for them")
+	cmd.Flags().Var((*scnFlag)(&f.until), "until-scn", "end with the commits at SCN `N`; with --follow, wait for them")
 	cmd.Flags().DurationVar(&f.length, "for", 0, "end at the first checkpoint after this `TIME`, such as 10m")
 	cmd.MarkFlagsMutuallyExclusive("until-scn", "dry-run")
 	cmd.MarkFlagsMutuallyExclusive("for", "dry-run")
