@@ -68,12 +68,12 @@ func loaderDirectives() []directive {
 	}, {
 		keywords: "Start~earliest", rivals: true, implied: true,
 		meaning:   "Begins with the oldest log at hand. A `Start` line counts only while there is no position.",
-		otherwise: "holds without a `Start` line, without `oracle~connect`",
+		otherwise: "this, without `oracle~connect`",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartEarliest, At: l.place()} },
 	}, {
 		keywords: "Start~snapshot", rivals: true, inputs: []InputKind{InputLogMiner, InputRedo, InputXStream},
 		meaning:   "Loads the tables as they are now, and goes on with the commits after that.",
-		otherwise: "holds without a `Start` line, with `oracle~connect`",
+		otherwise: "this, with `oracle~connect`",
 		set:       func(d *draft, l *line) { d.Start = Start{Kind: StartSnapshot, At: l.place()} },
 	}, {
 		keywords: "Start~now", rivals: true,

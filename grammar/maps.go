@@ -29,7 +29,7 @@ func mapDirectives() []directive {
 		},
 	}, {
 		keywords: maskKey, fields: []field{secretText("SECRET")},
-		meaning: "The key of `MASK_HASH`. Whoever has it can test guesses at a masked value.",
+		meaning: "The key of `MASK_HASH`: 16 or more random characters. Whoever has it can test guesses at a masked value.",
 		set:     func(d *draft, l *line) { d.Mapping.MaskKey = arg[string](l, 0) },
 	}, {
 		keywords: "MapTable", repeats: oncePerPair,

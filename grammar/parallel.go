@@ -41,7 +41,7 @@ func laneState(first string, lane int) string {
 func parallelDirectives() []directive {
 	return []directive{{
 		keywords: parallel, fields: []field{number("LANES", 1, mostLanes), number("LANE", 1, mostLanes).orNothing()},
-		meaning:   "Splits the rows by the hash of their key between [lanes](parallel.md), each with its own connection and position. With `LANE`, this process runs only that one.",
+		meaning:   "Splits the rows by the hash of their key between up to 64 [lanes](parallel.md), each with its own connection and position. With `LANE`, this process runs only that one.",
 		otherwise: "one lane",
 		set:       func(d *draft, l *line) { d.Parallel.Lanes, d.Parallel.Lane = arg[int](l, 0), arg[int](l, 1) },
 	}, {

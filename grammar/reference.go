@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,27 @@ func Reference() string {
 
 func codeList(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }
 
+// shortInputNames tells the two uses of redo logs apart, as checkRedoLine does.
+func shortInputNames(kinds []InputKind) string {
+	short := map[InputKind]string{
+		InputRedo: "redo logs", InputLogMiner: "live LogMiner", InputSavedRows: "saved rows",
+		InputQueue: "a queue", InputKafka: "a topic", InputXStream: "XStream",
+	}
+	if slices.Contains(kinds, InputLogMiner) {
+		short[InputRedo] += " (with a connection)"
+	} else if slices.Contains(kinds, InputSavedRows) {
+		short[InputRedo] += " (without a connection)"
+	}
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = short[kind]
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " or " + names[last]
+	}
+	return names[0]
+}
+
 func (d *directive) description() string {
 	text := d.meaning
 	if d.needless != "" {
@@ -32,7 +54,7 @@ func (d *directive) description() string {
 		text += " Needs a `" + d.needs + "` line."
 	}
 	if d.inputs != nil {
-		text += " For " + inputNames(d.inputs) + "."
+		text += " For " + shortInputNames(d.inputs) + "."
 	}
 	if d.models != nil {
 		text += " Used by " + namesOf(d.models) + "."
