@@ -12,7 +12,7 @@ import (
 
 // tail is the run of a lane other than the first, in a process of its own. It
 // ends with lane 1's run, or at once if that has ended and the source has nothing new.
-func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) (err error) {
+func (l *Loader) tail(ctx context.Context, heard audience) (err error) {
 	leader, err := l.laneLoader(1)
 	if err != nil {
 		return err
@@ -23,7 +23,6 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 		return err
 	}
 	var seen uint64
-	live := monitor.LiveOf(ctx)
 	for v, looks := l.newVigil(), 0; ; looks++ {
 		var first change.Stored
 		err := l.retry(ctx, func() (err error) {
@@ -36,20 +35,17 @@ func (l *Loader) tail(ctx context.Context, report *monitor.Report, meter Meter) 
 		if first.Position == nil {
 			err = l.enlist(ctx)
 		} else if first.Position.Serial != seen {
-			var ended bool
-			live.Enter(monitor.Target)
-			if ended, err = l.keepUp(ctx, t, first, report, looks == 0); err == nil {
-				live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress, CaughtUp: true})
-			}
-			if live.Enter(monitor.Idle); ended {
+			heard.live.Enter(monitor.Target)
+			ended, err := l.keepUp(ctx, t, first, heard.report, looks == 0)
+			if err != nil {
 				return err
 			}
-			change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
-			meter.Advance(0, report.Total.Rows())
+			if heard.tell(monitor.Step{Progress: first.Position.Progress, CaughtUp: true}, 0); ended {
+				return nil
+			}
 			v, seen = l.newVigil(), first.Position.Serial
 		} else {
-			live.Checkpoint(report, monitor.Step{Progress: first.Position.Progress, CaughtUp: true})
-			live.Enter(monitor.Idle)
+			heard.count(monitor.Step{Progress: first.Position.Progress, CaughtUp: true})
 		}
 		if err != nil {
 			return err
@@ -75,7 +71,7 @@ func (l *Loader) keepUp(ctx context.Context, t *trail, first change.Stored, repo
 		err = t.deliver(ctx, s, first, report)
 	}
 	if err != nil {
-		return true, err
+		return false, err
 	}
 	t.release()
 	arrived := l.arrived(&first.Position.Progress)

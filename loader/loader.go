@@ -4,17 +4,14 @@
 package loader
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/discard"
-	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
 	"github.com/redoload/redoload/loader/state"
 )
@@ -24,7 +21,7 @@ import (
 type Loader struct {
 	Plan   *grammar.Plan
 	Target change.Target
-	// Source may be nil for Position, Reset and SetSCN.
+	// Source is needed only by Run, Check, DryRun, Accept and a Wish to Retry.
 	Source change.Source
 
 	// Follow keeps Run going when it has caught up with a live source.
@@ -47,16 +44,11 @@ type Loader struct {
 	crew *crew
 }
 
-// Meter is told how far a run has come.
-type Meter interface {
-	Start(totalBytes int64)
-	Advance(bytes int64, rows uint64)
-}
-
 // Run loads what the source holds now. When ctx ends, it commits what it has
 // read and returns. The report is good beside an error too.
 func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) {
 	began, report := time.Now(), &monitor.Report{Loader: l.Plan.Name, Tables: []monitor.TableCounts{}}
+	heard := audience{report: report, live: monitor.LiveOf(ctx), pulse: change.PulseOf(ctx), meter: meter}
 	err := l.observed(report, func() (err error) {
 		defer func() {
 			if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -64,7 +56,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 			}
 		}()
 		if l.Plan.Parallel.Lane > 1 {
-			return l.tail(ctx, report, meter)
+			return l.tail(ctx, heard)
 		}
 		opened, mapper, err := l.start(ctx)
 		if err != nil {
@@ -73,10 +65,9 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 		list(report, mapper)
 		report.Reach(l.position.Progress)
 		l.warnIfPast()
-		change.PulseOf(ctx).Reach(report.SCN, 0)
-		l.count(ctx, report, mapper, read{})
+		heard.tell(l.stepOf(read{}, mapper), 0)
 		meter.Start(opened.Bytes)
-		if err = l.stream(ctx, mapper, report, meter); l.crew != nil && !l.crew.local {
+		if err = l.stream(ctx, mapper, heard); l.crew != nil && !l.crew.local {
 			report.Reach(l.reached())
 		}
 		return err
@@ -110,115 +101,4 @@ func (l *Loader) close() error {
 		err = errors.Join(err, l.Source.Close())
 	}
 	return err
-}
-
-// read is a checkpoint, and the fault or the end that follows it.
-type read struct {
-	change.Checkpoint
-	err error
-}
-
-// stream writes one checkpoint while the source builds the next.
-func (l *Loader) stream(ctx context.Context, mapper *mapping.Mapper, report *monitor.Report, meter Meter) error {
-	reading, stopReading := context.WithCancel(ctx)
-	checkpoints, pace := make(chan read), newThrottle(l.Plan)
-	go func() {
-		defer close(checkpoints)
-		limit := change.Limit{Interval: l.Plan.Checkpoint.Interval, Until: l.Until}
-		for next := (read{}); next.err == nil; {
-			limit.Transactions = pace.transactions()
-			next.Checkpoint, next.err = l.Source.Next(reading, limit)
-			next.err = cmp.Or(next.err, reading.Err()) // a source that fills its checkpoints at once may not have looked
-			checkpoints <- next
-			if l.Follow && errors.Is(next.err, io.EOF) && !l.arrived(&next.Progress) {
-				if next.err = reading.Err(); !next.Paced {
-					next.err = change.Pause(reading, min(limit.Interval, time.Second))
-				}
-			}
-		}
-	}()
-	defer func() {
-		stopReading()
-		for range checkpoints { // waits for the reader to end
-		}
-	}()
-	if err := l.finish(ctx, change.Busy); err != nil {
-		return err
-	}
-	var stopped error
-	heart := l.newHeart()
-	live := monitor.LiveOf(ctx)
-	for next := range checkpoints {
-		live.Enter(monitor.Idle)
-		if stopped = pace.wait(ctx, &next.Checkpoint); stopped != nil {
-			break
-		}
-		live.Enter(monitor.Target)
-		err := l.keepPace(ctx)
-		if err == nil {
-			err = l.serve(ctx, mapper.Maps)
-		}
-		if err == nil {
-			err = l.deliver(ctx, next.Checkpoint, mapper, report)
-		}
-		if err != nil {
-			l.finishAfterFault(ctx)
-			return err
-		}
-		l.done(next.Checkpoint)
-		if err := l.beat(ctx, heart, next, mapper); err != nil {
-			l.finishAfterFault(ctx)
-			return err
-		}
-		l.count(ctx, report, mapper, next)
-		pace.charge(report.Total, next.Transactions)
-		change.PulseOf(ctx).Reach(report.SCN, report.Total.Rows())
-		meter.Advance(next.Bytes, report.Total.Rows())
-		if next.err != nil && !errors.Is(next.err, io.EOF) {
-			stopped = next.err
-			break
-		}
-		moment := change.Busy
-		if next.err != nil {
-			moment = change.CaughtUp
-		}
-		if err := l.finish(ctx, moment); err != nil {
-			return err
-		}
-	}
-	if stopped == nil && l.Follow {
-		stopped = ctx.Err()
-	}
-	if err := l.finish(ctx, change.Ending); err != nil && ctx.Err() != nil {
-		return err // beside the signal it would pass for a clean stop
-	} else if err != nil {
-		return errors.Join(err, stopped)
-	}
-	if err := l.dismiss(ctx); stopped == nil {
-		return err
-	}
-	return stopped
-}
-
-// finish lets a target end the files that are due.
-func (l *Loader) finish(ctx context.Context, moment change.Moment) error {
-	finisher, ok := l.Target.(change.Finisher)
-	if !ok {
-		return nil
-	}
-	if due, err := finisher.Finish(moment); err != nil || !due {
-		return err
-	}
-	return l.commit(ctx, nil, l.position, nil)
-}
-
-// finishAfterFault ends the files that hold earlier checkpoints, since the next run may meet
-// the same fault. That fault is the one to report; what fails here is left to the next run.
-func (l *Loader) finishAfterFault(ctx context.Context) {
-	if _, ok := l.Target.(change.Finisher); !ok {
-		return
-	}
-	if serial, err := l.Target.Abort(context.WithoutCancel(ctx)); err == nil && serial == l.position.Serial {
-		_ = l.finish(ctx, change.Ending)
-	}
 }

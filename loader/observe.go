@@ -1,10 +1,10 @@
 package loader
 
 import (
-	"context"
 	"errors"
 	"io"
 
+	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
 )
@@ -29,14 +29,40 @@ func (l *Loader) observed(report *monitor.Report, work func() error) error {
 	})
 }
 
-// count feeds the live counters with a checkpoint that has been delivered.
-func (l *Loader) count(ctx context.Context, report *monitor.Report, mapper *mapping.Mapper, last read) {
-	live := monitor.LiveOf(ctx)
-	step := monitor.Step{Progress: l.reached(), Spilled: last.Spilled, Unresolved: l.position.Discards.Count, CaughtUp: errors.Is(last.err, io.EOF)}
-	step.Mapping = mapper.TakeTime()
-	if live.Checkpoint(report, step); step.CaughtUp {
-		live.Enter(monitor.Idle)
+// Meter is told how far a run has come.
+type Meter interface {
+	Start(totalBytes int64)
+	Advance(bytes int64, rows uint64)
+}
+
+// audience is all who follow a run: the live counters, the watchdog and the meter.
+type audience struct {
+	report *monitor.Report
+	live   *monitor.Live
+	pulse  change.Pulse
+	meter  Meter
+}
+
+// tell passes on a checkpoint that the report has, and how many of the source's bytes are read.
+func (a audience) tell(step monitor.Step, bytes int64) {
+	a.count(step)
+	a.pulse.Reach(a.report.SCN, a.report.Total.Rows())
+	a.meter.Advance(bytes, a.report.Total.Rows())
+}
+
+// count feeds only the live counters, which also hear of a look that has found nothing new.
+func (a audience) count(step monitor.Step) {
+	if a.live.Checkpoint(a.report, step); step.CaughtUp {
+		a.live.Enter(monitor.Idle)
 	} else {
-		live.Enter(monitor.Source)
+		a.live.Enter(monitor.Source)
+	}
+}
+
+// stepOf describes a checkpoint that has been delivered.
+func (l *Loader) stepOf(last read, mapper *mapping.Mapper) monitor.Step {
+	return monitor.Step{
+		Progress: l.reached(), Spilled: last.Spilled, Unresolved: l.position.Discards.Count,
+		Mapping: mapper.TakeTime(), CaughtUp: errors.Is(last.err, io.EOF),
 	}
 }

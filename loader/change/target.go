@@ -58,7 +58,8 @@ const (
 type Layout interface {
 	// Home says where the position lives, such as "the state folder (Kafka,
 	// Flush)". It is stored, and a run stops when it differs, so it leaves out
-	// host names and paths, and its wording is fixed.
+	// host names and paths, and its wording is fixed. It has " folder" in it if, and only
+	// if, the position is in a local one, where a lock keeps other loaders out.
 	Home() string
 	// Destinations names where each map's rows go, such as "topic HR.EMP". The
 	// names are stored too. Maps that would clash there are Misconfigured.
