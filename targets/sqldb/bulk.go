@@ -65,41 +65,6 @@ func (r *lines) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-func quotedNames(columns []*column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.quoted
-	}
-	return names
-}
-
-// values returns a typed marker for each column.
-func (m *markers) values(columns []*column) []string {
-	values := make([]string, len(columns))
-	for i, c := range columns {
-		values[i] = m.syntax.typed(m.next(), &c.layoutColumn)
-	}
-	return values
-}
-
-// assign returns the SET list of an update.
-func (m *markers) assign(columns []*column) string {
-	parts := m.values(columns)
-	for i, c := range columns {
-		parts[i] = c.quoted + " = " + parts[i]
-	}
-	return commas(parts)
-}
-
-// match returns the condition that each column has its value.
-func (m *markers) match(columns []*column) string {
-	parts := m.values(columns)
-	for i, c := range columns {
-		parts[i] = m.syntax.equal(c.quoted, parts[i], &c.layoutColumn)
-	}
-	return allOf(parts)
-}
-
 // statementBytes bounds the values of a statement of several rows, well below any server's packet.
 const statementBytes = 1 << 20
 

@@ -131,29 +131,3 @@ func readChildren(ctx context.Context, conn *sql.Conn, query string, args ...any
 	})
 	return children, err
 }
-
-// children is for the dialects whose layouts are never referenced.
-func (*standard) children(context.Context, *sql.Conn, tableName) ([]child, error) { return nil, nil }
-
-// children names a partition by its table.
-func (p *postgres) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
-	return readChildren(ctx, conn, postgresFamily+`SELECT CAST(nspname AS text), CAST(c.relname AS text),
-		CAST(confdeltype IN ('c', 'n', 'd') AS integer), CAST(confupdtype IN ('c', 'n', 'd') AS integer)
-		FROM pg_constraint JOIN family f ON f.oid = confrelid JOIN pg_class c ON c.oid = COALESCE(CAST(pg_partition_root(conrelid) AS oid), conrelid)
-			JOIN pg_namespace n ON n.oid = c.relnamespace`, p.table(name))
-}
-
-func (m *mysql) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
-	return readChildren(ctx, conn, `SELECT constraint_schema, table_name, delete_rule NOT IN ('RESTRICT', 'NO ACTION'), update_rule NOT IN ('RESTRICT', 'NO ACTION')
-		FROM information_schema.referential_constraints WHERE unique_constraint_schema = ? AND referenced_table_name = ?`, m.locate(name, 1)...)
-}
-
-func (d *sqlServer) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
-	return readChildren(ctx, conn, `SELECT OBJECT_SCHEMA_NAME(f.parent_object_id), OBJECT_NAME(f.parent_object_id), f.delete_referential_action, f.update_referential_action
-		FROM sys.foreign_keys AS f WHERE f.referenced_object_id = OBJECT_ID(@p1)`, d.table(name))
-}
-
-func (*oracle) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
-	return readChildren(ctx, conn, `SELECT c.owner, c.table_name, 1, 0 FROM all_constraints p, all_constraints c WHERE p.owner = :1 AND p.table_name = :2
-		AND c.r_owner = p.owner AND c.r_constraint_name = p.constraint_name AND c.status = 'ENABLED' AND c.delete_rule <> 'NO ACTION'`, name.schema, name.name)
-}

@@ -4,13 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 )
 
-// dialect is all that differs between databases. Each has a file of its own, and embeds standard.
+// dialect is all that differs between databases. Each has the files that bear its name, and embeds standard.
 type dialect interface {
 	server
 	catalog
@@ -183,69 +182,15 @@ type alterations interface {
 	ownText(text string) any
 }
 
-// layout is a table as the database has it.
-type layout struct {
-	name    tableName
-	columns []layoutColumn
-	// unique lists the sets of columns in which no two rows are exactly equal.
-	unique [][]string
-	// address is an expression that tells equal rows apart, if there is one.
-	address string
-	// customized says that it may have more than the loader gives a table, which would be lost with it.
-	customized bool
-	// dropSearch drops the loader's search index, if it has one that limits the size of a row.
-	dropSearch string
-	// indexed lists the columns of every unique index, also of one that is partial or merges distinct values.
-	// An expression is "".
-	indexed [][]string
-	// statements are those that made the table, and then its indexes and triggers, where alterColumn needs them.
-	statements []string
-	// triggers says that it has any.
-	triggers bool
-	// references says that it has a foreign key, and referenced that one points to it.
-	references, referenced bool
-	// cascaded says that the database may delete or change its rows along with their parents.
-	cascaded bool
+// rightsReader is a dialect that can tell cheaply what the login may do.
+type rightsReader interface {
+	// lacks returns the rights that a run needs on a table, and the login does not have. For a name that has only a schema, it is the right to create one.
+	lacks(ctx context.Context, s *session, table tableName) ([]string, error)
+	// readOnly reports whether the server takes no writes, and whether that surely holds for this login.
+	readOnly(ctx context.Context, s *session) (is, surely bool, err error)
 }
 
-// layoutColumn is a column that can be written.
-type layoutColumn struct {
-	name     string
-	declared string
-	storage  storage
-	// required is NOT NULL with no default.
-	required, notNull bool
-	// numbered says that NULL turns into a new number.
-	numbered bool
-	// attributes is what follows the type in its definition, where a change of type must repeat that.
-	attributes string
-}
-
-// markers hands out the markers of one statement, in the order of its arguments.
-type markers struct {
-	syntax syntax
-	used   int
-}
-
-func (m *markers) next() string {
-	m.used++
-	return m.syntax.marker(m.used)
-}
-
-func commas(parts []string) string { return strings.Join(parts, ", ") }
-
-func allOf(conditions []string) string {
-	if len(conditions) == 0 {
-		return "1 = 1"
-	}
-	return strings.Join(conditions, " AND ")
-}
-
-// pick returns the items at the given indexes.
-func pick(items []string, indexes []int) []string {
-	picked := make([]string, len(indexes))
-	for n, i := range indexes {
-		picked[n] = items[i]
-	}
-	return picked
+// scripter is a dialect whose client needs settings before the statements, to read them as they are meant.
+type scripter interface {
+	preamble() string
 }

@@ -182,11 +182,6 @@ func (f *follower) wasKey(name string) bool {
 	return len(f.earlier.Key) == 0 || slices.ContainsFunc(f.earlier.Key, isName)
 }
 
-// isKeyed reports whether a column is part of a unique set.
-func (l *layout) isKeyed(d catalog, name string) bool {
-	return slices.ContainsFunc(slices.Concat(l.unique...), func(other string) bool { return d.fold(other) == d.fold(name) })
-}
-
 // retype makes room for a column's new type, unless there is room already.
 func (f *follower) retype(ctx context.Context, was *change.Column, i int) error {
 	d, now := f.dialect, &f.m.Columns[i]

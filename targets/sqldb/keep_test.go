@@ -116,7 +116,7 @@ func checksForReadOnly(s *stage) {
 		l, target := s.loader()
 		_, _, err := l.Check(s.Context())
 		s.must(err)
-		wantError(s, change.Stopf("%q", target.Findings()), change.Stop, "read-only")
+		wantError(s, change.Stopf("%q", target.findings), change.Stop, "read-only")
 		return
 	}
 	l, _ := s.loader()

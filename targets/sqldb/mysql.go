@@ -209,3 +209,5 @@ func (*mysql) oneOf(_ *layout, condition string) (top, where string, err error) 
 func (m *mysql) firstRow(table tableName, condition string) string {
 	return "SELECT 1 FROM " + m.table(table) + " WHERE " + condition + " LIMIT 1"
 }
+
+func (*mysql) preamble() string { return "SET NAMES utf8mb4;" }

@@ -239,3 +239,15 @@ func (m *mysql) readTies(ctx context.Context, conn *sql.Conn, table *layout) err
 	table.customized = table.customized || table.triggers || table.references || table.referenced
 	return err
 }
+
+func (m *mysql) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
+	return readChildren(ctx, conn, `SELECT constraint_schema, table_name, delete_rule NOT IN ('RESTRICT', 'NO ACTION'), update_rule NOT IN ('RESTRICT', 'NO ACTION')
+		FROM information_schema.referential_constraints WHERE unique_constraint_schema = ? AND referenced_table_name = ?`, m.locate(name, 1)...)
+}
+
+// readOnly is never sure, as an administrator may write all the same.
+func (*mysql) readOnly(ctx context.Context, s *session) (is, surely bool, err error) {
+	var setting string
+	err = s.conn.QueryRowContext(ctx, "SELECT @@read_only").Scan(&setting)
+	return setting != "0" && setting != "OFF", false, err
+}

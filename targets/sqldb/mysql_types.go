@@ -192,3 +192,17 @@ func (m *mysql) allowNull(table *layout, column *layoutColumn) []string {
 func (*mysql) ownTypes() (name, integer, text string) {
 	return "VARCHAR(384)" + mysqlExactText, "BIGINT", "LONGTEXT" + mysqlExactText
 }
+
+func (*mysql) view(source *change.Column, c *column) view {
+	switch c.storage.class {
+	case classBinary:
+		return viewByClass(c.quoted, source, c)
+	case classText: // as bytes, whose number no ODBC driver underrates
+		return viewByClass("CAST(CONVERT("+c.quoted+" USING utf8mb4) AS BINARY)", source, c)
+	case classFloat: // a FLOAT is printed with six digits
+		return viewByClass("CAST("+c.quoted+" + 0E0 AS CHAR)", source, c)
+	case classInteger: // ZEROFILL would pad it
+		return viewByClass("CAST("+c.quoted+" + 0 AS CHAR)", source, c)
+	}
+	return viewByClass("CAST("+c.quoted+" AS CHAR)", source, c)
+}

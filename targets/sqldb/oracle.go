@@ -170,8 +170,7 @@ func (*oracle) each(ctx context.Context, s *session, b *batch, text string) (int
 }
 
 func (o *oracle) insertAll(ctx context.Context, s *session, b *batch) (int64, error) {
-	values := (&markers{syntax: o}).values(b.set)
-	return o.each(ctx, s, b, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", o.table(b.table), commas(quotedNames(b.set)), commas(values)))
+	return o.each(ctx, s, b, o.insertText(b.table, b.set, 1))
 }
 
 func (o *oracle) updateAll(ctx context.Context, s *session, b *batch) (int64, error) {
@@ -182,3 +181,5 @@ func (o *oracle) updateAll(ctx context.Context, s *session, b *batch) (int64, er
 func (o *oracle) deleteAll(ctx context.Context, s *session, b *batch) (int64, error) {
 	return o.each(ctx, s, b, "DELETE FROM "+o.table(b.table)+" WHERE "+(&markers{syntax: o}).match(b.key))
 }
+
+func (*oracle) preamble() string { return "SET DEFINE OFF" }

@@ -150,3 +150,8 @@ func (l *layout) readOracleKeys(each func(query string, visit func(*sql.Rows) er
 	}
 	return err
 }
+
+func (*oracle) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
+	return readChildren(ctx, conn, `SELECT c.owner, c.table_name, 1, 0 FROM all_constraints p, all_constraints c WHERE p.owner = :1 AND p.table_name = :2
+		AND c.r_owner = p.owner AND c.r_constraint_name = p.constraint_name AND c.status = 'ENABLED' AND c.delete_rule <> 'NO ACTION'`, name.schema, name.name)
+}

@@ -207,3 +207,5 @@ func (p *postgres) alterColumn(table *layout, column *layoutColumn, declared str
 }
 
 func (*postgres) ownTypes() (name, integer, text string) { return "text", "bigint", "text" }
+
+func (*postgres) preamble() string { return "SET client_encoding = 'UTF8';" }

@@ -244,3 +244,34 @@ func (p *postgres) searchIndex(index string, m *change.Map) string {
 	}
 	return p.standard.searchIndex(index, &narrow)
 }
+
+// children names a partition by its table.
+func (p *postgres) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
+	return readChildren(ctx, conn, postgresFamily+`SELECT CAST(nspname AS text), CAST(c.relname AS text),
+		CAST(confdeltype IN ('c', 'n', 'd') AS integer), CAST(confupdtype IN ('c', 'n', 'd') AS integer)
+		FROM pg_constraint JOIN family f ON f.oid = confrelid JOIN pg_class c ON c.oid = COALESCE(CAST(pg_partition_root(conrelid) AS oid), conrelid)
+			JOIN pg_namespace n ON n.oid = c.relnamespace`, p.table(name))
+}
+
+func (*postgres) readOnly(ctx context.Context, s *session) (is, surely bool, err error) {
+	var setting string
+	err = s.conn.QueryRowContext(ctx, "SELECT current_setting('transaction_read_only')").Scan(&setting)
+	return setting == "on", true, err
+}
+
+func (p *postgres) lacks(ctx context.Context, s *session, table tableName) (missing []string, err error) {
+	query, object, rights := "SELECT has_schema_privilege(COALESCE(NULLIF(CAST($1 AS text), ''), current_schema()), $2)", table.within(p.schema).schema, []string{"CREATE"}
+	if table.name != "" {
+		query, object, rights = "SELECT has_table_privilege(CAST($1 AS text), $2)", p.table(table), []string{"SELECT", "INSERT", "UPDATE", "DELETE"}
+	}
+	for _, right := range rights {
+		var has bool
+		if err := s.conn.QueryRowContext(ctx, query, object, right).Scan(&has); err != nil {
+			return nil, err
+		}
+		if !has {
+			missing = append(missing, right)
+		}
+	}
+	return missing, nil
+}

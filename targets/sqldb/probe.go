@@ -49,9 +49,6 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) (err error) {
 	return errors.Join(p.faults...)
 }
 
-// Findings returns what Probe has noticed that would not stop a run at its start.
-func (t *Target) Findings() []string { return t.findings }
-
 func (p *probe) note(format string, args ...any) {
 	p.findings = append(p.findings, fmt.Sprintf(format, args...))
 }

@@ -148,24 +148,6 @@ func (t *Target) mayReplace(m *change.Map, found *layout) bool {
 	return !outlasts(m) && t.settings.Create && t.onDDL == grammar.DDLFollow && !found.customized && !found.references && !found.referenced
 }
 
-// stricterKey returns a unique set of source columns in which the map's key allows duplicates, or nil.
-func (l *layout) stricterKey(d catalog, m *change.Map) []string {
-	for _, names := range l.unique {
-		var inSource, inKey int
-		for i := range m.Columns {
-			if slices.ContainsFunc(names, func(name string) bool { return d.fold(name) == d.fold(m.Columns[i].Name) }) {
-				if inSource++; slices.Contains(m.Key, i) {
-					inKey++
-				}
-			}
-		}
-		if inSource == len(names) && (len(m.Key) == 0 || inKey < len(m.Key)) {
-			return names
-		}
-	}
-	return nil
-}
-
 // shapeCure says how to get a table that fits. With a live source that includes a
 // resync, since a plain run starts with the earlier map, which the new table may not fit.
 func (t *Target) shapeCure(m *change.Map, found *layout) string {

@@ -281,7 +281,7 @@ func checksTables(s *stage) {
 	l, target := s.loader()
 	_, _, err = l.Check(s.Context())
 	s.must(err)
-	wantError(s, change.Stopf("%q", target.Findings()), change.Stop, "only some values of NUMBER;", "ABSENT would be created", "FAIR keeps the source's order")
+	wantError(s, change.Stopf("%q", target.findings), change.Stop, "only some values of NUMBER;", "ABSENT would be created", "FAIR keeps the source's order")
 	for _, table := range []string{"ABSENT", "redoload_highwater"} {
 		if _, err := s.db.ExecContext(s.Context(), s.quoted(`DELETE FROM "`+table+`"`)); err == nil {
 			s.Errorf("the check has created %s", table)
@@ -300,8 +300,8 @@ func checksTables(s *stage) {
 	s.must(running.Write(s.Context(), change.List{}))
 	l, target = s.loader()
 	_, _, err = l.Check(s.Context())
-	if s.must(err); strings.Contains(strings.Join(target.Findings(), ""), "OWN") {
-		s.Error(target.Findings())
+	if s.must(err); strings.Contains(strings.Join(target.findings, ""), "OWN") {
+		s.Error(target.findings)
 	}
 	s.must(running.Commit(s.Context(), *stored.Position, nil))
 }

@@ -1,22 +1,10 @@
 package sqldb
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 )
-
-// scripter is a dialect whose client needs settings before the statements, to read them as they are meant.
-type scripter interface {
-	preamble() string
-}
-
-func (*postgres) preamble() string { return "SET client_encoding = 'UTF8';" }
-
-func (*mysql) preamble() string { return "SET NAMES utf8mb4;" }
-
-func (*oracle) preamble() string { return "SET DEFINE OFF" }
 
 // Script returns the DDL that a first run executes in an empty database. It needs no connection.
 func (t *Target) Script(maps []*change.Map) string {
@@ -31,29 +19,4 @@ func (t *Target) Script(maps []*change.Map) string {
 	}
 	script.WriteString(strings.Join(statements, ";\n\n") + ";\n")
 	return script.String()
-}
-
-// NotesOn says what may surprise in the tables that the loader creates for these maps.
-func (t *Target) NotesOn(maps []*change.Map) (notes []string) {
-	for _, m := range maps {
-		var names []string
-		for i := range m.Columns {
-			if floats(&m.Columns[i]) && isTextType(t.dialect.columnType(m, i)) {
-				names = append(names, m.Columns[i].Name)
-			}
-		}
-		if len(names) > 0 && t.settings.Create {
-			notes = append(notes, fmt.Sprintf("%s: created as text, since no numeric type there holds every NUMBER without a precision: %s",
-				m.Label(), commas(names)))
-		}
-	}
-	for _, group := range t.byTable(maps) {
-		for _, m := range group {
-			if m.Action == change.Rollup && len(m.Key) > 0 && mixes(m, group) {
-				notes = append(notes, fmt.Sprintf("%s: a row replaces one of another map that has its key in %s, even a living one; "+
-					"a constant in the key keeps them apart", m.Label(), destination(m)))
-			}
-		}
-	}
-	return notes
 }

@@ -250,3 +250,11 @@ func (d *sqlServer) renameColumn(table tableName, from, to string) string {
 func (*sqlServer) ownTypes() (name, integer, text string) {
 	return "nvarchar(400) COLLATE " + sqlServerExact, "bigint", "nvarchar(max)"
 }
+
+// view casts through the widest type of a class, since money and datetime lose digits as text.
+func (d *sqlServer) view(source *change.Column, c *column) view {
+	if class := c.storage.class; class == classDecimal || class >= classDate {
+		return viewByClass("CAST("+d.typed(c.quoted, &c.layoutColumn)+" AS nvarchar(64))", source, c)
+	}
+	return viewByClass(c.quoted, source, c)
+}

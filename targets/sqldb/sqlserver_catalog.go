@@ -258,3 +258,8 @@ func (d *sqlServer) searchIndex(index string, m *change.Map) string {
 	}
 	return d.standard.searchIndex(index, narrow)
 }
+
+func (d *sqlServer) children(ctx context.Context, conn *sql.Conn, name tableName) ([]child, error) {
+	return readChildren(ctx, conn, `SELECT OBJECT_SCHEMA_NAME(f.parent_object_id), OBJECT_NAME(f.parent_object_id), f.delete_referential_action, f.update_referential_action
+		FROM sys.foreign_keys AS f WHERE f.referenced_object_id = OBJECT_ID(@p1)`, d.table(name))
+}

@@ -92,3 +92,16 @@ func (s *standard) addColumn(table tableName, column, declared string) string {
 func (s *standard) renameColumn(table tableName, from, to string) string {
 	return fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", s.self.table(table), s.self.quote(from), s.self.quote(to))
 }
+
+// children is for the dialects whose layouts are never referenced.
+func (*standard) children(context.Context, *sql.Conn, tableName) ([]child, error) { return nil, nil }
+
+func (*standard) alternatives() int { return 50 }
+
+// view selects a decimal and a time as text, as each dialect does: ODBC drivers read them as a float, and in the host's zone.
+func (*standard) view(source *change.Column, c *column) view {
+	if class := c.storage.class; class == classDecimal || class == classDate || class == classTimestamp {
+		return viewByClass("CAST("+c.quoted+" AS VARCHAR(200))", source, c)
+	}
+	return viewByClass(c.quoted, source, c)
+}

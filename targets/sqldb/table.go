@@ -68,17 +68,6 @@ func (t *table) pick(indexes []int) []*column {
 	return columns
 }
 
-// find returns the index of a column, or -1.
-func (l *layout) find(d catalog, name string) int {
-	name = d.fold(name)
-	return slices.IndexFunc(l.columns, func(c layoutColumn) bool { return d.fold(c.name) == name })
-}
-
-// isUnique reports whether exactly these columns have a unique index.
-func (l *layout) isUnique(d catalog, names []string) bool {
-	return slices.ContainsFunc(l.unique, func(index []string) bool { return sameNames(d, index, names) })
-}
-
 // compile fits a map to the table that was found, or lists why it does not fit.
 func compile(d dialect, m *change.Map, found *layout) (*table, []string) {
 	t := &table{m: m, columns: make([]column, len(m.Columns))}

@@ -38,7 +38,8 @@ type Target struct {
 	// current has the newest version of each map of a table, by its key. prepared has, spelled, those that it was last made to fit.
 	current, prepared map[tableName][]*change.Map
 	// pending has what the next row of a map must wait for.
-	pending  map[*change.Map]*reshape
+	pending map[*change.Map]*reshape
+	// findings are what Probe has noticed that would not stop a run at its start.
 	findings []string
 }
 
