@@ -1,8 +1,6 @@
 package sqldb
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -10,108 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/regress/dbrig"
 	"github.com/redoload/redoload/regress/require"
 )
-
-// enforcing is SQLite with its foreign keys on.
-type enforcing struct{ *sqlite }
-
-func (enforcing) start(ctx context.Context, conn *sql.Conn) error {
-	_, err := conn.ExecContext(ctx, "PRAGMA foreign_keys = ON")
-	return err
-}
-
-func (e enforcing) diagnose(err error) (fault, string) {
-	if strings.Contains(err.Error(), "FOREIGN KEY constraint failed") {
-		return faultReference, ""
-	}
-	return e.sqlite.diagnose(err)
-}
-
-func (e enforcing) describe(ctx context.Context, conn *sql.Conn, name tableName) (*layout, error) {
-	found, err := e.sqlite.describe(ctx, conn, name)
-	if found == nil || err != nil {
-		return found, err
-	}
-	return found, conn.QueryRowContext(ctx, `SELECT count(*) > 0, total(on_delete IN ('CASCADE', 'SET NULL')) > 0,
-		EXISTS (SELECT 1 FROM sqlite_schema s, pragma_foreign_key_list(s.name) f WHERE f."table" = ?1 COLLATE NOCASE)
-		FROM pragma_foreign_key_list(?1)`, name.name).Scan(&found.references, &found.cascaded, &found.referenced)
-}
-
-// site is a database of any kind, with a target and a look from outside.
-type site struct {
-	*rig
-	db     *sql.DB
-	target *Target
-}
-
-func sqliteSite(t *testing.T) *site {
-	r := newRig(t)
-	s := &site{rig: r, db: r.outside(), target: r.target()}
-	t.Cleanup(func() { _ = s.db.Close() })
-	s.target.dialect = enforcing{s.target.dialect.(*sqlite)}
-	s.target.applier.dialect = s.target.dialect
-	return s
-}
-
-func (s *site) start(statements []string, maps ...*change.Map) {
-	s.t.Helper()
-	_, err := s.target.Open(s.t.Context(), change.Resume)
-	s.must(err)
-	for _, statement := range statements {
-		_, err := s.target.session.conn.ExecContext(s.t.Context(), statement)
-		s.must(err)
-	}
-	s.must(s.target.Prepare(s.t.Context(), maps))
-}
-
-// fails wants a checkpoint to fail, and makes the target ready for the next.
-func (s *site) fails(rows []change.Row, kind change.Kind, facts ...string) {
-	s.t.Helper()
-	wantError(s.t, s.load(s.target, rows...), kind, facts...)
-	_, err := s.target.Abort(s.t.Context())
-	s.must(err)
-}
-
-// holds compares a table's rows, in any order, with values joined by spaces.
-func (s *site) holds(m *change.Map, want ...string) {
-	s.t.Helper()
-	rows, err := s.db.Query("SELECT * FROM " + m.Target)
-	s.must(err)
-	defer rows.Close()
-	var got []string
-	for width := len(withRowIDColumn(m).Columns); rows.Next(); {
-		values, into, texts := make([]sql.NullString, width), make([]any, width), make([]string, width)
-		for i := range values {
-			into[i] = &values[i]
-		}
-		s.must(rows.Scan(into...))
-		for i, value := range values {
-			if texts[i] = value.String; !value.Valid {
-				texts[i] = "<nil>"
-			}
-		}
-		got = append(got, strings.Join(texts[:len(m.Columns)], " "))
-	}
-	s.must(rows.Err())
-	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare), cmpopts.EquateEmpty()); diff != "" {
-		s.t.Fatalf("%s (-want +got):\n%.2000s", m.Target, diff)
-	}
-}
-
-func whole(name string) change.Column { return numberColumn(name, 9, 0) }
-
-func short(name string) change.Column {
-	c := typed(name, change.Varchar)
-	c.Length = 8
-	return c
-}
 
 // world is source tables in which, as in Oracle, keys hold only between statements.
 type world struct {
@@ -362,93 +263,5 @@ func testNullKeys(t *testing.T, s *site) {
 	s.holds(m, "<nil> b", "<nil> c")
 	if s.target.applier.tables[m].rows.layout.customized {
 		t.Error("the loader's own key counts as the operator's")
-	}
-}
-
-// counting counts what reaches the database.
-type counting struct {
-	dialect
-	batches, failures *int
-}
-
-func (c counting) updateAll(ctx context.Context, s *session, b *batch) (int64, error) {
-	*c.batches++
-	return c.dialect.updateAll(ctx, s, b)
-}
-
-func (c counting) diagnose(err error) (fault, string) {
-	*c.failures++
-	return c.dialect.diagnose(err)
-}
-
-func TestTwoMapsOfOneTableKeepTheirOrder(t *testing.T) {
-	r, one, other := newRig(t), partMap(), partMap()
-	r.must(r.load(r.prepared(one, other), insert(one, 1, 1, "a"), update(other, 1, 1, "a", 1, "b"), update(one, 1, 1, "b", 1, "c")))
-	r.want("SELECT * FROM part", "1|c")
-}
-
-func TestLargeValuesWaitAndSegmentsEnd(t *testing.T) {
-	r, m, no := newRig(t), newMap("DOC", []int{0}, whole("ID"), typed("BODY", change.CLOB)), absent{}
-	const count, size = 40, segmentBytes / 32
-	var rows []change.Row
-	for id := range count {
-		rows = append(rows, insert(m, id, id, strings.Repeat("x", size+id)))
-	}
-	r.must(r.load(r.prepared(m), append(rows,
-		update(m, 0, 0, no, 1, spilled(strings.Repeat("y", 4*size))), update(m, 1, 1, no, 0, no), update(m, 0, 1, no, 1, no))...))
-	r.want(fmt.Sprintf("SELECT id, length(body) - %[1]d FROM doc WHERE length(body) <> %[1]d + id", size), "0|1", fmt.Sprint("1|", 3*size))
-	r.want("SELECT count(*) FROM doc", fmt.Sprint(count))
-}
-
-func TestLongLoadBlamesItsRow(t *testing.T) {
-	s, m := sqliteSite(t), newMap("part", []int{0}, whole("id"), whole("a"), whole("b"), whole("c"), whole("d"))
-	s.start(nil, m)
-	var rows []change.Row
-	for id := range runValues/2 + 7 {
-		rows = append(rows, rowOf(m, change.Read, id, nil, []any{id, id, nil, nil, nil}))
-	}
-	bad := slices.Clone(rows)
-	bad[5].After, bad[5].Last = bad[4].After, true
-	s.fails(bad, change.Rejected, "SCN 106", "duplicate key")
-	s.must(s.load(s.target, rows...))
-	s.want("SELECT count(*) FROM part WHERE id = a", fmt.Sprint(len(rows)))
-}
-
-func TestDeferredForeignKeyLetsParentsSwap(t *testing.T) {
-	s, no := sqliteSite(t), absent{}
-	parent, child := newMap("parent", []int{0}, whole("id"), short("name")), newMap("child", []int{0}, whole("id"))
-	s.start([]string{"CREATE TABLE parent (id INT PRIMARY KEY, name TEXT)",
-		"CREATE TABLE child (id INT PRIMARY KEY REFERENCES parent ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED)"}, parent, child)
-	s.must(s.load(s.target, insert(parent, 1, 1, "a"), insert(parent, 2, 2, "b"), insert(child, 3, 1), insert(child, 4, 2),
-		update(parent, 1, 1, no, 2, no), update(parent, 2, 2, no, 1, no)))
-	s.holds(parent, "1 b", "2 a")
-	s.holds(child, "1", "2")
-}
-
-func TestWorkGrowsWithTheRows(t *testing.T) {
-	size, no := require.Size(1000, 30_000), absent{}
-	s, m := sqliteSite(t), newMap("part", []int{0}, whole("id"), whole("a"), whole("b"), whole("c"))
-	s.start(nil, m)
-	var batches, failures int
-	s.target.applier.dialect = counting{s.target.dialect, &batches, &failures}
-	var inserts, updates, shift, rotation []change.Row
-	var want []string
-	for _, id := range rand.New(rand.NewPCG(1, 1)).Perm(size) {
-		inserts = append(inserts, insert(m, id, id, 0, 0, 0))
-		if id < 1000 {
-			updates = append(updates, update(m, id, id, 0, 0, 0, id, id&1, id&2, id&4), update(m, id, id, id&1, id&2, id&4, id, 0, 0, 0))
-		}
-		shift = append(shift, update(m, id, id, no, no, no, id+1, id, no, no))
-		rotation = append(rotation, update(m, id, id+1, no, no, no, (id+1)%size+1, no, no, no))
-		want = append(want, fmt.Sprint((id+1)%size+1, id, 0, 0))
-	}
-	s.must(s.load(s.target, inserts...))
-	if s.must(s.load(s.target, updates...)); batches != 1 {
-		t.Errorf("updates of different columns took %d batches", batches)
-	}
-	s.must(s.load(s.target, shift...))
-	s.must(s.load(s.target, rotation...))
-	if s.holds(m, want...); failures > 40*size {
-		t.Errorf("%d failures were looked at for %d rows", failures, size)
 	}
 }
