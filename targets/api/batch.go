@@ -57,7 +57,7 @@ func (b *batcher) send(ctx context.Context, to receiver, rows change.Rows) (err 
 	}
 	b.current = batch{}
 	b.buffer = format.Buffer{Bytes: b.buffer.Bytes[:0], Drain: func(*format.Buffer) error { return b.drain(to) }}
-	b.ahead.EncoderOf = func(*change.Map) format.Encoder { return b.document.Encoder() }
+	b.ahead.Only = b.document.Encoder()
 	err = b.ahead.Scan(rows, func(m *format.Message) error {
 		if err := b.add(m); err != nil {
 			return err

@@ -245,7 +245,7 @@ func TestListedRightsAreEnough(t *testing.T) {
 			"Create": kmsg.ACLOperationCreate, "DescribeConfigs": kmsg.ACLOperationDescribeConfigs,
 		}
 		var acls []kfake.ACL
-		for _, right := range newRig(t, "parts", "", model).target().Rights() {
+		for _, right := range newRig(t, "parts", "", model).target().rights() {
 			on, granted, _ := strings.Cut(strings.Replace(right, "each table's topic", "topic "+partTopic, 1), ":")
 			acl := kfake.ACL{Resource: kmsg.ACLResourceTypeTopic, Name: on[strings.LastIndex(on, " ")+1:], Pattern: kmsg.ACLResourcePatternTypeLiteral, Allow: true}
 			if strings.Contains(on, "transactional id") {

@@ -27,12 +27,6 @@ func (t *Target) Probe(ctx context.Context, maps []*change.Map) error {
 	return errors.Join(err, t.probeRegistry(ctx, maps))
 }
 
-// Untested says what the last Probe could not see without writing.
-func (t *Target) Untested() []string { return t.untested }
-
-// Notes names the properties that have no effect.
-func (t *Target) Notes() []grammar.Note { return t.settings.Notes() }
-
 func (t *Target) probeBrokers(ctx context.Context, names []string) error {
 	c, err := t.dial("")
 	if err != nil {
