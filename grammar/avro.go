@@ -54,11 +54,6 @@ func avroDirectives() []directive {
 	}}
 }
 
-// either is a choice that is false by default, and true for the other word.
-func either(what, usual, other string) field {
-	return choice(what, []string{usual, other}, []bool{false, true}).or(usual)
-}
-
 func namespace() field {
 	return field{name: "NAME", read: func(v value) (any, *mistake) {
 		if !regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`).MatchString(v.text()) {

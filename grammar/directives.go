@@ -28,7 +28,7 @@ type section struct {
 }
 
 // language is the table that drives the parsing, the checks, the suggestions and
-// the reference page. A new directive is one entry in it.
+// the reference page. A new directive is one entry in the list of its section.
 func language() []section {
 	return []section{
 		{"The loader", loaderDirectives()},
@@ -109,7 +109,7 @@ func loaderDirectives() []directive {
 	}, {
 		keywords: "On_Error",
 		fields: []field{
-			choice("answer", []string{"stop", "discard"}, []bool{false, true}).or("stop"), number("LIMIT", 1, math.MaxInt32).or("1000"),
+			either("answer", "stop", "discard"), number("LIMIT", 1, math.MaxInt32).or("1000"),
 		},
 		meaning: "What becomes of a row that the target rejects. `LIMIT` counts unresolved discards, across runs.",
 		set:     func(d *draft, l *line) { d.Discards.On, d.Discards.Limit = arg[bool](l, 0), arg[int](l, 1) },

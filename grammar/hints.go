@@ -14,7 +14,7 @@ func (d *draft) explainFalseComment(l *line) {
 	}
 	i := slices.IndexFunc(l.values, func(v value) bool { return l.falseComment < v.to })
 	// In an expression it is a mistake, or within quotes.
-	if n := i - len(l.directive.path()); n < 0 || n >= len(l.directive.fields) || !l.directive.fields[n].sql {
+	if n := i - l.directive.depth(); n < 0 || n >= len(l.directive.fields) || !l.directive.fields[n].sql {
 		d.note(l, l.falseComment, "this is part of the value: "+text)
 	} else if strings.HasPrefix(l.file.text[l.falseComment:], "!=") {
 		return

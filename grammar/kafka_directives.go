@@ -38,7 +38,7 @@ func kafkaDirectives() []directive {
 		otherwise: "`yes`, with the broker's numbers",
 		set:       (*draft).setTopicCreation,
 	}, {
-		keywords: "kafka~Partition", with: kafkaOutput, fields: []field{choice("key", []string{"Key", "DBKey"}, []bool{false, true}).or("Key")},
+		keywords: "kafka~Partition", with: kafkaOutput, fields: []field{either("key", "Key", "DBKey")},
 		meaning: "What a message's key, and so its partition, is made of: the row's key, or always its ROWID.",
 		set:     func(d *draft, l *line) { d.Output.Kafka.ByDBKey = arg[bool](l, 0) },
 	}, {
@@ -48,7 +48,7 @@ func kafkaDirectives() []directive {
 		set:       func(d *draft, l *line) { d.Output.Kafka.Tombstones = arg[bool](l, 0) },
 	}, {
 		keywords: "kafka~large_transaction", with: kafkaOutput,
-		fields:  []field{choice("answer", []string{"stop", "split"}, []bool{false, true}).or("stop")},
+		fields:  []field{either("answer", "stop", "split")},
 		meaning: "What happens to a source transaction that is too large for one Kafka transaction, or for one message.",
 		set:     func(d *draft, l *line) { d.Output.Kafka.Split = arg[bool](l, 0) },
 	}, {

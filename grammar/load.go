@@ -207,3 +207,11 @@ func (d *draft) include(l *line) {
 func (d *draft) note(l *line, offset int, format string, args ...any) {
 	d.notes[l] = append(d.notes[l], Note{At: l.file.place(offset), Text: fmt.Sprintf(format, args...)})
 }
+
+// soundLine returns the line with these keywords, unless it has a mistake already.
+func (d *draft) soundLine(keywords string) *line {
+	if l := d.line(keywords); l != nil && len(l.mistakes) == 0 {
+		return l
+	}
+	return nil
+}

@@ -39,8 +39,7 @@ func queueInputDirective() directive {
 	}
 }
 
-func queueOutputDirective(mode field) directive {
-	unit := choice("message kind", []string{"record", "transaction"}, []bool{false, true}).or("record")
+func queueOutputDirective(mode, unit field) directive {
 	return directive{
 		keywords: queueOutput, rivals: true, fields: []field{mode, filePath("DIR"), unit, formats(Native, SQLText)},
 		meaning: "Keeps the changes in a folder, for other loaders to read with `input~queue`. Either message kind keeps whole transactions.",
@@ -77,14 +76,6 @@ func queueDirectives() []directive {
 		meaning: "A finished segment stays at least this long, for readers on other machines.",
 		set:     func(d *draft, l *line) { d.Output.Queue.Retain = arg[time.Duration](l, 0) },
 	}}
-}
-
-// soundLine returns the line with these keywords, unless it has a mistake already.
-func (d *draft) soundLine(keywords string) *line {
-	if l := d.line(keywords); l != nil && len(l.mistakes) == 0 {
-		return l
-	}
-	return nil
 }
 
 func (d *draft) finishQueue() {

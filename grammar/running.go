@@ -30,7 +30,7 @@ func runningDirectives() []directive {
 		keywords: "Logging",
 		fields: []field{
 			choice("level", []string{"debug", "info", "warning", "error"}, levels).or("info"),
-			choice("log format", []string{"text", "json"}, []bool{false, true}).or("text"), filePath("PATH").orNothing(),
+			either("log format", "text", "json"), filePath("PATH").orNothing(),
 		},
 		meaning:   "What a run [logs](scheduling.md#logging). A file also gets the report and the final error, and may be rotated at any time.",
 		otherwise: "`info`, `text`, standard error",

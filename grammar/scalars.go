@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
 	"github.com/redoload/redoload/grammar/expression"
 )
 
@@ -111,4 +112,9 @@ func resolvePath(v value, path string) (string, *mistake) {
 		return "", v.mistakef("the path %s is unclear: %v", v, err)
 	}
 	return path, nil
+}
+
+// either is a choice that is false by default, and true for the other word.
+func either(what, usual, other string) field {
+	return choice(what, []string{usual, other}, []bool{false, true}).or(usual)
 }

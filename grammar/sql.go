@@ -26,12 +26,12 @@ func sqlDirectives() []directive {
 		meaning: "How the names of tables and columns are spelled in the target.",
 		set:     func(d *draft, l *line) { d.Output.SQL.Case = arg[Case](l, 0) },
 	}, {
-		keywords: "sql~numbers", with: sqlOutput, fields: []field{choice("form", []string{"exact", "decimal"}, []bool{false, true}).or("exact")},
+		keywords: "sql~numbers", with: sqlOutput, fields: []field{either("form", "exact", "decimal")},
 		meaning: "What a `NUMBER` without a precision is created as, where the target has no decimal that holds all its values: " +
 			"text, or the widest decimal, which rejects the rest.",
 		set: func(d *draft, l *line) { d.Output.SQL.DecimalNumbers = arg[bool](l, 0) },
 	}, {
-		keywords: "sql~times", with: sqlOutput, fields: []field{choice("form", []string{"native", "text"}, []bool{false, true}).or("native")},
+		keywords: "sql~times", with: sqlOutput, fields: []field{either("form", "native", "text")},
 		meaning: "What dates and timestamps are created as: the target's own types, which reject a day outside their calendar, or text.",
 		set:     func(d *draft, l *line) { d.Output.SQL.TextTimes = arg[bool](l, 0) },
 	}, {
