@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -152,25 +151,4 @@ func describeStart(start grammar.Start) string {
 	default:
 		return "with the earliest change at hand"
 	}
-}
-
-func describeKafka(settings grammar.Kafka, messages grammar.Messages) (target, promise string) {
-	promise = map[grammar.Model]string{
-		grammar.Flush:       "after a crash the last checkpoint may repeat, whole or in part",
-		grammar.Transaction: "after a crash the last checkpoint may repeat, only whole (for read_committed consumers)",
-		grammar.ExactlyOnce: "nothing repeats after a crash (for read_committed consumers)",
-	}[settings.Model]
-	if settings.Split {
-		promise += "; a transaction that is too large goes in parts"
-	}
-	target = fmt.Sprintf("Kafka at %s, %s, model %s", strings.Join(settings.Brokers, ","), messages.Format, settings.Model)
-	switch {
-	case messages.PerTransaction && settings.TopicPerTable():
-		target += "; the topic depends on the table, so each topic gets one message with its share of a transaction"
-	case messages.PerTransaction:
-		target += "; one message for each transaction"
-	case settings.Tombstones:
-		target += "; a tombstone follows each delete"
-	}
-	return target, promise
 }

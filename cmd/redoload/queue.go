@@ -7,11 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/queue"
 	fromqueue "github.com/redoload/redoload/loader/source/queue"
@@ -41,24 +37,6 @@ func (s *setup) readQueue(until uint64) {
 		source.Serve(fromqueue.Run{Reader: s.Plan.Name, Follow: s.Follow, Until: until})
 		s.Follow = s.Follow && until == 0 // the source then does the waiting, and says when it is over
 	}
-}
-
-func describeQueue(output grammar.Output) string {
-	q := output.Queue
-	text := fmt.Sprintf("queue %s, %s, in segments of %s", display(q.Dir), output.Messages.Format, humanize.IBytes(uint64(q.RotateSize)))
-	if q.RotateAge > 0 {
-		text += " or " + q.RotateAge.String()
-	}
-	if len(q.Readers) > 0 {
-		text += "; kept for " + strings.Join(q.Readers, ", ")
-	}
-	if q.Retain > 0 {
-		text += "; kept at least " + q.Retain.String()
-	}
-	if q.Limit > 0 {
-		text += "; the writer waits at " + humanize.IBytes(uint64(q.Limit))
-	}
-	return text
 }
 
 func (a *app) dumpQueues(ctx context.Context, paths []string, summary, transactions, records, asJSON bool) error {

@@ -13,10 +13,6 @@ import (
 	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 )
 
-func writesTopic(plan *grammar.Plan) bool {
-	return plan.Output.Kind == grammar.OutputKafka && plan.Output.Messages.Format == grammar.Native
-}
-
 // useTopic leaves the tables unknown until the source is opened.
 func (s *setup) useTopic() error {
 	source, err := fromkafka.New(s.Plan)

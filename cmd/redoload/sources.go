@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader"
@@ -20,64 +18,9 @@ import (
 	"github.com/redoload/redoload/loader/source/redo"
 	"github.com/redoload/redoload/loader/source/snapshot"
 	"github.com/redoload/redoload/loader/source/xstream"
-	"github.com/redoload/redoload/targets/api"
-	"github.com/redoload/redoload/targets/file"
-	"github.com/redoload/redoload/targets/kafka"
-	toqueue "github.com/redoload/redoload/targets/queue"
-	"github.com/redoload/redoload/targets/sqldb"
 )
 
-// This file is the one place that knows every source and target.
-
-// setup is a control file with its source and target, of which none is open yet.
-type setup struct {
-	loader.Loader
-	// lane is the one that the control file names, or 0.
-	lane int
-	// database is set for a live source. For files, tables lists the selected
-	// tables, and assumed the defaults that their definitions rest on.
-	database *session.Database
-	tables   func() ([]*change.Table, error)
-	assumed  []string
-	// minedAt is set where LogMiner runs on a downstream database.
-	minedAt *session.Database
-	// outbound is set for input~xstream.
-	outbound *xstream.Source
-	// checking says that the command is "check --connect".
-	checking bool
-	// excludable lists at least the tables that the Exclude lines leave out.
-	excludable func(context.Context) ([]*change.Table, error)
-}
-
-func (a *app) load(path string) (*grammar.Plan, error) {
-	a.file = path
-	plan, err := grammar.Load(path)
-	if err == nil && a.loaded != nil {
-		err = a.loaded(plan)
-	}
-	return plan, err
-}
-
-// withTarget reads a control file and makes its target. That is enough to show or reset the position.
-func (a *app) withTarget(path string) (*setup, error) {
-	plan, err := a.load(path)
-	if err != nil {
-		return nil, err
-	}
-	s := &setup{Loader: loader.Loader{Plan: asLeader(plan), Ends: a.ends()}, lane: plan.Parallel.Lane}
-	s.Target, err = a.newTarget(s.Plan)
-	return s, err
-}
-
-// withBoth also makes the source.
-func (a *app) withBoth(path string) (*setup, error) {
-	s, err := a.withTarget(path)
-	if err != nil {
-		return nil, err
-	}
-	return s, s.addSource()
-}
-
+// addSource picks the source that the plan names.
 func (s *setup) addSource() error {
 	if s.Plan.Input.Live() {
 		return s.useDatabase()
@@ -98,8 +41,7 @@ func (s *setup) useDatabase() (err error) {
 		return err
 	}
 	s.excludable = s.excludedInDatabase
-	repeats := writesStdout(plan) || plan.Output.Kind == grammar.OutputAPI ||
-		plan.Output.Kind == grammar.OutputKafka && plan.Output.Kafka.Model != grammar.ExactlyOnce
+	repeats := targetOf(plan).repeats
 	if plan.Input.Kind == grammar.InputXStream {
 		return s.useXStream(repeats)
 	}
@@ -217,53 +159,6 @@ func (s *setup) describeSource() []string {
 			paths = append(paths, "definitions and loads from "+s.database.String())
 		}
 		return paths
-	}
-}
-
-func (a *app) newTarget(plan *grammar.Plan) (change.Target, error) {
-	switch {
-	case writesTopic(plan):
-		return kafka.NewQueue(plan)
-	case plan.Output.Kind == grammar.OutputKafka:
-		return kafka.New(plan)
-	case plan.Output.Kind == grammar.OutputSQL:
-		return sqldb.New(plan)
-	case plan.Output.Kind == grammar.OutputAPI:
-		return api.New(plan, a.stderr)
-	case plan.Output.Kind == grammar.OutputQueue:
-		return toqueue.New(plan), nil
-	case writesStdout(plan):
-		return file.NewStream(plan, a.stdout), nil
-	default:
-		return file.New(plan), nil
-	}
-}
-
-func writesStdout(plan *grammar.Plan) bool {
-	return plan.Output.Kind == grammar.OutputFile && plan.Output.File.Path == "-"
-}
-
-// describeTarget says where the rows go, and what a crash may repeat there.
-func (s *setup) describeTarget() (target, promise string) {
-	plan := s.Plan
-	const exactlyOnce = "nothing repeats after a crash"
-	switch output := plan.Output; {
-	case writesTopic(plan):
-		return describeTopic(writtenTopic(plan)) + ", Native", "nothing repeats after a crash, for the loaders that read it"
-	case output.Kind == grammar.OutputKafka:
-		return describeKafka(output.Kafka, output.Messages)
-	case output.Kind == grammar.OutputAPI:
-		return api.Describe(output), "after a crash the last checkpoint may repeat, whole or in part, with the same ids"
-	case output.Kind == grammar.OutputSQL:
-		// Only an address that is a file's path is part of the name, and display leaves any other as it is.
-		name := strings.Replace(fmt.Sprint(s.Target), output.SQL.Address, display(output.SQL.Address), 1)
-		return strings.TrimPrefix(name, "the "), exactlyOnce
-	case output.Kind == grammar.OutputQueue:
-		return describeQueue(output), exactlyOnce
-	case writesStdout(plan):
-		return "standard output, " + file.Describe(output), "after a crash the last checkpoint may repeat, with the same ids"
-	default:
-		return "file " + display(output.File.Path) + ", " + file.Describe(output), exactlyOnce
 	}
 }
 
