@@ -24,6 +24,8 @@ func Open(path, loader string, position *change.Position, mode change.OpenMode) 
 	}
 	if f, err = read(path); err != nil {
 		return nil, nil, err
+	} else if err = state.Settle(path); err != nil {
+		return nil, nil, f.failed(err)
 	}
 	if f.size > 0 && f.loader != loader && f.loader != position.Loader {
 		return nil, nil, change.Stopf("the discard file %s is that of loader %s, not %s", path, f.loader, loader).

@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/state"
@@ -153,12 +151,7 @@ func (f *File) tidy() error {
 		return f.failed(err)
 	}
 	f.size, f.next = 0, entries{}
-	if err := os.Remove(f.path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return f.failed(err)
-	}
-	return f.failed(state.SyncDir(filepath.Dir(f.path)))
+	return f.failed(state.Remove(f.path))
 }
 
 // rewrite replaces the file with one closed step, so that a crash leaves the old or the new.

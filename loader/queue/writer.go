@@ -171,6 +171,12 @@ func (w *Writer) Tend(ending bool) error {
 			return w.failed(err)
 		}
 	}
+	if ending {
+		// Readers stop at a head that is torn, and the next run may be far off.
+		if err := state.Settle(filepath.Join(s.Dir, headFile)); err != nil {
+			return w.failed(err)
+		}
+	}
 	if due || ending || time.Since(w.trimmed) >= trimEvery {
 		return w.trim()
 	}

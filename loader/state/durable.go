@@ -1,11 +1,13 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -42,18 +44,56 @@ func Replace(path string, write func(io.Writer) error) error {
 	return SyncDir(filepath.Dir(path))
 }
 
-// MakeDir creates a folder and its missing parents, so that they survive a loss of power.
+// MakeDir creates a folder that is missing, with its parents, so that they survive a loss of power.
 func MakeDir(dir string, mode fs.FileMode) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := MakeDir(filepath.Dir(dir), mode); err != nil {
+	if err := ClaimDir(filepath.Dir(dir), mode); err != nil {
 		return err
 	}
 	if err := os.Mkdir(dir, mode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return SyncDir(filepath.Dir(dir))
+}
+
+// ClaimDir is MakeDir for a run's first use of a folder: one that is there is settled.
+func ClaimDir(dir string, mode fs.FileMode) error {
+	if _, err := os.Stat(dir); err != nil {
+		return MakeDir(dir, mode)
+	}
+	return Settle(dir)
+}
+
+// Settle syncs a file or folder and its name, or else the nearest folder above it that exists. A run
+// needs that for what it finds, since one that was killed may not have come to the sync.
+func Settle(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	if err = syncIfOurs(path); errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path) {
+		return Settle(filepath.Dir(path))
+	}
+	return cmp.Or(err, syncIfOurs(filepath.Dir(path)))
+}
+
+// syncIfOurs passes over what cannot be read or has no sync, as no run has made that.
+func syncIfOurs(path string) error {
+	err := SyncDir(path)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
+		return nil
+	}
+	return err
+}
+
+// Remove removes a file, if it is there, so that a loss of power does not bring it back.
+func Remove(path string) error {
+	if err := os.Remove(path); err != nil {
+		return unlessGone(err)
+	}
+	return SyncDir(filepath.Dir(path))
 }
 
 // SyncDir makes the names in a folder survive a loss of power.

@@ -71,7 +71,7 @@ func (l *Letter) Withdraw() ([]byte, error) {
 }
 
 func (l *Letter) remove(suffix string) error {
-	return unlessGone(os.Remove(filepath.Join(l.folder, l.name+suffix)))
+	return Remove(filepath.Join(l.folder, l.name+suffix))
 }
 
 func unlessGone(err error) error {

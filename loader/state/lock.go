@@ -18,7 +18,7 @@ import (
 // system frees the lock when the process ends, so a kill leaves none behind.
 func Lock(dir string) (unlock func() error, err error) {
 	const cure = "give this user write access there, or name another folder with State~DIR"
-	if err := MakeDir(dir, 0o700); err != nil {
+	if err := ClaimDir(dir, 0o700); err != nil {
 		return nil, change.Stopf("create the state folder: %w", err).WithCure(cure)
 	}
 	path := filepath.Join(dir, "lock")

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -38,7 +39,7 @@ func Ask(dir, table string) (Request, error) { return AskMap(dir, table, "") }
 func AskMap(dir, table, of string) (Request, error) {
 	folder, name := filepath.Join(dir, requestFolder), rand.Text()
 	text := strings.TrimSuffix(table+"\x00"+of, "\x00")
-	return Request{Table: table, Map: of, path: filepath.Join(folder, name)}, writeFile(folder, name, []byte(text))
+	return Request{Table: table, Map: of, path: filepath.Join(folder, name)}, cmp.Or(writeFile(folder, name, []byte(text)), Settle(folder))
 }
 
 // Requests returns the requests that are not done.
@@ -65,9 +66,4 @@ func Requests(dir string) ([]Request, error) {
 }
 
 // Done removes the request.
-func (r Request) Done() error {
-	if err := os.Remove(r.path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (r Request) Done() error { return Remove(r.path) }

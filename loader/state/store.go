@@ -43,8 +43,13 @@ func (s *Store) Open(mode change.OpenMode) (change.Stored, error) {
 		return change.Stored{}, err
 	}
 	s.records, s.file, s.serial = maps.Clone(stored.Records), file, 0
-	if stored.Position != nil {
-		s.serial = stored.Position.Serial
+	if stored.Position == nil {
+		return stored, nil
+	}
+	s.serial = stored.Position.Serial
+	// The last Save may have ended between its rename and its sync, and the caller is about to act on the position.
+	if err := SyncDir(s.dir); err != nil {
+		return change.Stored{}, fmt.Errorf("sync the position: %w", err)
 	}
 	return stored, nil
 }

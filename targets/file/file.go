@@ -131,7 +131,7 @@ func (t *Target) takeLock() error {
 		return change.Errorf(change.Fenced, "another loader is writing %s", t.plan.Output.File.Path).WithCure("give each loader a path of its own")
 	}
 	t.lock = lock
-	return t.failed(t.syncDir(root))
+	return t.failed(state.Settle(root))
 }
 
 // Holds implements change.Keeper.

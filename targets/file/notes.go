@@ -8,6 +8,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+
+	"github.com/redoload/redoload/loader/state"
 )
 
 // lockPath is the one file, or else a hidden file that is named after the pattern.
@@ -55,7 +57,7 @@ func (t *Target) noteFinished() error {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(noted), file.Close())
+	return errors.Join(json.NewEncoder(file).Encode(noted), t.sync(file), file.Close())
 }
 
 // emptyNote is a file that says that the one output file was left empty, and has not been written since.
@@ -77,8 +79,5 @@ func (t *Target) dropEmptyNote() error {
 	if !t.leftEmpty() {
 		return nil
 	}
-	if err := os.Remove(t.emptyNote()); err != nil {
-		return err
-	}
-	return t.syncDir(t.plan.State)
+	return state.Remove(t.emptyNote())
 }

@@ -10,10 +10,12 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/state"
 )
 
 // recovery brings the files back to the stored position. It can be cut short and repeated.
@@ -39,10 +41,6 @@ func (t *Target) recover(mode change.OpenMode, warn func(string, ...any)) (chang
 			return stored, change.DamagedPosition("the state folder", err)
 		} else if err != nil {
 			old = ledger{}
-		}
-		// The last run may have ended before its position was durable, and what follows relies on that.
-		if err := t.syncDir(t.plan.State); err != nil {
-			return stored, fmt.Errorf("sync the state folder: %w", err)
 		}
 	}
 	if old.Pattern == "" {
@@ -81,8 +79,10 @@ func (r recovery) repeatMoves() error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return false, nil
-		case err != nil || info.Size() == m.Size:
-			return true, r.failed(err)
+		case err != nil:
+			return false, r.failed(err)
+		case info.Size() == m.Size:
+			return true, r.failed(state.Settle(filepath.Dir(r.path(m.To))))
 		}
 		return false, r.giveUp(path, fmt.Errorf("%s has %d bytes, but %d were committed to it", path, info.Size(), m.Size))
 	})
@@ -142,7 +142,11 @@ func (r recovery) restore(o *output) error {
 	} else if err := r.use(&o.part, func(file *os.File) error {
 		sum, err := sumAt(file, o.File.Length)
 		if err == nil && sum == o.File.Sum {
-			return r.cut(file, &o.part, o.File.Length)
+			// A run that adds no row would not sync the cut. A working file is synced when it is finished.
+			if err = r.cut(file, &o.part, o.File.Length); err != nil || r.Rolls {
+				return err
+			}
+			return r.sync(file)
 		}
 		problem = fmt.Errorf("%s is not the file that the position was saved with: the bytes before offset %d differ", o.path, o.File.Length)
 		return err

@@ -20,6 +20,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/state"
 )
 
 // sqlite is the dialect of one SQLite database file.
@@ -49,7 +50,8 @@ func (s *sqlite) open(access access) (*sql.DB, error) {
 	options := url.Values{"mode": {"rw"}, "_dqs": {"0"}}
 	options.Add("_pragma", fmt.Sprintf("busy_timeout(%d)", s.patience.Milliseconds()))
 	if access == accessCreate {
-		if err := os.MkdirAll(filepath.Dir(s.path), 0o777); err != nil {
+		// SQLite syncs the names of its files, but not that of their folder.
+		if err := state.ClaimDir(filepath.Dir(s.path), 0o777); err != nil {
 			return nil, err
 		}
 		options.Set("mode", "rwc")
