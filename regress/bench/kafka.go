@@ -17,6 +17,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/broker"
+	"github.com/redoload/redoload/regress/errand"
 	"github.com/redoload/redoload/regress/kafkarig"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/redolog"
@@ -28,15 +29,15 @@ const partitions = 3
 // kafkaBench is a real broker, and what the lines that share it need.
 type kafkaBench struct {
 	bench
-	t        *errand
+	t        *errand.Errand
 	admin    *kafkarig.Admin
 	registry *registryrig.Registry
 }
 
 // kafka measures the rate to a broker, and then the delay, which a broker that is warm by then does not distort.
 func (b bench) kafka(ctx context.Context, out io.Writer) (err error) {
-	t := &errand{ctx: ctx, parent: b.parent, out: out}
-	defer t.end(&err)
+	t := errand.New(ctx, b.parent, out)
+	defer t.End(&err)
 	server := kafkarig.Start(t, "log.segment.delete.delay.ms=0")
 	k := kafkaBench{bench: b, t: t, admin: kafkarig.NewAdmin(t, server.Address), registry: registryrig.Start(t, nil)}
 	if err := k.rates(ctx, out); err != nil || !strings.Contains("delay", b.only) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redoload/redoload/regress/errand"
 	"github.com/redoload/redoload/regress/model"
 )
 
@@ -22,8 +23,8 @@ type burden struct {
 
 // memory measures the peak for each burden and each target.
 func (b bench) memory(ctx context.Context, out io.Writer) (err error) {
-	rig := &errand{ctx: ctx, out: out}
-	defer rig.end(&err)
+	rig := errand.New(ctx, "", out)
+	defer rig.End(&err)
 	large, open := model.Benchmark(1, 10*b.rows), model.Benchmark(1, b.rows+b.rows/10)
 	// Narrow rows cost less time, and a buffer that counts bytes holds more of them.
 	large.Open, large.Columns = 1, 4

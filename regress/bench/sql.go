@@ -14,6 +14,7 @@ import (
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/regress/dbrig"
+	"github.com/redoload/redoload/regress/errand"
 	"github.com/redoload/redoload/regress/expect"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/targets/sqldb"
@@ -47,8 +48,8 @@ func (b sqlBench) run(ctx context.Context, out io.Writer) (err error) {
 	mixed, load := model.Benchmark(1, b.rows), model.Benchmark(1, b.rows)
 	load.Updates, load.Deletes = 0, 0
 	fmt.Fprintln(out, "server\tworkload\trows\trows/s\tyardstick\tits rows/s\tratio")
-	t := &errand{ctx: ctx, out: out}
-	defer t.end(&err)
+	t := errand.New(ctx, "", out)
+	defer t.End(&err)
 	for _, d := range []sqlDialect{mariaDB(), postgres()} {
 		server := sync.OnceValue(func() *dbrig.Server { return d.start(t) })
 		fresh := func() dbrig.Database { return server().NewDatabase(t) }

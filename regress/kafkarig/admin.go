@@ -20,7 +20,7 @@ func Fake(t testing.TB) string {
 	return fake.ListenAddrs()[0]
 }
 
-// Admin does to the topics of a plain broker, real or fake, what operators and retention do. It knows only their first partitions.
+// Admin does to the topics of a plain broker, real or fake, what operators and retention do. But for Partitions, it knows only their first partitions.
 type Admin struct {
 	Address string
 	t       testing.TB

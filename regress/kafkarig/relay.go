@@ -53,9 +53,13 @@ func relay(client net.Conn, broker, own string, judge Judge) {
 		if answer == nil || answered != nil && !answered() {
 			return
 		}
-		// The client would go straight to the address that the broker gives.
-		_, _ = client.Write(bytes.ReplaceAll(answer, onWire(broker), onWire(own)))
+		_, _ = client.Write(Readdress(answer, broker, own))
 	}
+}
+
+// Readdress puts a proxy's address in a broker's answer. A client would go straight to the one that the broker gives.
+func Readdress(answer []byte, broker, proxy string) []byte {
+	return bytes.ReplaceAll(answer, onWire(broker), onWire(proxy))
 }
 
 func onWire(address string) []byte {

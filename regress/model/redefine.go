@@ -29,7 +29,7 @@ func (r *run) redefine(open []*session) {
 	}
 	next.Columns = slices.Clone(t.Columns)
 	// The first column stays, so that a table without a key keeps one that is a number.
-	first := max(len(t.Key), 1)
+	first := max(len(t.Key), 1, r.Steady)
 	i := first + r.IntN(len(t.Columns)-first)
 	column, name := t.Columns[i], fmt.Sprint("NEW_", r.redefinitions)
 	// CREATE TABLE does not say how an XMLTYPE is stored, so no reader of redo could follow it.

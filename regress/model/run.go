@@ -101,6 +101,9 @@ func (r *run) plan() *session {
 	if r.VarySizes {
 		s.left = 1 + r.IntN(2*s.left-1)
 	}
+	if r.LongTransactions > 0 && r.chance(r.LongTransactions) {
+		s.left = 20 * r.RowsPerTransaction
+	}
 	if !s.doomed {
 		s.left = min(s.left, r.unplanned)
 		r.unplanned -= s.left

@@ -58,6 +58,10 @@ type Options struct {
 	Nulls float64
 	// DDL is about the share of statements that create, alter, truncate or drop a table. It needs two tables or more.
 	DDL float64
+	// Steady is how many of each table's first columns DDL leaves alone, beside the key.
+	Steady int
+	// LongTransactions is the share of transactions that are twenty times the size.
+	LongTransactions float64
 	// AwkwardText mixes in quotes, backslashes, control and multi-byte characters.
 	AwkwardText bool
 
@@ -104,14 +108,14 @@ type Workload struct {
 
 // New checks the options and defines the tables.
 func New(o Options) (*Workload, error) {
-	shares := []float64{o.Rollbacks, o.SavepointRollbacks, o.SharedSCNs, o.KeyChanges, o.Nulls, o.Batches, o.Moves, o.Loads}
+	shares := []float64{o.Rollbacks, o.SavepointRollbacks, o.SharedSCNs, o.KeyChanges, o.Nulls, o.Batches, o.Moves, o.Loads, o.LongTransactions}
 	switch {
 	case min(o.RowsPerTransaction, o.Open, o.Tables, o.StatementsPerSecond) < 1:
 		return nil, errors.New("rows per transaction, open transactions, tables and statements per second must each be 1 or more")
 	case min(o.Rows, o.Inserts, o.Updates, o.Deletes) < 0 || o.Inserts+o.Updates+o.Deletes == 0:
 		return nil, errors.New("the rows and the weights of the mix must not be negative, and one weight must be above 0")
-	case o.DDL > 0 && (o.Tables < 2 || o.Columns < 3):
-		return nil, errors.New("DDL needs two tables or more, of three columns or more")
+	case o.DDL > 0 && (o.Tables < 2 || o.Columns < max(3, o.Steady+1)):
+		return nil, errors.New("DDL needs two tables or more, of three columns or more, not all of them steady")
 	case o.Columns < 2 || o.Columns > 1000:
 		return nil, fmt.Errorf("a table has 2 to 1000 columns, not %d", o.Columns)
 	case slices.Min(shares) < 0 || slices.Max(shares) > 1 || o.Rollbacks == 1:
