@@ -22,7 +22,8 @@ func (p *Pipeline) noteDDL(row *contents.Row, origin assemble.Origin) error {
 	if err == nil {
 		kept := *row
 		kept.SQL = slices.Clone(row.SQL)
-		notesOf(t).ddl = append(notesOf(t).ddl, kept)
+		n := notesOf(t)
+		n.ddl, n.mayBeUndone = append(n.ddl, kept), false
 	}
 	return err
 }
@@ -34,6 +35,7 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 		lookup = func(owner, name string) (*catalog.Definition, error) { return p.Database.Table(ctx, owner, name) }
 	}
 	var rows change.List
+	p.torn = true
 	for _, row := range notesOf(t).ddl {
 		ddl := catalog.DDL{Owner: row.Owner, Table: row.Table, SQL: string(row.SQL), Object: row.Object, SCN: commit.SCN}
 		if p.Nameless != nil {
@@ -61,14 +63,29 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 			rows = append(rows, next)
 		}
 	}
-	if len(rows) == 0 {
-		return nil
+	if len(rows) > 0 {
+		if err := p.dropRowsBeside(t, rows[0].SQL, commit.SCN); err != nil {
+			return err
+		}
+		rows[len(rows)-1].Last = true
 	}
-	if name := rows[0].Table.FullName(); t.Rows() > 0 && !p.forgives(name, commit.SCN) {
-		return change.Stopf("%s: the DDL also changed rows of a selected table: %.200q", name, rows[0].SQL).
-			WithCure("%s", p.tableCure(name))
+	p.statements, p.torn = rows, false
+	return nil
+}
+
+// dropRowsBeside empties a transaction whose DDL is to have a checkpoint to itself. Only a load of their own table makes up for its rows.
+func (p *Pipeline) dropRowsBeside(t *assemble.Transaction, sql string, scn uint64) error {
+	for forgiven := map[*change.Table]bool{}; t.Rows() > 0; {
+		row, err := p.open.Undo(t)
+		if err != nil {
+			return err
+		}
+		if !forgiven[row.Table] && !p.forgives(row.Table.FullName(), scn) {
+			name := row.Table.FullName()
+			return change.Stopf("%s: the DDL also changed rows of a selected table: %.200q", name, sql).WithCure("%s", p.tableCure(name))
+		}
+		forgiven[row.Table] = true
 	}
-	rows[len(rows)-1].Last, p.statements = true, rows
 	return nil
 }
 

@@ -57,6 +57,8 @@ type Pipeline struct {
 	pieces map[uint16]*contents.Row
 	// statements are the rows of a DDL that has committed. It has its checkpoint to itself.
 	statements change.List
+	// torn says that DDL has been followed in part, so the catalog is ahead of the position and must not be stored.
+	torn bool
 }
 
 // partialSequence stands in an XID where LogMiner knows only the slot.
@@ -176,7 +178,7 @@ func (p *Pipeline) Oldest() (origin assemble.Origin, xid change.XID, open bool) 
 	return origin, xid, false
 }
 
-// Forget drops an open transaction that has ended unseen. It fails if that has selected rows.
+// Forget drops an open transaction that has ended unseen. It fails if that has anything for the target.
 func (p *Pipeline) Forget(xid change.XID) error {
 	for t := p.open.Oldest(); t != nil; t = t.Newer() {
 		if t.XID == xid {
@@ -189,7 +191,10 @@ func (p *Pipeline) Forget(xid change.XID) error {
 // Take returns a checkpoint with all but Progress and Bytes filled in. Table
 // versions that ended before reread, an SCN, leave its Records.
 func (p *Pipeline) Take(reread uint64) change.Checkpoint {
-	checkpoint := change.Checkpoint{Records: p.Catalog.Records(reread), Open: p.open.OpenWithRows(), Spilled: p.open.Spilled()}
+	checkpoint := change.Checkpoint{Open: p.open.OpenWithRows(), Spilled: p.open.Spilled()}
+	if !p.torn {
+		checkpoint.Records = p.Catalog.Records(reread)
+	}
 	if len(p.statements) > 0 {
 		checkpoint.Rows, checkpoint.Transactions, checkpoint.Tables = p.statements, 1, p.Catalog.Tables()
 		if p.statements = nil; checkpoint.Tables == nil {

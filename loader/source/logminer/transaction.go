@@ -26,7 +26,9 @@ type notes struct {
 	faults map[string]error
 	early  map[string]early
 	ddl    []contents.Row
-	lobs   *lobWork
+	// mayBeUndone says that a ROLLBACK row with only the slot has followed the DDL, which has no undo rows.
+	mayBeUndone bool
+	lobs        *lobWork
 }
 
 func notesOf(t *assemble.Transaction) *notes { return t.Notes.(*notes) }
@@ -37,10 +39,15 @@ func (n *notes) noteUser(row *contents.Row) {
 	}
 }
 
-// hasWork reports whether the transaction has anything for the target.
-func hasWork(t *assemble.Transaction) bool {
+// hasRows reports whether the transaction has changed rows of a selected table.
+func hasRows(t *assemble.Transaction) bool {
 	n := notesOf(t)
 	return t.Rows() > 0 || len(n.faults) > 0 || n.lobs != nil && n.lobs.statement != nil
+}
+
+// hasWork reports whether the transaction has anything for the target.
+func (p *Pipeline) hasWork(t *assemble.Transaction) bool {
+	return hasRows(t) || slices.ContainsFunc(notesOf(t).ddl, func(r contents.Row) bool { return p.Catalog.Selects(r.Owner, r.Table) })
 }
 
 // find returns the row's transaction, or nil.
@@ -71,7 +78,7 @@ func (p *Pipeline) transaction(row *contents.Row, origin assemble.Origin, incomp
 }
 
 func (p *Pipeline) forget(t *assemble.Transaction) error {
-	if hasWork(t) {
+	if hasRows(t) || p.hasWork(t) && !notesOf(t).mayBeUndone {
 		return change.Stopf("transaction %s changed a selected table from SCN %d on and has ended, but the rows hold neither its "+
 			"commit nor its rollback", t.XID, notesOf(t).firstSCN).
 			WithCure(`bring all selected tables up to date as of a later SCN N, and go on with "redoload position FILE --set-scn N"`)
@@ -84,8 +91,10 @@ func (p *Pipeline) rollback(row *contents.Row) {
 	t := p.find(row)
 	// With only the slot in its id, the row may just end a rollback to a savepoint. An empty
 	// transaction then stays too, since it may go on: its slot's next START will end it.
-	if t != nil && (row.XID.Sequence != partialSequence || p.NoStarts && !hasWork(t)) {
+	if t != nil && (row.XID.Sequence != partialSequence || p.NoStarts && !p.hasWork(t)) {
 		p.open.Drop(t)
+	} else if t != nil {
+		notesOf(t).mayBeUndone = true
 	}
 }
 
@@ -117,7 +126,7 @@ func (p *Pipeline) commit(ctx context.Context, row *contents.Row, due bool) (tak
 // finish is the last look at a transaction that is due for delivery.
 func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit change.Commit) error {
 	n := notesOf(t)
-	if t.Incomplete && hasWork(t) {
+	if t.Incomplete && hasRows(t) {
 		return change.Stopf("it changed a selected table, but began before the first row that was read, so part of it may be missing").
 			WithCure(`start early enough to hold its START row; or start later, with "redoload position FILE --set-scn %d"`, commit.SCN)
 	}
@@ -176,12 +185,11 @@ func (p *Pipeline) tableCure(table string) string {
 // Unfinished returns the oldest open transactions that have anything for the target, up to limit, and counts them all.
 func (p *Pipeline) Unfinished(limit int) (oldest []change.OpenTransaction, count int) {
 	for t := p.open.Oldest(); t != nil; t = t.Newer() {
-		n := notesOf(t)
-		if !hasWork(t) && !slices.ContainsFunc(n.ddl, func(r contents.Row) bool { return p.Catalog.Selects(r.Owner, r.Table) }) {
+		if !p.hasWork(t) {
 			continue
 		}
 		if count++; count <= limit {
-			oldest = append(oldest, change.OpenTransaction{XID: t.XID, SCN: n.firstSCN, Rows: t.Rows()})
+			oldest = append(oldest, change.OpenTransaction{XID: t.XID, SCN: notesOf(t).firstSCN, Rows: t.Rows()})
 		}
 	}
 	return oldest, count
@@ -227,7 +235,7 @@ func (s *Seam) excuse(p *Pipeline, t *assemble.Transaction, endedBy uint64) {
 	if n.lastSCN == 0 || n.lastSCN > s.Given {
 		return
 	}
-	if hasWork(t) && endedBy > s.Given {
+	if p.hasWork(t) && endedBy > s.Given {
 		slog.Warn(fmt.Sprintf("transaction %s changed a selected table by SCN %d, and has ended without a row that says how; "+
 			"it is taken to precede the start point, SCN %d, and is not delivered", t.XID, n.lastSCN, s.Given))
 	}
