@@ -26,7 +26,7 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		return p.noteDDL(row, origin)
 	}
 	if !changesRows(row.Code) {
-		return nil
+		return p.noteUnknown(row, origin)
 	}
 	version, name, statement, parseErr := p.identify(row)
 	t := p.find(row)
@@ -90,6 +90,22 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		p.fail(t, name, row, fault)
 	} else if p.Nameless != nil && version != nil {
 		p.noteEarly(t, name, version, row)
+	}
+	return err
+}
+
+// noteUnknown takes an operation on a selected table for a change, unless it is known to be none.
+func (p *Pipeline) noteUnknown(row *contents.Row, origin assemble.Origin) error {
+	if row.Code == contents.Lock || row.Code == contents.Marker {
+		return nil
+	}
+	_, name, _, _ := p.identify(row) // the text of such a row need not parse
+	if name == "" {
+		return nil
+	}
+	t, err := p.transaction(row, origin, !p.NoStarts)
+	if err == nil {
+		p.fail(t, name, row, fmt.Errorf("LogMiner shows the operation code %d, which this version does not know", row.Code))
 	}
 	return err
 }

@@ -149,8 +149,7 @@ func (p *Pipeline) join(row *contents.Row, origin assemble.Origin) (*contents.Ro
 		_, err := p.transaction(row, origin, !p.NoStarts)
 		return nil, err
 	case first.XID != row.XID || first.Code != row.Code:
-		return nil, change.Stopf("the statement %s has CSF = 1, but what follows is not the rest of it", place(first)).
-			WithCure("read the rows in LogMiner's own order, without ORDER BY, and leave none out")
+		return nil, cutShort(first)
 	}
 	if err := CheckLength(len(first.SQL) + len(row.SQL)); err != nil {
 		return nil, fmt.Errorf("%s of transaction %s: %w", place(first), first.XID, err)
@@ -160,6 +159,11 @@ func (p *Pipeline) join(row *contents.Row, origin assemble.Origin) (*contents.Ro
 	}
 	delete(p.pieces, row.Address.Thread)
 	return first, nil
+}
+
+func cutShort(first *contents.Row) error {
+	return change.Stopf("the statement %s has CSF = 1, but what follows is not the rest of it", place(first)).
+		WithCure("read the rows in LogMiner's own order, without ORDER BY, and leave none out")
 }
 
 // Full reports whether the checkpoint should be taken now.

@@ -109,6 +109,11 @@ func (p *Pipeline) commit(ctx context.Context, row *contents.Row, due bool) (tak
 	case len(notesOf(t).ddl) > 0 && p.open.Full(1):
 		return false, nil
 	}
+	for _, first := range p.pieces {
+		if p.find(first) == t {
+			return false, cutShort(first)
+		}
+	}
 	notesOf(t).noteUser(row)
 	commit := change.Commit{XID: t.XID, SCN: row.SCN, Time: row.Time, User: notesOf(t).user, Inferred: p.Inferred}
 	if err := p.finish(ctx, t, commit); err != nil {

@@ -10,7 +10,7 @@ import (
 // Code is an OPERATION_CODE.
 type Code uint8
 
-// The operation codes.
+// The operation codes. Lock is a SELECT FOR UPDATE or a savepoint, and Marker is for other replication tools.
 const (
 	Internal      Code = 0
 	Insert        Code = 1
@@ -22,6 +22,8 @@ const (
 	SelectLOB     Code = 9
 	LOBWrite      Code = 10
 	LOBTrim       Code = 11
+	Lock          Code = 25
+	Marker        Code = 27
 	LOBEraseOld   Code = 28
 	LOBErase      Code = 29
 	MissingSCN    Code = 34
