@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/ddl"
@@ -85,4 +86,12 @@ func (c *Catalog) LoadCure(owner, table string, scn uint64) string {
 	}
 	return fmt.Sprintf(`make the Dictionary and the target match the table as it is at SCN %d, and run "redoload position FILE --set-scn %[1]d --accept"; `+
 		`or, with oracle~connect in place of the Dictionary, run "%s"`, scn, resync)
+}
+
+// WarnOfCascade is for every statement after the start point, as a selected table may refer to one that is not.
+func WarnOfCascade(s ddl.Statement, scn uint64) {
+	if s.Cascades {
+		slog.Warn(fmt.Sprintf(`the TRUNCATE of %s at SCN %d also empties the tables that refer to it, which the redo need not tell; `+
+			`if one is selected, run "redoload resync" for it`, dictionary.Spell(s.Owner, s.Name), scn))
+	}
 }

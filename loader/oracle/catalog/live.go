@@ -8,6 +8,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/ddl"
 )
 
 // This file is for the sources that can ask a live database for today's definitions.
@@ -15,6 +16,7 @@ import (
 // ApplyOrReload is Apply, but where the statement needs a load of tables that are loaded again
 // anyway, it puts their definitions of today in force. reloads is asked with OWNER.TABLE.
 func (c *Catalog) ApplyOrReload(d DDL, reloads func(table string) bool, lookup func(owner, name string) (*Definition, error)) ([]Effect, error) {
+	WarnOfCascade(ddl.ParseOne(d.SQL), d.SCN)
 	var effects []Effect
 	for replaced := map[string]bool{}; ; {
 		effect, err := c.Apply(d, lookup)

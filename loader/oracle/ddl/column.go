@@ -103,7 +103,8 @@ func (p *parser) generated(column *Column) {
 		return
 	}
 	p.list()
-	column.Virtual = !p.takeAny("MATERIALIZED", "STORED")
+	column.Default = p.takeAny("MATERIALIZED", "STORED")
+	column.Virtual = !column.Default
 	p.take("VIRTUAL")
 	p.take("BY", "USER", "FOR", "STATISTICS")
 }

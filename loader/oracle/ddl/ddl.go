@@ -51,6 +51,8 @@ type Statement struct {
 	Temporary, AsSelect, IfNotExists bool
 	// Overflow says that an AlterTable has that word.
 	Overflow bool
+	// Cascades says that a TruncateTable also empties the tables that refer to it.
+	Cascades bool
 	// Changes are the clauses of an AlterTable that may bear on columns, key or rows.
 	Changes []Change
 	// Others are the further tables of a FlashbackTable, or the name that it gives.
@@ -115,7 +117,7 @@ type Column struct {
 	NotNull bool
 	// Null is true where the text says NULL.
 	Null bool
-	// Default is true for any default but NULL.
+	// Default is true for any default but NULL, and for an expression whose value is stored.
 	Default       bool
 	DefaultOnNull bool
 	Identity      bool
@@ -204,6 +206,7 @@ func parseWhole(tokens []token) Statement {
 		named(DropTable)
 	case p.take("TRUNCATE", "TABLE"):
 		named(TruncateTable)
+		s.Cascades = p.has("CASCADE")
 	case p.take("FLASHBACK", "TABLE"):
 		named(FlashbackTable)
 		s.Others = p.flashedBack(s.Owner)

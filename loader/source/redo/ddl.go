@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/ddl"
 	"github.com/redoload/redoload/loader/oracle/decode"
 	"github.com/redoload/redoload/loader/source/redo/opcode"
@@ -86,7 +87,10 @@ func (f *follower) ddl(e *opcode.Event) error {
 		}
 		readable = readable && err == nil
 	}
-	if s.parsed = ddl.ParseOne(s.Text); !f.concerns(s) {
+	if s.parsed = ddl.ParseOne(s.Text); f.pastStart() {
+		catalog.WarnOfCascade(s.parsed, f.at.SCN)
+	}
+	if !f.concerns(s) {
 		return nil
 	}
 	if !readable {

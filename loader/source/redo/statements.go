@@ -59,7 +59,6 @@ func addsPartitions(c ddl.Change) bool {
 func (ts *tables) doubt(s *statement, named, holder *catalog.Version) string {
 	owner, name := s.table()
 	kind := s.parsed.Kind
-	words := strings.Fields(strings.ToUpper(strings.TrimRight(s.Text, "; \n")))
 	switch {
 	case kind == ddl.CreateTable && owner == "":
 		return "creates a table whose owner the redo does not show"
@@ -75,7 +74,7 @@ func (ts *tables) doubt(s *statement, named, holder *catalog.Version) string {
 		return fmt.Sprintf("has the object id %d, which the dictionary does not give the table", s.object)
 	case kind == ddl.TruncateTable && (!s.Truncates || s.Internal):
 		return "is not logged as a truncate"
-	case kind == ddl.TruncateTable && slices.Contains(words, "CASCADE"):
+	case s.parsed.Cascades:
 		return "may also empty tables that refer to it, of which the redo need not tell"
 	}
 	return ""

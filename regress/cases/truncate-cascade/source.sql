@@ -1,0 +1,3 @@
+CREATE TABLE shop.part (id NUMBER(10) PRIMARY KEY, maker NUMBER(10));
+CREATE TABLE shop.maker (id NUMBER(10) PRIMARY KEY);
+DDL ON shop.maker 'TRUNCATE TABLE shop.maker CASCADE';
