@@ -4,6 +4,7 @@ package flashback
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -49,15 +50,25 @@ func LOB(ctx context.Context, do func(context.Context, func(*session.Session) er
 		}
 		return false, failure
 	}
-	// The driver gives nil for an empty LOB too.
-	if rows == 0 || length == nil {
+	if rows == 0 {
 		return false, nil
 	}
-	if data, ok := content.([]byte); ok {
-		_, err = w.Write(data)
-	} else {
-		_, err = io.WriteString(w, session.Text(content))
+	return write(w, content, length)
+}
+
+// write goes by the length, as the driver gives nil for an empty LOB too.
+func write(w io.Writer, content, length driver.Value) (found bool, err error) {
+	data, isBytes := content.([]byte)
+	if !isBytes {
+		data = []byte(session.Text(content))
 	}
+	switch {
+	case length == nil:
+		return false, nil
+	case len(data) == 0 && session.Uint(length) != 0:
+		return false, errors.New("the driver gave none of a LOB that is not empty")
+	}
+	_, err = w.Write(data)
 	return true, err
 }
 
