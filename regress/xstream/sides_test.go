@@ -44,7 +44,7 @@ func TestEachSideGetsItsOwnQueries(t *testing.T) {
 	sent := map[string][]string{"source": l.source.Statements(), "downstream": l.outbound.Capture().Statements()}
 	for owner, patterns := range map[string][]string{
 		"source": {
-			`SET CONTAINER`, `^LOCK TABLE "SHOP"."DOC"`, `^LOCK TABLE`, `current_scn, resetlogs`, `_tab_cols`, `_constraints`, `_log_groups`, `_support_mode`,
+			`SET CONTAINER`, `^LOCK TABLE "SHOP"."DOC"`, `^LOCK TABLE`, `current_scn, database_role`, `_tab_cols`, `_constraints`, `_log_groups`, `_support_mode`,
 			`"DOC" AS OF`, `"BIN" AS OF`, `"STRAY" AS OF`, `AS OF|"SHOP"`,
 		},
 		"downstream": {`dba_xstream_outbound `, `dba_xstream_outbound_progress`, `dba_xstream_rules`, `dba_capture `, `dba_capture_parameters`},

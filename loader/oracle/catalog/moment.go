@@ -2,8 +2,6 @@ package catalog
 
 import (
 	"context"
-	"database/sql/driver"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -35,17 +33,19 @@ func ReadMoment(ctx context.Context, s *session.Session, selection grammar.Selec
 		return nil, err
 	}
 	// In this order, a transaction that is open at the second SCN is listed, or began after the first.
-	m := new(Moment)
-	if m.OldestSCN, err = currentSCN(ctx, s); err != nil {
+	first, err := s.Status(ctx)
+	if err != nil {
 		return nil, err
 	}
-	m.OldestSCN++
+	m := &Moment{OldestSCN: first.SCN + 1}
 	if err := m.findOldest(ctx, s); err != nil {
 		return nil, err
 	}
-	if m.SCN, err = currentSCN(ctx, s); err != nil {
+	now, err := s.Status(ctx)
+	if err != nil {
 		return nil, err
 	}
+	m.SCN = now.SCN
 	if m.Tables, err = read(); err != nil {
 		return nil, err
 	}
@@ -55,35 +55,14 @@ func ReadMoment(ctx context.Context, s *session.Session, selection grammar.Selec
 	return m, nil
 }
 
-func currentSCN(ctx context.Context, s *session.Session) (scn uint64, err error) {
-	if err := s.Query(ctx, "SELECT current_scn FROM v$database", nil, func(row []driver.Value) error {
-		scn = session.Uint(row[0])
-		return nil
-	}); err != nil {
-		return 0, fmt.Errorf("read V$DATABASE: %w", err)
-	}
-	if scn == 0 {
-		return 0, change.Errorf(change.Passing, "the database has no current SCN, so it is not open").WithCure("ALTER DATABASE OPEN;")
-	}
-	return scn, nil
-}
-
 func (m *Moment) findOldest(ctx context.Context, s *session.Session) error {
-	query, args := "SELECT xidusn, xidslot, xidsqn, start_scn FROM gv$transaction", []any(nil)
-	if facts := s.Facts(); facts.CDB {
-		query, args = query+" WHERE con_id IN (0, :1)", []any{uint64(facts.Container)}
-	}
-	if err := s.Query(ctx, query, args, func(row []driver.Value) error {
-		if scn := session.Uint(row[3]); scn < m.OldestSCN {
-			m.OldestSCN = scn
-			m.Oldest = change.XID{Segment: uint16(session.Uint(row[0])), Slot: uint16(session.Uint(row[1])), Sequence: uint32(session.Uint(row[2]))}
+	open, err := s.Transactions(ctx)
+	for xid, scn := range open {
+		if scn == 0 {
+			return change.Errorf(change.Passing, "GV$TRANSACTION has no START_SCN for transaction %s yet", xid)
+		} else if scn < m.OldestSCN {
+			m.OldestSCN, m.Oldest = scn, xid
 		}
-		return nil
-	}); err != nil {
-		return fmt.Errorf("read GV$TRANSACTION: %w", err)
 	}
-	if m.OldestSCN == 0 {
-		return change.Errorf(change.Passing, "GV$TRANSACTION has no START_SCN for transaction %s yet", m.Oldest)
-	}
-	return nil
+	return err
 }

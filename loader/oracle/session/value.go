@@ -4,6 +4,8 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"strconv"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // Uint returns a NUMBER that is a count, an id or an SCN. It is 0 for NULL, and
@@ -14,6 +16,11 @@ func Uint(v driver.Value) uint64 {
 		return 0
 	}
 	return n
+}
+
+// XID reads the first three values as an undo segment, a slot and a sequence.
+func XID(parts []driver.Value) change.XID {
+	return change.XID{Segment: uint16(Uint(parts[0])), Slot: uint16(Uint(parts[1])), Sequence: uint32(Uint(parts[2]))}
 }
 
 // Text returns a value as text, which is empty for NULL.

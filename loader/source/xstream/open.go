@@ -47,7 +47,7 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	if err != nil {
 		return nil, err
 	}
-	db := s.tables.session
+	db := s.tables.Session
 	if progress.Source, err = identify(ctx, db, now, progress); err != nil {
 		return nil, err
 	}
@@ -57,9 +57,8 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	facts, stored := db.Facts(), from.Records
 	if !resuming {
 		stored, c = nil, cursor{Format: cursorFormat, Server: s.server.name, Created: s.server.created, PDB: facts.PDB}
-	} else if c.PDB != facts.PDB {
-		return nil, change.Stopf("the position is of the pluggable database %q, but the tables are now looked for in %q", c.PDB, facts.PDB).
-			WithCure(`correct oracle~pdb; or, if it was only renamed, run "redoload position FILE --set-scn %d"`, progress.SCN)
+	} else if err := facts.RequirePDB(c.PDB, progress.SCN); err != nil {
+		return nil, err
 	}
 	known, err := catalog.New(s.plan.Selection, &s.plan.Mapping, cmp.Or(facts.PDB, facts.Name), stored)
 	if err != nil {
@@ -71,8 +70,8 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	if resuming {
 		err = known.AddNewlySelected(selectionKey, stored, func() ([]*catalog.Definition, uint64, error) {
 			definitions, err := catalog.Read(ctx, db, s.plan.Selection)
-			s.reader.lookedUp = now.scn
-			return definitions, now.scn, err
+			s.reader.lookedUp = now.SCN
+			return definitions, now.SCN, err
 		})
 	} else {
 		err = s.begin(ctx, db, now)
@@ -87,9 +86,9 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 }
 
 // identify refuses a position of another database, or of a history that this one has lost.
-func identify(ctx context.Context, db *session.Session, now status, progress change.Progress) (change.Identity, error) {
+func identify(ctx context.Context, db *session.Session, now session.Status, progress change.Progress) (change.Identity, error) {
 	facts, was := db.Facts(), progress.Source
-	is := change.Identity{Kind: kind, DBID: facts.DBID, Name: facts.Name, ResetlogsSCN: now.resetlogsSCN}
+	is := change.Identity{Kind: kind, DBID: facts.DBID, Name: facts.Name, ResetlogsSCN: now.ResetlogsSCN}
 	row, err := first(ctx, db, "SELECT resetlogs_id FROM v$database_incarnation WHERE status = 'CURRENT'")
 	if err != nil {
 		return is, fmt.Errorf("read V$DATABASE_INCARNATION: %w", err)
@@ -100,7 +99,7 @@ func identify(ctx context.Context, db *session.Session, now status, progress cha
 	case was.DBID != 0 && was.DBID != is.DBID:
 		return is, change.Stopf("the position is of the database %s (DBID %d), but this is %s (DBID %d)", was.Name, was.DBID, is.Name, is.DBID).
 			WithCure(`connect to the right database; or start again with "redoload position FILE --reset"`)
-	case was.ResetlogsSCN != 0 && was.ResetlogsSCN != is.ResetlogsSCN && progress.SCN >= min(is.ResetlogsSCN, now.scn):
+	case was.ResetlogsSCN != 0 && was.ResetlogsSCN != is.ResetlogsSCN && progress.SCN >= min(is.ResetlogsSCN, now.SCN):
 		return is, change.Stopf("the position is at SCN %d, but the database was opened with RESETLOGS at SCN %d, so the target may have commits that it has lost",
 			progress.SCN, is.ResetlogsSCN).WithCure("%s", skipCure("--accept --set-scn"))
 	}
@@ -113,7 +112,7 @@ func skipCure(flags string) string {
 }
 
 // begin finds the start, by the position's SCN or else by the control file, and reads today's definitions.
-func (s *Source) begin(ctx context.Context, db *session.Session, now status) (err error) {
+func (s *Source) begin(ctx context.Context, db *session.Session, now session.Status) (err error) {
 	r, wish := s.reader, s.plan.Start
 	if r.progress.SCN != 0 {
 		wish = grammar.Start{Kind: grammar.StartSCN, SCN: r.progress.SCN}
@@ -125,9 +124,9 @@ func (s *Source) begin(ctx context.Context, db *session.Session, now status) (er
 	switch c := &r.cursor; {
 	case wish.Kind == grammar.StartNow || wish.Kind == grammar.StartSnapshot:
 		definitions, now, err = s.freeze(ctx, db, definitions)
-		c.After, s.rounds.frozen = now.scn, now.scn
-	case wish.Kind == grammar.StartSCN && wish.SCN > now.scn:
-		err = change.Stopf("the start is after SCN %d, but the database is only at SCN %d", wish.SCN, now.scn).WithCure("correct the SCN, or the connection")
+		c.After, s.rounds.frozen = now.SCN, now.SCN
+	case wish.Kind == grammar.StartSCN && wish.SCN > now.SCN:
+		err = change.Stopf("the start is after SCN %d, but the database is only at SCN %d", wish.SCN, now.SCN).WithCure("correct the SCN, or the connection")
 	case wish.Kind == grammar.StartSCN:
 		c.After = max(wish.SCN, 1)
 	case wish.Kind == grammar.StartTime:
@@ -137,7 +136,7 @@ func (s *Source) begin(ctx context.Context, db *session.Session, now status) (er
 		r.progress.SCN = max(s.server.oldestSCN(), 1) - 1
 	}
 	for _, d := range definitions {
-		r.catalog.Add(d, now.scn)
+		r.catalog.Add(d, now.SCN)
 	}
 	return err
 }
@@ -151,7 +150,7 @@ func (s *Source) readChecked(ctx context.Context, db *session.Session) ([]*catal
 }
 
 // freeze holds off DDL while it takes an SCN and the definitions. It does not hold up DML.
-func (s *Source) freeze(ctx context.Context, db *session.Session, tables []*catalog.Definition) (_ []*catalog.Definition, now status, err error) {
+func (s *Source) freeze(ctx context.Context, db *session.Session, tables []*catalog.Definition) (_ []*catalog.Definition, now session.Status, err error) {
 	if err := db.Begin(ctx); err != nil {
 		return nil, now, err
 	}

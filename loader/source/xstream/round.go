@@ -37,19 +37,19 @@ func (s *Source) beginRound(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if was := s.reader.progress.Source.ResetlogsSCN; now.resetlogsSCN != was {
-		return change.Stopf("the source database has been opened with RESETLOGS, at SCN %d", now.resetlogsSCN).
+	if was := s.reader.progress.Source.ResetlogsSCN; now.ResetlogsSCN != was {
+		return change.Stopf("the source database has been opened with RESETLOGS, at SCN %d", now.ResetlogsSCN).
 			WithCure("run again, to have the position checked against that")
 	}
 	// Shipped redo may stay behind for long. Only the first round of a run with an end waits for it, and not for a log switch.
 	if s.server.downstream != nil && (s.follow || r.ended > 0) {
 		r.enough = 0
 	} else if s.server.byLogs {
-		if r.nearly, r.enough, err = s.server.shipped(ctx, now.resetlogsSCN); err != nil {
+		if r.nearly, r.enough, err = s.server.shipped(ctx, now.ResetlogsSCN); err != nil {
 			return err
 		}
 	}
-	r.goal = now.scn
+	r.goal = now.SCN
 	return nil
 }
 

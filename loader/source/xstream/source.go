@@ -54,7 +54,7 @@ type Source struct {
 // New returns the source of a plan's selected tables. retry repeats a step after a passing fault.
 func New(plan *grammar.Plan, source *session.Database, retry func(context.Context, func() error) error) (*Source, error) {
 	server, err := newServer(plan, source)
-	return &Source{plan: plan, retry: retry, server: server, tables: &tables{database: source, retry: retry}}, err
+	return &Source{plan: plan, retry: retry, server: server, tables: &tables{session.Link{Database: source, Where: session.Tables, Retry: retry}}}, err
 }
 
 // Serve makes the source acknowledge what is done, which only a command that delivers may. It comes before Open.
@@ -194,6 +194,6 @@ func (s *Source) Close() error {
 	if s.detach(); s.reader != nil {
 		s.reader.open.Close()
 	}
-	s.tables.drop()
+	s.tables.Drop()
 	return nil
 }

@@ -10,60 +10,6 @@ import (
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
-// link is a session that is opened on demand, and again after it has broken.
-type link struct {
-	database *session.Database
-	where    session.Where
-	session  *session.Session
-	opened   time.Time
-}
-
-func (l *link) get(ctx context.Context) (*session.Session, error) {
-	if l.session != nil && !l.session.Broken() {
-		return l.session, nil
-	}
-	l.drop()
-	opened, err := l.database.Connect(ctx, l.where)
-	if err != nil {
-		return nil, err
-	}
-	l.session, l.opened = opened, time.Now()
-	return opened, nil
-}
-
-func (l *link) drop() {
-	if l.session != nil {
-		_ = l.session.Close() // it has written nothing
-		l.session = nil
-	}
-}
-
-// status is what V$DATABASE says at one moment.
-type status struct {
-	dbid         uint32
-	resetlogsSCN uint64
-	scn          uint64
-	standby      bool
-}
-
-func readStatus(ctx context.Context, db *session.Session) (status, error) {
-	var now status
-	err := db.Query(ctx, "SELECT dbid, resetlogs_change#, current_scn, database_role FROM v$database", nil, func(row []driver.Value) error {
-		now = status{
-			dbid: uint32(session.Uint(row[0])), resetlogsSCN: session.Uint(row[1]), scn: session.Uint(row[2]),
-			standby: session.Text(row[3]) == "PHYSICAL STANDBY",
-		}
-		return nil
-	})
-	if err != nil {
-		return now, fmt.Errorf("read V$DATABASE: %w", err)
-	}
-	if now.scn == 0 {
-		return now, change.Errorf(change.Passing, "the database has no current SCN, so it is not open").WithCure("ALTER DATABASE OPEN;")
-	}
-	return now, nil
-}
-
 // thread is a redo thread.
 type thread struct {
 	number uint16
@@ -99,27 +45,6 @@ func readThreads(ctx context.Context, db *session.Session) ([]thread, error) {
 		return nil, change.Stopf("V$THREAD shows no redo thread").WithCure(`give the user the grants that "redoload script FILE source" prints`)
 	}
 	return threads, nil
-}
-
-// readTransactions returns the START_SCN of each open transaction in the session's container.
-func readTransactions(ctx context.Context, db *session.Session) (map[change.XID]uint64, error) {
-	query, args := "SELECT xidusn, xidslot, xidsqn, start_scn FROM gv$transaction", []any(nil)
-	if facts := db.Facts(); facts.CDB {
-		query, args = query+" WHERE con_id IN (0, :1)", []any{uint64(facts.Container)}
-	}
-	open := map[change.XID]uint64{}
-	err := db.Query(ctx, query, args, func(row []driver.Value) error {
-		open[xidOf(row)] = session.Uint(row[3])
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read GV$TRANSACTION: %w", err)
-	}
-	return open, nil
-}
-
-func xidOf(parts []driver.Value) change.XID {
-	return change.XID{Segment: uint16(session.Uint(parts[0])), Slot: uint16(session.Uint(parts[1])), Sequence: uint32(session.Uint(parts[2]))}
 }
 
 // instant reads a DATE of the host's clock. In the hour that a zone has twice, it may be either.

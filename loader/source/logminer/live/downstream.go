@@ -28,7 +28,7 @@ type shipping struct {
 // NewDownstream returns the source of a plan's selected tables, whose redo is mined on capture.
 func NewDownstream(plan *grammar.Plan, source, capture *session.Database) Downstream {
 	s := New(plan, source)
-	s.miner, s.shipping = &miner{link: link{database: capture, where: session.Mining}, foreign: true}, &shipping{}
+	s.miner, s.shipping = &miner{Link: session.Link{Database: capture, Where: session.Mining}, foreign: true}, &shipping{}
 	return Downstream{s}
 }
 

@@ -67,7 +67,7 @@ func TestDownstreamRefusesADefinitionThatALoadHasBrought(t *testing.T) {
 	loader := r.open(&target{})
 	r.playAll()
 	r.Switch(1)
-	db, err := loader.source.tables.get(t.Context())
+	db, err := loader.source.tables.Get(t.Context())
 	must(t, err)
 	today, err := catalog.ReadTable(t.Context(), db, "HR", "STAFF")
 	must(t, err)

@@ -22,17 +22,17 @@ func (s *Source) lookForEnded(ctx context.Context) error {
 	if !open || oldest.SCN >= s.fed.from || s.ended != nil || s.history != nil {
 		return nil
 	}
-	db, err := s.tables.get(ctx)
+	db, err := s.tables.Get(ctx)
 	if err != nil {
 		return err
 	}
-	listed, err := readTransactions(ctx, db)
+	listed, err := db.Transactions(ctx)
 	if err != nil {
 		return err
 	}
-	now, err := readStatus(ctx, db)
-	if err == nil && !now.standby {
-		s.ended = &ended{minedBefore: s.fed.from, open: listed, scn: now.scn}
+	now, err := db.Status(ctx)
+	if err == nil && !now.Standby {
+		s.ended = &ended{minedBefore: s.fed.from, open: listed, scn: now.SCN}
 	}
 	return err
 }

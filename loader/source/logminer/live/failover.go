@@ -18,7 +18,7 @@ type lineage []change.Identity
 // history is the rest of an incarnation that has ended: its redo counts up to where next begins.
 type history struct{ next change.Identity }
 
-func readLineage(ctx context.Context, db *session.Session, now status) (lineage, error) {
+func readLineage(ctx context.Context, db *session.Session, now session.Status) (lineage, error) {
 	type incarnation struct {
 		change.Identity
 		prior uint64
@@ -27,7 +27,7 @@ func readLineage(ctx context.Context, db *session.Session, now status) (lineage,
 	all, current := map[uint64]incarnation{}, uint64(0)
 	err := db.Query(ctx, query, nil, func(row []driver.Value) error {
 		all[session.Uint(row[0])] = incarnation{prior: session.Uint(row[1]), Identity: change.Identity{
-			Kind: kind, DBID: now.dbid, Name: db.Facts().Name, Resetlogs: uint32(session.Uint(row[2])), ResetlogsSCN: session.Uint(row[3]),
+			Kind: kind, DBID: now.DBID, Name: db.Facts().Name, Resetlogs: uint32(session.Uint(row[2])), ResetlogsSCN: session.Uint(row[3]),
 		}}
 		if session.Text(row[4]) == "CURRENT" {
 			current = session.Uint(row[0])
@@ -41,8 +41,8 @@ func readLineage(ctx context.Context, db *session.Session, now status) (lineage,
 	for one, ok := all[current]; ok && len(line) < len(all); one, ok = all[one.prior] {
 		line = append(line, one.Identity)
 	}
-	if len(line) == 0 || line[0].ResetlogsSCN != now.resetlogsSCN {
-		return nil, change.Errorf(change.Passing, "V$DATABASE_INCARNATION lacks the current incarnation, which began at SCN %d", now.resetlogsSCN)
+	if len(line) == 0 || line[0].ResetlogsSCN != now.ResetlogsSCN {
+		return nil, change.Errorf(change.Passing, "V$DATABASE_INCARNATION lacks the current incarnation, which began at SCN %d", now.ResetlogsSCN)
 	}
 	return line, nil
 }
@@ -69,12 +69,12 @@ func (s *Source) enter(line lineage, i int) {
 	}
 }
 
-func checkDatabase(position change.Identity, now status, name string) error {
-	if position.DBID == 0 || position.DBID == now.dbid {
+func checkDatabase(position change.Identity, now session.Status, name string) error {
+	if position.DBID == 0 || position.DBID == now.DBID {
 		return nil
 	}
 	return change.Stopf("the position is of database %s with DBID %d, but the connection is to %s with DBID %d",
-		position.Name, position.DBID, name, now.dbid).
+		position.Name, position.DBID, name, now.DBID).
 		WithCure(`correct oracle~connect; or start again on this database with "redoload position FILE --reset"`)
 }
 
@@ -99,11 +99,11 @@ func checkBranch(line lineage, position change.Identity, delivered uint64, mode 
 
 // follow checks that the database is still the position's, and goes on in the
 // next incarnation once all before its branch is delivered.
-func (s *Source) follow(ctx context.Context, db *session.Session, now status) error {
+func (s *Source) follow(ctx context.Context, db *session.Session, now session.Status) error {
 	if err := checkDatabase(s.progress.Source, now, db.Facts().Name); err != nil {
 		return err
 	}
-	if s.history == nil && now.resetlogsSCN == s.progress.Source.ResetlogsSCN && s.home.known {
+	if s.history == nil && now.ResetlogsSCN == s.progress.Source.ResetlogsSCN && s.home.known {
 		return nil
 	}
 	line, err := readLineage(ctx, db, now)

@@ -94,7 +94,7 @@ func TestInsideAPDBGapsAreStillFound(t *testing.T) {
 	r.plan.Input.Oracle.Connection.Connect = r.Address() + "/HRPDB"
 	r.Fail(oraclerig.Fault{Match: "CDB$ROOT", Code: 1031, Times: 100})
 	loader := r.open(g.clone()).drain()
-	if same(t, loader.lines, r.want()); !loader.source.miner.session.Facts().InPDB {
+	if same(t, loader.lines, r.want()); !loader.source.miner.Session.Facts().InPDB {
 		t.Error("mined from the root")
 	}
 	r.DeleteLog(1, 2)
@@ -140,11 +140,11 @@ func TestStepsGrowWithTheLag(t *testing.T) {
 func TestAnOnlineLogThatWasReusedIsNoticed(t *testing.T) {
 	r := scripted(t, oraclerig.Options{}, staff)
 	source := r.open(&target{}).source
-	w, _, err := source.choose(t.Context(), source.miner.session)
+	w, _, err := source.choose(t.Context(), source.miner.Session)
 	must(t, err)
-	must(t, source.miner.verify(t.Context(), source.miner.session, w))
+	must(t, source.miner.verify(t.Context(), source.miner.Session, w))
 	r.retire(1)
-	fails(t, source.miner.verify(t.Context(), source.miner.session, w), change.Passing, "thread 1, sequence 1 was reused")
+	fails(t, source.miner.verify(t.Context(), source.miner.Session, w), change.Passing, "thread 1, sequence 1 was reused")
 }
 
 func TestF4ThreadsArchivedToDifferentSCNs(t *testing.T) {

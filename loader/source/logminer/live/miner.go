@@ -24,7 +24,7 @@ const (
 
 // miner is the session in which LogMiner runs.
 type miner struct {
-	link
+	session.Link
 	// foreign says that the logs are another database's.
 	foreign bool
 	// known says that this session's incarnation has been checked.
@@ -39,12 +39,12 @@ type miner struct {
 
 // connect returns a session that is younger than age.
 func (m *miner) connect(ctx context.Context, age time.Duration) (*session.Session, error) {
-	if m.session != nil && time.Since(m.opened) >= age {
+	if m.Session != nil && time.Since(m.Opened) >= age {
 		m.end(ctx)
-		m.drop()
+		m.Drop()
 	}
-	before := m.session
-	db, err := m.get(ctx)
+	before := m.Session
+	db, err := m.Get(ctx)
 	if db != before {
 		m.known, m.added = false, nil
 	}
@@ -53,9 +53,9 @@ func (m *miner) connect(ctx context.Context, age time.Duration) (*session.Sessio
 
 // end ends the mining session. Where that fails, ending the connection does it.
 func (m *miner) end(ctx context.Context) {
-	if m.added != nil && m.session != nil && !m.session.Broken() {
-		if err := m.session.Exec(ctx, "BEGIN sys.dbms_logmnr.end_logmnr; END;"); err != nil && session.Code(err) != 1307 {
-			m.drop()
+	if m.added != nil && m.Session != nil && !m.Session.Broken() {
+		if err := m.Session.Exec(ctx, "BEGIN sys.dbms_logmnr.end_logmnr; END;"); err != nil && session.Code(err) != 1307 {
+			m.Drop()
 		}
 	}
 	m.added = nil
@@ -68,7 +68,7 @@ func (m *miner) start(ctx context.Context, db *session.Session, w window) error 
 		wanted = append(wanted, fmt.Sprint(l.sequence, " ", l.copies[0].name))
 	}
 	if !slices.Equal(wanted, m.added) {
-		if m.end(ctx); m.session == nil {
+		if m.end(ctx); m.Session == nil {
 			return change.Errorf(change.Passing, "the connection was lost while a mining session was ended")
 		}
 		m.added = wanted
@@ -95,7 +95,7 @@ func (m *miner) start(ctx context.Context, db *session.Session, w window) error 
 func (m *miner) forsake(ctx context.Context, err error, w window) bool {
 	adding := m.adding
 	m.adding = ""
-	if m.end(ctx); !unreadable(err) || m.session == nil || m.session.Facts().InPDB {
+	if m.end(ctx); !unreadable(err) || m.Session == nil || m.Session.Facts().InPDB {
 		return false
 	}
 	suspects := w.mined.where(func(l *log) bool {

@@ -33,7 +33,7 @@ type object struct {
 }
 
 func (s *Source) readNames(ctx context.Context) (*names, error) {
-	db, err := s.tables.get(ctx)
+	db, err := s.tables.Get(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s nameless) Unaltered(row *contents.Row) bool {
 }
 
 func (s nameless) Owner(ctx context.Context, object uint32) (owner string, err error) {
-	err = s.tables.do(ctx, func(db *session.Session) error {
+	err = s.tables.Do(ctx, func(db *session.Session) error {
 		return db.Query(ctx, "SELECT owner FROM dba_objects WHERE object_id = :1", []any{uint64(object)}, func(row []driver.Value) error {
 			owner = session.Text(row[0])
 			return nil

@@ -25,7 +25,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 		records, err = s.open(ctx, from, mode)
 		return err
 	})
-	s.tables.drop()
+	s.tables.Drop()
 	if err != nil {
 		return change.Opened{}, err
 	}
@@ -48,7 +48,7 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 	if err != nil {
 		return nil, err
 	}
-	now, err := readStatus(ctx, db)
+	now, err := db.Status(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +75,13 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 }
 
 // checkPosition refuses a position that does not fit the database. One whose loss the mode accepts is cut back.
-func (s *Source) checkPosition(ctx context.Context, db *session.Session, now status, mode change.OpenMode) (lineage, error) {
+func (s *Source) checkPosition(ctx context.Context, db *session.Session, now session.Status, mode change.OpenMode) (lineage, error) {
 	facts, hasCursor := db.Facts(), len(s.progress.Cursor) > 0
 	if err := checkDatabase(s.progress.Source, now, facts.Name); err != nil {
 		return nil, err
 	}
-	if hasCursor && s.cursor.PDB != facts.PDB {
-		return nil, change.Stopf("the position is of the pluggable database %q, but the tables are now looked for in %q", s.cursor.PDB, facts.PDB).
-			WithCure(`correct oracle~pdb; or, if it was only renamed, run "redoload position FILE --set-scn %d"`, s.progress.SCN)
+	if err := facts.RequirePDB(s.cursor.PDB, s.progress.SCN); hasCursor && err != nil {
+		return nil, err
 	}
 	line, err := readLineage(ctx, db, now)
 	if err != nil || s.progress.Source.Resetlogs == 0 || !s.progress.Started() {
@@ -96,8 +95,8 @@ func (s *Source) checkPosition(ctx context.Context, db *session.Session, now sta
 	switch {
 	case after != 0:
 		cutBack(&s.progress, after)
-	case err == nil && hasCursor && !now.standby && line.find(s.progress.Source) == 0 && s.progress.SCN > now.scn:
-		err = change.Stopf("the position is at SCN %d, but the database is only at SCN %d, so it is an older copy", s.progress.SCN, now.scn).
+	case err == nil && hasCursor && !now.Standby && line.find(s.progress.Source) == 0 && s.progress.SCN > now.SCN:
+		err = change.Stopf("the position is at SCN %d, but the database is only at SCN %d, so it is an older copy", s.progress.SCN, now.SCN).
 			WithCure("connect to the right database; or %s", skipCure)
 	}
 	return line, err
@@ -112,21 +111,21 @@ func (s *Source) restoreCatalog(facts session.Facts, records map[string]json.Raw
 
 // readDefinitions returns the selected tables, and an SCN at which their definitions hold.
 func (s *Source) readDefinitions(ctx context.Context) ([]*catalog.Definition, uint64, error) {
-	db, err := s.tables.get(ctx)
+	db, err := s.tables.Get(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	now, err := readStatus(ctx, db)
+	now, err := db.Status(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
 	definitions, err := catalog.Read(ctx, db, s.plan.Selection)
-	return definitions, now.scn, err
+	return definitions, now.SCN, err
 }
 
 // withoutCreatedAfter leaves out the tables whose CREATE is certain to be mined.
 func (s *Source) withoutCreatedAfter(ctx context.Context, definitions []*catalog.Definition, t time.Time) ([]*catalog.Definition, error) {
-	db, err := s.tables.get(ctx)
+	db, err := s.tables.Get(ctx)
 	if err != nil || t.IsZero() {
 		return definitions, err
 	}

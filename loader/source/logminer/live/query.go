@@ -106,7 +106,7 @@ func (s *statement) addPattern(p grammar.Pattern) {
 
 // collect mines a window into a verified step. facts are the source's.
 func (s *Source) collect(ctx context.Context, facts session.Facts, w window) (*step, error) {
-	db, objects := s.miner.session, s.catalog.Objects()
+	db, objects := s.miner.Session, s.catalog.Objects()
 	var today *names
 	if s.shipping != nil {
 		var err error
@@ -149,7 +149,7 @@ func (s *Source) collect(ctx context.Context, facts session.Facts, w window) (*s
 
 // fetch spools a step's rows, with their drafts. It returns the ids, beyond objects, that DDL shows to be of selected tables.
 func (s *Source) fetch(ctx context.Context, facts session.Facts, st *step, objects []uint32) (found []uint32, err error) {
-	db := s.miner.session
+	db := s.miner.Session
 	if err := s.miner.start(ctx, db, st.window); err != nil {
 		return nil, err
 	}
@@ -234,7 +234,7 @@ func scan(row *contents.Row, v []driver.Value, zone *time.Location) error {
 		Address: change.Address{
 			Thread: uint16(session.Uint(v[2])), Sequence: a[0], Block: a[1], Offset: uint16(a[2]), Index: uint32(session.Uint(v[4])),
 		},
-		XID: xidOf(v[5:]), Code: contents.Code(session.Uint(v[8])), Undo: session.Uint(v[9]) == 1, Continues: session.Uint(v[10]) == 1,
+		XID: session.XID(v[5:]), Code: contents.Code(session.Uint(v[8])), Undo: session.Uint(v[9]) == 1, Continues: session.Uint(v[10]) == 1,
 		Status: int(session.Uint(v[11])), Info: session.Text(v[12]), Owner: session.Text(v[13]), Table: session.Text(v[14]),
 		Object: uint32(session.Uint(v[15])), RowID: session.Text(v[16]), User: session.Text(v[17]),
 		SQL: append(row.SQL[:0], session.Text(v[18])...), Draft: row.Draft[:0],

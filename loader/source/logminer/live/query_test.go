@@ -101,7 +101,7 @@ func TestRowsThatFailTheirStep(t *testing.T) {
 func TestLongListsAreSplit(t *testing.T) {
 	r := scripted(t, oraclerig.Options{}, staff)
 	source := r.open(&target{}).source
-	query := source.query(source.miner.session.Facts(), make([]uint32, 2001), nil).String()
+	query := source.query(source.miner.Session.Facts(), make([]uint32, 2001), nil).String()
 	if lists := strings.Count(query, "data_obj# IN ("); lists != 3 {
 		t.Errorf("2001 ids are in %d lists", lists)
 	}

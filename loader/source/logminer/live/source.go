@@ -74,12 +74,12 @@ type tuning struct {
 
 // New returns the source of a plan's selected tables.
 func New(plan *grammar.Plan, database *session.Database) *Source {
-	s := &Source{plan: plan, miner: &miner{link: link{database: database, where: session.Mining}}, tuning: tuning{
+	s := &Source{plan: plan, miner: &miner{Link: session.Link{Database: database, Where: session.Mining}}, tuning: tuning{
 		sessionAge: 10 * time.Minute, logWait: 250 * time.Millisecond, idleAfter: time.Second,
 		leastStep: 64 << 20, mostStep: 2 << 30, spoolMemory: 16 << 20,
 	}}
 	s.home = s.miner
-	s.tables = &tables{link: link{database: database, where: session.Tables}, retry: s.retry}
+	s.tables = &tables{session.Link{Database: database, Where: session.Tables, Retry: s.retry}}
 	return s
 }
 
@@ -243,8 +243,8 @@ func (s *Source) Done(checkpoint change.Checkpoint) {
 // Close implements change.Source.
 func (s *Source) Close() error {
 	s.release()
-	s.miner.drop()
-	s.home.drop()
-	s.tables.drop()
+	s.miner.Drop()
+	s.home.Drop()
+	s.tables.Drop()
 	return nil
 }

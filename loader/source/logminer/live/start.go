@@ -18,7 +18,7 @@ import (
 // begin makes a cursor and a catalog: by the position's SCN, else by the control file's Start
 // line. Stored definitions are of no use, as DDL may lie between their position and this one.
 func (s *Source) begin(
-	ctx context.Context, db *session.Session, now status, line lineage, stored map[string]json.RawMessage,
+	ctx context.Context, db *session.Session, now session.Status, line lineage, stored map[string]json.RawMessage,
 ) ([]change.Record, error) {
 	wish, place := s.plan.Start, ""
 	if s.progress.SCN != 0 {
@@ -54,17 +54,17 @@ func (s *Source) beginNow(ctx context.Context, db *session.Session) error {
 		return err
 	}
 	for _, d := range at.definitions {
-		s.catalog.Add(d, at.scn)
+		s.catalog.Add(d, at.SCN)
 	}
-	threads, all, err := s.survey(ctx, db, at.status, 0)
+	threads, all, err := s.survey(ctx, db, at.Status, 0)
 	if err != nil {
 		return err
 	}
-	earliest := all.earliest(threads, at.scn)
-	s.cursor.After, s.cursor.Reread = at.scn, max(all.floor(at.oldestSCN), earliest)
+	earliest := all.earliest(threads, at.SCN)
+	s.cursor.After, s.cursor.Reread = at.SCN, max(all.floor(at.oldestSCN), earliest)
 	switch {
-	case at.standby: // which cannot list the primary's transactions
-		s.cursor.Reread, s.cursor.Loose = min(earliest, at.scn), true
+	case at.Standby: // which cannot list the primary's transactions
+		s.cursor.Reread, s.cursor.Loose = min(earliest, at.SCN), true
 	case at.oldest == (change.XID{}):
 		s.cursor.Reread = min(s.cursor.Reread, at.oldestSCN+1)
 	case earliest > at.oldestSCN:
@@ -77,7 +77,7 @@ func (s *Source) beginNow(ctx context.Context, db *session.Session) error {
 
 // moment is the database at one SCN.
 type moment struct {
-	status
+	session.Status
 	definitions []*catalog.Definition
 	// Every transaction that is open began at oldestSCN or later. oldest is the one that did, if any.
 	oldestSCN uint64
@@ -93,7 +93,7 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 	if err := catalog.Check(definitions, s.plan.Selection, &s.plan.Mapping); err != nil {
 		return at, err
 	}
-	db := s.tables.session
+	db := s.tables.Session
 	if err := db.Begin(ctx); err != nil {
 		return at, err
 	}
@@ -108,15 +108,15 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 		}
 	}
 	// In this order, a transaction that is open at the second SCN is listed, or began after the first.
-	before, err := readStatus(ctx, db)
+	before, err := db.Status(ctx)
 	if err != nil {
 		return at, err
 	}
-	open, err := readTransactions(ctx, db)
+	open, err := db.Transactions(ctx)
 	if err != nil {
 		return at, err
 	}
-	at.oldestSCN = before.scn
+	at.oldestSCN = before.SCN
 	for xid, scn := range open {
 		if scn == 0 {
 			return at, doubtful{change.Errorf(change.Passing, "GV$TRANSACTION has no START_SCN for transaction %s yet", xid)}
@@ -125,7 +125,7 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 			at.oldestSCN, at.oldest = scn, xid
 		}
 	}
-	if at.status, err = readStatus(ctx, db); err != nil {
+	if at.Status, err = db.Status(ctx); err != nil {
 		return at, err
 	}
 	if at.definitions, err = catalog.Read(ctx, db, s.plan.Selection); err != nil {
@@ -136,7 +136,7 @@ func (s *Source) freeze(ctx context.Context) (at moment, err error) {
 
 // beginEarlier starts in the past. Nothing tells what was open then, so it mines from as early as the logs allow.
 func (s *Source) beginEarlier(
-	ctx context.Context, db *session.Session, now status, wish grammar.Start, place string, stored map[string]json.RawMessage,
+	ctx context.Context, db *session.Session, now session.Status, wish grammar.Start, place string, stored map[string]json.RawMessage,
 ) error {
 	threads, all, err := s.survey(ctx, db, now, 0)
 	if err != nil {
@@ -157,8 +157,8 @@ func (s *Source) beginEarlier(
 	}
 	switch wish.Kind {
 	case grammar.StartSCN:
-		if s.cursor.After = wish.SCN; wish.SCN > now.scn {
-			return change.Stopf("%sthe start is after SCN %d, but the database is only at SCN %d", place, wish.SCN, now.scn).
+		if s.cursor.After = wish.SCN; wish.SCN > now.SCN {
+			return change.Stopf("%sthe start is after SCN %d, but the database is only at SCN %d", place, wish.SCN, now.SCN).
 				WithCure("correct the SCN, or the connection")
 		}
 	case grammar.StartTime:
@@ -178,7 +178,7 @@ func (s *Source) beginEarlier(
 		missing := g.stop()
 		if s.shipping != nil {
 			g.absence = lost
-			missing = s.shipping.meet(g, now.scn)
+			missing = s.shipping.meet(g, now.SCN)
 		}
 		return errors.Join(change.Stopf("%sthe start is after SCN %d, and the logs at hand do not go back so far", place, s.cursor.After), missing)
 	}

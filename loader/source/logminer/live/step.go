@@ -142,7 +142,7 @@ func (s *Source) mine(ctx context.Context) error {
 		}
 		if outOfMemory(err) {
 			s.stepBytes = max(min(s.stepBytes/2, s.tuning.leastStep), 1)
-			s.miner.drop()
+			s.miner.Drop()
 		}
 		return explain(err, w)
 	}
@@ -164,12 +164,12 @@ func (s *Source) passDamage(err error, w window) bool {
 
 // survey returns the threads and their logs from an SCN on. The threads are read
 // first, so that all which they have written is in the logs that are listed.
-func (s *Source) survey(ctx context.Context, db *session.Session, now status, from uint64) ([]thread, logs, error) {
+func (s *Source) survey(ctx context.Context, db *session.Session, now session.Status, from uint64) ([]thread, logs, error) {
 	threads, err := readThreads(ctx, db)
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := s.listLogs(ctx, db, from, s.history == nil && !now.standby)
+	all, err := s.listLogs(ctx, db, from, s.history == nil && !now.Standby)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -178,7 +178,7 @@ func (s *Source) survey(ctx context.Context, db *session.Session, now status, fr
 	}
 	for i, t := range threads {
 		own := all.of(t.number)
-		if now.standby && t.open {
+		if now.Standby && t.open {
 			threads[i].written = from - min(from, 1)
 			if len(own) > 0 {
 				threads[i].written = own[len(own)-1].next - 1
@@ -218,7 +218,7 @@ func withDropped(threads []thread, all logs) []thread {
 // choose returns the next window, or the gap that leaves none.
 func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap, error) {
 	asked := time.Now()
-	now, err := readStatus(ctx, db)
+	now, err := db.Status(ctx)
 	if err != nil {
 		return window{}, nil, err
 	}
@@ -226,8 +226,8 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 		return window{}, nil, err
 	}
 	if s.round == nil {
-		s.round = &round{goal: now.scn, began: time.Now()}
-		if !now.standby && s.shipping == nil { // shipped redo may be of any age
+		s.round = &round{goal: now.SCN, began: time.Now()}
+		if !now.Standby && s.shipping == nil { // shipped redo may be of any age
 			s.round.asOf = asked
 		}
 	}
@@ -275,7 +275,7 @@ func (s *Source) choose(ctx context.Context, db *session.Session) (window, *gap,
 
 // bounds returns how far a step may go now, and how far the round must. Neither
 // is below what this run or an earlier one has mined.
-func (s *Source) bounds(threads []thread, now status) (end, goal uint64) {
+func (s *Source) bounds(threads []thread, now session.Status) (end, goal uint64) {
 	if s.history != nil {
 		end = s.history.next.ResetlogsSCN - 1
 		end = min(end, max(s.limit.Cap(end), s.fed.SCN, s.cursor.highest()))
@@ -288,11 +288,11 @@ func (s *Source) bounds(threads []thread, now status) (end, goal uint64) {
 		}
 	}
 	if fastest == 0 {
-		slowest, fastest = now.scn, now.scn
+		slowest, fastest = now.SCN, now.SCN
 	}
 	// A thread's own last SCN is let through: the marks find what else comes at it.
-	end, goal = min(slowest, now.scn), min(s.round.goal, fastest)
-	if now.standby {
+	end, goal = min(slowest, now.SCN), min(s.round.goal, fastest)
+	if now.Standby {
 		goal = min(goal, end)
 	} else if time.Since(s.round.began) >= s.tuning.idleAfter {
 		end = max(end, goal)

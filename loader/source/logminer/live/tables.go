@@ -11,24 +11,11 @@ import (
 )
 
 // tables is the session in the tables' container. It implements logminer.Database.
-type tables struct {
-	link
-	retry func(context.Context, func() error) error
-}
-
-func (t *tables) do(ctx context.Context, work func(*session.Session) error) error {
-	return t.retry(ctx, func() error {
-		db, err := t.get(ctx)
-		if err != nil {
-			return err
-		}
-		return work(db)
-	})
-}
+type tables struct{ session.Link }
 
 // Table implements logminer.Database.
 func (t *tables) Table(ctx context.Context, owner, name string) (definition *catalog.Definition, err error) {
-	err = t.do(ctx, func(db *session.Session) error {
+	err = t.Do(ctx, func(db *session.Session) error {
 		definition, err = catalog.ReadTable(ctx, db, owner, name)
 		return err
 	})
@@ -39,5 +26,5 @@ func (t *tables) Table(ctx context.Context, owner, name string) (definition *cat
 func (t *tables) LOB(
 	ctx context.Context, table *change.Table, column int, image []change.Value, rowID change.RowID, scn uint64, w io.Writer,
 ) (bool, error) {
-	return flashback.LOB(ctx, t.do, flashback.Cell{Table: table, Column: column, Image: image, RowID: rowID}, scn, w)
+	return flashback.LOB(ctx, t.Do, flashback.Cell{Table: table, Column: column, Image: image, RowID: rowID}, scn, w)
 }
