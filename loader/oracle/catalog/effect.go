@@ -10,9 +10,9 @@ import (
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
-// DDL is a committed statement, as LogMiner shows it.
+// DDL is a committed statement.
 type DDL struct {
-	// Owner and Table are SEG_OWNER and TABLE_NAME. They may be empty.
+	// Owner and Table are what the source gives beside the text, such as LogMiner's SEG_OWNER and TABLE_NAME. They may be empty.
 	Owner, Table, SQL string
 	// Schema is the session's, if it is known. A further table that the text gives no owner is in it.
 	Schema string
@@ -94,4 +94,18 @@ func WarnOfCascade(s ddl.Statement, scn uint64) {
 		slog.Warn(fmt.Sprintf(`the TRUNCATE of %s at SCN %d also empties the tables that refer to it, which the redo need not tell; `+
 			`if one is selected, run "redoload resync" for it`, dictionary.Spell(s.Owner, s.Name), scn))
 	}
+}
+
+// Row returns what a target gets of a statement that has had an effect. The caller adds its commit and its place.
+// reloading names the tables, as OWNER.TABLE, whose load makes up for new ROWIDs.
+func (c *Catalog) Row(effect Effect, sql string, reloading map[string]bool) change.Row {
+	table := effect.Version.Table
+	row := change.Row{
+		Table: table, Op: change.DDL, SQL: c.Shown(table.Owner, table.Name, sql),
+		Creates: effect.Kind == Created, Moves: effect.Kind == Moved && !reloading[table.FullName()],
+	}
+	if effect.Kind == Truncated {
+		row.Op = change.Truncate
+	}
+	return row
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -9,9 +10,19 @@ import (
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/ddl"
+	"github.com/redoload/redoload/loader/oracle/session"
 )
 
 // This file is for the sources that can ask a live database for today's definitions.
+
+// NewConnected is New for the database that a session is in.
+func NewConnected(plan *grammar.Plan, facts session.Facts, stored map[string]json.RawMessage) (*Catalog, error) {
+	c, err := New(plan.Selection, &plan.Mapping, cmp.Or(facts.PDB, facts.Name), stored)
+	if err == nil {
+		c.learn(settingsOf(facts))
+	}
+	return c, err
+}
 
 // ApplyOrReload is Apply, but where the statement needs a load of tables that are loaded again
 // anyway, it puts their definitions of today in force. reloads is asked with OWNER.TABLE.
@@ -47,21 +58,37 @@ func (c *Catalog) ApplyOrReload(d DDL, reloads func(table string) bool, lookup f
 	}
 }
 
-// storedSelection is the stored form of a Selection: pairs of an owner and a table.
-type storedSelection struct {
+// SelectionForm is the stored form of the Table and Exclude lines: pairs of an owner and a table.
+type SelectionForm struct {
 	Tables   [][2]string `json:"tables"`
 	Excludes [][2]string `json:"excludes,omitempty"`
 }
 
-// SelectionRecords returns the record of the Table and Exclude lines that a catalog was made for, unless it is stored already.
-func SelectionRecords(key string, selection grammar.Selection, stored map[string]json.RawMessage) []change.Record {
+// FormOf returns a selection's stored form.
+func FormOf(selection grammar.Selection) SelectionForm {
 	pairs := func(patterns []grammar.Pattern) (pairs [][2]string) {
 		for _, p := range patterns {
 			pairs = append(pairs, [2]string{p.Owner, p.Table})
 		}
 		return pairs
 	}
-	value, _ := json.Marshal(storedSelection{pairs(selection.Tables), pairs(selection.Excludes)}) // only strings
+	return SelectionForm{pairs(selection.Tables), pairs(selection.Excludes)}
+}
+
+// Selection returns what FormOf stored.
+func (f SelectionForm) Selection() grammar.Selection {
+	patterns := func(pairs [][2]string) (patterns []grammar.Pattern) {
+		for _, pair := range pairs {
+			patterns = append(patterns, grammar.Pattern{Owner: pair[0], Table: pair[1]})
+		}
+		return patterns
+	}
+	return grammar.Selection{Tables: patterns(f.Tables), Excludes: patterns(f.Excludes)}
+}
+
+// SelectionRecords returns the record of the Table and Exclude lines that a catalog was made for, unless it is stored already.
+func SelectionRecords(key string, selection grammar.Selection, stored map[string]json.RawMessage) []change.Record {
+	value, _ := json.Marshal(FormOf(selection)) // only strings
 	if bytes.Equal(value, stored[key]) {
 		return nil
 	}
@@ -74,7 +101,7 @@ func (c *Catalog) AddNewlySelected(key string, stored map[string]json.RawMessage
 	if SelectionRecords(key, c.selection, stored) == nil {
 		return nil
 	}
-	var old storedSelection
+	var old SelectionForm
 	if stored[key] != nil {
 		if err := json.Unmarshal(stored[key], &old); err != nil {
 			return change.DamagedPosition("the record "+key, err)
@@ -92,13 +119,7 @@ func (c *Catalog) AddNewlySelected(key string, stored map[string]json.RawMessage
 	if err := Check(definitions, added, c.mapping); err != nil {
 		return err
 	}
-	patterns := func(pairs [][2]string) (patterns []grammar.Pattern) {
-		for _, pair := range pairs {
-			patterns = append(patterns, grammar.Pattern{Owner: pair[0], Table: pair[1]})
-		}
-		return patterns
-	}
-	before := grammar.Selection{Tables: patterns(old.Tables), Excludes: patterns(old.Excludes)}
+	before := old.Selection()
 	for _, d := range definitions {
 		if !before.Selects(d.Owner, d.Name) {
 			c.Add(d, since)

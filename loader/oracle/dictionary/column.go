@@ -132,3 +132,8 @@ func unlistedParts(column change.Column) string {
 }
 
 func virtualKey(name string) string { return "has the virtual column " + name + " in its primary key" }
+
+// IsHidden reports whether a name in a change is that of a column which Oracle has made, and which no definition lists.
+func IsHidden(name string) bool {
+	return name == "ORA_ARCHIVE_STATE" || strings.HasPrefix(name, "SYS_") && strings.HasSuffix(name, "$")
+}

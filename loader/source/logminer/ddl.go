@@ -52,14 +52,8 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 			if p.Nameless != nil {
 				warnOfParts(effect, ddl)
 			}
-			next := change.Row{
-				Table: effect.Version.Table, Commit: &commit, Op: change.DDL, SCN: row.SCN, Address: row.Address,
-				SQL:     p.Catalog.Shown(effect.Version.Table.Owner, effect.Version.Table.Name, ddl.SQL),
-				Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !p.reloading[effect.Version.Table.FullName()],
-			}
-			if effect.Kind == catalog.Truncated {
-				next.Op = change.Truncate
-			}
+			next := p.Catalog.Row(effect, ddl.SQL, p.reloading)
+			next.Commit, next.SCN, next.Address = &commit, row.SCN, row.Address
 			rows = append(rows, next)
 		}
 	}

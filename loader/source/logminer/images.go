@@ -7,11 +7,11 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
 )
 
@@ -147,7 +147,7 @@ func (im *images) locate(l *layout, name []byte) (index int, stored bool, err er
 		}
 		return definition.Stored[n-1], true, nil
 	}
-	if text := string(name); text == "ORA_ARCHIVE_STATE" || strings.HasPrefix(text, "SYS_") && strings.HasSuffix(text, "$") {
+	if dictionary.IsHidden(string(name)) {
 		return -1, false, nil
 	}
 	return 0, false, fmt.Errorf("the change has the column %s, which the table's definition at that SCN lacks", name)

@@ -26,9 +26,8 @@ type database struct {
 	dictionary.SettingsForm
 	// HostOffset is the seconds by which the host's clock was ahead of UTC. It is left out where the logs show that.
 	HostOffset *int `json:"host_offset,omitempty"`
-	// Tables and Excludes are the lines for which the definitions were read, as pairs of an owner and a table.
-	Tables   [][2]string `json:"tables"`
-	Excludes [][2]string `json:"excludes,omitempty"`
+	// SelectionForm has the lines for which the definitions were read.
+	catalog.SelectionForm
 }
 
 func (d *database) hostZone() *time.Location {
@@ -36,20 +35,6 @@ func (d *database) hostZone() *time.Location {
 		return nil
 	}
 	return time.FixedZone("", *d.HostOffset)
-}
-
-func pairs(patterns []grammar.Pattern) (pairs [][2]string) {
-	for _, p := range patterns {
-		pairs = append(pairs, [2]string{p.Owner, p.Table})
-	}
-	return pairs
-}
-
-func patterns(pairs [][2]string) (patterns []grammar.Pattern) {
-	for _, pair := range pairs {
-		patterns = append(patterns, grammar.Pattern{Owner: pair[0], Table: pair[1]})
-	}
-	return patterns
 }
 
 // inquiry is what one Open asks of the database.
@@ -82,7 +67,7 @@ func (q *inquiry) today(ctx context.Context) (*catalog.Moment, error) {
 		const firstWithCommitTimes = 23
 		facts := s.Facts()
 		q.dbid, q.known = facts.DBID, &database{
-			Name: facts.PDB, Container: facts.Container, Tables: pairs(q.plan.Selection.Tables), Excludes: pairs(q.plan.Selection.Excludes),
+			Name: facts.PDB, Container: facts.Container, SelectionForm: catalog.FormOf(q.plan.Selection),
 			SettingsForm: dictionary.Settings{Charset: facts.Charset, NationalCharset: facts.NationalCharset, Zone: facts.DatabaseZone}.Form(),
 		}
 		if _, offset := time.Now().In(facts.HostZone).Zone(); facts.Major < firstWithCommitTimes {
@@ -106,9 +91,9 @@ func (q *inquiry) define(ctx context.Context, o opening) (*schema, error) {
 	selection, anew := q.plan.Selection, l.Format == 0 || !o.resumes()
 	var before grammar.Selection
 	if l.Database != nil {
-		before = grammar.Selection{Tables: patterns(l.Database.Tables), Excludes: patterns(l.Database.Excludes)}
+		before = l.Database.Selection()
 	}
-	edited := !reflect.DeepEqual(pairs(before.Tables), pairs(selection.Tables)) || !reflect.DeepEqual(pairs(before.Excludes), pairs(selection.Excludes))
+	edited := !reflect.DeepEqual(catalog.FormOf(before), catalog.FormOf(selection))
 	if anew || edited || len(q.renewing) > 0 {
 		if _, err := q.today(ctx); err != nil {
 			return nil, err
@@ -230,9 +215,9 @@ func (q *inquiry) touchedSince(ctx context.Context, clock string) (map[[2]string
 // selected before, and that the catalog lacks, came after the position: its DDL is still to be read.
 func (q *inquiry) addSelected(s *schema, before grammar.Selection) error {
 	// An old line may well match nothing by now.
-	added := q.plan.Selection
+	added, old := q.plan.Selection, catalog.FormOf(before).Tables
 	added.Tables = slices.DeleteFunc(slices.Clone(added.Tables), func(p grammar.Pattern) bool {
-		return slices.Contains(pairs(before.Tables), [2]string{p.Owner, p.Table}) ||
+		return slices.Contains(old, [2]string{p.Owner, p.Table}) ||
 			slices.ContainsFunc(s.Tables(), func(t *change.Table) bool { return p.Matches(t.Owner, t.Name) })
 	})
 	if len(added.Tables) > 0 {

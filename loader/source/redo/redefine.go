@@ -72,8 +72,7 @@ func (f *follower) redefine(t *assemble.Transaction, r *redefinition, commit *ch
 		if redefined = redefined || effect.Kind != catalog.None; effect.Kind == catalog.None {
 			continue
 		}
-		table := effect.Version.Table
-		if err := f.tables.claimContainer(r.container, table); err != nil {
+		if err := f.tables.claimContainer(r.container, effect.Version.Table); err != nil {
 			return nil, false, err
 		}
 		if commit == nil {
@@ -82,13 +81,8 @@ func (f *follower) redefine(t *assemble.Transaction, r *redefinition, commit *ch
 		if t.Rows() > 0 || f.open.Full(1) {
 			return nil, false, f.cannotFollow(s, "commits together with changes to rows")
 		}
-		row := change.Row{
-			Table: table, Commit: commit, Op: change.DDL, SCN: s.scn, Address: s.address, SQL: f.tables.Shown(table.Owner, table.Name, s.Text),
-			Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !f.tables.reloading[table.FullName()],
-		}
-		if effect.Kind == catalog.Truncated {
-			row.Op = change.Truncate
-		}
+		row := f.tables.Row(effect, s.Text, f.tables.reloading)
+		row.Commit, row.SCN, row.Address = commit, s.scn, s.address
 		if rows = append(rows, row); effect.Kind == catalog.Truncated || effect.Kind == catalog.Moved {
 			f.tables.resegment(f.tables.byObject[effect.Version.Definition.Objects[0]])
 		}

@@ -55,14 +55,8 @@ func (r *reader) applyDDL(ctx context.Context) error {
 			if err := r.checkColumns(effect.Version.Definition, change.Stop); err != nil && effect.Kind != catalog.Dropped {
 				return err
 			}
-			table := effect.Version.Table
-			row := change.Row{
-				Table: table, Commit: &t.commit, Op: change.DDL, SCN: s.scn, Address: s.address, SQL: r.catalog.Shown(table.Owner, table.Name, s.SQL),
-				Creates: effect.Kind == catalog.Created, Moves: effect.Kind == catalog.Moved && !r.reloading[table.FullName()],
-			}
-			if effect.Kind == catalog.Truncated {
-				row.Op = change.Truncate
-			}
+			row := r.catalog.Row(effect, s.SQL, r.reloading)
+			row.Commit, row.SCN, row.Address = &t.commit, s.scn, s.address
 			rows = append(rows, row)
 		}
 		r.recent = nil

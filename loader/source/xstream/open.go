@@ -60,11 +60,10 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	} else if err := facts.RequirePDB(c.PDB, progress.SCN); err != nil {
 		return nil, err
 	}
-	known, err := catalog.New(s.plan.Selection, &s.plan.Mapping, cmp.Or(facts.PDB, facts.Name), stored)
+	known, err := catalog.NewConnected(s.plan, facts, stored)
 	if err != nil {
 		return nil, err
 	}
-	known.Assume(grammar.Oracle{Charset: facts.Charset, NationalCharset: facts.NationalCharset, DatabaseZone: facts.DatabaseZone})
 	s.reader = newReader(s.plan, known, s.tables, facts)
 	s.reader.progress, s.reader.cursor = progress, c
 	if resuming {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/source/xstream/oci"
 )
 
@@ -57,7 +58,7 @@ func (l *layout) locate(name []byte) (int, error) {
 	if i, known := l.columns[string(name)]; known {
 		return i, nil
 	}
-	if text := string(name); text == "ORA_ARCHIVE_STATE" || strings.HasPrefix(text, "SYS_") && strings.HasSuffix(text, "$") {
+	if dictionary.IsHidden(string(name)) {
 		return -1, nil
 	}
 	return -1, fmt.Errorf("the change has the column %s, which the table's definition at that SCN lacks", name)

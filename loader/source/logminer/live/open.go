@@ -1,15 +1,12 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/catalog"
 	"github.com/redoload/redoload/loader/oracle/session"
@@ -59,7 +56,7 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 	if len(s.progress.Cursor) == 0 {
 		return s.begin(ctx, db, now, line, from.Records)
 	}
-	if err := s.restoreCatalog(db.Facts(), from.Records); err != nil {
+	if s.catalog, err = catalog.NewConnected(s.plan, db.Facts(), from.Records); err != nil {
 		return nil, err
 	}
 	read := func() ([]*catalog.Definition, uint64, error) { return s.readDefinitions(ctx) }
@@ -100,13 +97,6 @@ func (s *Source) checkPosition(ctx context.Context, db *session.Session, now ses
 			WithCure("connect to the right database; or %s", skipCure)
 	}
 	return line, err
-}
-
-func (s *Source) restoreCatalog(facts session.Facts, records map[string]json.RawMessage) (err error) {
-	if s.catalog, err = catalog.New(s.plan.Selection, &s.plan.Mapping, cmp.Or(facts.PDB, facts.Name), records); err == nil {
-		s.catalog.Assume(grammar.Oracle{Charset: facts.Charset, NationalCharset: facts.NationalCharset, DatabaseZone: facts.DatabaseZone})
-	}
-	return err
 }
 
 // readDefinitions returns the selected tables, and an SCN at which their definitions hold.

@@ -30,10 +30,10 @@ func (s *Source) begin(
 	if s.enter(line, 0); wish.Kind == grammar.StartSCN {
 		s.enter(line, line.at(wish.SCN+1))
 	}
-	if err := s.restoreCatalog(db.Facts(), nil); err != nil {
+	var err error
+	if s.catalog, err = catalog.NewConnected(s.plan, db.Facts(), nil); err != nil {
 		return nil, err
 	}
-	var err error
 	if wish.Kind == grammar.StartNow || wish.Kind == grammar.StartSnapshot {
 		err = s.beginNow(ctx, db)
 	} else {
