@@ -180,6 +180,16 @@ type Key struct {
 	Implied bool
 }
 
+// KeyOf returns the Primary Key line that counts for a table, or nil.
+func (p *Plan) KeyOf(owner, table string) *Key {
+	for i := range p.Keys {
+		if p.Keys[i].Tables.Matches(owner, table) {
+			return &p.Keys[i]
+		}
+	}
+	return nil
+}
+
 // Input is the source.
 type Input struct {
 	Kind         InputKind

@@ -118,6 +118,14 @@ func (p *Progress) Complete(scn uint64) {
 	}
 }
 
+// CutBack leaves only an SCN, for a database that has lost what followed it.
+func (p *Progress) CutBack(scn uint64) {
+	p.Cursor, p.Delivered, p.SCN = nil, nil, scn
+	if p.LastCommit > scn {
+		p.LastCommit, p.LastCommitTime = 0, time.Time{}
+	}
+}
+
 // Snapshot returns a copy that later calls of Deliver and Complete leave alone.
 func (p *Progress) Snapshot() Progress {
 	snapshot := *p

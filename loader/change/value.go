@@ -28,6 +28,9 @@ func Bytes(data []byte) Value {
 // Spilled returns a value whose bytes stay in a file until an encoder streams them.
 func Spilled(content *io.SectionReader) Value { return Value{spilled: content} }
 
+// EmptyLOB returns a LOB without content, which is not NULL. Each has a handle of its own.
+func EmptyLOB() Value { return Spilled(io.NewSectionReader(bytes.NewReader(nil), 0, 0)) }
+
 // IsAbsent reports whether the log does not hold the column.
 func (v Value) IsAbsent() bool { return v.data == nil && v.spilled == nil }
 

@@ -10,11 +10,7 @@ import (
 
 // chooseKey takes the map's own key, else that of a Primary Key line, else the table's.
 func (c *compiler) chooseKey() {
-	m, keys := c.route.m, c.mapper.plan.Keys
-	var keyLine *grammar.Key
-	if i := slices.IndexFunc(keys, func(key grammar.Key) bool { return key.Tables.Matches(c.table.Owner, c.table.Name) }); i >= 0 {
-		keyLine = &keys[i]
-	}
+	m, keyLine := c.route.m, c.mapper.plan.KeyOf(c.table.Owner, c.table.Name)
 	var mapKey *grammar.MapLine
 	c.each(grammar.MapKey, func(line *grammar.MapLine) {
 		if mapKey == nil {

@@ -45,6 +45,25 @@ func regionName(id int) string {
 	return "UTC"
 }
 
+// RegionSpelling returns a region's name in the case that SplitZoned gives it. Any other text stays as it is.
+func RegionSpelling(name string) string {
+	for id := range baseRegions {
+		if known := regionName(id); strings.EqualFold(known, name) {
+			return known
+		}
+	}
+	return name
+}
+
+// ParseZone reads a zone as DBTIMEZONE gives it: an offset or a region.
+func ParseZone(name string) (*time.Location, error) {
+	if t, err := time.Parse("-07:00", name); err == nil {
+		_, offset := t.Zone()
+		return time.FixedZone(name, offset), nil
+	}
+	return time.LoadLocation(name)
+}
+
 // regionNames lists runs of consecutive ids, each led by its first id and its
 // area. The ids are Oracle's, as published in TimeZoneMap of ojdbc-types by
 // A2 Rešitve d.o.o. (github.com/averemee-si/ojdbc-types, Apache-2.0).

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
 // checkpoint is OpenLogReplicator's copy of rows from Oracle's SYS tables.
@@ -107,7 +108,7 @@ func parseCheckpoint(path grammar.Path, content []byte) (*checkpoint, error) {
 	}
 	if c.Zone != "" {
 		var err error
-		if c.zone, err = parseZone(c.Zone); err != nil {
+		if c.zone, err = decode.ParseZone(c.Zone); err != nil {
 			return nil, c.damaged("its db-timezone %q is not a time zone", c.Zone)
 		}
 	}

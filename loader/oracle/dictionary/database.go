@@ -100,15 +100,6 @@ func sameZone(a, b *time.Location) bool {
 	return true
 }
 
-// parseZone reads DBTIMEZONE: an offset or a region.
-func parseZone(name string) (*time.Location, error) {
-	if t, err := time.Parse("-07:00", name); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone(name, offset), nil
-	}
-	return time.LoadLocation(name)
-}
-
 // charsetID is 0 for a set that cannot be decoded.
 func (db *database) charsetID(national bool) change.Charset {
 	name, standard, assumed := db.charset, change.AL32UTF8, &db.assumedCharset

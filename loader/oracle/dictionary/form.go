@@ -7,6 +7,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/ddl"
+	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
 // TableForm is a table as JSON, in a saved dictionary and beside a position.
@@ -125,7 +126,7 @@ func (f TableForm) Table(settings Settings) (*Table, error) {
 		if c.Zone != "" {
 			var err error
 			if column.Zone = settings.Zone; c.Zone != zoneName(settings.Zone) {
-				column.Zone, err = parseZone(c.Zone)
+				column.Zone, err = decode.ParseZone(c.Zone)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("the column %s of %s: %w", c.Name, t.FullName(), err)
@@ -152,12 +153,12 @@ func (s Settings) Form() SettingsForm {
 func (f SettingsForm) Settings() (settings Settings, err error) {
 	settings = Settings{Charset: f.Charset, NationalCharset: f.NationalCharset}
 	if f.Zone != "" {
-		settings.Zone, err = parseZone(f.Zone)
+		settings.Zone, err = decode.ParseZone(f.Zone)
 	}
 	return settings, err
 }
 
-// zoneName is what parseZone reads: a region's name, or else the offset.
+// zoneName is what decode.ParseZone reads: a region's name, or else the offset.
 func zoneName(zone *time.Location) string {
 	if zone == nil {
 		return ""

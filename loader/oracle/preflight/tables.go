@@ -109,8 +109,7 @@ func (c *checker) checkLogging(t *catalog.Definition, has logging) {
 	if len(t.Key) == 0 {
 		needs, what = logsAll, t.FullName()+" has no key, and does not log all columns"
 	}
-	if i := slices.IndexFunc(c.plan.Keys, func(k grammar.Key) bool { return k.Tables.Matches(t.Owner, t.Name) }); i >= 0 {
-		line := c.plan.Keys[i]
+	if line := c.plan.KeyOf(t.Owner, t.Name); line != nil {
 		outside := slices.ContainsFunc(line.Columns, func(name string) bool {
 			return !slices.ContainsFunc(t.Key, func(column int) bool { return t.Columns[column].Name == name })
 		})

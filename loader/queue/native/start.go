@@ -45,6 +45,22 @@ func ReadCursor(progress change.Progress, kind string) (c Cursor, err error) {
 	return c, err
 }
 
+// Describe says where a reader is, as pairs of a label and a text. place is the transport's own, such as "at offset 7", or "".
+func (c *Cursor) Describe(label, place string) [][2]string {
+	text := fmt.Sprintf("after its checkpoint %d", c.Unit)
+	if place != "" {
+		text += ", " + place
+	}
+	if c.Passed > 0 {
+		text += fmt.Sprintf(", and transaction %d of the next", c.Passed)
+	}
+	lines := [][2]string{{label, text}}
+	if c.Held != "" {
+		lines = append(lines, [2]string{"waits for --accept", c.Held})
+	}
+	return lines
+}
+
 func (c *Cursor) precedesStart(commit *change.Commit) bool {
 	return c.After != 0 && commit.SCN <= c.After || !commit.Time.IsZero() && commit.Time.Before(c.NotBefore)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/oracle/decode"
 )
 
 // definition is a map of the writer, which is a table to the reader.
@@ -101,14 +102,6 @@ func zoneName(zone *time.Location) string {
 	return time.Unix(0, 0).In(zone).Format("-07:00")
 }
 
-func zoneNamed(name string) (*time.Location, error) {
-	if t, err := time.Parse("-07:00", name); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone(name, offset), nil
-	}
-	return time.LoadLocation(name)
-}
-
 // parseTable reads a stored definition.
 func parseTable(stored []byte) (*change.Table, error) {
 	var d definition
@@ -128,7 +121,7 @@ func parseTable(stored []byte) (*change.Table, error) {
 		}
 		if c.Zone != "" {
 			var err error
-			if made.Zone, err = zoneNamed(c.Zone); err != nil {
+			if made.Zone, err = decode.ParseZone(c.Zone); err != nil {
 				return nil, change.Stopf("the column %s of %s: %w", c.Name, t.FullName(), err).WithCure("bring this machine's time zone data up to date")
 			}
 		}

@@ -221,7 +221,7 @@ func (g *gathering) value() change.Value {
 		return change.Bytes(g.arena[g.start:len(g.arena):len(g.arena)])
 	}
 	if g.spillHeld(); g.size == 0 || g.err != nil {
-		return change.Spilled(io.NewSectionReader(bytes.NewReader(nil), 0, 0))
+		return change.EmptyLOB()
 	}
 	return change.Spilled(io.NewSectionReader(g.file, g.end-g.size, g.size))
 }

@@ -87,16 +87,9 @@ func Describe(progress change.Progress) [][2]string {
 	if err != nil {
 		return nil
 	}
-	text := fmt.Sprintf("after its checkpoint %d", cursor.Unit)
+	var where string
 	if at, known, _ := placeOf(cursor); known {
-		text += fmt.Sprintf(", at offset %d", at.Offset)
+		where = fmt.Sprintf("at offset %d", at.Offset)
 	}
-	if cursor.Passed > 0 {
-		text += fmt.Sprintf(", and transaction %d of the next", cursor.Passed)
-	}
-	lines := [][2]string{{"in the topic", text}}
-	if cursor.Held != "" {
-		lines = append(lines, [2]string{"waits for --accept", cursor.Held})
-	}
-	return lines
+	return cursor.Describe("in the topic", where)
 }

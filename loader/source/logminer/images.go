@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 
@@ -56,8 +55,6 @@ func (im *images) of(version *catalog.Version) *layout {
 	}
 	return im.recent
 }
-
-func emptyLOB() change.Value { return change.Spilled(io.NewSectionReader(bytes.NewReader(nil), 0, 0)) }
 
 // row returns the statement's change, which is valid until the next call. unknown
 // lists the columns that it sets to something that the text does not show.
@@ -111,7 +108,7 @@ func (im *images) fill(l *layout, image []change.Value, given []sqlredo.Column) 
 			image[i] = change.Null()
 			continue
 		case literal.Kind == sqlredo.EmptyLOB:
-			image[i] = emptyLOB()
+			image[i] = change.EmptyLOB()
 			continue
 		case literal.Kind == sqlredo.Unsupported || columns[i].Type == change.Unsupported && l.version.Unread[i],
 			stored && columns[i].Type.IsLOB(): // such bytes are a locator

@@ -120,11 +120,11 @@ func (w *lobWork) Write(data []byte) (n int, err error) {
 func (w *lobWork) value(value *lob, row *change.Row) change.Value {
 	switch {
 	case !value.whole:
-		return emptyLOB() // fetchLOBs fills it
+		return change.EmptyLOB() // fetchLOBs fills it
 	case value.size > 0:
 		return change.Spilled(io.NewSectionReader(w.file, value.offset, value.size))
 	case len(value.data) > 0 || row.Table.Columns[value.column].Type != change.CLOB && row.Table.Columns[value.column].Type != change.BLOB:
 		return change.Bytes(value.data)
 	}
-	return emptyLOB()
+	return change.EmptyLOB()
 }

@@ -172,16 +172,9 @@ func Describe(progress change.Progress) [][2]string {
 	if err != nil {
 		return nil
 	}
-	text := fmt.Sprintf("after its checkpoint %d", cursor.Unit)
+	var where string
 	if segment := queue.SegmentOf(cursor); segment != 0 {
-		text += fmt.Sprintf(", in segment %d", segment)
+		where = fmt.Sprintf("in segment %d", segment)
 	}
-	if cursor.Passed > 0 {
-		text += fmt.Sprintf(", and transaction %d of the next", cursor.Passed)
-	}
-	lines := [][2]string{{"in the queue", text}}
-	if cursor.Held != "" {
-		lines = append(lines, [2]string{"waits for --accept", cursor.Held})
-	}
-	return lines
+	return cursor.Describe("in the queue", where)
 }

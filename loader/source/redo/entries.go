@@ -51,11 +51,10 @@ func (ts *tables) mayHoldRows(e *opcode.Event) bool {
 }
 
 // checkKeyedByRowID is for a table whose rows have none.
-func checkKeyedByRowID(table *dictionary.Table, keys []grammar.Key) error {
-	i := slices.IndexFunc(keys, func(k grammar.Key) bool { return k.Tables.Matches(table.Owner, table.Name) })
-	if !table.IndexOrganized || i < 0 || len(keys[i].Columns) > 0 {
+func checkKeyedByRowID(table *dictionary.Table, line *grammar.Key) error {
+	if !table.IndexOrganized || line == nil || len(line.Columns) > 0 {
 		return nil
 	}
-	return change.Errorf(change.Misconfigured, "%s: %s is index-organized, so its rows have no ROWID to be keyed by", keys[i].Tables.At, table.FullName()).
+	return change.Errorf(change.Misconfigured, "%s: %s is index-organized, so its rows have no ROWID to be keyed by", line.Tables.At, table.FullName()).
 		WithCure("let that line name only other tables, so that this one's own key is used")
 }

@@ -21,7 +21,7 @@ const skipCure = `bring the target up to date by other means as of SCN %d or lat
 func checkTables(tables []*dictionary.Table, plan *grammar.Plan) error {
 	var problems []error
 	for _, table := range tables {
-		problems = append(problems, checkKeyedByRowID(table, plan.Keys))
+		problems = append(problems, checkKeyedByRowID(table, plan.KeyOf(table.Owner, table.Name)))
 		for _, obstacle := range table.Obstacles(&plan.Mapping) {
 			problems = append(problems, change.Errorf(change.Misconfigured, "%s: %s %s, which the redo reader does not support",
 				table.Defined, table.FullName(), obstacle.Has).WithCure("%s", table.GetAround(&plan.Mapping, obstacle, false)))

@@ -87,10 +87,7 @@ func followFailover(h *history, progress *change.Progress, after uint64, mode ch
 	}
 	// Once all before the branch is delivered, the cursor may lie in redo that no longer counts.
 	if progress.SCN >= branch || progress.SCN == branch-1 && len(progress.Delivered) == 0 {
-		progress.Cursor, progress.Delivered, progress.SCN = nil, nil, branch-1
-		if progress.LastCommit >= branch {
-			progress.LastCommit, progress.LastCommitTime = 0, time.Time{}
-		}
+		progress.CutBack(branch - 1)
 	}
 	return nil
 }

@@ -109,19 +109,8 @@ func appendNumber(dst []byte, text string) ([]byte, error) {
 
 // parseRowID reads the 18 characters of a physical ROWID.
 func parseRowID(text string) (change.RowID, error) {
-	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	var id change.RowID
-	if len(text) == 18 {
-		number := func(part string) (n uint32) {
-			for i := range len(part) {
-				n = n<<6 | uint32(strings.IndexByte(digits, part[i]))
-			}
-			return n
-		}
-		id = change.RowID{Object: number(text[:6]), Block: number(text[6:9])<<22 | number(text[9:15]), Slot: uint16(number(text[15:]))}
-	}
-	var room [18]byte
-	if string(id.Append(room[:0])) != text {
+	id, ok := change.ParseRowID(text)
+	if !ok {
 		return id, errors.New("the row has no physical ROWID")
 	}
 	return id, nil

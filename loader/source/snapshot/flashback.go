@@ -84,8 +84,7 @@ func (f *Flashback) on(ctx context.Context, table *change.Table, work func(*sess
 	if err == nil {
 		err = work(conn, version)
 	}
-	const undoGone, badSCN, redefined, noColumn, noTable, noObject, badRowID = 1555, 8181, 1466, 904, 942, 8103, 1410
-	if slices.Contains([]int{undoGone, badSCN, redefined, noColumn, noTable, noObject, badRowID}, session.Code(err)) {
+	if code := session.Code(err); isTooOld(code) || isRedefined(code) {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return fmt.Errorf("%w: %s", compare.ErrStale, cause)
 	}

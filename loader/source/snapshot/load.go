@@ -94,7 +94,7 @@ func (s *Source) nextSpans(ctx context.Context, version *catalog.Version, l *loa
 	if l.Through == nil {
 		var splits bool
 		once := s.filled(version.Table.FullName(), func(m mapping.Outline) bool { return m.Once })
-		if l.Key, splits = chooseOrder(version, s.plan.Keys); !splits || once || l.Restarts >= mostRestarts {
+		if l.Key, splits = chooseOrder(version, s.plan.KeyOf(version.Table.Owner, version.Table.Name)); !splits || once || l.Restarts >= mostRestarts {
 			l.Key = nil
 			return []span{{}}, nil
 		}
@@ -155,9 +155,8 @@ func (s *Source) survive(ctx context.Context, name string, l *load, err error) e
 		return nil
 	}
 	cause, _, _ := strings.Cut(err.Error(), "\n")
-	const undoGone, badSCN, redefined, noColumn, noTable, noObject, badRowID = 1555, 8181, 1466, 904, 942, 8103, 1410
 	switch code, b := session.Code(err), &s.setbacks; {
-	case code == undoGone || code == badSCN:
+	case isTooOld(code):
 		s.tooOld = s.last.Progress.SCN
 		if b.stale++; b.stale > 1 {
 			l.shrunk, l.planned = l.shrunk+1, false
@@ -166,7 +165,7 @@ func (s *Source) survive(ctx context.Context, name string, l *load, err error) e
 			return change.Stopf("no chunk of %s could be read at %d SCNs in a row: %w", name, b.stale, err).
 				WithCure("keep undo for longer than a chunk takes, as with ALTER SYSTEM SET UNDO_RETENTION = 3600; and run again")
 		}
-	case code == redefined || code == noColumn || code == noTable || code == noObject || code == badRowID:
+	case isRedefined(code):
 		// The stream has yet to reach a DDL, or Oracle refuses an SCN that is within seconds of one.
 		b.pause, s.tooOld = time.Duration(b.stale)*s.patience, s.last.Progress.SCN
 		if b.stale++; b.stale >= mostStale {

@@ -34,8 +34,8 @@ func placeOf(row *change.Row, image []change.Value, key []int) (place, bool) {
 }
 
 // chooseOrder returns the columns by which to split a table, or none for the
-// ROWID. It reports false for a table that has to be read in one chunk.
-func chooseOrder(version *catalog.Version, keys []grammar.Key) (key []string, splits bool) {
+// ROWID. It reports false for a table that has to be read in one chunk. line is its Primary Key line, or nil.
+func chooseOrder(version *catalog.Version, line *grammar.Key) (key []string, splits bool) {
 	table, definition := version.Table, version.Definition
 	for _, i := range table.Key {
 		if !sortsAsBytes(&definition.Columns[i]) {
@@ -43,7 +43,7 @@ func chooseOrder(version *catalog.Version, keys []grammar.Key) (key []string, sp
 		}
 		key = append(key, table.Columns[i].Name)
 	}
-	if line := keyLine(keys, table); line != nil && len(line.Columns) == 0 {
+	if line != nil && len(line.Columns) == 0 {
 		key = nil // its changes need not carry the key
 	}
 	if definition.IndexOrganized || hasLOB(table.Columns) {
@@ -70,16 +70,6 @@ func sortsAsBytes(column *change.Column) bool {
 // hasLOB counts the extended strings too, which Oracle stores as LOBs.
 func hasLOB(columns []change.Column) bool {
 	return slices.ContainsFunc(columns, func(c change.Column) bool { return c.HasLocator() || c.IsExtended() })
-}
-
-// keyLine returns the Primary Key line that counts for a table, or nil.
-func keyLine(keys []grammar.Key, table *change.Table) *grammar.Key {
-	for i := range keys {
-		if keys[i].Tables.Matches(table.Owner, table.Name) {
-			return &keys[i]
-		}
-	}
-	return nil
 }
 
 // indexes returns the place of each named column in the table, or -1.

@@ -5,7 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
@@ -17,6 +17,18 @@ import (
 
 // errOrder means that chunks and changes cannot be matched, as under a linguistic collation.
 var errOrder = errors.New("the database does not order its rows by their bytes")
+
+// isTooOld reports whether an ORA- error says that the database no longer has an SCN.
+func isTooOld(code int) bool {
+	const undoGone, badSCN = 1555, 8181
+	return code == undoGone || code == badSCN
+}
+
+// isRedefined reports whether an ORA- error says that DDL has changed a table since an SCN.
+func isRedefined(code int) bool {
+	const redefined, noColumn, noTable, noObject, badRowID = 1466, 904, 942, 8103, 1410
+	return slices.Contains([]int{redefined, noColumn, noTable, noObject, badRowID}, code)
+}
 
 // query reads chunks of one version of a table.
 type query struct {
@@ -176,7 +188,7 @@ func (q *query) fill(row *change.Row, buffer []byte, values []driver.Value) (_ [
 			if session.Uint(values[0]) != 0 {
 				return nil, q.badValue(i, errors.New("the driver gave none of a LOB that is not empty"))
 			}
-			row.After[i] = change.Spilled(io.NewSectionReader(strings.NewReader(""), 0, 0))
+			row.After[i] = change.EmptyLOB()
 		}
 		values = values[1:]
 	}

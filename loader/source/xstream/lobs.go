@@ -1,7 +1,6 @@
 package xstream
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -148,7 +147,7 @@ func (r *reader) endRow() error {
 		switch v := h.values[i]; {
 		case v == nil:
 		case v.partial:
-			h.row.After[i] = emptyLOB()
+			h.row.After[i] = change.EmptyLOB()
 			wants = append(wants, newWanted(h.layout, &h.row, i))
 		case v.size > 0:
 			h.row.After[i] = change.Spilled(io.NewSectionReader(t.file.file, v.offset, v.size))
@@ -165,12 +164,10 @@ func (r *reader) endRow() error {
 	return err
 }
 
-func emptyLOB() change.Value { return change.Spilled(io.NewSectionReader(bytes.NewReader(nil), 0, 0)) }
-
 // lobValue is for a value that is not NULL. Only a CLOB or a BLOB can be empty.
 func lobValue(column *change.Column, data []byte) change.Value {
 	if len(data) == 0 && (column.Type == change.CLOB || column.Type == change.BLOB) {
-		return emptyLOB()
+		return change.EmptyLOB()
 	}
 	return change.Bytes(data)
 }

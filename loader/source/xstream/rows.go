@@ -37,11 +37,8 @@ func (r *reader) layoutOf(e *oci.Event) *layout {
 		for i := range table.Columns {
 			l.columns[table.Columns[i].Name], l.hasLong = i, l.hasLong || isLong(version, i)
 		}
-		for _, key := range slices.Backward(r.plan.Keys) {
-			if key.Tables.Matches(table.Owner, table.Name) {
-				l.byRowID = len(key.Columns) == 0
-			}
-		}
+		key := r.plan.KeyOf(table.Owner, table.Name)
+		l.byRowID = key != nil && len(key.Columns) == 0
 		r.recent, r.layouts[version] = l, l
 	}
 	return r.recent

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/session"
@@ -128,12 +127,4 @@ func (s *Source) follow(ctx context.Context, db *session.Session, now session.St
 	s.enter(line, i)
 	s.home.known = true
 	return nil
-}
-
-// cutBack makes the position one that has only an SCN.
-func cutBack(progress *change.Progress, scn uint64) {
-	progress.Cursor, progress.Delivered, progress.SCN = nil, nil, scn
-	if progress.LastCommit > scn {
-		progress.LastCommit, progress.LastCommitTime = 0, time.Time{}
-	}
 }

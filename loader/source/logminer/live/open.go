@@ -91,7 +91,7 @@ func (s *Source) checkPosition(ctx context.Context, db *session.Session, now ses
 	after, err := checkBranch(line, s.progress.Source, delivered, mode)
 	switch {
 	case after != 0:
-		cutBack(&s.progress, after)
+		s.progress.CutBack(after)
 	case err == nil && hasCursor && !now.Standby && line.find(s.progress.Source) == 0 && s.progress.SCN > now.SCN:
 		err = change.Stopf("the position is at SCN %d, but the database is only at SCN %d, so it is an older copy", s.progress.SCN, now.SCN).
 			WithCure("connect to the right database; or %s", skipCure)

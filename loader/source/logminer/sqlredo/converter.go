@@ -1,16 +1,15 @@
 package sqlredo
 
 import (
-	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
+	"github.com/redoload/redoload/loader/oracle/encode"
 )
 
 // Converter turns literals into Oracle's storage bytes. The zero value suits a
@@ -126,49 +125,19 @@ func invalid(typeName, reason string) error {
 	return fmt.Errorf("not a valid %s: %s", typeName, reason)
 }
 
-// rowAddress is the parts of a physical ROWID.
-type rowAddress struct{ object, file, block, slot uint64 }
-
-func splitRowID(text []byte) (rowAddress, bool) {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	if len(text) != 18 {
-		return rowAddress{}, false
-	}
-	// Each half is nine digits of six bits.
-	var halves [2]uint64
-	for i, c := range text {
-		digit := strings.IndexByte(alphabet, c)
-		if digit < 0 {
-			return rowAddress{}, false
-		}
-		halves[i/9] = halves[i/9]<<6 | uint64(digit)
-	}
-	const low = 1<<18 - 1
-	a := rowAddress{halves[0] >> 18, halves[0] & low, halves[1] >> 18, halves[1] & low}
-	return a, a.object < 1<<32 && a.file < 1<<16 && a.block < 1<<32 && a.slot < 1<<16
-}
-
 func appendRowID(dst, text []byte) ([]byte, error) {
-	a, ok := splitRowID(text)
-	if !ok || a.file >= 1<<10 || a.block >= 1<<22 {
+	id, ok := change.ParseRowID(string(text))
+	if !ok {
 		return nil, invalid("ROWID", "it is not the 18 characters of an object, file, block and row")
 	}
 	be := binary.BigEndian
-	dst = be.AppendUint32(be.AppendUint32(dst, uint32(a.object)), uint32(a.file<<22|a.block))
-	return be.AppendUint16(dst, uint16(a.slot)), nil
+	return be.AppendUint16(be.AppendUint32(be.AppendUint32(dst, id.Object), id.Block), id.Slot), nil
 }
 
 func appendURowID(dst, text []byte) ([]byte, error) {
-	const physical, logical = 1, 2
-	if a, ok := splitRowID(text); ok {
-		be := binary.BigEndian
-		dst = be.AppendUint16(be.AppendUint32(append(dst, physical), uint32(a.object)), uint16(a.file))
-		return be.AppendUint16(be.AppendUint32(dst, uint32(a.block)), uint16(a.slot)), nil
+	dst, err := encode.URowID(dst, text)
+	if err != nil {
+		return nil, invalid("UROWID", err.Error())
 	}
-	if len(text) > 1 && text[0] == '*' {
-		if out, err := base64.RawStdEncoding.AppendDecode(append(dst, logical), text[1:]); err == nil {
-			return out, nil
-		}
-	}
-	return nil, invalid("UROWID", "it is neither a physical nor a logical ROWID")
+	return dst, nil
 }
