@@ -102,6 +102,13 @@ func (b *Batch) Release() {
 	*b = Batch{from: b.from}
 }
 
+// Release frees a checkpoint's rows, if they are a Batch. Any goroutine may call it.
+func Release(rows change.Rows) {
+	if batch, ok := rows.(*Batch); ok {
+		batch.Release()
+	}
+}
+
 // Scan implements change.Rows.
 func (b *Batch) Scan(visit func([]change.Row) error) error {
 	return span{b, b.chunks, b.commits}.Scan(visit)

@@ -38,7 +38,7 @@ func TestDraftsOfOneAddressGetTheirOwn(t *testing.T) {
 		}
 	}
 	checkpoint := p.Take(0)
-	defer p.Done(checkpoint)
+	defer assemble.Release(checkpoint.Rows)
 	var got []change.Address
 	err := checkpoint.Rows.Scan(func(batch []change.Row) error {
 		for _, r := range batch {

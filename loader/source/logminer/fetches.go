@@ -198,19 +198,19 @@ func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn u
 		return nil
 	}
 	for _, each := range w.fetches.wanted {
-		table, start := each.row.version.Table, w.end
+		table, start := each.row.version.Table, w.file.Size()
 		if each.undone || p.reloading[table.FullName()] && !p.histories[table.FullName()] {
 			continue
 		}
-		err := p.fetch(ctx, each.row, each.column, scn, w)
+		err := p.fetch(ctx, each.row, each.column, scn, &w.file)
 		switch {
 		case change.KindOf(err) == change.Passing || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
 		case err != nil:
 			cause := fmt.Errorf("the redo holds only part of the new value of column %s, and %w", table.Columns[each.column].Name, err)
 			p.fail(t, table.FullName(), &each.at, cause)
-		case w.end > start:
-			*each.handle = *io.NewSectionReader(w.file, start, w.end-start)
+		case w.file.Size() > start:
+			*each.handle = *w.file.Section(start, w.file.Size()-start)
 		}
 	}
 	w.fetches = fetches{}

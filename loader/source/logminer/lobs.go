@@ -1,15 +1,12 @@
 package logminer
 
 import (
-	"io"
-	"os"
 	"unicode/utf8"
 
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
 	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
-	"github.com/redoload/redoload/loader/state"
 )
 
 // lobMemory is how much of a LOB is kept in memory. A longer one goes to its transaction's file.
@@ -36,13 +33,10 @@ type lob struct {
 
 // lobWork is a transaction's LOBs.
 type lobWork struct {
-	dir         string
-	transaction *assemble.Transaction
-	statement   *statement
-	locator     locatorRow
-	file        *os.File
-	end         int64
-	fetches     fetches
+	statement *statement
+	locator   locatorRow
+	file      assemble.File
+	fetches   fetches
 }
 
 // apply does a write, trim or erase. column has the database's character set.
@@ -91,29 +85,14 @@ func (w *lobWork) write(value *lob, column *change.Column, s *sqlredo.Statement)
 		return nil, nil
 	}
 	if value.size == 0 {
-		data, value.data, value.offset = append(value.data, data...), nil, w.end
-	} else if value.offset+value.size != w.end {
+		data, value.data, value.offset = append(value.data, data...), nil, w.file.Size()
+	} else if value.offset+value.size != w.file.Size() {
 		value.whole, value.gaps = false, true // another value has come between
 		return nil, nil
 	}
 	value.size += int64(len(data))
-	_, err = w.Write(data)
+	_, err = w.file.Write(data)
 	return nil, err
-}
-
-// Write appends to the transaction's file.
-func (w *lobWork) Write(data []byte) (n int, err error) {
-	if w.file == nil {
-		if w.file, err = state.SpillFile(w.dir); err != nil {
-			return 0, err
-		}
-		w.transaction.Keep(w.file)
-	}
-	if n, err = w.file.WriteAt(data, w.end); err != nil {
-		err = state.SpillError(w.dir, err)
-	}
-	w.end += int64(n)
-	return n, err
 }
 
 // value returns a LOB as it stands at the end of its statement.
@@ -122,7 +101,7 @@ func (w *lobWork) value(value *lob, row *change.Row) change.Value {
 	case !value.whole:
 		return change.EmptyLOB() // fetchLOBs fills it
 	case value.size > 0:
-		return change.Spilled(io.NewSectionReader(w.file, value.offset, value.size))
+		return change.Spilled(w.file.Section(value.offset, value.size))
 	case len(value.data) > 0 || row.Table.Columns[value.column].Type != change.CLOB && row.Table.Columns[value.column].Type != change.BLOB:
 		return change.Bytes(value.data)
 	}

@@ -215,12 +215,5 @@ func (p *Pipeline) Take(reread uint64) change.Checkpoint {
 	return checkpoint
 }
 
-// Done frees a checkpoint that Take returned. Any goroutine may call it.
-func (p *Pipeline) Done(checkpoint change.Checkpoint) {
-	if batch, ok := checkpoint.Rows.(*assemble.Batch); ok {
-		batch.Release()
-	}
-}
-
 // Close frees the open transactions.
 func (p *Pipeline) Close() { p.open.Close() }

@@ -111,7 +111,7 @@ func feed(t *testing.T, p *Pipeline, rows []contents.Row) (_ string, err error) 
 	}
 	var got []string
 	if checkpoint := p.Take(0); checkpoint.Rows != nil {
-		defer p.Done(checkpoint)
+		defer assemble.Release(checkpoint.Rows)
 		if err := checkpoint.Rows.Scan(func(batch []change.Row) error {
 			for _, r := range batch {
 				got = append(got, r.Op.String()+show(r.Table, r.Before)+show(r.Table, r.After))

@@ -38,7 +38,7 @@ type locatorRow struct {
 func (p *Pipeline) lobsOf(t *assemble.Transaction) *lobWork {
 	n := notesOf(t)
 	if n.lobs == nil {
-		n.lobs = &lobWork{dir: p.SpillDir, transaction: t}
+		n.lobs = &lobWork{file: p.open.NewFile(t)}
 	}
 	return n.lobs
 }

@@ -186,11 +186,7 @@ func (s *Source) progress() change.Progress {
 }
 
 // Done implements change.Source.
-func (s *Source) Done(checkpoint change.Checkpoint) {
-	if batch, ok := checkpoint.Rows.(*assemble.Batch); ok {
-		batch.Release()
-	}
-}
+func (s *Source) Done(checkpoint change.Checkpoint) { assemble.Release(checkpoint.Rows) }
 
 // Close implements change.Source.
 func (s *Source) Close() error {

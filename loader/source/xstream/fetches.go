@@ -112,7 +112,7 @@ func (r *reader) fetchLOBs(ctx context.Context) error {
 			continue
 		}
 		// After SET id = id + 1, the row's new key may be the old one of the next row.
-		start, found, err := t.file.end, false, errors.New("its row cannot be followed through the transaction's changes of keys")
+		start, found, err := t.file.Size(), false, errors.New("its row cannot be followed through the transaction's changes of keys")
 		if w.rekeyed < 2 && !w.gone {
 			found, err = r.database.lob(ctx, w.Cell, t.commit.SCN, &t.file)
 		}
@@ -123,8 +123,8 @@ func (r *reader) fetchLOBs(ctx context.Context) error {
 		}
 		if err != nil {
 			r.fail(w.table, w.scn, fmt.Errorf("the stream holds only part of the new value of column %s, and %w", w.Table.Columns[w.Column].Name, err))
-		} else if t.file.end > start {
-			*w.handle = *io.NewSectionReader(t.file.file, start, t.file.end-start)
+		} else if t.file.Size() > start {
+			*w.handle = *t.file.Section(start, t.file.Size()-start)
 		}
 	}
 	t.fetches = fetches{}

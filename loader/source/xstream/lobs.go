@@ -3,13 +3,10 @@ package xstream
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/redoload/redoload/loader/assemble"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/xstream/oci"
-	"github.com/redoload/redoload/loader/state"
 )
 
 // lobMemory is how much of a value is kept in memory. A longer one goes to its transaction's file.
@@ -17,7 +14,7 @@ const lobMemory = 32 << 10
 
 // lobs is what a transaction keeps for values that do not come with their record.
 type lobs struct {
-	file lobFile
+	file assemble.File
 	// held is the last row of a table with such values, to which chunks and piecewise changes may still belong.
 	held *heldRow
 	// wantsChunks says that those to come are the held row's, and value is the one that they are going on with.
@@ -125,8 +122,8 @@ func (w *lobs) write(v *lob, data []byte) error {
 		v.data = append(v.data, data...)
 		return nil
 	case v.size == 0:
-		data, v.data, v.offset = append(v.data, data...), nil, w.file.end
-	case v.offset+v.size != w.file.end:
+		data, v.data, v.offset = append(v.data, data...), nil, w.file.Size()
+	case v.offset+v.size != w.file.Size():
 		v.partial = true // another value has come between two piecewise writes
 		return nil
 	}
@@ -150,7 +147,7 @@ func (r *reader) endRow() error {
 			h.row.After[i] = change.EmptyLOB()
 			wants = append(wants, newWanted(h.layout, &h.row, i))
 		case v.size > 0:
-			h.row.After[i] = change.Spilled(io.NewSectionReader(t.file.file, v.offset, v.size))
+			h.row.After[i] = change.Spilled(t.file.Section(v.offset, v.size))
 		case v.empty:
 			h.row.After[i] = lobValue(&h.Table.Columns[i], v.data)
 		default:
@@ -170,26 +167,4 @@ func lobValue(column *change.Column, data []byte) change.Value {
 		return change.EmptyLOB()
 	}
 	return change.Bytes(data)
-}
-
-// lobFile is a transaction's long values. It is made at the first write, and goes with the rows.
-type lobFile struct {
-	dir   string
-	owner *assemble.Transaction
-	file  *os.File
-	end   int64
-}
-
-func (f *lobFile) Write(data []byte) (n int, err error) {
-	if f.file == nil {
-		if f.file, err = state.SpillFile(f.dir); err != nil {
-			return 0, err
-		}
-		f.owner.Keep(f.file)
-	}
-	if n, err = f.file.WriteAt(data, f.end); err != nil {
-		err = state.SpillError(f.dir, err)
-	}
-	f.end += int64(n)
-	return n, err
 }

@@ -121,7 +121,7 @@ func (r *reader) enter(e *oci.Event) error {
 		r.complete(e.CommitSCN - 1)
 		t.skip = r.progress.Meet(t.commit.XID, e.CommitSCN)
 		t.Transaction = r.open.Begin(0, t.commit.XID, assemble.Origin{SCN: e.SCN}, false)
-		t.file, r.transaction = lobFile{dir: r.plan.State, owner: t.Transaction}, t
+		t.file, r.transaction = r.open.NewFile(t.Transaction), t
 	} else if t.id != string(e.XID) {
 		return change.Stopf("the outbound server begins transaction %s before the commit of %s", e.XID, t.id).
 			WithCure("it must send committed data only; see COMMITTED_DATA_ONLY in DBA_XSTREAM_OUTBOUND")

@@ -178,9 +178,7 @@ func (s *Source) processed() []byte {
 
 // Done implements change.Source.
 func (s *Source) Done(checkpoint change.Checkpoint) {
-	if batch, ok := checkpoint.Rows.(*assemble.Batch); ok {
-		batch.Release()
-	}
+	assemble.Release(checkpoint.Rows)
 	c, err := decodeCursor(checkpoint.Progress)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -233,12 +233,7 @@ func (s *Source) snapshot() change.Progress {
 }
 
 // Done implements change.Source.
-func (s *Source) Done(checkpoint change.Checkpoint) {
-	// Not through the pipeline, which Next replaces at a failover.
-	if batch, ok := checkpoint.Rows.(*assemble.Batch); ok {
-		batch.Release()
-	}
-}
+func (s *Source) Done(checkpoint change.Checkpoint) { assemble.Release(checkpoint.Rows) }
 
 // Close implements change.Source.
 func (s *Source) Close() error {

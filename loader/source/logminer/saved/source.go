@@ -219,7 +219,7 @@ func (s *Source) snapshot() change.Progress {
 }
 
 // Done implements change.Source.
-func (s *Source) Done(checkpoint change.Checkpoint) { s.pipeline.Done(checkpoint) }
+func (s *Source) Done(checkpoint change.Checkpoint) { assemble.Release(checkpoint.Rows) }
 
 // Close implements change.Source.
 func (s *Source) Close() (err error) {
