@@ -171,25 +171,12 @@ func (p *Pipeline) Full(transactions int) bool {
 	return len(p.statements) > 0 || p.open.Full(transactions)
 }
 
-// Continuing reports whether a statement goes on in a row that is still to come.
-func (p *Pipeline) Continuing() bool { return len(p.pieces) > 0 }
-
 // Oldest returns the origin of the oldest open transaction, with or without selected rows.
 func (p *Pipeline) Oldest() (origin assemble.Origin, xid change.XID, open bool) {
 	if t := p.open.Oldest(); t != nil {
 		return t.Origin, t.XID, true
 	}
 	return origin, xid, false
-}
-
-// Forget drops an open transaction that has ended unseen. It fails if that has anything for the target.
-func (p *Pipeline) Forget(xid change.XID) error {
-	for t := p.open.Oldest(); t != nil; t = t.Newer() {
-		if t.XID == xid {
-			return p.forget(t)
-		}
-	}
-	return nil
 }
 
 // Take returns a checkpoint with all but Progress and Bytes filled in. Table

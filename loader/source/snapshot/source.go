@@ -199,6 +199,9 @@ func (s *Source) waits() bool {
 	return false
 }
 
+// Skip gives up the rest of a table's load, between two calls of Next. It is for a dry run: no later progress may be stored.
+func (s *Source) Skip(table string) { delete(s.loads, table) }
+
 // Done must be called for the checkpoints in the order in which Next returned them.
 func (s *Source) Done(change.Checkpoint) {
 	s.mutex.Lock()

@@ -39,22 +39,3 @@ func appendDayInterval(dst, text []byte) ([]byte, error) {
 	total := int64(days)*secondsPerDay + int64(hours*3600+minutes*60+seconds)
 	return encode.DayInterval(dst, int64(sign)*total, int64(sign*nanos)), nil
 }
-
-// sign takes a sign if there is one, and returns 1 or -1.
-func (s *scanner) sign() int {
-	if s.negative() {
-		return -1
-	}
-	return 1
-}
-
-// nanoseconds takes the digits of a fraction of a second, of which there may be none.
-func (s *scanner) nanoseconds() int {
-	const most = 9
-	start := s.at
-	n := s.digits(0, most)
-	for range most - (s.at - start) {
-		n *= 10
-	}
-	return n
-}

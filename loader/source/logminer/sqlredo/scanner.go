@@ -166,3 +166,22 @@ func isLetter(c byte) bool { return (c|0x20)-'a' <= 'z'-'a' }
 func isWordByte(c byte) bool {
 	return isLetter(c) || isDigit(c) || c == '_' || c == '$' || c == '#' || c >= 0x80
 }
+
+// sign takes a sign if there is one, and returns 1 or -1.
+func (s *scanner) sign() int {
+	if s.negative() {
+		return -1
+	}
+	return 1
+}
+
+// nanoseconds takes the digits of a fraction of a second, of which there may be none.
+func (s *scanner) nanoseconds() int {
+	const most = 9
+	start := s.at
+	n := s.digits(0, most)
+	for range most - (s.at - start) {
+		n *= 10
+	}
+	return n
+}
