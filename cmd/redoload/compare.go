@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/compare"
 	"github.com/redoload/redoload/loader/mapping"
@@ -71,7 +72,7 @@ func (s *setup) newComparison(names []string) (*compare.Comparison, error) {
 			WithCure(`to give its readers a table anew, run "redoload resync FILE TABLE..."`)
 	}
 	if err := needsDatabase(s.Plan, "compare"); err != nil {
-		if refusal, _ := errors.AsType[*change.Error](err); refusal != nil && refusal.Cure == "" {
+		if refusal, _ := errors.AsType[*change.Error](err); refusal != nil && s.Plan.Input.Kind != grammar.InputRedo {
 			refusal.Cure = "only a loader with oracle~connect can read the source's tables; without one, load a doubtful table again from its start"
 		}
 		return nil, err

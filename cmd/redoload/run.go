@@ -55,7 +55,8 @@ func (a *app) runCommand() *cobra.Command {
 		}
 		if s.Follow, s.Until = bounds.follow, bounds.until; s.Follow {
 			if s.Plan.Input.Redo.Follow = true; s.Plan.Input.Kind == grammar.InputSavedRows {
-				return needsDatabase(s.Plan, "--follow")
+				return change.Errorf(change.Misconfigured, "--follow needs a live database, redo logs, a queue or a topic, and the source in %s is %s",
+					s.Plan.File, s.Plan.Input.Kind).WithCure("leave it out, and run again when the file has grown")
 			}
 			s.Plan.InputFailure, s.Plan.OutputFailure = s.Plan.InputFailure.Endless(), s.Plan.OutputFailure.Endless()
 		}
@@ -82,8 +83,10 @@ func needsDatabase(plan *grammar.Plan, what string) error {
 	err := change.Errorf(change.Misconfigured, "%s needs a live database, and the source in %s is %s", what, plan.File, plan.Input.Kind)
 	if plan.Input.Kind == grammar.InputRedo {
 		return err.WithCure("put oracle~connect, oracle~user and oracle~password in place of the Dictionary")
+	} else if plan.Input.Kind.Staged() {
+		return err.WithCure("give this command the control file of the loader that reads the database")
 	}
-	return err
+	return err.WithCure("put oracle~connect, oracle~user and oracle~password in place of the input line")
 }
 
 func (f runFlags) check(plan *grammar.Plan) error {

@@ -19,7 +19,7 @@ func (a *app) scriptCommand() *cobra.Command {
 		Short: "Print the SQL with which a DBA sets up the source or the target",
 		Long: "source prints the user, grants and logging that the source needs; for XStream also the outbound\n" +
 			"server, and with downstream~ lines the set-up of both databases. It uses no network.\n" +
-			"target prints the tables of an SQL target. It connects only to a live source, for its tables.",
+			"target prints the tables of an SQL target. It connects only to a live source or a topic, for its tables.",
 		Example: "  redoload script orders.ini source > setup.sql\n  redoload script orders.ini target > tables.sql",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 || args[1] != "source" && args[1] != "target" {
@@ -64,9 +64,13 @@ func (a *app) scriptTarget(ctx context.Context, path string) error {
 	return err
 }
 
-// selectedTables returns those of the dictionary, or of a live source as they are today.
+// selectedTables returns those of the dictionary, or of a live source, a queue or a topic as they are today.
 func (s *setup) selectedTables(ctx context.Context) (tables []*change.Table, err error) {
-	if s.tables != nil {
+	if s.Plan.Input.Kind.Staged() {
+		s.Plan.Start = grammar.Start{Kind: grammar.StartNow}
+		opened, err := s.Source.Open(ctx, change.Stored{}, change.Resume)
+		return opened.Tables, errors.Join(err, s.Source.Close())
+	} else if s.tables != nil {
 		return s.tables()
 	}
 	definitions, _, err := readDefinitions(ctx, s.Plan)

@@ -116,6 +116,27 @@ func TestLoadsAndDDLPassThroughATopic(t *testing.T) {
 	c.wantQuery(query, want)
 }
 
+func TestScriptHasTheNewestTablesOfATopicOrAQueue(t *testing.T) {
+	t.Parallel()
+	c := fromScript(t, shop+`ALTER TABLE shop.part ADD (qty NUMBER(10));
+		INSERT INTO shop.part VALUES (2, 'bolt', 5); COMMIT;`).withKafka()
+	c.sending()
+	c.receiving("topic", "capture", toSQLite, "Exclude~SHOP.DOC")
+	c.capturing("writer", "output~queue~synch~q")
+	c.reading("queue", "q", toSQLite, "Exclude~SHOP.DOC")
+	c.Run("script", "queue.ini", "target").Want(t, 75, "holds no table definitions yet", "cure:")
+	c.playCommit()
+	c.run("capture", "writer")
+	c.playAll()
+	c.run("capture", "writer")
+	for _, file := range []string{"topic.ini", "queue.ini"} {
+		if got := c.Succeed("script", file, "target").Stdout; !strings.Contains(got, `"QTY" INTEGER`) || strings.Contains(got, `"DOC"`) {
+			t.Errorf("%s gives:\n%s", file, got)
+		}
+		c.Run("resync", file, "SHOP.PART").Want(t, 2, "needs a live database", "the loader that reads the database")
+	}
+}
+
 func TestLOBLargerThanAMessageAndThanMemory(t *testing.T) {
 	t.Parallel()
 	body := make([]byte, 3<<20)
