@@ -20,6 +20,9 @@ type Lane struct {
 	Ended bool `json:"ended,omitempty"`
 }
 
+// impossibleLanes is far above what a control file allows. Memory is sized by a stored count.
+const impossibleLanes = 1 << 12
+
 // LaneStart is the last progress at which a Tally held.
 type LaneStart struct {
 	Tally    Tally    `json:"tally"`

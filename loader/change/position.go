@@ -178,6 +178,9 @@ func DecodePosition(data []byte, place string) (*Position, error) {
 	if err := json.Unmarshal(stored.Position, position); err != nil {
 		return nil, DamagedPosition(place, err)
 	}
+	if lane := position.Lane; lane != nil && (lane.Of < 1 || lane.Of > impossibleLanes) {
+		return nil, DamagedPosition(place, fmt.Errorf("it counts %d lanes", lane.Of))
+	}
 	return position, nil
 }
 

@@ -96,7 +96,8 @@ func (r *replay) read(file *os.File, i int) (row change.Row, err error) {
 	sum := crc32.NewIEEE()
 	in := json.NewDecoder(bufio.NewReader(io.TeeReader(io.NewSectionReader(file, e.at, e.size), sum)))
 	var l line
-	for at := r.starts[i]; l.Change == nil; at += int64(len(l.Piece)) {
+	at := r.starts[i]
+	for ; l.Change == nil; at += int64(len(l.Piece)) {
 		l = line{}
 		if err := in.Decode(&l); err != nil {
 			return row, err
@@ -111,11 +112,14 @@ func (r *replay) read(file *os.File, i int) (row change.Row, err error) {
 	if in.More() || sum.Sum32() != e.sum {
 		return row, errors.New("something else has changed it")
 	}
-	at := r.starts[i]
+	left, fits := at-r.starts[i], true
 	row, err = l.Change.row(func(size int64) change.Value {
-		at += size
-		return change.Spilled(io.NewSectionReader(r.spill, at-size, size))
+		fits, left = fits && size >= 0 && size <= left, left-size
+		return change.Spilled(io.NewSectionReader(r.spill, at-left-size, size))
 	})
+	if !fits || left != 0 {
+		return row, errors.New("its large values do not add up to their pieces")
+	}
 	row.Map = r.maps[e.Table]
 	row.Table = row.Map.Source
 	places := e.version.places(row.Map)

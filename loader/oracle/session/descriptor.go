@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -16,11 +17,11 @@ type node struct {
 func (n node) String() string { return "(" + n.key + "=" + n.inside() + ")" }
 
 func (n node) inside() string {
-	text := n.value
+	parts := []string{n.value}
 	for _, child := range n.children {
-		text += child.String()
+		parts = append(parts, child.String())
 	}
-	return text
+	return strings.Join(parts, "")
 }
 
 // child returns the first child with that key, or an empty node.
@@ -48,16 +49,19 @@ func (n node) text() string { return strings.Trim(n.value, `"`) }
 
 func (n node) is(words ...string) bool { return slices.Contains(words, strings.ToUpper(n.text())) }
 
+// deepest is how far a descriptor's parts may nest. Oracle's own go six deep.
+const deepest = 100
+
 // parseNode reads the node at the start of text, which begins with "(".
-func parseNode(text string) (n node, rest string, ok bool) {
+func parseNode(text string, depth int) (n node, rest string, ok bool) {
 	key, rest, ok := strings.Cut(text[1:], "=")
-	if !ok || strings.ContainsAny(key, "()") {
+	if !ok || strings.ContainsAny(key, "()") || depth > deepest {
 		return n, "", false
 	}
 	n.key, rest = strings.ToUpper(strings.TrimSpace(key)), strings.TrimSpace(rest)
 	for strings.HasPrefix(rest, "(") {
 		var child node
-		if child, rest, ok = parseNode(rest); !ok {
+		if child, rest, ok = parseNode(rest, depth+1); !ok {
 			return n, "", false
 		}
 		n.children = append(n.children, child)
@@ -79,9 +83,9 @@ func parseNode(text string) (n node, rest string, ok bool) {
 
 // parseDescriptor returns the addresses of a DESCRIPTION or a DESCRIPTION_LIST, in the order written.
 func parseDescriptor(text string) ([]address, error) {
-	root, rest, ok := parseNode(text)
+	root, rest, ok := parseNode(text, 1)
 	if !ok || rest != "" {
-		return nil, errors.New("is a descriptor whose parts are not all (KEY=value); check its parentheses")
+		return nil, fmt.Errorf("is a descriptor whose parts are not all (KEY=value); check its parentheses, which may go %d deep", deepest)
 	}
 	if slices.ContainsFunc(root.find("SOURCE_ROUTE"), func(n node) bool { return n.is("ON", "YES", "TRUE") }) {
 		return nil, errors.New("has SOURCE_ROUTE, which is not supported")
@@ -95,17 +99,17 @@ func parseDescriptor(text string) ([]address, error) {
 					"which would have no effect; use oracle~tls and oracle~wallet")
 			}
 		}
+		a := address{
+			service:     data.child("SERVICE_NAME").text(),
+			sid:         data.child("SID").text(),
+			connectData: data.inside(),
+			subject:     security.child("SSL_SERVER_CERT_DN").text(),
+			anyName:     security.child("SSL_SERVER_DN_MATCH").is("OFF", "NO", "FALSE"),
+		}
 		for _, n := range description.find("ADDRESS") {
-			addresses = append(addresses, address{
-				host:        strings.Trim(n.child("HOST").text(), "[]"),
-				port:        cmp.Or(n.child("PORT").text(), defaultPort),
-				protocol:    strings.ToUpper(n.child("PROTOCOL").text()),
-				service:     data.child("SERVICE_NAME").text(),
-				sid:         data.child("SID").text(),
-				connectData: data.inside(),
-				subject:     security.child("SSL_SERVER_CERT_DN").text(),
-				anyName:     security.child("SSL_SERVER_DN_MATCH").is("OFF", "NO", "FALSE"),
-			})
+			a.host, a.port = strings.Trim(n.child("HOST").text(), "[]"), cmp.Or(n.child("PORT").text(), defaultPort)
+			a.protocol = strings.ToUpper(n.child("PROTOCOL").text())
+			addresses = append(addresses, a)
 		}
 	}
 	if len(addresses) == 0 {

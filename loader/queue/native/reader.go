@@ -183,7 +183,7 @@ func Walk(ctx context.Context, feed Feed, dir string, memory int64, visit func(M
 			known = u.defined
 		}
 		var rows change.Rows
-		if err = r.explain(known.admit(u)); len(u.blocks) > 0 {
+		if err = r.explain(known.admit(u)); err == nil && len(u.blocks) > 0 {
 			rows = pieces{{unit: u, tables: u.with(known.tables), to: spot{block: len(u.blocks)}}}
 		}
 		if err == nil {
@@ -208,9 +208,9 @@ func Tables(ctx context.Context, feed Feed) (tables []*change.Table, err error) 
 	return nil, err
 }
 
-// admit checks that a unit is of these tables, and makes its rows ready.
+// admit checks that a unit is of these tables, and makes its rows ready. A nil catalog admits none.
 func (c *catalog) admit(u *unit) error {
-	if c.digest != u.mark.Tables {
+	if c == nil || c.digest != u.mark.Tables {
 		return damage(fmt.Sprintf("checkpoint %d is of other table definitions than those at hand", u.mark.Unit))
 	}
 	return u.translate(c.tables)

@@ -87,6 +87,11 @@ func decodeCursor(progress change.Progress) (cursor, error) {
 	if err == nil && len(c.Threads) == 0 {
 		err = change.DamagedPosition("the target", errors.New("it has no redo thread"))
 	}
+	for _, t := range c.Threads {
+		if err == nil && min(t.Next.Record, t.Reread.Record) < 0 {
+			err = change.DamagedPosition("the target", errors.New("it names a record before the first"))
+		}
+	}
 	return c, err
 }
 
