@@ -16,7 +16,7 @@ import (
 	"github.com/redoload/redoload/targets/format"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +33,7 @@ func text(name string) change.Column {
 
 // rig is a file and its position, for a table with the columns ID and NAME.
 type rig struct {
-	t        *testing.T
+	t        testing.TB
 	path     string
 	file     *File
 	position change.Position
@@ -41,7 +41,7 @@ type rig struct {
 	scn      uint64
 }
 
-func newRig(t *testing.T, key ...int) *rig {
+func newRig(t testing.TB, key ...int) *rig {
 	r := &rig{t: t, path: filepath.Join(t.TempDir(), "a.discards"), m: newMap(key, text("ID"), text("NAME"))}
 	r.open()
 	return r

@@ -18,7 +18,7 @@ import (
 // The files do not look into frames, so these tests use a format of their own: a unit is one word.
 const words = "Words"
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +32,7 @@ func wantError(t *testing.T, err error, cause string) {
 	}
 }
 
-func tryOpen(t *testing.T, dir, format string) (*Writer, error) {
+func tryOpen(t testing.TB, dir, format string) (*Writer, error) {
 	plan := &grammar.Plan{Name: "capture"}
 	plan.Output.Queue = grammar.Queue{Dir: dir, RotateSize: 1 << 20, Readers: []string{"a"}}
 	w := NewWriter(plan, format)
@@ -43,7 +43,7 @@ func tryOpen(t *testing.T, dir, format string) (*Writer, error) {
 	return w, err
 }
 
-func open(t *testing.T, dir string) *Writer {
+func open(t testing.TB, dir string) *Writer {
 	t.Helper()
 	w, err := tryOpen(t, dir, words)
 	must(t, err)
@@ -51,13 +51,13 @@ func open(t *testing.T, dir string) *Writer {
 }
 
 // write leaves a unit on the disk, and not committed.
-func write(t *testing.T, w *Writer, word string) {
+func write(t testing.TB, w *Writer, word string) {
 	t.Helper()
 	must(t, w.Append(native.Frame{Kind: native.KindMark, Unit: w.Stream().Unit + 1, Payload: []byte(word)}.Append(nil)))
 	must(t, w.sync())
 }
 
-func commit(t *testing.T, w *Writer, word string) {
+func commit(t testing.TB, w *Writer, word string) {
 	t.Helper()
 	write(t, w, word)
 	stream := w.Stream()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redoload/redoload/grammar/expression"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/regress/fuzz"
 	"github.com/redoload/redoload/regress/model"
 	"github.com/redoload/redoload/regress/require"
 )
@@ -153,11 +154,23 @@ func TestRandomExpressionsFitTheirTypes(t *testing.T) {
 	}
 }
 
+// FuzzExpression covers the syntax, the types and the values of expressions, with their pictures and patterns.
 func FuzzExpression(f *testing.F) {
-	for _, form := range forms() {
-		f.Add(strings.ReplaceAll(strings.Replace(form, "@", "AMOUNT", 1), "@", "2"))
+	seeds := []string{
+		"TO_CHAR(ZONED - INTERVAL '1 2:03' DAY TO MINUTE, 'YYYY') /* c */ || q'[x]' || TIMESTAMP '2024-01-01 1:00:00 +1:00' -- c",
+		`TO_CHAR(ZONED, 'FMDay, DD "of" Mon RRRR IW Q J HH12:MI:SS.FF3 AM TZH:TZM')`, "TRUNC(ZONED, 'MM')",
+		"TO_DATE('2024-02-29 13:05', 'FXYYYY-MM-DD HH24:MI')", "TO_CHAR(AMOUNT, 'S9,990.00')", "TO_NUMBER('1,234.50-', '9G999D99MI')",
+		`'a_b' LIKE '%a\_%' ESCAPE '\'`, `REGEXP_REPLACE('ab12', '^([[:alpha:]]{1,3}|\d+?)[^x-z]*$', '\1', 1, 0, 'in')`,
 	}
-	f.Add("TO_CHAR(ZONED - INTERVAL '1 2:03' DAY TO MINUTE, 'YYYY') /* c */ || q'[x]' || TIMESTAMP '2024-01-01 1:00:00 +1:00' -- c")
+	for _, form := range forms() {
+		seeds = append(seeds, strings.ReplaceAll(strings.Replace(form, "@", "AMOUNT", 1), "@", "2"))
+	}
+	for _, text := range fuzz.Mutated(150, seeds...) {
+		f.Add(text)
+	}
 	r := newRig(f)
-	f.Fuzz(func(t *testing.T, text string) { r.checkAny(t, text) })
+	f.Fuzz(func(t *testing.T, text string) {
+		defer fuzz.Bound(t, len(text))()
+		r.checkAny(t, text)
+	})
 }

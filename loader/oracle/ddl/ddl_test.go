@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/redoload/redoload/regress/fuzz"
 )
 
 func parseOne(t *testing.T, sql string) Statement {
@@ -192,9 +194,16 @@ func TestAlter(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(`create table "s".t (a number(5,2) default -1 not null, b as (a), primary key (a) using index) partition by hash (a);`)
-	f.Add("begin q'[x]'; end;\n/\nalter table t modify (a null) add constraint k primary key (a) drop (b)")
+	for _, script := range fuzz.Mutated(500,
+		`create table "s".t (a number(5,2) default -1 not null, b as (a), primary key (a) using index) partition by hash (a);`,
+		"begin q'[x]'; end;\n/\nalter table t modify (a null) add constraint k primary key (a) drop (b)",
+		"create unique index i on t (a desc); alter table t rename column a to b; truncate table t; rename t to u; drop table u purge;",
+		"create table t (a interval day(2) to second(6), b varchar2(9 char) unique, c clob) organization index lob (c) store as securefile",
+	) {
+		f.Add(script)
+	}
 	f.Fuzz(func(t *testing.T, script string) {
+		defer fuzz.Bound(t, len(script))()
 		statements, _ := Parse(script)
 		for _, s := range statements {
 			if s.Kind == CreateTable && (s.Table == nil) == (s.Err == nil) {

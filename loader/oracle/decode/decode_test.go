@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/regress/fuzz"
 )
 
 const (
@@ -153,14 +154,19 @@ func TestGoodValuesAllocateNothing(t *testing.T) {
 func FuzzAppend(f *testing.F) {
 	for kind, cases := range limits() {
 		for stored := range cases {
-			f.Add(uint8(kind), uint16(0), unhex(f, stored))
+			for _, data := range fuzz.Mutated(4, unhex(f, stored)) {
+				f.Add(uint8(kind), uint16(0), data)
+			}
 		}
 	}
 	for _, c := range texts() {
 		id, _ := CharsetNamed(c.charset)
-		f.Add(uint8(change.Varchar), uint16(id), unhex(f, c.stored))
+		for _, data := range fuzz.Mutated(4, unhex(f, c.stored)) {
+			f.Add(uint8(change.Varchar), uint16(id), data)
+		}
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, id uint16, data []byte) {
+		defer fuzz.Bound(t, len(data))()
 		column := &change.Column{Type: change.Type(kind), Charset: change.Charset(id), Zone: region(int(id))}
 		got, err := Append([]byte("0"), column, data)
 		if got[0] != '0' || err != nil && len(got) != 1 || !utf8.Valid(got) {

@@ -41,7 +41,7 @@ func (t *tape) String() string         { return "the tape" }
 
 // writer drives an encoder as a target would.
 type writer struct {
-	t *testing.T
+	t testing.TB
 	tape
 	*Encoder
 	stored State
@@ -49,14 +49,14 @@ type writer struct {
 	loads  map[string]json.RawMessage
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func newWriter(t *testing.T, all ...*change.Map) *writer {
+func newWriter(t testing.TB, all ...*change.Map) *writer {
 	w := &writer{t: t, scn: 100}
 	w.restart(nil, all...)
 	return w

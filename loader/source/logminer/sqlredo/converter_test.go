@@ -12,6 +12,7 @@ import (
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/oracle/decode"
 	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/regress/fuzz"
 )
 
 func parseLiteral(t testing.TB, sql string) Literal {
@@ -266,9 +267,12 @@ func TestZonedTimesAreStoredInUTC(t *testing.T) {
 func FuzzAppend(f *testing.F) {
 	for _, c := range convertCases() {
 		value := parseLiteral(f, c.sql)
-		f.Add(byte(c.kind), byte(value.Kind), value.Text, value.Format, "")
+		for _, text := range fuzz.Mutated(4, value.Text) {
+			f.Add(byte(c.kind), byte(value.Kind), text, value.Format, "")
+		}
 	}
 	f.Fuzz(func(t *testing.T, target, kind byte, text, format []byte, dateFormat string) {
+		defer fuzz.Bound(t, len(text)+len(format)+len(dateFormat))()
 		column := &change.Column{Type: change.Type(target), Charset: change.AL32UTF8}
 		stored, err := (&Converter{DateFormat: dateFormat}).Append(nil, column, Literal{Kind(kind), text, format})
 		if err == nil && Kind(kind) != Hex && !column.Type.IsText() {

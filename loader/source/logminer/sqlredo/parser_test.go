@@ -9,6 +9,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/logminer/contents"
+	"github.com/redoload/redoload/regress/fuzz"
 )
 
 func opName(op Op) string {
@@ -209,9 +210,12 @@ func benchmark(b *testing.B, convert bool) {
 
 func FuzzParse(f *testing.F) {
 	for _, c := range parseCases() {
-		f.Add(byte(c.code), []byte(c.text))
+		for _, text := range fuzz.Mutated(8, []byte(c.text)) {
+			f.Add(byte(c.code), text)
+		}
 	}
 	f.Fuzz(func(t *testing.T, code byte, text []byte) {
+		defer fuzz.Bound(t, len(text))()
 		var p Parser
 		before := bytes.Clone(text)
 		_, err := p.Parse(contents.Code(code), text)

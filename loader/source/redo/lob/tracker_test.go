@@ -12,6 +12,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/redo/logfile"
+	"github.com/redoload/redoload/regress/fuzz"
 )
 
 // rig is a tracker, and a host with one table of one BLOB. Transaction n has the LOB n in the row n.
@@ -260,9 +261,19 @@ func TestUnknownLocatorsAreFaults(t *testing.T) {
 // FuzzLOB gives any locator any vector: there is no panic, and a value has the size that its locator states.
 func FuzzLOB(f *testing.F) {
 	locator, _ := outOfRow(1, false, make([]byte, 3))
-	f.Add(locator, []byte{itemFill, 0, 0, 0, 0, 0, 3, 0, 'a', 'b', 'c'})
-	f.Add(locatorOf(1, 0x40, 0x90, 0, 8, 0x40, 0, 3, 1, 0, 0, 0, 100), []byte{itemList, 0, 0, 0, 1, 0, 0, 0, 0, 0, 255, 255, 100, 0, 0, 0})
+	for _, seed := range [][2][]byte{
+		{locator, []byte{itemFill, 0, 0, 0, 0, 0, 3, 0, 'a', 'b', 'c'}},
+		{locatorOf(1, 0x40, 0x90, 0, 8, 0x40, 0, 3, 1, 0, 0, 0, 100), []byte{itemList, 0, 0, 0, 1, 0, 0, 0, 0, 0, 255, 255, 100, 0, 0, 0}},
+	} {
+		for _, changed := range fuzz.Mutated(30, seed[0]) {
+			f.Add(changed, seed[1])
+		}
+		for _, changed := range fuzz.Mutated(30, seed[1]) {
+			f.Add(seed[0], changed)
+		}
+	}
 	f.Fuzz(func(t *testing.T, locator, item []byte) {
+		defer fuzz.Bound(t, len(locator)+len(item))()
 		r, e := newRig(t), &edit{id: idOf(1), xid: xidOf(1)}
 		e.item(logfile.Format{}, 100, item)
 		if err := r.apply(&logfile.Vector{}, e); err != nil {
