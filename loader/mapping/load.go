@@ -194,7 +194,7 @@ func (s *scan) passOrSkip(r *route, out, row *change.Row) (bool, error) {
 	if row.Stage.Through != nil || !errors.Is(err, errNotLogged) {
 		return passes, err
 	}
-	if s.counts[r.line].Filtered++; !r.hasGap {
+	if s.countsOf(r.line).Filtered++; !r.hasGap {
 		r.hasGap = true
 		slog.Warn(r.gap(row))
 	}
