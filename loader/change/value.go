@@ -2,6 +2,8 @@ package change
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 )
 
@@ -49,9 +51,20 @@ func (v Value) Handle() *io.SectionReader { return v.spilled }
 // Open returns a new reader of the value's bytes, wherever they are.
 func (v Value) Open() *io.SectionReader {
 	if v.spilled != nil {
-		return io.NewSectionReader(v.spilled, 0, v.spilled.Size())
+		return io.NewSectionReader(exact{v.spilled}, 0, v.spilled.Size())
 	}
 	return io.NewSectionReader(bytes.NewReader(v.data), 0, int64(len(v.data)))
+}
+
+// exact keeps a file that ends too soon from passing for a shorter value.
+type exact struct{ content *io.SectionReader }
+
+func (e exact) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := e.content.ReadAt(p, offset)
+	if end := offset + int64(n); errors.Is(err, io.EOF) && end < e.content.Size() {
+		err = fmt.Errorf("its file ends after %d of its %d bytes", end, e.content.Size())
+	}
+	return n, err
 }
 
 // Equal reports whether two values are in the same state and hold the same

@@ -100,6 +100,12 @@ func (a *arrivals) find(m *change.Map, image []change.Value) (arrival, error) {
 	key = append(append(key, m.Source.Name...), 0)
 	for _, i := range m.Key {
 		data := image[i].Data()
+		if image[i].IsSpilled() {
+			var err error
+			if data, err = io.ReadAll(image[i].Open()); err != nil {
+				return arrival{}, fmt.Errorf("read spilled keys: %w", err)
+			}
+		}
 		key = append(binary.AppendUvarint(key, uint64(len(data))), data...)
 	}
 	a.key = key

@@ -110,7 +110,13 @@ func (e *jsonEncoder) appendKey(dst []byte, m *Message) ([]byte, error) {
 			return append(dst[:start], "null"...), nil
 		}
 		var err error
-		if dst, err = e.appendAs(l.append(dst, member.name), member.form, &l.columns[i], image[i].Data()); err != nil {
+		if image[i].IsSpilled() {
+			whole := Buffer{Bytes: l.append(dst, member.name)}
+			if err = streamValue(&whole, row, i, image[i]); err != nil {
+				return nil, err
+			}
+			dst = whole.Bytes
+		} else if dst, err = e.appendAs(l.append(dst, member.name), member.form, &l.columns[i], image[i].Data()); err != nil {
 			return nil, badValue(row, i, err)
 		}
 	}
