@@ -39,6 +39,7 @@ func (a *applier) wait(ctx context.Context, e *edit) error {
 			return err
 		} else if n == 0 {
 			other.op, other.before, other.after = change.Insert, nil, e.after
+			other.rekeyed = e.changesAny(e.t.m.Key)
 			e = &other
 		}
 	}

@@ -26,6 +26,11 @@ func TestRollupThatLacksRowsMovesNoneInTheirPlace(t *testing.T) {
 	shift := []change.Row{update(m, 1, 9, "h", 10, "h"), update(m, 1, 10, "k", 11, "k")}
 	shift[0].RowID, shift[1].RowID = change.RowID{}, change.RowID{}
 	wantError(t, r.load(r.prepared(m), shift...), change.Rejected, "cannot tell living rows")
+
+	// Neither row is loaded yet, and only the first change has its ROWID.
+	shift = []change.Row{update(m, 20, 20, "t", 21, "t"), update(m, 21, 21, "u", 22, "u")}
+	shift[1].RowID = change.RowID{}
+	wantError(t, r.load(r.prepared(m), shift...), change.Rejected, "cannot tell living rows")
 }
 
 // The rows at even places are loaded before the changes, and the others after them.

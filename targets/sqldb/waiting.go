@@ -208,9 +208,16 @@ func (r *waitingRoom) get(ctx context.Context, query string, args ...any) (*edit
 	return e, nil
 }
 
+// packedRekeyed shares the byte of the operation.
+const packedRekeyed = 0x80
+
 // pack gives each value a number: its length, -1 if it is absent, or -2 less the place of its handle.
 func (r *waitingRoom) pack(e *edit) []byte {
-	packed := binary.LittleEndian.AppendUint64(append(r.place(e), byte(e.op)), e.scn)
+	op := byte(e.op)
+	if e.rekeyed {
+		op |= packedRekeyed
+	}
+	packed := binary.LittleEndian.AppendUint64(append(r.place(e), op), e.scn)
 	for _, value := range slices.Concat(e.before, e.after) {
 		n := len(value.Data())
 		if value.IsAbsent() {
@@ -225,7 +232,7 @@ func (r *waitingRoom) pack(e *edit) []byte {
 
 func (r *waitingRoom) unpack(packed []byte) *edit {
 	le := binary.LittleEndian
-	e := &edit{t: r.tables[le.Uint32(packed)], op: change.Op(packed[14]), scn: le.Uint64(packed[15:]),
+	e := &edit{t: r.tables[le.Uint32(packed)], op: change.Op(packed[14] &^ packedRekeyed), rekeyed: packed[14]&packedRekeyed != 0, scn: le.Uint64(packed[15:]),
 		rowID: change.RowID{Object: le.Uint32(packed[4:]), Block: le.Uint32(packed[8:]), Slot: le.Uint16(packed[12:])}}
 	var values []change.Value
 	for packed = packed[23:]; len(packed) > 0; {
