@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/redoload/redoload/loader/change"
@@ -32,6 +33,21 @@ func hasUserDefined(id change.Charset, data []byte) bool {
 		}
 	}
 	return false
+}
+
+// cutReplacement cuts GB18030 around its first U+FFFD. The same bytes may also lie across other characters.
+func cutReplacement(data []byte) (before, after []byte, found bool) {
+	for i := 0; i+1 < len(data); i++ {
+		if after, found = bytes.CutPrefix(data[i:], []byte("\x84\x31\xA4\x37")); found {
+			return data[:i], after, true
+		}
+		if data[i] > 0x80 {
+			if i++; data[i] >= '0' && data[i] <= '9' {
+				i += 2
+			}
+		}
+	}
+	return data, nil, false
 }
 
 // mend corrects the text that was made of data. Only the Japanese sets named TILDE take the wave dash for a tilde.

@@ -130,20 +130,23 @@ func appendSingleByte(dst []byte, table *charmap.Charmap, controls bool, data []
 	return dst, true
 }
 
-// appendMultiByte finds bad bytes by the U+FFFD that x/text puts in their
-// place. In a set that has that character, only the way back tells the two apart.
-func appendMultiByte(dst []byte, set encoding.Encoding, hasReplacement bool, data []byte) ([]byte, bool) {
-	out, _, err := transform.Append(set.NewDecoder(), dst, data)
-	if err != nil {
-		return dst, false
+// appendMultiByte finds bad bytes by the U+FFFD that x/text puts in their place.
+// GB18030 has that character, so there the text is converted between those that it really holds.
+func appendMultiByte(dst []byte, set encoding.Encoding, isGB18030 bool, data []byte) ([]byte, bool) {
+	decoder := set.NewDecoder()
+	for out := dst; ; {
+		part, found := data, false
+		if isGB18030 {
+			part, data, found = cutReplacement(data)
+		}
+		start := len(out)
+		var err error
+		if out, _, err = transform.Append(decoder, out, part); err != nil || bytes.Contains(out[start:], []byte(string(utf8.RuneError))) {
+			return dst, false
+		}
+		if !found {
+			return out, true
+		}
+		out = utf8.AppendRune(out, utf8.RuneError)
 	}
-	text := out[len(dst):]
-	if !bytes.Contains(text, []byte(string(utf8.RuneError))) {
-		return out, true
-	}
-	if !hasReplacement {
-		return dst, false
-	}
-	back, err := set.NewEncoder().Bytes(text)
-	return out, err == nil && bytes.Equal(back, data)
 }

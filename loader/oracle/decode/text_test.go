@@ -29,6 +29,7 @@ func texts() []textCase {
 		{"JA16EUC", "61 8eb1 8fa2b7 a1c1", "aｱ\uff5e\u301c"}, {"JA16EUCTILDE", "a1c1", "\uff5e"},
 		{"ZHT16MSWIN950", "a4a4 fa40", refused}, {"ZHT16BIG5", "c6a1", refused}, {"ZHS16GBK", "a3a0", refused},
 		{"ZHS32GB18030", "9439fc36 8431a437", "😀\ufffd"}, {"ZHS32GB18030", "8431a437 ff", refused},
+		{"ZHS32GB18030", "80 8431a437 8431a437 a2e3", "€\ufffd\ufffd€"}, {"ZHS32GB18030", "81 8431a437", refused},
 	}
 }
 
