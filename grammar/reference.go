@@ -47,6 +47,11 @@ func (d *directive) description() string {
 	if d.needless != "" {
 		text = "Accepted with any output, and noted as not needed: " + d.needless + "."
 	}
+	for _, f := range d.fields {
+		if f.secret {
+			text += " `" + f.name + "` is never shown."
+		}
+	}
 	if d.aliases != nil {
 		text += fmt.Sprintf(" Other words for `%s`: %s.", d.path()[len(d.path())-1], codeList(d.aliases))
 	}

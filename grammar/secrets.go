@@ -14,7 +14,7 @@ const hiddenText = "***"
 type secrets struct {
 	// inAddress matches what comes before a password in a URL or a connection string.
 	inAddress *regexp.Regexp
-	// inQuery matches what comes before the query of a web address, where a token may have any name.
+	// inQuery matches what comes before the query of a web address or the arguments of a program, where a token may have any name.
 	inQuery *regexp.Regexp
 	// afterWord matches a word that announces a secret, and the separator after it.
 	afterWord *regexp.Regexp
@@ -35,7 +35,7 @@ func newSecrets(directives []*directive) secrets {
 	const words = `pas+w|pas+phrase|pwd|secret|token|credential|jaas|login|validation|mask[ _]*k|\.key|user\.info|header`
 	return secrets{
 		inAddress: regexp.MustCompile(`(?is)(\w(?:://|[:/])).*@|((?:password|pwd|secret|token)\s*=)`),
-		inQuery:   regexp.MustCompile(`(?i)(https?://[^?\s]*\?)`),
+		inQuery:   regexp.MustCompile(`(?i)(https?://[^?\s]*\?)|(exec:\s*[^\s~]+[ \t]+)[^\s~]`),
 		afterWord: regexp.MustCompile(`(?i)((?:` + words + `)[^~=:\s]*[~=:\s]+)`),
 		swallowed: regexp.MustCompile(`(?i)(\n` + gap + `(?:` + strings.Join(keywords, "|") + `)` + gap + `~)`),
 		named:     regexp.MustCompile(`^\s*\$\{(?:\w+|file:[^}]*)\}\s*$`),
@@ -73,7 +73,7 @@ func (s secrets) hide(l *line) {
 	if l.directive != nil && l.directive.takesSQL() && len(l.extra()) == 0 {
 		return
 	}
-	if strings.ContainsAny(text, "@=?") {
+	if strings.ContainsAny(text, "@=?:") {
 		s.hideAfter(l, s.inAddress)
 		s.hideAfter(l, s.inQuery)
 	}

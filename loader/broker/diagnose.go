@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -19,12 +20,15 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/trust"
 )
 
 const (
 	unverified = "certificate verify failed"
 	// clientAlert matches the TLS alerts by which a server refuses a client's certificate.
 	clientAlert = `SSL alert number (4[2-68]|116)\b`
+	// tokenUnverified matches curl's words for a certificate of the token server that does not hold.
+	tokenUnverified = `SSL certificate problem|SSL: (no alternative )?certificate subject name`
 	// visitLimit bounds one connection of Diagnose.
 	visitLimit = 3 * time.Second
 )
@@ -35,7 +39,7 @@ func IsRefusal(notice error) bool {
 	event, _ := errors.AsType[kafka.Error](notice)
 	text := event.String()
 	if event.Code() == kafka.ErrAuthentication && LacksToken(notice) { // it quotes the server's answer, without its status
-		return regexp.MustCompile(`invalid_(client|grant|scope|request)|unauthorized_client|access_denied|\b40[013]\b`).MatchString(text)
+		return regexp.MustCompile(`invalid_(client|grant|scope|request)|unauthorized_client|access_denied|\b40[013]\b|` + tokenUnverified).MatchString(text)
 	}
 	return event.Code() == kafka.ErrAuthentication && !strings.Contains(text, "Local: ") ||
 		strings.Contains(text, unverified) || regexp.MustCompile(clientAlert).MatchString(text)
@@ -53,6 +57,9 @@ func (s *Settings) Diagnose(ctx context.Context, notice error) *change.Error {
 	}
 	text := s.WithoutSecrets(notice.Error())
 	switch {
+	case LacksToken(notice) && regexp.MustCompile(tokenUnverified).MatchString(text):
+		return change.Stopf("the token server's certificate cannot be verified: %s", text).
+			WithCure("name its authority's PEM file with kafka~property~https.ca.location~PATH, and give %s a host name that the certificate holds", oauthURL)
 	case LacksToken(notice):
 		return change.Stopf("the token server refuses the client: %s", text).WithCure("correct the client id, secret and scope, or %s", oauthURL)
 	case strings.Contains(text, unverified):
@@ -192,9 +199,9 @@ func visit(ctx context.Context, address string, secure bool) (found listener) {
 
 // WithoutSecrets hides the login's secrets in a text that a server had a hand in.
 func (s *Settings) WithoutSecrets(text string) string {
-	for _, name := range []string{password, oauthSecret} {
+	for user, name := range map[string]string{username: password, oauthClient: oauthSecret} {
 		if secret := s.given[name].Value; len(secret) > 3 { // a shorter one would match by chance
-			text = strings.ReplaceAll(text, secret, "***")
+			text = trust.Hide(text, secret, base64.StdEncoding.EncodeToString([]byte(s.given[user].Value+":"+secret)))
 		}
 	}
 	return text

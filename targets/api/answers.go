@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/trust"
 )
 
 // isReceipt leaves out the codes of success, such as 207, that may cover only a part.
@@ -62,13 +63,13 @@ func (s *service) excerpt(answer []byte) string {
 	for _, values := range s.model.URL.Query() {
 		secrets = append(secrets, values...)
 	}
-	// An echo may escape the punctuation, as JSON and HTML do, or hold one cookie of several.
+	// An echo may hold only a part, such as one cookie of several.
 	isPunctuation := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) }
 	secrets = append(secrets, strings.FieldsFunc(strings.Join(secrets, " "), isPunctuation)...)
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		if len(secret) > 3 { // a shorter one would match by chance
-			text = strings.ReplaceAll(text, secret, "***")
+			text = trust.Hide(text, secret)
 		}
 	}
 	return fmt.Sprintf(": %.300q", text)

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/trust"
 )
 
 const (
@@ -172,12 +173,7 @@ func newRefusal(status int, body []byte, secrets ...string) *refusal {
 		Message string
 	}
 	_ = json.Unmarshal(body, &problem)
-	for _, secret := range secrets {
-		if secret != "" {
-			problem.Message = strings.ReplaceAll(problem.Message, secret, "***")
-		}
-	}
-	return &refusal{status, problem.Code, brief(problem.Message)}
+	return &refusal{status, problem.Code, brief(trust.Hide(problem.Message, secrets...))}
 }
 
 // brief cuts a reason short. Confluent's ends with the whole earlier schema.
