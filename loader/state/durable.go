@@ -31,7 +31,13 @@ func Replace(path string, write func(io.Writer) error) error {
 	if err := MakeDir(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	create := func() (*os.File, error) { return os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) }
+	file, err := create()
+	// One that is there may be open to others, or a link.
+	if errors.Is(err, fs.ErrExist) {
+		_ = syscall.Unlink(path + ".new") // if it stays, create says so
+		file, err = create()
+	}
 	if err != nil {
 		return err
 	}
