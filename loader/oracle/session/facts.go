@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -168,6 +169,19 @@ func (s *Session) readLocale(ctx context.Context, hostZone *time.Location) error
 		f.HostZone = offsetOf(now)
 	}
 	return nil
+}
+
+// WarnOfOffset says that a zone which the control file does not name is known only by one offset. Oracle does not
+// tell the host's region. An offset of zero passes, as most such hosts keep UTC all year.
+func WarnOfOffset(oracle grammar.Oracle, assumed *time.Location) {
+	if oracle.HostZone != nil || assumed == nil {
+		return
+	}
+	now := time.Now().In(assumed)
+	if _, offset := now.Zone(); offset != 0 {
+		slog.Warn(fmt.Sprintf("the database host's clock is taken to stay at UTC%s, so commit times across a change of summer time are an hour off; "+
+			"name its zone, as in oracle~timezone~Europe/Madrid or oracle~timezone~%[1]s", now.Format("-07:00")))
+	}
 }
 
 func parseZone(name string) (*time.Location, error) {

@@ -72,6 +72,7 @@ func (c *Connected) Open(ctx context.Context, from change.Stored, mode change.Op
 		}
 	}
 	if plan.Input.Oracle.HostZone == nil {
+		session.WarnOfOffset(plan.Input.Oracle, asked.known.hostZone())
 		plan.Input.Oracle.HostZone = asked.known.hostZone()
 	}
 	c.source = &Source{plan: &plan, define: asked.define}

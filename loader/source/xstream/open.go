@@ -64,6 +64,7 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	if err != nil {
 		return nil, err
 	}
+	session.WarnOfOffset(s.plan.Input.Oracle, facts.HostZone)
 	s.reader = newReader(s.plan, known, s.tables, facts)
 	s.reader.progress, s.reader.cursor = progress, c
 	if resuming {

@@ -53,6 +53,7 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 	if err != nil {
 		return nil, err
 	}
+	session.WarnOfOffset(s.plan.Input.Oracle, db.Facts().HostZone)
 	if len(s.progress.Cursor) == 0 {
 		return s.begin(ctx, db, now, line, from.Records)
 	}
