@@ -56,7 +56,8 @@ func (h *heldRow) goesOn(row *change.Row, column int, e *oci.Event) *lob {
 	open := !v.partial && v.empty && (v.length == 0 || v.sizeless || v.next == v.length+1)
 	switch command := string(e.Command); {
 	case command == lobWrite && (open && e.Offset == v.length+1 || v.partial && (e.Offset == v.next || v.sizeless && e.Offset > v.next)),
-		command == lobTrim && open && v.next != 0 && e.Amount == v.length:
+		command == lobTrim && open && v.next != 0 && e.Amount == v.length,
+		command == lobTrim && v.partial && !v.sizeless && v.next != 0 && e.Amount == v.next-1: // how a SecureFile is overwritten
 		h.values[column] = v
 		return v
 	}
