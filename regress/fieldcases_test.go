@@ -3,7 +3,9 @@ package regress
 import (
 	"bufio"
 	"fmt"
+	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -11,9 +13,33 @@ import (
 	"github.com/redoload/redoload/regress/oraclerig"
 	"github.com/redoload/redoload/regress/oraclerig/tns"
 	"github.com/redoload/redoload/regress/program"
+	"github.com/redoload/redoload/regress/recorded"
 	"github.com/redoload/redoload/regress/require"
 	"github.com/redoload/redoload/regress/script"
 )
+
+func TestThePageOfFieldCasesNamesTestsThatExist(t *testing.T) {
+	var code strings.Builder
+	root := os.DirFS(recorded.Root())
+	err := fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, "_test.go") {
+			var text []byte
+			text, err = fs.ReadFile(root, path)
+			code.Write(text)
+		}
+		return err
+	})
+	page, unread := fs.ReadFile(root, "docs/field-cases.md")
+	names := regexp.MustCompile(`\bTest[A-Z]\w*`).FindAllString(string(page), -1)
+	if err != nil || len(names) == 0 {
+		t.Fatal("no tests are named", err, unread)
+	}
+	for _, name := range names {
+		if !strings.Contains(code.String(), "\nfunc "+name+"(") {
+			t.Errorf("there is no %s", name)
+		}
+	}
+}
 
 // Numbers keep every digit, a year BC its era, and a DATE its wall clock, in the load and in the stream,
 // whatever the zone of the loader's own host. The commit time follows the database's zone in January.

@@ -30,13 +30,17 @@ const (
 	Encrypted
 	// UnloggedLoad logs only that a block has been written (19.2).
 	UnloggedLoad
+	// CompressedArray logs inserts as an 11.11 whose rows are compressed.
+	CompressedArray
+	// Unfinished leaves out the last piece of a change to a row that lies in several.
+	Unfinished
 )
 
 // batch returns how many of the events, from the first, are logged as one.
 func (f Form) batch(events []model.Event) int {
 	n, first := 1, &events[0]
 	for n < min(len(events), 255) && events[n].Op == first.Op && events[n].XID == first.XID &&
-		events[n].RowID.Block == first.RowID.Block && (f == Array || f == DirectLoad || f == Ordinary && events[n].Follows) {
+		events[n].RowID.Block == first.RowID.Block && (f == Array || f == CompressedArray || f == DirectLoad || f == Ordinary && events[n].Follows) {
 		n++
 	}
 	return n
@@ -46,7 +50,7 @@ func (f Form) batch(events []model.Event) int {
 func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 	e := &batch[0]
 	switch {
-	case e.Op != model.Insert && form == DirectLoad:
+	case e.Op != model.Insert && (form == DirectLoad || form == CompressedArray):
 		return errors.New("this form is for inserts only")
 	case e.Op == model.Update && len(e.Set) == 0:
 		return errors.New("it assigns no column")
@@ -56,7 +60,7 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 		return w.lobChanges(tx, form, batch)
 	case tx.inMemory && (form != Ordinary || w.Mixed):
 		return errors.New("in-memory undo takes the ordinary form only")
-	case form != Ordinary && !fitsOnePiece(e, maxPiece):
+	case form != Ordinary && form != Unfinished && !fitsOnePiece(e, maxPiece):
 		return fmt.Errorf("this form takes rows of up to %d columns and %d bytes", maxColumns, maxPiece)
 	}
 	w.resume(tx)
@@ -75,11 +79,19 @@ func (w *Writer) change(tx *transaction, form Form, batch []model.Event) error {
 		w.unloggedLoad(tx, e)
 	case form == Compressed:
 		w.pieces(tx, w.compressed(e))
-	case form == Array:
+	case form == Unfinished:
+		pieces := w.chained(e)
+		frame(pieces)
+		for _, p := range pieces[:len(pieces)-1] {
+			w.piece(tx, p)
+		}
+	case form == Array || form == CompressedArray:
 		if size := packedSize(batch); size > maxPiece {
 			return fmt.Errorf("rows of %d bytes do not fit one block", size)
 		}
-		w.piece(tx, w.array(batch))
+		p := w.array(batch)
+		p.redo.compressed = form == CompressedArray
+		w.piece(tx, p)
 	default:
 		p := w.rowPiece(e, wholeRow(e))
 		if p.encrypted = form == Encrypted; form == MultiBlockUndo {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/redoload/redoload/regress/model"
 )
 
@@ -245,7 +247,11 @@ func (w *Writer) cut(l storedLOB, pages int) storedLOB {
 // store returns a LOB's next version. With keep, the pages that stay the same keep their blocks.
 func (w *Writer) store(old storedLOB, value model.Value, keep bool) storedLOB {
 	l := storedLOB{table: old.table, column: old.column, id: old.id, version: old.version + 2, data: value.Stored}
-	if l.kind() != model.KindBLOB {
+	if w.narrow(l) {
+		var err error
+		l.data, err = charmap.Windows1252.NewEncoder().String(l.data)
+		w.stream.fail(err)
+	} else if l.kind() != model.KindBLOB {
 		l.data = model.NationalText(l.data).Stored
 	}
 	if l.id == "" {

@@ -47,6 +47,8 @@ func (l storedLOB) extents() (runs [][2]int) {
 // indexed reports whether the LOB's locator has no body.
 func (w *Writer) indexed(l storedLOB) bool { return w.LOBs == LOBOutOfRow && l.table.BasicFile }
 
+func (w *Writer) narrow(l storedLOB) bool { return w.NarrowCLOBs && l.kind() == model.KindCLOB }
+
 func (w *Writer) deflated(l storedLOB) bool {
 	return w.LOBs == LOBCompressed && !l.table.BasicFile && len(l.data) > 1000
 }
@@ -71,6 +73,9 @@ func (w *Writer) locator(l storedLOB) model.Value {
 		header[4], header[6], header[9] = 1, 0, 1
 	case model.KindNCLOB:
 		header[4], header[6] = 4, 0
+	}
+	if w.narrow(l) {
+		header[6], header[9] = 0, 1
 	}
 	var body string
 	switch {

@@ -52,11 +52,7 @@ func (v *vector) insert(f field, op *operation) {
 	f.u8(16, op.flags).u8(17, 1).u8(18, byte(len(op.values))).u8(19, 0).zero(20, 26).
 		u32(28, op.next.Block).u16(32, op.next.Slot).u16(40, uint16(size)).u16(42, op.id.Slot).u8(44, op.table)
 	if op.compressed {
-		// Each column is the number of a symbol, whose value only the data block has.
-		row := []byte{op.flags, 1, byte(len(op.values))}
-		for i := range op.values {
-			row = append(row, byte(i%0xC8))
-		}
+		row := appendSymbols([]byte{op.flags, 1, byte(len(op.values))}, len(op.values))
 		f.u8(11, f.bytes[11]|0x08).u16(40, uint16(len(row))).zero(45, 45+(len(op.values)+7)/8)
 		v.text(string(row))
 		return
@@ -67,6 +63,14 @@ func (v *vector) insert(f field, op *operation) {
 	for _, value := range op.values {
 		v.text(value.Stored)
 	}
+}
+
+// appendSymbols adds compressed columns. Each is the number of a symbol, whose value only the data block has.
+func appendSymbols(row []byte, columns int) []byte {
+	for i := range columns {
+		row = append(row, byte(i%0xC8))
+	}
+	return row
 }
 
 func (v *vector) update(f field, op *operation) {
@@ -105,7 +109,12 @@ func (v *vector) many(f field, op *operation) {
 		} else if op.dependencies {
 			packed = v.appendNoise(packed, 6)
 		}
-		packed = v.appendColumns(packed, values)
+		if op.compressed {
+			f.u8(11, f.bytes[11]|0x08)
+			packed = appendSymbols(packed, len(values))
+		} else {
+			packed = v.appendColumns(packed, values)
+		}
 		sizes = append(sizes, len(packed)-start)
 	}
 	v.list(len(sizes), func(i int) int { return sizes[i] })

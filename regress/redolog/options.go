@@ -75,6 +75,8 @@ type Options struct {
 	User, ClientID string
 	Logging        Logging
 	LOBs           LOBStorage
+	// NarrowCLOBs stores CLOBs as a WE8MSWIN1252 database does, with a byte for each character. Otherwise they are UTF-16.
+	NarrowCLOBs bool
 
 	// LogSize is the size in bytes at which a log is switched [64 MiB].
 	LogSize int64

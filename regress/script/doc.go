@@ -20,7 +20,7 @@
 //	    [, [CONSTRAINT c] PRIMARY KEY (col, ...)]) [ORGANIZATION INDEX] [LOB (col, ...) STORE AS BASICFILE | SECUREFILE]
 //	INSERT [hint] INTO t [(col, ...)] VALUES (literal, ...) [, (literal, ...)]...
 //	UPDATE [hint] t SET col = literal | col + n | col - n, ... [WHERE col = literal [AND ...]]
-//	DELETE [hint] FROM t [WHERE ...]
+//	DELETE [hint] FROM t [WHERE ...]           a last condition ROWNUM = 1 takes only the first row
 //	SELECT * FROM t [WHERE ...] FOR UPDATE     locks rows (11.4)
 //	SAVEPOINT s;  ROLLBACK TO [SAVEPOINT] s;  ROLLBACK;  COMMIT [hint]
 //	TRUNCATE TABLE t;  ALTER TABLE t anything;  RENAME t TO u
@@ -79,6 +79,8 @@
 //	/*+ TWO_PIECES */        a chained row
 //	/*+ MULTI_BLOCK_UNDO */  an undo in two parts
 //	/*+ COMPRESSED */        a change under advanced row compression
+//	/*+ COMPRESSED_ARRAY */  an INSERT as one 11.11 of compressed rows
+//	/*+ UNFINISHED */        a change to a row in several pieces, without the last
 //	/*+ DIRECT */            an INSERT as a direct load (19.1)
 //	/*+ NOLOGGING */         the same without its rows (19.2)
 //	/*+ ENCRYPTED */         a change in an encrypted tablespace
@@ -105,5 +107,5 @@
 //	timezone    the host's zone, such as 'Asia/Tokyo'; default UTC
 //	dbid, name, thread, sequence, user, client_id
 //	resetlogs_id, resetlogs_scn, previous_resetlogs_id, previous_resetlogs_scn
-//	log_size, group_size, strands, extras, variants, dictionary, seed   as in redolog.Options
+//	log_size, group_size, strands, extras, variants, dictionary, narrow_clobs, seed   as in redolog.Options
 package script

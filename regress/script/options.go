@@ -99,6 +99,8 @@ func setOption(o *redolog.Options, option, value string) (err error) {
 		o.Extras, err = strconv.ParseFloat(value, 64)
 	case "variants":
 		o.Variants, err = strconv.ParseBool(strings.ToLower(value))
+	case "narrow_clobs":
+		o.NarrowCLOBs, err = strconv.ParseBool(strings.ToLower(value))
 	case "client_id":
 		o.ClientID = value
 	case "dictionary":

@@ -168,9 +168,10 @@ func (s *statement) form() (redolog.Form, error) {
 		"": redolog.Ordinary, "ARRAY": redolog.Array, "TWO_PIECES": redolog.TwoPieces,
 		"MULTI_BLOCK_UNDO": redolog.MultiBlockUndo, "COMPRESSED": redolog.Compressed,
 		"DIRECT": redolog.DirectLoad, "NOLOGGING": redolog.UnloggedLoad, "ENCRYPTED": redolog.Encrypted,
+		"COMPRESSED_ARRAY": redolog.CompressedArray, "UNFINISHED": redolog.Unfinished,
 	}[hintWord(hint)]
 	if !known {
-		return 0, fmt.Errorf("%s is not one of ARRAY, TWO_PIECES, MULTI_BLOCK_UNDO, COMPRESSED, DIRECT, NOLOGGING and ENCRYPTED", hint)
+		return 0, fmt.Errorf("%s is not one of ARRAY, TWO_PIECES, MULTI_BLOCK_UNDO, COMPRESSED, COMPRESSED_ARRAY, UNFINISHED, DIRECT, NOLOGGING and ENCRYPTED", hint)
 	}
 	return form, nil
 }

@@ -84,6 +84,10 @@ func (r *runner) selected(tx *session, s selection) (*model.Table, []*model.Row,
 	}
 	rows := tx.Rows(t)
 	for _, condition := range s.Where {
+		if condition.Column == "ROWNUM" && condition.Value.written() == "1" {
+			rows = rows[:min(len(rows), 1)]
+			continue
+		}
 		c, err := column(t, condition.Column)
 		if err != nil {
 			return nil, nil, err

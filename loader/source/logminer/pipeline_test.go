@@ -147,42 +147,42 @@ func TestTransactions(t *testing.T) {
 		rows []contents.Row
 		want string
 	}{
-		"F9 a START without an id": {[]contents.Row{
+		"a START without an id": {[]contents.Row{
 			row(contents.Start, noRow, "", func(r *contents.Row) { r.XID = change.XID{} }), row(contents.Insert, rowA, insert1), commit,
 		}, "insert(1,nut,5)"},
-		"F10 ids with only the slot": {[]contents.Row{
+		"ids with only the slot": {[]contents.Row{
 			row(contents.Insert, rowA, insert1), row(contents.Insert, rowB, insert2), row(contents.Delete, rowB, undo2, undo, partial),
 			row(contents.Rollback, noRow, "", partial), row(contents.Commit, noRow, "", partial),
 		}, "insert(1,nut,5)"},
-		"F11 an undone insert that is not the newest change": {[]contents.Row{
+		"an undone insert that is not the newest change": {[]contents.Row{
 			row(contents.Insert, rowB, insert2), row(contents.Insert, rowA, insert1), row(contents.Delete, rowB, undo2, undo), commit,
 		}, "insert(1,nut,5)"},
 		"a rollback, also of what cannot be decoded": {[]contents.Row{
 			row(contents.Insert, rowA, insert1), row(contents.Unsupported, rowA, "Unsupported"), row(contents.Rollback, noRow, ""),
 		}, ""},
-		"F12 an alias and a ROWID condition": {[]contents.Row{
+		"an alias and a ROWID condition": {[]contents.Row{
 			row(contents.Update, rowA, `update "SHOP"."PART" a set a."QTY" = '6' where a."ID" = '4' and a."NAME" = 'nut' and a."QTY" = '5';`),
 			row(contents.Update, rowA, `update "SHOP"."PART" set "QTY" = '7' where "ID" = '4' and "QTY" = '6' and ROWID = '`+rowA+`';`), commit,
 		}, "update(4,nut,5)(4,nut,6); update(4,?,6)(4,?,7)"},
-		"F13 an update without its key": {[]contents.Row{
+		"an update without its key": {[]contents.Row{
 			row(contents.Update, rowA, `update "SHOP"."PART" set "QTY" = '0';`), commit,
 		}, "update(?,?,?)(?,?,0)"},
-		"F14 columns by their place": {[]contents.Row{row(contents.Insert, rowA,
+		"columns by their place": {[]contents.Row{row(contents.Insert, rowA,
 			`insert into "SHOP"."PART"("COL 1","COL 2","COL 3") values (HEXTORAW('c12b'),HEXTORAW('62f66c74'),HEXTORAW('c106'));`), commit,
 		}, "insert(42,bölt,5)"},
 		"a text in three rows": {[]contents.Row{
 			row(contents.Insert, rowA, insert1[:20], continues), row(contents.Insert, rowA, insert1[20:], continues), row(contents.Insert, rowA, ""), commit,
 		}, "insert(1,nut,5)"},
-		"F23 an unchanged LOB": {[]contents.Row{
+		"an unchanged LOB": {[]contents.Row{
 			row(contents.Update, rowA, `update "SHOP"."DOC" set "TITLE" = 'final' where "ID" = '1' and "TITLE" = 'draft';`), commit,
 		}, "update(1,draft,?)(1,final,?)"},
-		"F24 a LOB in pieces": {[]contents.Row{
+		"a LOB in pieces": {[]contents.Row{
 			row(contents.Insert, noRow, newDoc), row(contents.LOBWrite, noRow, write("abcde", 1)), row(contents.LOBWrite, noRow, write("fgh", 6)), commit,
 		}, "insert(1,draft,abcdefgh)"},
-		"F24 written, then trimmed": {[]contents.Row{
+		"written, then trimmed": {[]contents.Row{
 			row(contents.LOBWrite, noRow, write("xyz", 1)), row(contents.LOBTrim, noRow, trim(3)), commit,
 		}, "update(1,?,?)(1,?,xyz)"},
-		"F24 trimmed, then written": {[]contents.Row{
+		"trimmed, then written": {[]contents.Row{
 			row(contents.LOBTrim, noRow, trim(0)), row(contents.LOBWrite, noRow, write("xyz", 1)), commit,
 		}, "update(1,?,?)(1,?,xyz)"},
 		"a long LOB stays and a second is undone": {[]contents.Row{

@@ -24,7 +24,7 @@ func threeLogs(t *testing.T, o oraclerig.Options, lines ...string) (*rig, *targe
 	return r, g
 }
 
-func TestF3DeletedLog(t *testing.T) {
+func TestDeletedLog(t *testing.T) {
 	for name, remove := range map[string]func(*rig){
 		"by RMAN":            func(r *rig) { r.PurgeLog(1, 2) },
 		"behind RMAN's back": func(r *rig) { r.DeleteLog(1, 2) },
@@ -65,7 +65,7 @@ func whenWarned(t *testing.T, call func(message string)) {
 	t.Cleanup(func() { slog.SetDefault(before) })
 }
 
-func TestF3LogThatIsRegisteredLate(t *testing.T) {
+func TestLogThatIsRegisteredLate(t *testing.T) {
 	r, g := threeLogs(t, oraclerig.Options{})
 	r.PurgeLog(1, 2)
 	whenWarned(t, func(message string) {
@@ -147,7 +147,7 @@ func TestAnOnlineLogThatWasReusedIsNoticed(t *testing.T) {
 	fails(t, source.miner.verify(t.Context(), source.miner.Session, w), change.Passing, "thread 1, sequence 1 was reused")
 }
 
-func TestF4ThreadsArchivedToDifferentSCNs(t *testing.T) {
+func TestThreadsArchivedToDifferentSCNs(t *testing.T) {
 	r := scripted(t, oraclerig.Options{Threads: 2}, staff+inserts("staff", 1, 3))
 	loader := r.open(&target{})
 	must(t, r.Exec("UPDATE V$DATABASE SET DATABASE_ROLE = 'PHYSICAL STANDBY'"))
@@ -160,7 +160,7 @@ func TestF4ThreadsArchivedToDifferentSCNs(t *testing.T) {
 	same(t, loader.drain().lines, r.want())
 }
 
-func TestF4AThreadThatStaysBehind(t *testing.T) {
+func TestAThreadThatStaysBehind(t *testing.T) {
 	r := scripted(t, oraclerig.Options{Threads: 2}, staff+inserts("staff", 1, 3))
 	loader := r.open(&target{})
 	r.commit(1)

@@ -19,7 +19,7 @@ func TestTheModelsChangesComeExactly(t *testing.T) {
 		"12.2 CDB":              {Version: 12, PDB: "HRPDB", LogRows: 40, Seed: 1},
 		"19c RAC":               {Threads: 2, LogRows: 25, Seed: 2, Awkward: true},
 		"23ai RAC with late":    {Version: 23, PDB: "HRPDB", Threads: 3, LogRows: 30, LateFlush: true, Seed: 3, Awkward: true},
-		"F2 redo that is late":  {LateFlush: true, Seed: 4},
+		"redo that is late":  {LateFlush: true, Seed: 4},
 		"late with log changes": {LateFlush: true, LogRows: 20, Seed: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -82,7 +82,7 @@ func TestRestartAfterEachCheckpointWhileWritesGoOn(t *testing.T) {
 	sameCommits(t, r.open(g).drain().lines, r.want())
 }
 
-func TestF1OpenTransactionAtTheCheckpoint(t *testing.T) {
+func TestOpenTransactionAtTheCheckpoint(t *testing.T) {
 	r := scripted(t, oraclerig.Options{}, staff+`A: INSERT INTO hr.staff VALUES (1, 'a');
 		B: INSERT INTO hr.staff VALUES (2, 'b'); B: COMMIT; A: INSERT INTO hr.staff VALUES (3, 'c'); A: COMMIT;`)
 	r.play(2)
@@ -126,7 +126,7 @@ func TestOrderSettlesBelowALateCommit(t *testing.T) {
 	}
 }
 
-func TestF8PositionMovesWhileTheTablesAreQuiet(t *testing.T) {
+func TestPositionMovesWhileTheTablesAreQuiet(t *testing.T) {
 	r := scripted(t, oraclerig.Options{}, staff+"CREATE TABLE hr.other (id NUMBER, name VARCHAR2(9));"+inserts("other", 1, 6)+inserts("staff", 1, 1))
 	loader := r.open(&target{})
 	for range 6 {
@@ -148,7 +148,7 @@ func (r *rig) addRow(scn uint64, code, segment int) {
 		"OPERATION_CODE, STATUS) VALUES (-1, %d, 1, %[1]d, 1, ' 0x000001.00000001.0010 ', %d, 0, %[2]d, %d, 0)", scn, segment, code)))
 }
 
-func TestF9StartWithoutAnEnd(t *testing.T) {
+func TestStartWithoutAnEnd(t *testing.T) {
 	for name, segment := range map[string]int{"an id of zeros": 0, "an end that was missed": 77} {
 		t.Run(name, func(t *testing.T) {
 			r := scripted(t, oraclerig.Options{}, staff+inserts("staff", 1, 3))
@@ -178,7 +178,7 @@ func TestALongTransactionIsNotForgotten(t *testing.T) {
 	same(t, loader.brief, []string{"insert STAFF 1", "insert STAFF 2", "insert STAFF 3", "insert STAFF 9"})
 }
 
-func TestF10PartialIDInALaterStep(t *testing.T) {
+func TestPartialIDInALaterStep(t *testing.T) {
 	for name, rows := range map[string]string{"undo": "`ROLLBACK` = 1", "undo and commit": "`ROLLBACK` = 1 OR OPERATION_CODE = 7"} {
 		t.Run(name, func(t *testing.T) {
 			r := scripted(t, oraclerig.Options{}, staff+`INSERT INTO hr.staff VALUES (1, 'a'); SAVEPOINT s;
@@ -197,7 +197,7 @@ func TestF10PartialIDInALaterStep(t *testing.T) {
 	}
 }
 
-func TestF30MiningSessionEndsAtItsAgeAndAtASwitch(t *testing.T) {
+func TestMiningSessionEndsAtItsAgeAndAtASwitch(t *testing.T) {
 	ends := func(r *rig) bool {
 		return slices.ContainsFunc(r.Statements(), func(s string) bool { return strings.Contains(s, "end_logmnr") })
 	}

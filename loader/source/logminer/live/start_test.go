@@ -155,7 +155,7 @@ func TestFailoverWhileBehind(t *testing.T) {
 	}
 }
 
-func TestF8FailoverThatLosesDeliveredCommits(t *testing.T) {
+func TestFailoverThatLosesDeliveredCommits(t *testing.T) {
 	r, loader := beforeFailover(t, oraclerig.Options{})
 	delivered := loader.progress.LastCommit
 	r.Failover(delivered - 2)
