@@ -26,7 +26,7 @@ func (d *Database) ClientDescriptor() (string, error) {
 
 func (a address) clientDescription(wallet string) node {
 	leaf := func(key, value string) node { return node{key: key, value: value} }
-	given, _, _ := parseNode("(CONNECT_DATA=" + a.connectData + ")", 1)
+	given, _, _ := parseNode("(CONNECT_DATA="+a.connectData+")", 1)
 	data := node{key: given.key}
 	for _, setting := range given.children {
 		if setting.key != "SERVER" {
