@@ -90,6 +90,9 @@ func (t *Target) finish(ctx context.Context) error {
 		}
 	}
 	t.committed(done)
+	if !done.midway && t.client.strays.seen.Load() {
+		_ = t.replace(ctx) // after a failure, the old producer refuses the next transaction, and Abort tries again
+	}
 	return nil
 }
 
@@ -109,7 +112,7 @@ func (t *Target) forget() {
 }
 
 // Abort implements change.Writer. A transactional producer is replaced only where the
-// position topic, or the abort that the broker has just taken, shows that it has no successor.
+// position topic, or the commit or abort that the broker has just taken, shows that it has no successor.
 func (t *Target) Abort(ctx context.Context) (uint64, error) {
 	if t.client == nil {
 		return 0, errNotOpen()
@@ -124,7 +127,7 @@ func (t *Target) Abort(ctx context.Context) (uint64, error) {
 	if t.mayRevive() {
 		err = t.replace(ctx)
 		t.revived = err == nil
-	} else if err == nil && t.client.spoiled {
+	} else if err == nil && (t.client.spoiled || t.client.strays.seen.Load()) {
 		err = t.replace(ctx)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	rdkafka "github.com/confluentinc/confluent-kafka-go/v2/kafka"
 
 	"github.com/redoload/redoload/loader/broker"
+	"github.com/redoload/redoload/loader/change"
 )
 
 // client is one producer, with its transaction and the events that it gives.
@@ -22,6 +23,7 @@ type client struct {
 	patience        time.Duration
 
 	reports *reports
+	strays  *strays
 	// drains counts the times that no reported message was under way.
 	drains uint64
 	firsts firsts
@@ -42,24 +44,28 @@ type client struct {
 
 func (t *Target) dial(transactionalID string) (*client, error) {
 	config := t.settings.Producer(transactionalID)
+	strays := watchStrays(config)
 	producer, err := rdkafka.NewProducer(&config)
 	if err != nil {
+		strays.close()
 		return nil, t.settings.Refused(err)
 	}
 	admin, err := rdkafka.NewAdminClientFromProducer(producer)
 	if err != nil {
 		producer.Close()
+		strays.close()
 		return nil, err
 	}
 	return &client{
 		producer: producer, admin: admin, settings: t.settings, brokers: strings.Join(t.config.Brokers, ","),
-		transactionalID: transactionalID, patience: t.patience, reports: watch(producer.Events()), timeoutCure: t.timeoutCure,
+		transactionalID: transactionalID, patience: t.patience, reports: watch(producer.Events()), strays: strays, timeoutCure: t.timeoutCure,
 	}, nil
 }
 
 func (c *client) close() {
 	c.admin.Close()
 	c.producer.Close()
+	c.strays.close()
 	<-c.reports.done
 }
 
@@ -77,6 +83,9 @@ func (c *client) fence(ctx context.Context) error {
 func (c *client) begin(ctx context.Context) error {
 	if c.ended != nil {
 		return c.ended
+	}
+	if c.strays.seen.Load() {
+		return change.Errorf(change.Passing, "begin a transaction at Kafka %s: the request that ended the last one was sent twice, so the producer is replaced", c.brokers)
 	}
 	if err := c.realign(ctx, c.producer.BeginTransaction()); err != nil {
 		return c.explain("begin a transaction", err)
@@ -124,6 +133,7 @@ func (c *client) end(ctx context.Context, step string, call func(context.Context
 	err := c.persist(ctx, step, call)
 	if err == nil {
 		c.began = time.Time{}
+		c.strays.catchUp()
 	}
 	return err
 }
