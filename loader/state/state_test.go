@@ -43,7 +43,12 @@ func TestCrashBetweenRecordsAndPositionKeepsBoth(t *testing.T) {
 
 func TestDamageIsNeverAFirstRun(t *testing.T) {
 	for name, damage := range map[string]func(dir, records string) error{
-		"empty position":  func(dir, _ string) error { return os.WriteFile(filepath.Join(dir, positionFile), nil, 0o600) },
+		"empty position": func(dir, _ string) error { return os.WriteFile(filepath.Join(dir, positionFile), nil, 0o600) },
+		"damaged name": func(dir, _ string) error {
+			path := filepath.Join(dir, positionFile)
+			data, _ := os.ReadFile(path)
+			return os.WriteFile(path, []byte(strings.Replace(string(data), `"records":`, `"rebords":`, 1)), 0o600)
+		},
 		"missing records": func(_, records string) error { return os.Remove(records) },
 		"edited records":  func(_, records string) error { return os.WriteFile(records, []byte(`{"k":2}`), 0o600) },
 	} {

@@ -3,6 +3,7 @@
 package state
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -82,6 +83,12 @@ func (s *Store) read() (change.Stored, string, error) {
 	position, err := change.DecodePosition(content.Position, path)
 	if err != nil {
 		return change.Stored{}, "", err
+	}
+	// The checksum is only the position's. A damaged name beside it would pass for a position without records.
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(&content); err != nil {
+		return change.Stored{}, "", change.DamagedPosition(path, err)
 	}
 	records, err := s.readRecords(content.Records)
 	if err != nil {
