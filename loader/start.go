@@ -15,7 +15,7 @@ import (
 	"github.com/redoload/redoload/loader/state"
 )
 
-const lostCure = `go on after the last commit SCN that the target has, with "redoload position FILE --set-scn N"; ` +
+const lostCure = `go on after an SCN up to which the target lacks nothing (a crash can leave its last commits there in part), with "redoload position FILE --set-scn N"; ` +
 	`or load from the start again, on top of what is there, with "redoload position FILE --reset"`
 
 // start opens both ends, and saves the start point before any row is written.

@@ -31,6 +31,8 @@ type found struct {
 	// vouched for as other tables'.
 	Doubted uint32   `json:"doubted,omitempty"`
 	Others  []uint32 `json:"others,omitempty"`
+	// Gone is kept until the start point.
+	Gone []goneColumn `json:"gone,omitempty"`
 }
 
 // threadCursor goes by places, not SCNs, so that nothing rests on how SCNs are

@@ -100,6 +100,7 @@ func (f *follower) follow(t *assemble.Transaction, s *statement, past bool) (cat
 	holder := ts.Object(s.object, 0)
 	for _, v := range []*catalog.Version{holder, ts.Named(owner, name, 0)} {
 		if past && v != nil && f.isLater(v) {
+			ts.noteGone(s, v.Table, f.at.SCN)
 			return catalog.Effect{}, nil
 		}
 	}

@@ -67,6 +67,11 @@ func (f *follower) end(e *opcode.Event) (committed bool, err error) {
 			f.cursor.NotBefore = time.Time{}
 		}
 	}
+	if due && len(f.tables.found.Gone) > 0 {
+		if err := f.tables.checkGone(); err != nil {
+			return false, err
+		}
+	}
 	skip := f.skip(e)
 	if skip != nil && e.RolledBack {
 		skip.RollBack(f.at.SCN)
