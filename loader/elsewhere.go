@@ -3,6 +3,7 @@ package loader
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,6 +34,9 @@ func (l *Loader) refuseElsewhere(ctx context.Context) error {
 		return nil
 	}
 	first, err := l.Target.Peek(ctx)
+	if errors.Is(err, change.ErrNewer) {
+		return err
+	}
 	if err != nil || first.Position == nil || first.Position.Writer == own || time.Since(first.Position.Saved) > recent {
 		return nil //nolint:nilerr // Open meets the same fault, or replaces a damaged position
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/discard"
 	"github.com/redoload/redoload/loader/mapping"
 	"github.com/redoload/redoload/loader/monitor"
 	"github.com/redoload/redoload/loader/state"
@@ -93,6 +94,10 @@ func (l *Loader) Check(ctx context.Context) (opened change.Opened, mapper *mappi
 }
 
 func (l *Loader) open(ctx context.Context, mode change.OpenMode) (stored change.Stored, err error) {
+	// Opening the target would shut a newer loader out, and cut off what that had written ahead.
+	if err := discard.CheckFormat(l.Plan.Discards.Path); err != nil {
+		return stored, err
+	}
 	err = l.retry(ctx, func() error {
 		stored, err = l.Target.Open(ctx, mode)
 		return err

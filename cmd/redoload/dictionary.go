@@ -9,6 +9,7 @@ import (
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/oracle/catalog"
+	"github.com/redoload/redoload/loader/oracle/dictionary"
 	"github.com/redoload/redoload/loader/oracle/session"
 )
 
@@ -27,6 +28,9 @@ func (a *app) dictionaryCommand() *cobra.Command {
 		plan, err := a.load(args[0])
 		if err == nil {
 			err = needsDatabase(plan, "dictionary")
+		}
+		if err == nil {
+			err = dictionary.CheckReplaceable(out)
 		}
 		if err != nil {
 			return err

@@ -52,9 +52,9 @@ func (a *app) resyncCommand() *cobra.Command {
 			err = a.checkResync(cmd.Context(), s, maps, requests)
 		}
 		var names []string
-		for _, request := range requests {
+		for i, request := range requests {
 			if names = append(names, request.String()); err == nil {
-				_, err = state.AskMap(s.Plan.State, request.Table, request.Map)
+				requests[i], err = state.AskMap(s.Plan.State, request.Table, request.Map)
 			}
 		}
 		if err != nil {
@@ -66,7 +66,13 @@ func (a *app) resyncCommand() *cobra.Command {
 			}
 			return err
 		}
-		return a.run(cmd.Context(), s, flags)
+		// The newer program must not empty a table on the word of a command that has failed.
+		if err = a.run(cmd.Context(), s, flags); errors.Is(err, change.ErrNewer) {
+			for _, request := range requests {
+				err = errors.Join(err, request.Done())
+			}
+		}
+		return err
 	}
 	return cmd
 }

@@ -6,11 +6,8 @@ import (
 	"time"
 )
 
-const (
-	// GapsRecord is the key of the record that holds the Gaps. It outlives a reset, as the rows do.
-	GapsRecord  = "gaps"
-	gapsVersion = 1
-)
+// GapsRecord is the key of the record that holds the Gaps. It outlives a reset, as the rows do.
+const GapsRecord = "gaps"
 
 // GapCause is the move of the position that left a gap. It is stored.
 type GapCause string
@@ -87,11 +84,11 @@ func ReadGaps(records map[string]json.RawMessage) (Gaps, error) {
 	if value == nil {
 		return nil, nil
 	}
+	if err := CheckPart("the record of the position's gaps", value); err != nil {
+		return nil, err
+	}
 	var stored storedGaps
-	if err := json.Unmarshal(value, &stored); stored.Version > gapsVersion {
-		return nil, Stopf("the record of the position's gaps has format %d, and this program reads up to %d", stored.Version, gapsVersion).
-			WithCure("run the newer redoload that wrote it")
-	} else if err != nil {
+	if err := json.Unmarshal(value, &stored); err != nil {
 		return nil, DamagedPosition("the record "+GapsRecord, err)
 	}
 	return stored.Gaps, nil
@@ -102,6 +99,6 @@ func (gaps Gaps) Record() Record {
 	if len(gaps) == 0 {
 		return Record{Key: GapsRecord}
 	}
-	value, _ := json.Marshal(storedGaps{gapsVersion, gaps}) // numbers, strings and times of the clock
+	value, _ := json.Marshal(storedGaps{PartVersion, gaps}) // numbers, strings and times of the clock
 	return Record{Key: GapsRecord, Value: value}
 }

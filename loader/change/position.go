@@ -80,6 +80,9 @@ func (p Progress) ReadCursor(kind string, cursor any) error {
 		return Stopf("the position was saved by the %s source, which this one cannot go on from", cmp.Or(p.Source.Kind, "unknown")).
 			WithCure(`run "redoload position FILE --set-scn %d"`, p.SCN)
 	}
+	if err := CheckPart("the position's cursor", p.Cursor); err != nil {
+		return err
+	}
 	if err := json.Unmarshal(p.Cursor, cursor); err != nil {
 		return DamagedPosition("the target", err)
 	}
@@ -160,16 +163,13 @@ func (p *Position) Encode() ([]byte, error) {
 }
 
 // DecodePosition reads what Encode wrote; place says where it was found. Damage
-// gives an error of kind Damaged. A newer format gives a plain stop, so that
-// not even a reset overwrites it.
+// gives an error of kind Damaged, and a newer format, also of its cursor, ErrNewer.
 func DecodePosition(data []byte, place string) (*Position, error) {
 	var stored envelope
-	if err := json.Unmarshal(data, &stored); err != nil {
+	if err := json.Unmarshal(data, &stored); stored.Version > positionVersion {
+		return nil, Newer("the position in "+place, stored.Version, positionVersion)
+	} else if err != nil {
 		return nil, DamagedPosition(place, err)
-	}
-	if stored.Version > positionVersion {
-		return nil, Stopf("the position in %s has format %d, and this program reads up to %d",
-			place, stored.Version, positionVersion).WithCure("run the newer redoload that wrote it")
 	}
 	if stored.Version < 1 || crc32.ChecksumIEEE(stored.Position) != stored.CRC32 {
 		return nil, DamagedPosition(place, fmt.Errorf("its checksum does not match"))
@@ -177,6 +177,9 @@ func DecodePosition(data []byte, place string) (*Position, error) {
 	position := new(Position)
 	if err := json.Unmarshal(stored.Position, position); err != nil {
 		return nil, DamagedPosition(place, err)
+	}
+	if err := CheckPart("the cursor in "+place, position.Cursor); err != nil {
+		return nil, err
 	}
 	if lane := position.Lane; lane != nil && (lane.Of < 1 || lane.Of > impossibleLanes) {
 		return nil, DamagedPosition(place, fmt.Errorf("it counts %d lanes", lane.Of))

@@ -115,6 +115,24 @@ func List(path string) (list []Summary, open bool, err error) {
 	return list, f.open, err
 }
 
+// CheckFormat refuses a file of a newer format. Any other fault is left to Open.
+func CheckFormat(path string) error {
+	var first []byte
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		first, _ = bufio.NewReader(file).ReadSlice('\n')
+	}
+	return checkFormat(path, first)
+}
+
+func checkFormat(path string, firstLine []byte) error {
+	var head header
+	if _ = json.Unmarshal(firstLine, &head); head.Format > formatVersion { // the rest of it may have another shape
+		return change.Newer("the discard file "+path, head.Format, formatVersion)
+	}
+	return nil
+}
+
 func read(path string) (*File, error) {
 	f := &File{path: path, committed: entries{}, next: entries{}, ahead: map[string]Verdict{}}
 	file, err := os.Open(path)
@@ -132,11 +150,10 @@ func read(path string) (*File, error) {
 		return nil, f.failed(err)
 	case len(text) == 0:
 		return f, nil
+	case checkFormat(path, text) != nil:
+		return nil, checkFormat(path, text)
 	case json.Unmarshal(text, &head) != nil || head.Format < 1:
 		return nil, change.Stopf("%s is not a discard file", path).WithCure("move it away, or name another with Discard~PATH")
-	case head.Format > formatVersion:
-		return nil, change.Stopf("the discard file %s has format %d, and this program reads up to %d", path, head.Format, formatVersion).
-			WithCure("run the newer redoload that wrote it")
 	}
 	f.loader, f.size, f.untidy = head.Loader, int64(len(text)), err != nil
 	return f, f.readSteps(in)

@@ -240,7 +240,7 @@ func TestANewerVersionIsLeftAlone(t *testing.T) {
 // The sample was written by the first version of the files, and must never be made anew.
 func TestSampleOpens(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("testdata/version1")))
+	must(t, os.CopyFS(dir, os.DirFS("../../regress/formats/samples/segments-of-words")))
 	status, err := Inspect(dir)
 	if must(t, err); status.Segments != 2 || len(status.Readers) != 1 || status.Readers[0].SCN != 77 {
 		t.Errorf("the status is %+v", status)

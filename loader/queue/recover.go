@@ -46,6 +46,9 @@ func (w *Writer) Recover(mode change.OpenMode) (change.Stored, error) {
 	if err == nil {
 		w.end, err = w.endOf(stored.Position, mode)
 	}
+	if _, unread := readHead(w.settings.Dir); err == nil && errors.Is(unread, change.ErrNewer) {
+		err = unread // any other head is made anew
+	}
 	if err == nil {
 		err = w.repair()
 	}
@@ -167,7 +170,9 @@ func (w *Writer) reopen(path string) error {
 	} else if info.Size() < w.end.Length {
 		return lost("is cut short")
 	}
-	if h, _, err := readHeader(file, w.end.Segment); err != nil || h.Queue != w.end.Stream.Stream {
+	if h, _, err := readHeader(file, w.end.Segment); errors.Is(err, change.ErrNewer) {
+		return err
+	} else if err != nil || h.Queue != w.end.Stream.Stream {
 		return lost("is damaged or another queue's")
 	}
 	if err := file.Truncate(w.end.Length); err != nil {

@@ -114,9 +114,7 @@ func unreadable(dir string, cause error) error {
 	return change.Stopf("read the queue %s: %w", dir, cause).WithCure("name a queue's folder, and give this user read access to it")
 }
 
-func tooNew(path string, found int) error {
-	return change.Stopf("%s has format %d, and this program reads up to %d", path, found, version).WithCure("run the newer redoload that wrote it")
-}
+func tooNew(path string, found int) error { return change.Newer(path, found, version) }
 
 func damaged(path string, offset int64, cause error) error {
 	if !errors.Is(cause, native.ErrDamaged) {

@@ -77,10 +77,11 @@ func (s *Store) read() (change.Stored, string, error) {
 		return change.Stored{}, "", fmt.Errorf("read the position: %w", err)
 	}
 	var content saved
-	if err := json.Unmarshal(data, &content); err != nil {
-		return change.Stored{}, "", change.DamagedPosition(path, err)
-	}
+	misshapen := json.Unmarshal(data, &content)
 	position, err := change.DecodePosition(content.Position, path)
+	if misshapen != nil && !errors.Is(err, change.ErrNewer) {
+		err = change.DamagedPosition(path, misshapen)
+	}
 	if err != nil {
 		return change.Stored{}, "", err
 	}
@@ -93,6 +94,9 @@ func (s *Store) read() (change.Stored, string, error) {
 	records, err := s.readRecords(content.Records)
 	if err != nil {
 		return change.Stored{}, "", change.DamagedPosition(path, err)
+	}
+	if err := change.CheckRecords(records); err != nil {
+		return change.Stored{}, "", err
 	}
 	return change.Stored{Position: position, Records: records}, content.Records, nil
 }

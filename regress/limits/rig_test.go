@@ -36,6 +36,8 @@ type limit struct {
 	memory int
 	// anew says that the run at the limit needs a folder of its own. onlyPast leaves it out.
 	anew, onlyPast bool
+	// idle is how many SCNs without a commit lie before the second transaction's.
+	idle uint64
 }
 
 type runs int
@@ -73,7 +75,7 @@ func TestEachLimit(t *testing.T) {
 
 			l.write(s, size+1)
 			s.run().Want(t, l.exit, l.says...)
-			if after := s.position(); after != before || before == 0 {
+			if after := s.position(); after < before || after > before+l.idle || before == 0 {
 				t.Fatalf("the position went from SCN %d to %d", before, after)
 			}
 			if l.onlyPast || l.large == atLimit && !isFull() {

@@ -52,7 +52,7 @@ func sourceLimits() []limit {
 					s.fill("rows", firstRow(), "20,0,"+cell(insertBolt), repeated{",", size - 3}, "\n")
 				}
 			}},
-		{row: "A DDL statement in the redo", constant: "loader/source/redo/ddl.go longestDDL", large: both, memory: 1024,
+		{row: "A DDL statement in the redo", constant: "loader/source/redo/ddl.go longestDDL", large: both, memory: 1024, idle: 2,
 			exit: 1, says: []string{"SHOP.PART", "longer than the limit of 64 MiB", "cure:"}, write: longDDL},
 		{row: "A write group", constant: "loader/source/redo/logfile/reader.go maxGroupSize", onlyPast: true,
 			exit: 1, says: []string{"block 2", "larger than 1 GiB", "cure:"}, write: largeGroup},

@@ -15,7 +15,7 @@ import (
 
 func targetLimits() []limit {
 	return []limit{
-		{row: "A value in an SQL target", constant: "targets/sqldb/values.go maxValue", large: both, onlyPast: true,
+		{row: "A value in an SQL target", constant: "targets/sqldb/values.go maxValue", large: both, onlyPast: true, idle: 2,
 			exit: 1, says: []string{"BODY", "more than the limit of 1000000000", "cure:"},
 			write: func(s *site, size int) { largeLOB(s, size, "output~sql~synch~sqlite:copy.db") }},
 		{row: "An answer of the Schema Registry", constant: "targets/kafka/registry/http.go largestAnswer", large: both,

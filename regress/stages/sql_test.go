@@ -43,14 +43,3 @@ func TestTheReaderOfSQLAppliesByItsOwnRules(t *testing.T) {
 	s.run("native")
 	s.Run("dump", "--sql", "n").Want(t, 2, "has the format Native")
 }
-
-func TestTheSampleOfAnSQLQueueOpens(t *testing.T) {
-	s := newSite(t)
-	s.Must(os.CopyFS(s.Path("q"), os.DirFS("testdata/sql-version1")))
-	s.reading("apply", "q", toSQLite)
-	s.run("apply")
-	s.wantQuery("SELECT ID, STATUS FROM ORDERS ORDER BY 1; SELECT count(COMPANY) > 0 FROM CUSTOMERS", "100|SHIPPED 103|NEW 1")
-	if got := s.Succeed("dump", "q").Stdout; !strings.Contains(got, ", SQL, written by transform") || !strings.Contains(got, "5 transactions") {
-		t.Error(got)
-	}
-}

@@ -2,9 +2,7 @@ package stages
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"hash/crc32"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -156,27 +154,4 @@ func TestTopicsThatCannotServe(t *testing.T) {
 		c.receiving("apply", topic, toFile("apply"))
 		c.Run("run", "--follow", "apply.ini").Want(t, 1, fact, "output~kafka~synch~connect~record~Native")
 	}
-}
-
-// The sample has a capture's topic, and the two of a loader "copy" that has passed on a part of that. It must never be made anew.
-func TestTopicsOfVersion1(t *testing.T) {
-	t.Parallel()
-	c := fromRedo(t, 1, 1).withKafka()
-	data, err := os.ReadFile("testdata/topics-version1.json")
-	c.Must(err)
-	var topics map[string][]struct{ Key, Value []byte }
-	c.Must(json.Unmarshal(data, &topics))
-	for topic, messages := range topics {
-		c.Create(topic, 1, "cleanup.policy", map[bool]string{true: "compact", false: "delete"}[topic == "redoload.copy"])
-		for _, m := range messages {
-			c.Send(topic, &kgo.Record{Key: m.Key, Value: m.Value})
-		}
-	}
-	c.receiving("copy", "capture", toTopic)
-	c.receiving("apply", "copy", toSQLite)
-	c.run("apply")
-	c.wantQuery("SELECT id, name FROM part", "1|nüt")
-	c.Succeed("position", "copy.ini", "--accept")
-	c.run("copy", "apply")
-	c.wantQuery("SELECT * FROM part; SELECT * FROM doc", "1|bolt|7 1|old")
 }

@@ -162,6 +162,9 @@ func (c contents) decode(topic string) (change.Stored, error) {
 		return change.Stored{}, nil
 	}
 	position, err := change.DecodePosition(data, place)
+	if err == nil {
+		err = change.CheckRecords(records)
+	}
 	if err != nil {
 		return change.Stored{}, err
 	}

@@ -199,6 +199,9 @@ func (h *highwater) load(ctx context.Context, s *session, text string) (change.S
 		}
 	}
 	records, err := h.loadRecords(ctx, s)
+	if err == nil {
+		err = change.CheckRecords(records)
+	}
 	if err != nil {
 		return change.Stored{}, memo{}, err
 	}

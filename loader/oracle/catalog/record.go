@@ -12,11 +12,7 @@ import (
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
-const (
-	recordPrefix = "table/"
-	// recordFormat rises whenever an older program would go wrong by ignoring something.
-	recordFormat = 1
-)
+const recordPrefix = "table/"
 
 // record is the stored form of a history. Every later release must read it.
 type record struct {
@@ -55,10 +51,8 @@ func restored(selection grammar.Selection, mapping *grammar.Mapping, database st
 		if !strings.HasPrefix(key, recordPrefix) || stored[key] == nil {
 			continue
 		}
-		var format struct{ Format int }
-		if json.Unmarshal(stored[key], &format) == nil && format.Format > recordFormat {
-			return nil, change.Stopf("the stored record %s has format %d, and this program reads up to %d", key, format.Format, recordFormat).
-				WithCure("run the newer redoload that wrote it")
+		if err := change.CheckPart("the stored record "+key, stored[key]); err != nil {
+			return nil, err
 		}
 		if err := c.restore(key, stored[key]); err != nil {
 			return nil, change.DamagedPosition("the record "+key, err)
@@ -144,7 +138,7 @@ func (h *history) encode(connected bool) json.RawMessage {
 	if h == nil {
 		return nil
 	}
-	r := record{Format: recordFormat, SettingsForm: h.newest().Definition.Settings.Form(), Connected: connected, Reloaded: h.reloaded,
+	r := record{Format: change.PartVersion, SettingsForm: h.newest().Definition.Settings.Form(), Connected: connected, Reloaded: h.reloaded,
 		Given: h.given, Altered: h.altered}
 	for _, v := range h.versions {
 		r.Versions = append(r.Versions, versionRecord{v.Since, v.until, v.Definition.Form()})

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/redoload/redoload/grammar"
+	"github.com/redoload/redoload/loader/change"
 )
 
 const (
@@ -43,6 +45,21 @@ func Save(w io.Writer, database string, container uint16, settings Settings, tab
 	return nil
 }
 
+// CheckReplaceable refuses a path that holds a saved dictionary of a newer format.
+func CheckReplaceable(path string) error {
+	var stated struct {
+		Format int `json:"redoload_dictionary"`
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		content, _ := readFile(grammar.Path{Path: path})
+		_ = json.Unmarshal(content, &stated) // all else may be replaced
+	}
+	if stated.Format > savedFormat {
+		return change.Newer(path, stated.Format, savedFormat)
+	}
+	return nil
+}
+
 // isSaved looks for the mark as a key, which a tool that sorts keys may have moved.
 func isSaved(content []byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) && bytes.Contains(content, []byte(`"`+savedMark+`":`))
@@ -52,8 +69,9 @@ func parseSaved(path grammar.Path, content []byte) (*savedFile, error) {
 	f := &savedFile{path: path}
 	err := json.Unmarshal(content, f)
 	if f.Format > savedFormat {
-		return nil, misconfigured("%s: %s has format %d, and this program reads up to %d", path.At, path.Path, f.Format, savedFormat).
-			WithCure("run the newer redoload that wrote it")
+		newer := change.Newer(fmt.Sprintf("%s: %s", path.At, path.Path), f.Format, savedFormat)
+		newer.Kind = change.Misconfigured
+		return nil, newer
 	}
 	if err == nil {
 		err = f.decode()

@@ -106,8 +106,7 @@ func ParseFrame(data []byte) (Frame, error) {
 	case size != len(data) || le.Uint32(data[20:]) != checksum(data[:20], data[HeaderSize:]):
 		return Frame{}, damage("a frame's checksum does not match")
 	case data[1] != version:
-		return Frame{}, change.Stopf("a frame has version %d of the format Native, and this program reads up to %d", data[1], version).
-			WithCure("run the newer redoload that wrote it")
+		return Frame{}, change.Newer("a frame", int(data[1]), version)
 	}
 	return Frame{Kind: Kind(data[2]), More: data[3] != 0, Unit: le.Uint64(data[8:]), Index: le.Uint32(data[16:]), Payload: data[HeaderSize:]}, nil
 }

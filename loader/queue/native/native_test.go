@@ -95,7 +95,7 @@ func TestEverythingComesBack(t *testing.T) {
 
 // The sample was written by the first version of the format, and must never be made anew.
 func TestSampleOpens(t *testing.T) {
-	data, err := os.ReadFile("testdata/version1.frames")
+	data, err := os.ReadFile("../../../regress/formats/samples/every-type.frames")
 	must(t, err)
 	var feed tape
 	for len(data) > 0 {

@@ -38,10 +38,7 @@ type Cursor struct {
 
 // ReadCursor returns the cursor in a progress of a Replay of this kind.
 func ReadCursor(progress change.Progress, kind string) (c Cursor, err error) {
-	if err = progress.ReadCursor(kind, &c); err == nil && c.Version > version {
-		err = change.Stopf("the position has a cursor of format %d, and this program reads up to %d", c.Version, version).
-			WithCure("run the newer redoload that wrote it")
-	}
+	err = progress.ReadCursor(kind, &c)
 	return c, err
 }
 
@@ -70,7 +67,7 @@ var ErrEmpty = errors.New("holds no table definitions yet")
 
 // Open implements change.Source. It may be called again after an error.
 func (r *Replay) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
-	r.progress, r.cursor, r.known, r.pending = change.Progress{}, Cursor{Version: version}, new(catalog), nil
+	r.progress, r.cursor, r.known, r.pending = change.Progress{}, Cursor{Version: change.PartVersion}, new(catalog), nil
 	if from.Position != nil {
 		r.progress = from.Position.Snapshot()
 	}

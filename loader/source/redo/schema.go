@@ -14,11 +14,7 @@ import (
 	"github.com/redoload/redoload/loader/oracle/dictionary"
 )
 
-const (
-	ledgerKey = "redo/tables"
-	// ledgerFormat rises whenever an older program would go wrong by ignoring something.
-	ledgerFormat = 1
-)
+const ledgerKey = "redo/tables"
 
 // ledger is what is stored beside the catalog's tables. Every later release must read it.
 type ledger struct {
@@ -82,12 +78,10 @@ func readLedger(stored change.Stored) (l ledger, err error) {
 	if value == nil || stored.Position == nil || stored.Position.Source.Kind != kind {
 		return l, nil
 	}
-	err = json.Unmarshal(value, &l)
-	switch {
-	case l.Format > ledgerFormat:
-		return l, change.Stopf("the stored record %s has format %d, and this program reads up to %d", ledgerKey, l.Format, ledgerFormat).
-			WithCure("run the newer redoload that wrote it")
-	case err != nil:
+	if err := change.CheckPart("the stored record "+ledgerKey, value); err != nil {
+		return l, err
+	}
+	if err := json.Unmarshal(value, &l); err != nil {
 		return l, change.DamagedPosition("the record "+ledgerKey, err)
 	}
 	return l, nil
@@ -101,7 +95,7 @@ func restoreSchema(plan *grammar.Plan, o opening, l ledger, name string, files [
 	if l.Format == 0 {
 		tables.Clear()
 	}
-	if l.Format = ledgerFormat; !o.resumes() {
+	if l.Format = change.PartVersion; !o.resumes() {
 		l.Through, l.Joins = min(l.Through, o.scn()), nil
 	}
 	return &schema{

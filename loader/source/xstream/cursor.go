@@ -11,11 +11,7 @@ import (
 	"github.com/redoload/redoload/loader/change"
 )
 
-const (
-	kind = "xstream"
-	// cursorFormat rises whenever an older program would go wrong by ignoring something.
-	cursorFormat = 1
-)
+const kind = "xstream"
 
 // cursor is this source's part of the position. It is stored.
 type cursor struct {
@@ -63,14 +59,6 @@ func (c *cursor) String() string {
 }
 
 func decodeCursor(progress change.Progress) (c cursor, err error) {
-	var format struct{ Format int }
-	if err := progress.ReadCursor(kind, &format); err != nil {
-		return c, err
-	}
-	if format.Format > cursorFormat {
-		return c, change.Stopf("the XStream position has format %d, and this program reads up to %d", format.Format, cursorFormat).
-			WithCure("run the newer redoload that wrote it")
-	}
 	if err = progress.ReadCursor(kind, &c); err == nil && (c.Format < 1 || c.Server == "") {
 		err = change.DamagedPosition("the target", errors.New("it names no outbound server"))
 	}

@@ -56,7 +56,7 @@ func (s *Source) open(ctx context.Context, from change.Stored) (records []change
 	}
 	facts, stored := db.Facts(), from.Records
 	if !resuming {
-		stored, c = nil, cursor{Format: cursorFormat, Server: s.server.name, Created: s.server.created, PDB: facts.PDB}
+		stored, c = nil, cursor{Format: change.PartVersion, Server: s.server.name, Created: s.server.created, PDB: facts.PDB}
 	} else if err := facts.RequirePDB(c.PDB, progress.SCN); err != nil {
 		return nil, err
 	}
