@@ -52,10 +52,10 @@ type checkpoint struct {
 }
 
 type objectRow struct {
-	Obj, Owner, Type uint32
-	Data             uint32 `json:"data-obj"`
-	Name             string
-	Flags            flags
+	Obj, Owner uint32
+	Data       uint32 `json:"data-obj"`
+	Name       string
+	Flags      flags
 }
 
 type tableRow struct {

@@ -11,13 +11,11 @@ type Undone struct {
 	// Op is 0 for anything but the insert, update or delete of one row piece.
 	Op    change.Op
 	RowID change.RowID
-	// Lock says that no row changes: a lock is released, or the undone piece had only supplemental data.
-	Lock bool
 }
 
 // Undone reads a Rollback, whose row operation is the inverse of the change.
 func (e *Event) Undone() Undone {
-	undone := Undone{Lock: e.row == nil || passive(e.row.Opcode)}
+	var undone Undone
 	var header rowHeader
 	if e.row == nil || !header.read(e.format, e.row.Field(2)) {
 		return undone

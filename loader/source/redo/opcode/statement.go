@@ -41,15 +41,15 @@ func (e *Event) Statement() Statement {
 type Client struct {
 	SID    uint32
 	Serial uint16
-	// User is who has logged in, Name that of the transaction, and ID the client identifier.
-	User, Name, ID string
+	// User is who has logged in, and ID the client identifier.
+	User, ID string
 	// Program is nil in a session's later transactions, which do not repeat it.
 	Program *Program
 }
 
 // Program is what a session says of itself once.
 type Program struct {
-	CurrentUser, Info, OSUser, Machine, Terminal, Process, Name string
+	OSUser, Machine, Name string
 }
 
 // Login reads only who a Session event is of. The user is valid as long as the record.
@@ -69,10 +69,10 @@ func (e *Event) Login() (sid uint32, serial uint16, user []byte) {
 func (e *Event) Client() Client {
 	text := func(field int) string { return string(e.vector.Field(field)) }
 	sid, serial, user := e.Login()
-	client := Client{SID: sid, Serial: serial, User: string(user), Name: text(2), ID: text(7)}
+	client := Client{SID: sid, Serial: serial, User: string(user), ID: text(7)}
 	if e.vector.Opcode == opSession {
-		client.Name, client.ID = text(10), text(14)
-		client.Program = &Program{text(2), text(4), text(5), text(6), text(7), text(8), text(9)}
+		client.ID = text(14)
+		client.Program = &Program{OSUser: text(5), Machine: text(6), Name: text(9)}
 	}
 	return client
 }
