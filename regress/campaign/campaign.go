@@ -23,6 +23,8 @@ type campaign struct {
 	servers *servers
 	// program is the absolute path of the one to try.
 	program string
+	// scratch holds the rounds' folders, unless it is empty.
+	scratch string
 	out     io.Writer
 
 	mu sync.Mutex

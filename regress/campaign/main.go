@@ -30,6 +30,7 @@ type settings struct {
 	binary    string
 	jobs      int
 	fakeKafka bool
+	planted   bool
 	// silence is the longest that a connection stalls or stays half open.
 	silence time.Duration
 }
@@ -49,6 +50,7 @@ func (s *settings) flags() *flag.FlagSet {
 	flags.StringVar(&s.binary, "program", s.binary, "the `path` of the program to try, in place of a new build")
 	flags.IntVar(&s.jobs, "jobs", s.jobs, "rounds that run side by side")
 	flags.BoolVar(&s.fakeKafka, "fake-kafka", s.fakeKafka, "use kfake in place of a real broker")
+	flags.BoolVar(&s.planted, "planted", s.planted, "in place of a campaign, show that three bugs planted in a build are caught")
 	flags.DurationVar(&s.silence, "silence", s.silence, "the longest that a connection stalls or stays half open")
 	return flags
 }
@@ -81,5 +83,8 @@ func start(args []string, out io.Writer) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if s.planted {
+		return runPlanted(ctx, s, out)
+	}
 	return run(ctx, s, out)
 }

@@ -51,7 +51,7 @@ type round struct {
 
 // play runs a round, and returns the names of the faults that hit. After a failure its folder stays.
 func (c *campaign) play(ctx context.Context, p plan) (hits []string, err error) {
-	dir, err := os.MkdirTemp("", fmt.Sprintf("redoload-round-%d-", p.number))
+	dir, err := os.MkdirTemp(c.scratch, fmt.Sprintf("redoload-round-%d-", p.number))
 	if err != nil {
 		return nil, err
 	}

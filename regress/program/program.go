@@ -37,8 +37,9 @@ func Main(m *testing.M) {
 }
 
 // Build compiles the program to a path. Without symbols it links in half the time, and a panic still has its trace.
-func Build(ctx context.Context, binary string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-tags="+tags, "-ldflags=-s -w", "-o", binary, "./cmd/redoload")
+func Build(ctx context.Context, binary string, flags ...string) error {
+	flags = append([]string{"build", "-tags=" + tags, "-ldflags=-s -w", "-o", binary}, flags...)
+	cmd := exec.CommandContext(ctx, "go", append(flags, "./cmd/redoload")...)
 	cmd.Dir = recorded.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build redoload: %w\n%s", err, output)
