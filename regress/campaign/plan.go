@@ -38,6 +38,9 @@ func (p plan) has(pattern string) bool {
 // losesPosition reports whether the operator may have to set the position anew.
 func (p plan) losesPosition() bool { return !p.to.keepsPosition && p.has("*-state") }
 
+// loads reports whether the loader begins with an initial load.
+func (p plan) loads() bool { return p.from.live && p.to.tables && p.seed&1 == 1 }
+
 func matches(pattern, name string) bool {
 	found, _ := path.Match(pattern, name) // a malformed one matches nothing
 	return found

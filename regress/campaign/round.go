@@ -93,7 +93,7 @@ func (r *round) open() {
 	r.journal, err = os.OpenFile(r.path("journal.txt"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	r.must(err)
 	r.t.Cleanup(func() { _ = r.journal.Close() })
-	r.work, err = newWorkload(r.plan, 4+len(r.faults)*3/2)
+	r.work, err = newWorkload(r.plan, 3+len(r.faults)*5/4)
 	r.must(err)
 	r.campaign.servers.reserve(r)
 	r.disk = diskrig.New(r.t, r.path(diskDir))
@@ -123,9 +123,6 @@ func (r *round) begin() {
 	r.usualTime = r.finish(loadFile).took
 	r.usual = r.steps.taken()
 }
-
-// loads reports whether the loader begins with an initial load.
-func (r *round) loads() bool { return r.from.live && r.to.tables && r.seed&1 == 1 }
 
 func (r *round) feed() {
 	r.note("-- share %d, through SCN %d", r.fed, r.work.reach(r.fed))

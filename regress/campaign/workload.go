@@ -29,8 +29,9 @@ func newWorkload(p plan, shares int) (*workload, error) {
 	if p.to.keyed {
 		o.KeyChanges = 0
 	}
-	// Without its position, a loader of a live database cannot follow the DDL that it has not reached, and says so.
-	if p.from.live && p.losesPosition() {
+	// Without its position, a loader of a live database cannot follow the DDL that it has not reached, and stops.
+	// So does LogMiner at a change from before its load, if the table has been altered since.
+	if p.from.live && p.losesPosition() || p.loads() && p.from.name == logMinerSource().name {
 		o.DDL = 0
 	}
 	generated, err := model.New(o)
