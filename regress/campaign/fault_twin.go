@@ -35,11 +35,11 @@ func rival() faultKind {
 		second.endsWithin(lockWait, arrived)
 		first.wake()
 		if r.to.keepsPosition {
-			second.want(done, later)
+			second.wantRaceOver()
 		} else {
 			second.want(stopped, later) // it has no position
 		}
-		first.want(done, later)
+		first.wantRaceOver()
 		return true
 	}}
 }
@@ -58,13 +58,20 @@ func pause() faultKind {
 		second := r.startAway()
 		finished := second.endsWithin(lockWait+r.usualTime, nil) && second.exit == done
 		first.wake()
-		first.want(done, later)
-		second.want(done, later)
-		return finished || first.exit == later
+		first.wantRaceOver()
+		second.wantRaceOver()
+		return finished || first.exit != done
 	}}
 }
 
 func (r *round) startAway() *process {
 	r.must(os.RemoveAll(r.path(awayState)))
 	return r.start("run", awayFile)
+}
+
+// wantRaceOver also lets the loser stop at a queue's segment that the winner has read and freed, before it comes to the fence.
+func (p *process) wantRaceOver() {
+	if p.wait() != stopped || !p.said("the queue captured lacks") {
+		p.want(done, later)
+	}
 }
