@@ -17,11 +17,14 @@ import (
 	"github.com/redoload/redoload/regress/recorded"
 )
 
-// binaryVariable carries the program's path from Main to the tests.
+// binaryVariable carries the program's path from Main to the tests. Set beforehand, it spares each package a build.
 const binaryVariable = "REDOLOAD_TEST_BINARY"
 
 // Main builds the program, runs a package's tests and exits. Call it from TestMain.
 func Main(m *testing.M) {
+	if os.Getenv(binaryVariable) != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "redoload-build-")
 	code, binary := 1, filepath.Join(dir, "redoload")
 	if err == nil {
