@@ -48,8 +48,9 @@ func (r trial) inProperties(lines ...string) string {
 
 func login(password string) string { return url.UserPassword("loader", password).String() }
 
-func jaas(module, options, secret string) string {
-	return fmt.Sprintf(`sasl.jaas.config=%s required %s="%s";`, module, options, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret))
+// jaas gives the marker to the last of the options.
+func jaas(module, options string) string {
+	return fmt.Sprintf(`sasl.jaas.config=%s required %s="%s";`, module, options, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(marker))
 }
 
 // target is a setup that reads redo logs, and masks a column with a secret key.
@@ -154,7 +155,7 @@ func topics() []setup {
 	const registry = "kafka~avro~SchemaRegistry~http://"
 	return []setup{
 		target("JAAS", func(r trial) []string {
-			return kafka(r.broker(), r.inProperties(sasl, jaas("a.PlainLoginModule", `username="loader" password`, marker)))
+			return kafka(r.broker(), r.inProperties(sasl, jaas("a.PlainLoginModule", `username="loader" password`)))
 		}),
 		target("key stores", func(r trial) []string {
 			config := r.selfSigned("given.pem", loopback)
@@ -165,7 +166,7 @@ func topics() []setup {
 		}, accepted, refused),
 		target("a token server", func(r trial) []string {
 			return kafka(trial{r.site, refused}.broker(), r.inProperties("security.protocol=SASL_PLAINTEXT", "sasl.oauthbearer.token.endpoint.url=http://"+r.web(nil),
-				jaas("a.OAuthBearerLoginModule", "clientId=loader clientSecret", marker)))
+				jaas("a.OAuthBearerLoginModule", "clientId=loader clientSecret")))
 		}, refused),
 		avro("a registry's login", func(_ trial, at string) []string {
 			return []string{registry + at, "kafka~avro~login~loader~" + quoted(marker)}

@@ -86,7 +86,7 @@ func TestHTTPSServersAreVerified(t *testing.T) {
 		}},
 		"token server": {fails: true, lines: func(r trial, url string) []string {
 			return []string{"output~kafka~synch~" + r.broker(), "kafka~property~https.ca.location~given.pem", r.inProperties("security.protocol=SASL_PLAINTEXT",
-				"sasl.oauthbearer.token.endpoint.url="+url, jaas("a.OAuthBearerLoginModule", "clientId=loader clientSecret", marker))}
+				"sasl.oauthbearer.token.endpoint.url="+url, jaas("a.OAuthBearerLoginModule", "clientId=loader clientSecret"))}
 		}},
 	} {
 		for _, c := range standings() {
@@ -125,7 +125,7 @@ func TestBrokerOfASourceTopicIsVerified(t *testing.T) {
 			t.Parallel()
 			r := trial{newSite(t), accepted}
 			r.Write(control, "input~kafka~changes", "kafka~connect~"+r.broker(kfake.TLS(c.serve(r.site))), "Table~SHOP.PART", toFile, "Input_Failure~10ms~1",
-				r.inProperties("security.protocol=SASL_SSL", "ssl.truststore.location=given.pem", jaas("a.PlainLoginModule", "username=loader password", marker)))
+				r.inProperties("security.protocol=SASL_SSL", "ssl.truststore.location=given.pem", jaas("a.PlainLoginModule", "username=loader password")))
 			if result := r.run("run FILE"); c.sound() {
 				result.Want(t, 75, "holds no table definitions yet")
 			} else {
