@@ -46,7 +46,7 @@ func controlLimits() []limit {
 		{row: "An expression", constant: "grammar/expression/tokens.go MostBytes", large: atLimit, exit: 2, says: []string{"longer than 1048576 bytes; shorten it"},
 			write: func(s *site, size int) {
 				const first, last = "NAME /*", "*/ IS NOT NULL"
-				s.fill("gap", repeated{"x", max(size-len(first+"''"+last), 1)}) // a replacement counts with quotes
+				s.fill("gap", repeated{"x", max(size-len(first+" '' "+last), 1)}) // a replacement counts with its quotes, and a blank on each side
 				s.plain(size, "Filter~SHOP.PART~"+first+"${file:gap}"+last)
 			}},
 		{row: "Parentheses and `CASE`", constant: "grammar/expression/tokens.go MostNesting", exit: 2, says: []string{"nest more than 100 deep; flatten"},
@@ -66,7 +66,9 @@ func controlLimits() []limit {
 			}},
 		{row: "Columns that a map adds", constant: "loader/mapping/columns.go mostAdded", large: both, anew: true,
 			exit: 2, says: []string{"more than 4096 computed and virtual columns; divide"},
-			write: func(s *site, size int) { s.plain(size, "MapTable~SHOP.PART~m\n", numbered(size, "MapResult~m~C%d~NAME\n")) }},
+			write: func(s *site, size int) {
+				s.plain(size, "MapTable~SHOP.PART~m\n", numbered(size, "MapResult~m~C%d~NAME\n"))
+			}},
 		{row: "`LoaderName`", constant: "grammar/kafka.go maxLoaderName", anew: true, exit: 2, says: []string{"use up to 200"},
 			write: func(s *site, size int) { s.plain(size, "State~load.state\nLoaderName~", repeated{"n", max(size, 1)}) }},
 	}

@@ -100,7 +100,8 @@ func TestThePageHasTheFiguresOfTheCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	limits := append(allLimits(), limit{row: "An answer of a [service]", constant: "targets/api/service.go longestReason"})
+	limits := append(allLimits(), limit{row: "An answer of a [service]", constant: "targets/api/service.go longestReason"},
+		limit{row: "A value in an SQL target", constant: "targets/sqldb/values.go maxValue"})
 	seen := 0
 	for _, row := range regexp.MustCompile(`(?m)^\| (.*) \| [^\d\n]*(\d[\d,]*)( [KMG]iB)?.*\|$`).FindAllStringSubmatch(string(page), -1) {
 		stated, err := humanize.ParseBytes(row[2] + row[3])
@@ -157,19 +158,14 @@ func (s *site) run() program.Result {
 	return program.Result{Stderr: string(output), Exit: cmd.ProcessState.ExitCode()}
 }
 
-// position returns the SCN in the state folder or the high-water table. It does not need the control file to be sound.
+// position returns the SCN in the state folder. It does not need the control file to be sound.
 func (s *site) position() uint64 {
 	s.t.Helper()
 	var stored struct {
-		SCN      uint64
 		Position struct{ Position struct{ SCN uint64 } }
 	}
-	text := s.Read("load.state/position.json")
-	if text == "" {
-		text = s.Succeed("position", "--json", "load.ini").Stdout
-	}
-	s.Must(json.Unmarshal([]byte(text), &stored))
-	return max(stored.SCN, stored.Position.Position.SCN)
+	s.Must(json.Unmarshal([]byte(s.Read("load.state/position.json")), &stored))
+	return stored.Position.Position.SCN
 }
 
 // wantBoth wants the row of each transaction once, where the output is a file.

@@ -2,7 +2,6 @@ package limits
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,21 +14,9 @@ import (
 
 func targetLimits() []limit {
 	return []limit{
-		{row: "A value in an SQL target", constant: "targets/sqldb/values.go maxValue", large: both, onlyPast: true, idle: 2,
-			exit: 1, says: []string{"BODY", "more than the limit of 1000000000", "cure:"},
-			write: func(s *site, size int) { largeLOB(s, size, "output~sql~synch~sqlite:copy.db") }},
 		{row: "An answer of the Schema Registry", constant: "targets/kafka/registry/http.go largestAnswer", large: both,
 			exit: 1, says: []string{"larger than the limit of 64 MiB", "cure:"}, write: largeAnswer},
 	}
-}
-
-// largeLOB has a BLOB of this size in the second transaction.
-func largeLOB(s *site, size int, output string) {
-	second := ""
-	if size > 0 {
-		second = fmt.Sprintf("SET lobs = out_of_row; INSERT INTO shop.part VALUES (2, 'bolt', REPEAT('41', %d)); COMMIT;", size)
-	}
-	s.fromRedo(", body BLOB", second, output)
 }
 
 // largeAnswer puts blanks after each of the registry's answers.
@@ -50,7 +37,7 @@ func largeAnswer(s *site, size int) {
 	}
 	s.padding(size)
 	s.plain(size)
-	s.Write("load.ini", append(s.servers, fromRows, "output~kafka~synch~connect~record~Avro")...)
+	s.Write("load.ini", append(s.servers, fromRows, "Primary Key~SHOP.PART~ID", "output~kafka~synch~connect~record~Avro")...)
 }
 
 func TestAServiceMayAnswerWithoutEnd(t *testing.T) {

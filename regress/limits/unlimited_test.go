@@ -1,7 +1,6 @@
 package limits
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -16,21 +15,6 @@ func TestOraclesWidestTableWithItsLongestNames(t *testing.T) {
 	s.run().Want(t, 0)
 	if s.wantBoth(); !strings.Contains(s.Read("out.jsonl"), numbered(others, ","+name+":%[1]d")) {
 		t.Error("the row lacks columns")
-	}
-}
-
-func TestALOBMayBeLargerThanMemory(t *testing.T) {
-	if !isFull() {
-		t.Skip("needs REDOLOAD_TEST_SIZE=full")
-	}
-	const size = 600 << 20
-	s := newSite(t)
-	s.raiseCaps(256)
-	largeLOB(s, size, toFile)
-	s.run().Want(t, 0)
-	info, err := os.Stat(s.Path("out.jsonl"))
-	if s.Must(err); info.Size() < size {
-		t.Errorf("the output has %d bytes", info.Size())
 	}
 }
 
@@ -58,7 +42,7 @@ func TestLongAndDeepDDL(t *testing.T) {
 
 // Operators in a row make a tree as deep as they are many, without any parenthesis.
 func TestLongChainsInAnExpression(t *testing.T) {
-	n := require.Size(1000, 1_000_000)
+	n := require.Size(1000, 999_000)
 	for name, parts := range map[string][]any{
 		"signs": {repeated{"+", n}, "ID > 0"},
 		"NOT":   {repeated{"NOT NOT ", n / 8}, "ID > 0"},

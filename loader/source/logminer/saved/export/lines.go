@@ -41,7 +41,7 @@ func (l *lines) begin() { l.room, l.begun = longestRow, l.count-len(l.ahead) }
 
 // read returns the next line with its end. Past a limit it returns nothing, and a stop.
 func (l *lines) read() (string, error) {
-	if len(l.ahead) > mostAhead {
+	if len(l.ahead) > mostAhead+1 { // the line after them is held too, while the next is read
 		return "", l.stop(l.ahead[0].number, "from here on, more than the limit of %d lines are blank or headings", mostAhead).
 			WithCure("remove them, or " + cureSpool)
 	}
