@@ -93,11 +93,11 @@ func (r *round) mend() {
 	switch {
 	case r.to.keepsPosition:
 		r.must(os.RemoveAll(r.path(stateDir)))
+	case p.said("kept its position in"): // which is sound, so undoing the harm is enough
+		r.must(os.Remove(r.path(stateDir + "/home")))
 	case readable && (p.said("--set-scn") || r.from.forgets && p.said("start at a later SCN")):
 		scn := r.lastWhole(messages)
-		if p.said("is lost") || p.said("is damaged") {
-			r.startsAt(scn)
-		}
+		r.startsAt(scn)
 		r.start("position", loadFile, "--set-scn", fmt.Sprint(scn)).want(done)
 	default:
 		r.t.Fatalf("the stop names no cure:\n%s", &p.output)

@@ -103,7 +103,8 @@ func (t *tap) Pipe(stub *toxics.ToxicStub) {
 		}
 	}
 	stub.Close()
-	for range stub.Input { //nolint:revive // the sender would wait for ever
+	for range stub.Input {
+		continue // or the sender would wait for ever
 	}
 }
 
