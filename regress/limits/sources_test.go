@@ -94,13 +94,13 @@ func blankLines(s *site, size int) {
 }
 
 // fromRedo writes a log with the first transaction and, unless second is empty, another with those statements.
-func (s *site) fromRedo(columns, second, output string) (logs []string) {
+func (s *site) fromRedo(columns, second string) (logs []string) {
 	s.t.Helper()
 	s.Must(os.RemoveAll(s.Path("logs")))
 	dictionary, err := script.Render(createPart+columns+"); INSERT INTO shop.part (id, name) VALUES (1, 'nut'); COMMIT; ALTER SYSTEM SWITCH LOGFILE;"+second, s.Path("logs"))
 	s.Must(err)
 	s.fill("dictionary.sql", dictionary)
-	s.fill("load.ini", "input~redo~logs\nObject~SHOP.PART~70001\nTable~SHOP.PART\n", withDictionary, output)
+	s.fill("load.ini", "input~redo~logs\nObject~SHOP.PART~70001\nTable~SHOP.PART\n", withDictionary, toFile)
 	logs, err = filepath.Glob(s.Path("logs/*"))
 	s.Must(err)
 	return logs
@@ -111,20 +111,20 @@ const boltInRedo = "INSERT INTO shop.part (id, name) VALUES (2, 'bolt'); COMMIT;
 func longDDL(s *site, size int) {
 	const alter = "ALTER TABLE shop.part LOGGING"
 	if size == 0 {
-		s.fromRedo("", "", toFile)
+		s.fromRedo("", "")
 		return
 	}
-	s.fromRedo("", "DDL ON shop.part '"+alter+strings.Repeat(" ", size-len(alter))+"';"+boltInRedo, toFile)
+	s.fromRedo("", "DDL ON shop.part '"+alter+strings.Repeat(" ", size-len(alter))+"';"+boltInRedo)
 }
 
 // largeGroup makes the second log say that it is long, and all one group.
 func largeGroup(s *site, size int) {
 	if size == 0 {
-		s.fromRedo("", "", toFile)
+		s.fromRedo("", "")
 		return
 	}
 	const block, checksumAt, endAt, lengthAt = 512, 14, 156, 44
-	path, blocks := s.fromRedo("", boltInRedo, toFile)[1], uint32((size+block-1)/block)
+	path, blocks := s.fromRedo("", boltInRedo)[1], uint32((size+block-1)/block)
 	data, err := os.ReadFile(path)
 	s.Must(err)
 	le := binary.LittleEndian

@@ -11,7 +11,7 @@ func TestOraclesWidestTableWithItsLongestNames(t *testing.T) {
 	const others = 4096 - 2
 	name := `"` + strings.Repeat("C", 124) + `%04d"`
 	s := newSite(t)
-	s.fromRedo(numbered(others, ", "+name+" NUMBER"), "INSERT INTO shop.part VALUES (2, 'bolt'"+numbered(others, ", %d")+"); COMMIT;", toFile)
+	s.fromRedo(numbered(others, ", "+name+" NUMBER"), "INSERT INTO shop.part VALUES (2, 'bolt'"+numbered(others, ", %d")+"); COMMIT;")
 	s.run().Want(t, 0)
 	if s.wantBoth(); !strings.Contains(s.Read("out.jsonl"), numbered(others, ","+name+":%[1]d")) {
 		t.Error("the row lacks columns")

@@ -19,7 +19,7 @@ func TestTheModelsChangesComeExactly(t *testing.T) {
 		"12.2 CDB":              {Version: 12, PDB: "HRPDB", LogRows: 40, Seed: 1},
 		"19c RAC":               {Threads: 2, LogRows: 25, Seed: 2, Awkward: true},
 		"23ai RAC with late":    {Version: 23, PDB: "HRPDB", Threads: 3, LogRows: 30, LateFlush: true, Seed: 3, Awkward: true},
-		"redo that is late":  {LateFlush: true, Seed: 4},
+		"redo that is late":     {LateFlush: true, Seed: 4},
 		"late with log changes": {LateFlush: true, LogRows: 20, Seed: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
