@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/redoload/redoload/regress/expect"
 )
 
 // recoverable leaves out rows that wait in an unfinished file: without the position they count as missing, and the source has let them go.
@@ -85,6 +87,9 @@ func (r *round) mend() {
 	if _, err := os.Stat(r.path(stateDir + "/position.json")); err != nil && !r.to.keepsPosition {
 		r.startsAt(0) // a service's loader takes this for a first run
 	}
+	if server, forgets := r.source.(*outbound); forgets {
+		server.ShowLow()
+	}
 	p := r.settle(loadFile)
 	if p.want(done, stopped); p.exit == done {
 		return
@@ -123,6 +128,12 @@ func (r *round) lastWhole(target messageTarget) (scn uint64) {
 	for _, m := range want {
 		if !has[identify(m)] {
 			scn = min(scn, m.CommitSCN-1)
+		}
+	}
+	// A repeat that a kill has broken off must be finished, or a key would keep an old value as its last.
+	for _, stream := range streams {
+		if n := len(stream) - 1; r.to.keyed && n > 0 && slices.ContainsFunc(stream[:n], func(m expect.Message) bool { return m.ID == stream[n].ID }) {
+			scn = min(scn, stream[n].CommitSCN-1)
 		}
 	}
 	target.excuse(streams, scn)
