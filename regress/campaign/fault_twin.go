@@ -69,9 +69,9 @@ func (r *round) startAway() *process {
 	return r.start("run", awayFile)
 }
 
-// wantRaceOver also lets the loser stop at a queue's segment that the winner has read and freed, before it comes to the fence.
+// wantRaceOver also lets the loser stop at a source that has let go of what the winner has read, before it comes to the fence.
 func (p *process) wantRaceOver() {
-	if p.wait() != stopped || !p.said("the queue captured lacks") {
+	if p.wait() != stopped || !p.said("the queue captured lacks") && !p.said("the outbound server XOUT") {
 		p.want(done, later)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"time"
 
 	"github.com/redoload/redoload/regress/xstreamrig"
@@ -15,7 +16,16 @@ type outbound struct {
 func xstreamSource() sourceKind {
 	return sourceKind{end: end{name: "xstream", linked: true, restarts: true}, live: true, forgets: true, open: func(r *round) source {
 		d := openDatabase(r)
-		return &outbound{xstreamrig.Start(r.t, xstreamrig.Options{Source: d.Server, Seed: r.seed}), d}
+		server := xstreamrig.Start(r.t, xstreamrig.Options{Source: d.Server, Seed: r.seed})
+		r.t.Cleanup(func() {
+			for _, violation := range server.Violations() {
+				// A loader that was overtaken, or has lost its position, cannot know better. The server refuses it.
+				if !strings.Contains(violation, "below the low position") {
+					r.t.Errorf("the client library was misused: %s", violation)
+				}
+			}
+		})
+		return &outbound{server, d}
 	}}
 }
 
