@@ -131,9 +131,15 @@ func (r *round) lastWhole(target messageTarget) (scn uint64) {
 		}
 	}
 	// A repeat that a kill has broken off must be finished, or a key would keep an old value as its last.
+	// It was sent whole up to what the loader has acknowledged, and an outbound server goes back no further.
+	var acknowledged uint64
+	if server, forgets := r.source.(*outbound); forgets && len(server.Low()) > 0 {
+		acknowledged = server.Low().CommitSCN()
+	}
 	for _, stream := range streams {
 		if n := len(stream) - 1; r.to.keyed && n > 0 && slices.ContainsFunc(stream[:n], func(m expect.Message) bool { return m.ID == stream[n].ID }) {
-			scn = min(scn, stream[n].CommitSCN-1)
+			r.note("the target lacks nothing through SCN %d, and ends with a repeat of SCN %d", scn, stream[n].CommitSCN)
+			scn = min(scn, max(stream[n].CommitSCN-1, acknowledged))
 		}
 	}
 	target.excuse(streams, scn)

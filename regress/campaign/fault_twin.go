@@ -71,7 +71,7 @@ func (r *round) startAway() *process {
 
 // wantRaceOver also lets the loser stop at a source that has let go of what the winner has read, before it comes to the fence.
 func (p *process) wantRaceOver() {
-	if p.wait() != stopped || !p.said("the queue captured lacks") && !p.said("the outbound server XOUT") {
+	if p.wait() != stopped || !p.said("captured lacks") && !p.said("the outbound server XOUT") {
 		p.want(done, later)
 	}
 }
