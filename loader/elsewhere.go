@@ -59,3 +59,21 @@ func (l *Loader) refuseElsewhere(ctx context.Context) error {
 	}
 	return nil
 }
+
+// orOvertaken explains a stop of a run that another loader has passed. Such a run may fail at its source,
+// which has let go of what the other has read, before it meets the fence. That stop's cure would skip changes.
+func (l *Loader) orOvertaken(ctx context.Context, stop error) error {
+	own := l.writer()
+	if stop == nil || change.KindOf(stop) != change.Stop || own == "" || l.position.Serial == 0 || l.Plan.Parallel.Lanes > 1 {
+		return stop
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	now, err := l.Target.Peek(ctx)
+	if err != nil || now.Position == nil || now.Position.Writer == own || now.Position.Serial <= l.position.Serial {
+		return stop
+	}
+	cause, _, _ := strings.Cut(stop.Error(), "\n")
+	return change.Errorf(change.Fenced, "another loader named %s has taken over, and has reached SCN %d; this one then met: %s", l.Plan.Name, now.Position.SCN, cause).
+		WithCure("run one loader of this name at a time, or give each its own LoaderName")
+}

@@ -1,11 +1,14 @@
 package loader
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/loader/change"
+	"github.com/redoload/redoload/loader/monitor"
 )
 
 // busy is a ledger to which another loader commits between any two looks.
@@ -43,5 +46,20 @@ func TestMoveIsToldBeforeItIsStored(t *testing.T) {
 	mover := Mover{Loader: b.loader(), Tell: func(Moved) { stored = b.target.stored.Position.SCN }}
 	if _, err := mover.SetSCN(t.Context(), 9, false); err != nil || stored != 3 {
 		t.Fatalf("got %v, and was told at SCN %d", err, stored)
+	}
+}
+
+// A position that has moved under the run's own name is its own commit, whose answer was lost.
+func TestAnOvertakenRunSaysSoInPlaceOfItsSourcesCure(t *testing.T) {
+	for writer, want := range map[string]change.Kind{"": change.Stop, "another/host": change.Fenced} {
+		b := newBench(t)
+		b.mustRun(t)
+		b.target.stored.Position.Writer = cmp.Or(writer, b.target.stored.Position.Writer)
+		b.source.atEnd = func(context.Context) error { return change.Stopf("the queue lacks a segment").WithCure("--set-scn") }
+		l := Loader{Plan: b.plan, Source: b.source, Target: &busy{ledger: b.target}}
+		_, err := l.Run(t.Context(), monitor.NewConsole(io.Discard, 0, false))
+		if change.KindOf(err) != want || !strings.Contains(err.Error(), "lacks a segment") || strings.Contains(err.Error(), "--set-scn") != (want == change.Stop) {
+			t.Errorf("written by %q: %v", writer, err)
+		}
 	}
 }

@@ -54,6 +54,7 @@ func (l *Loader) Run(ctx context.Context, meter Meter) (*monitor.Report, error) 
 			if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 				report.Interrupted, report.TimeUp, err = !timeIsUp(ctx), timeIsUp(ctx), nil
 			}
+			err = l.orOvertaken(ctx, err)
 		}()
 		if l.Plan.Parallel.Lane > 1 {
 			return l.tail(ctx, heard)
