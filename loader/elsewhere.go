@@ -73,7 +73,5 @@ func (l *Loader) orOvertaken(ctx context.Context, stop error) error {
 	if err != nil || now.Position == nil || now.Position.Writer == own || now.Position.Serial <= l.position.Serial {
 		return stop
 	}
-	cause, _, _ := strings.Cut(stop.Error(), "\n")
-	return change.Errorf(change.Fenced, "another loader named %s has taken over, and has reached SCN %d; this one then met: %s", l.Plan.Name, now.Position.SCN, cause).
-		WithCure("run one loader of this name at a time, or give each its own LoaderName")
+	return change.TakenOver("another loader named %s has taken over, and has reached SCN %d; this one then met: %s", l.Plan.Name, now.Position.SCN, change.Headline(stop))
 }

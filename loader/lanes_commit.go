@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -201,7 +200,7 @@ func (l *Loader) writeAll(ctx context.Context) (written bool, err error) {
 	if kind := change.KindOf(trouble); kind == change.Fenced {
 		return false, trouble
 	} else if trouble != nil && kind != change.Rejected && err == nil {
-		cause, _, _ := strings.Cut(trouble.Error(), "\n")
+		cause := change.Headline(trouble)
 		if cause += "; lane 1 takes this checkpoint alone"; stalled {
 			rest := aloneFactor * time.Since(began)
 			c.aloneUntil, cause = time.Now().Add(rest), fmt.Sprintf("%s, and those of the next %s", cause, rest.Round(time.Second))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -63,10 +62,8 @@ func (b *BackOff) After(ctx context.Context, policy grammar.Retry, err error) (t
 	}
 	wait := max(b.wait, fault.Wait)
 	b.wait = min(2*b.wait, max(longestBackOff, policy.Wait))
-	// PostgreSQL's driver puts the reason on a line of its own.
-	cause, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n\t", ": ", 1), "\n")
 	monitor.CountRetry(ctx)
-	slog.Warn(fmt.Sprintf("%s; try %d follows in %s", cause, b.tries+1, wait))
+	slog.Warn(fmt.Sprintf("%s; try %d follows in %s", change.Headline(err), b.tries+1, wait))
 	return wait, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redoload/redoload/grammar"
@@ -63,7 +62,7 @@ func lookAtSource(ctx context.Context, plan *grammar.Plan, position *change.Posi
 		view, unknown = seen.backlog(ctx, plan, progress)
 	}
 	if seen.Logs = view.Logs; unknown != nil {
-		seen.Lag.Unknown, _, _ = strings.Cut(unknown.Error(), "\n")
+		seen.Lag.Unknown = change.Headline(unknown)
 		return seen, err
 	}
 	if seen.Lag.Seconds = new(view.Age.Round(time.Millisecond).Seconds()); view.SCN != 0 {

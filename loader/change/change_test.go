@@ -12,6 +12,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+func TestHeadlineKeepsTheReasonAndNotTheCure(t *testing.T) {
+	err := Stopf("connect: %w", errors.New("failed to connect:\n\tconnection refused\n\tso was the next")).WithCure("start it")
+	if got := Headline(err); got != "connect: failed to connect: connection refused" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestValueStates(t *testing.T) {
 	empty := Spilled(io.NewSectionReader(strings.NewReader(""), 0, 0))
 	for name, test := range map[string]struct {

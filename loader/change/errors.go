@@ -3,6 +3,7 @@ package change
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -69,6 +70,18 @@ func KindOf(err error) Kind {
 		return e.Kind
 	}
 	return Stop
+}
+
+// Headline returns the first line of an error, without its cure, for another message to quote.
+func Headline(err error) string {
+	// PostgreSQL's driver puts the reason on a line of its own.
+	line, _, _ := strings.Cut(strings.Replace(err.Error(), ":\n\t", ": ", 1), "\n")
+	return line
+}
+
+// TakenOver returns the error of a loader that another of its name has shut out.
+func TakenOver(format string, args ...any) *Error {
+	return Errorf(Fenced, format, args...).WithCure("run one loader of this name at a time, or give each its own LoaderName")
 }
 
 // DamagedPosition returns the error for a stored position that cannot be read.

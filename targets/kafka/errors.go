@@ -50,8 +50,7 @@ func isShutOut(code rdkafka.ErrorCode) bool {
 func isPassing(code rdkafka.ErrorCode) bool { return broker.IsPassing(code) || isBystander(code) }
 
 func takenOver(transactionalID string, sign error) error {
-	return change.Errorf(change.Fenced, "another loader has taken over transactional id %s: %w", transactionalID, sign).
-		WithCure("run one loader of this name at a time, or give each its own LoaderName")
+	return change.TakenOver("another loader has taken over transactional id %s: %w", transactionalID, sign)
 }
 
 // explain gives an error of the client its kind and its cure.

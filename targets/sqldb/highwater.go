@@ -179,8 +179,7 @@ func (h *highwater) hold(ctx context.Context, s *session) error {
 }
 
 func (h *highwater) fenced() error {
-	return change.Errorf(change.Fenced, "another loader named %s has taken over: %s is no longer at epoch %d", h.loader, h.place(), h.epoch).
-		WithCure("run one loader of this name at a time, or give each its own LoaderName")
+	return change.TakenOver("another loader named %s has taken over: %s is no longer at epoch %d", h.loader, h.place(), h.epoch)
 }
 
 // load decodes a position and reads its records. Records without a position count for nothing.

@@ -28,7 +28,7 @@ func (c *tableCopy) Mend(ctx context.Context, repairs []*compare.Repair, compare
 			} else if objection == nil {
 				continue
 			}
-			if r.Refusal, _, _ = strings.Cut(objection.Error(), "\n"); len(r.Update) > 0 && len(c.t.uniques) > 1 {
+			if r.Refusal = change.Headline(objection); len(r.Update) > 0 && len(c.t.uniques) > 1 {
 				stuck = append(stuck, r)
 			}
 		}

@@ -273,7 +273,7 @@ func (m *merge) conclude(err error) error {
 		m.last.tell("the run ends here, as it needs")
 	}
 	for _, fault := range unreadable {
-		slog.Warn(firstLine(fault))
+		slog.Warn(change.Headline(fault))
 	}
 	return err
 }

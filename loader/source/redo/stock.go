@@ -50,7 +50,7 @@ func (s *stock) first(ctx context.Context, resuming bool) (*history, error) {
 			return nil, files.bare
 		}
 		if files.bare != nil && !h.online && !told {
-			slog.Warn(firstLine(files.bare) + "; waiting for logs to arrive there")
+			slog.Warn(change.Headline(files.bare) + "; waiting for logs to arrive there")
 			told = true
 		}
 		unsettled := live && len(files.Unreadable) > 0 && time.Since(began) < moment

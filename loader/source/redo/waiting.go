@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/redoload/redoload/loader/change"
@@ -44,7 +43,7 @@ func (w *waiting) bears(trouble *hitch, patience time.Duration) bool {
 	}
 	lasted := time.Since(w.troubled)
 	if lasted >= moment/2 && patience > moment && !w.warned {
-		slog.Warn(fmt.Sprintf("%s; waiting up to %s for the log to arrive whole (redo~wait)", firstLine(trouble.err), patience))
+		slog.Warn(fmt.Sprintf("%s; waiting up to %s for the log to arrive whole (redo~wait)", change.Headline(trouble.err), patience))
 		w.warned = true
 	}
 	return lasted < patience
@@ -67,11 +66,6 @@ func (w *waiting) pause(ctx context.Context) bool {
 
 func sleep(ctx context.Context, wait time.Duration) bool {
 	return change.Pause(ctx, wait) == nil
-}
-
-func firstLine(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return line
 }
 
 // notices tells the operator what a run waits for, once for each wait.
@@ -105,7 +99,7 @@ func (n *notices) note(s standstill, unreadable []error) {
 	n.told = true
 	s.tell("waiting for")
 	for _, err := range unreadable {
-		slog.Warn(firstLine(err))
+		slog.Warn(change.Headline(err))
 	}
 }
 

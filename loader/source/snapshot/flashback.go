@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -85,8 +84,7 @@ func (f *Flashback) on(ctx context.Context, table *change.Table, work func(*sess
 		err = work(conn, version)
 	}
 	if code := session.Code(err); isTooOld(code) || isRedefined(code) {
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		return fmt.Errorf("%w: %s", compare.ErrStale, cause)
+		return fmt.Errorf("%w: %s", compare.ErrStale, change.Headline(err))
 	}
 	return err
 }

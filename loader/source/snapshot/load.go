@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -154,7 +153,7 @@ func (s *Source) survive(ctx context.Context, name string, l *load, err error) e
 		l.Restarts = mostRestarts
 		return nil
 	}
-	cause, _, _ := strings.Cut(err.Error(), "\n")
+	cause := change.Headline(err)
 	switch code, b := session.Code(err), &s.setbacks; {
 	case isTooOld(code):
 		s.tooOld = s.last.Progress.SCN

@@ -34,7 +34,7 @@ func (s *Source) retry(ctx context.Context, work func() error) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		cause, _, _ := strings.Cut(err.Error(), "\n")
+		cause := change.Headline(err)
 		pauseFor := wait
 		switch _, inDoubt := errors.AsType[doubtful](err); {
 		case inDoubt:
