@@ -77,7 +77,7 @@ type columnOutline struct {
 func (s *setup) outline(mapper *mapping.Mapper) *outline {
 	plan := s.Plan
 	o := &outline{
-		Loader: plan.Name, Source: s.describeSource(), Start: describeStart(plan.Start), Position: s.Target.Home(),
+		Loader: plan.Name, Source: sourceOf(plan).describe(s), Start: describeStart(plan.Start), Position: s.Target.Home(),
 		Policies: policies(plan, mapper == nil || mapper.Updates()), Memory: plan.Memory, State: display(plan.State), Metrics: plan.Metrics.Address,
 	}
 	o.Target, o.Delivery = s.describeTarget()

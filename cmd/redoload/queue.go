@@ -17,7 +17,7 @@ import (
 // errTablesUnknown says that a plan must be shown without its tables.
 var errTablesUnknown = errors.New("the queue has not been begun")
 
-func (s *setup) useQueue() {
+func (s *setup) useQueue() error {
 	dir, selection := s.Plan.Input.Queue.Path, s.Plan.Selection
 	s.Source = fromqueue.New(s.Plan)
 	s.excludable = func(ctx context.Context) ([]*change.Table, error) { return fromqueue.Tables(ctx, dir) }
@@ -28,6 +28,7 @@ func (s *setup) useQueue() {
 		}
 		return slices.DeleteFunc(all, func(t *change.Table) bool { return !selection.Selects(t.Owner, t.Name) }), err
 	}
+	return nil
 }
 
 // readQueue makes a run one of its queue's readers. until is 0 for a run that reads all there is.

@@ -1,16 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/redoload/redoload/grammar"
-	"github.com/redoload/redoload/loader"
+	"github.com/redoload/redoload/loader/backlog"
 	"github.com/redoload/redoload/loader/change"
-	"github.com/redoload/redoload/loader/oracle/catalog"
-	"github.com/redoload/redoload/loader/oracle/dictionary"
-	"github.com/redoload/redoload/loader/oracle/preflight"
-	"github.com/redoload/redoload/loader/oracle/session"
+	"github.com/redoload/redoload/loader/oracle/health"
+	"github.com/redoload/redoload/loader/queue"
 	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 	"github.com/redoload/redoload/loader/source/logminer/live"
 	"github.com/redoload/redoload/loader/source/logminer/saved"
@@ -20,147 +21,77 @@ import (
 	"github.com/redoload/redoload/loader/source/xstream"
 )
 
-// addSource picks the source that the plan names.
-func (s *setup) addSource() error {
-	if s.Plan.Input.Live() {
-		return s.useDatabase()
-	}
-	if s.Plan.Input.Kind == grammar.InputQueue {
-		s.useQueue()
-		return nil
-	}
-	if s.Plan.Input.Kind == grammar.InputKafka {
-		return s.useTopic()
-	}
-	return s.useFiles()
+// sourceKind is all that the commands know of one kind of source.
+type sourceKind struct {
+	// add gives a setup its Source, and makes no connection.
+	add func(*setup) error
+	// describe says where the rows come from.
+	describe func(*setup) []string
+	// look fills in the source's own part of a status, where it has one. The position may be nil.
+	look func(context.Context, *sourceStatus, *change.Position) error
+	// backlog says what the source holds beyond a position, after look.
+	backlog func(context.Context, *sourceStatus, change.Progress) (backlog.View, error)
 }
 
-func (s *setup) useDatabase() (err error) {
-	plan := s.Plan
-	if s.database, err = session.New(plan.Input.Oracle); err != nil {
-		return err
-	}
-	s.excludable = s.excludedInDatabase
-	repeats := targetOf(plan).repeats
-	if plan.Input.Kind == grammar.InputXStream {
-		return s.useXStream(repeats)
-	}
-	var stream snapshot.Stream
-	if plan.Input.Kind == grammar.InputRedo {
-		stream = redo.NewConnected(plan, s.database, s.retry)
-	} else if stream, err = s.newMining(); err != nil {
-		return err
-	}
-	s.Source = preflighted{snapshot.New(plan, s.database, stream, repeats), s}
-	return nil
-}
-
-func (s *setup) newMining() (snapshot.Stream, error) {
-	if s.Plan.Input.Oracle.Downstream == nil {
-		return live.New(s.Plan, s.database), nil
-	}
-	capture, err := session.NewCapture(s.Plan.Input.Oracle)
-	if err != nil {
-		return nil, err
-	}
-	s.minedAt = capture
-	return live.NewDownstream(s.Plan, s.database, capture), nil
-}
-
-func (s *setup) retry(ctx context.Context, step func() error) error {
-	return loader.Retry(ctx, s.Plan.InputFailure, step)
-}
-
-// preflighted checks the database's set-up before its source opens.
-type preflighted struct {
-	change.Source
-	setup *setup
-}
-
-func (p preflighted) Open(ctx context.Context, from change.Stored, mode change.OpenMode) (change.Opened, error) {
-	resuming := from.Position != nil && len(from.Position.Cursor) > 0
-	// The redo reader goes on without the database.
-	if s := p.setup; !resuming || s.checking || s.Plan.Input.Kind != grammar.InputRedo {
-		if err := s.retry(ctx, func() error { return preflight.Check(ctx, s.Plan, s.database, resuming) }); err != nil {
-			return change.Opened{}, err
-		}
-	}
-	return p.Source.Open(ctx, from, mode)
-}
-
-func (s *setup) useFiles() error {
-	dict, err := dictionary.Load(s.Plan.Input)
-	if err != nil {
-		return err
-	}
-	if s.assumed = dict.Assumed; s.Plan.Input.Kind == grammar.InputSavedRows {
-		source, err := saved.New(s.Plan, dict)
-		s.Source, s.tables = source, source.Tables
-		s.excludable = func(context.Context) ([]*change.Table, error) {
-			plan := *s.Plan
-			plan.Selection.Excludes = nil
-			all, err := saved.New(&plan, dict)
-			if err != nil {
-				return nil, err
-			}
-			return all.Tables()
-		}
-		return err
-	}
-	selected, err := dict.Select(s.Plan.Selection, &s.Plan.Mapping)
-	if err != nil {
-		return err
-	}
-	s.tables = func() ([]*change.Table, error) { return tablesOf(selected), nil }
-	s.excludable = func(context.Context) ([]*change.Table, error) { return tablesOf(dict.Tables), nil }
-	s.Source, err = redo.New(s.Plan, dict, selected)
-	return err
-}
-
-func tablesOf(definitions []*dictionary.Table) (tables []*change.Table) {
-	for _, definition := range definitions {
-		tables = append(tables, &definition.Table)
-	}
-	return tables
-}
-
-func (s *setup) excludedInDatabase(ctx context.Context) ([]*change.Table, error) {
-	conn, err := s.database.Connect(ctx, session.Tables)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	definitions, err := catalog.Read(ctx, conn, grammar.Selection{Tables: s.Plan.Selection.Excludes})
-	return tablesOf(definitions), err
-}
-
-// describeSource says where the rows come from.
-func (s *setup) describeSource() []string {
-	switch input := s.Plan.Input; input.Kind {
-	case grammar.InputLogMiner:
-		if s.minedAt != nil {
-			return []string{"LogMiner at " + s.minedAt.String() + ", on archived logs", "definitions and loads from " + s.database.String()}
-		}
-		return []string{"LogMiner at " + s.database.String()}
-	case grammar.InputXStream:
-		return s.outbound.Places()
+// sourceOf is the one place that knows every source; describeCursor tells their positions apart.
+func sourceOf(plan *grammar.Plan) sourceKind {
+	says := func(place string) func(*setup) []string { return func(*setup) []string { return []string{place} } }
+	switch input := plan.Input; input.Kind {
 	case grammar.InputQueue:
-		return []string{"the queue " + display(input.Queue.Path)}
+		return sourceKind{
+			add: (*setup).useQueue, describe: says("the queue " + display(input.Queue.Path)),
+			look: func(_ context.Context, seen *sourceStatus, _ *change.Position) (err error) {
+				seen.Input, err = queue.Inspect(input.Queue.Path)
+				return err
+			},
+			backlog: func(_ context.Context, seen *sourceStatus, at change.Progress) (backlog.View, error) {
+				return fromqueue.Backlog(seen.Input, at)
+			},
+		}
 	case grammar.InputKafka:
-		return []string{describeTopic(input.Kafka)}
+		return sourceKind{
+			add: (*setup).useTopic, describe: says(describeTopic(input.Kafka)),
+			look: func(ctx context.Context, seen *sourceStatus, at *change.Position) (err error) {
+				seen.InputTopic, err = fromkafka.Inspect(ctx, plan.Name, input.Kafka, at)
+				return err
+			},
+			backlog: func(_ context.Context, seen *sourceStatus, _ change.Progress) (backlog.View, error) {
+				return topicBacklog(seen.InputTopic)
+			},
+		}
 	case grammar.InputSavedRows:
-		return []string{"saved LogMiner rows in " + display(input.Saved.Path.Path)}
-	default:
-		var paths []string
-		for _, path := range input.Redo.Paths {
-			paths = append(paths, "redo logs in "+display(path.Path))
+		return sourceKind{
+			add: (*setup).useSavedRows, describe: says("saved LogMiner rows in " + display(input.Saved.Path.Path)),
+			backlog: func(ctx context.Context, _ *sourceStatus, at change.Progress) (backlog.View, error) {
+				return saved.Backlog(ctx, plan, at, time.Now())
+			},
 		}
-		if s.database != nil {
-			paths = append(paths, "definitions and loads from "+s.database.String())
+	case grammar.InputRedo:
+		return sourceKind{
+			add: (*setup).useRedo, describe: (*setup).describeRedo, look: lookAtCapture(input),
+			backlog: func(ctx context.Context, _ *sourceStatus, at change.Progress) (backlog.View, error) {
+				return redoBacklog(ctx, input, at)
+			},
 		}
-		return paths
+	case grammar.InputXStream:
+		return sourceKind{
+			add: (*setup).useXStream, describe: func(s *setup) []string { return s.outbound.Places() }, look: lookAtCapture(input),
+			backlog: func(ctx context.Context, seen *sourceStatus, at change.Progress) (backlog.View, error) {
+				return databaseBacklog(ctx, input, at, backlog.Needs{SCN: cmp.Or(seen.Capture.Process, new(health.Process)).RequiredSCN})
+			},
+		}
+	case grammar.InputLogMiner:
+		return sourceKind{
+			add: (*setup).useLogMiner, describe: (*setup).describeLogMiner, look: lookAtCapture(input),
+			backlog: func(ctx context.Context, _ *sourceStatus, at change.Progress) (backlog.View, error) {
+				return databaseBacklog(ctx, input, at, live.Needs(at))
+			},
+		}
 	}
+	return sourceKind{add: func(*setup) error { return fmt.Errorf("this program has no source for input %v", plan.Input.Kind) }}
 }
+
+func (s *setup) addSource() error { return sourceOf(s.Plan).add(s) }
 
 // describeCursor says where in its logs the source is.
 func describeCursor(progress change.Progress) [][2]string {

@@ -15,8 +15,6 @@ import (
 	"github.com/redoload/redoload/loader/queue"
 	fromkafka "github.com/redoload/redoload/loader/source/kafka"
 	"github.com/redoload/redoload/loader/source/logminer/live"
-	"github.com/redoload/redoload/loader/source/logminer/saved"
-	fromqueue "github.com/redoload/redoload/loader/source/queue"
 	"github.com/redoload/redoload/loader/source/redo"
 )
 
@@ -43,23 +41,18 @@ type lagStatus struct {
 
 // lookAtSource takes nil for no position. The error is that of a queue, a topic or a capture; any other only leaves the lag unknown.
 func lookAtSource(ctx context.Context, plan *grammar.Plan, position *change.Position) (seen sourceStatus, err error) {
-	var progress change.Progress
-	if position != nil {
-		progress = position.Progress
-	}
-	switch input := plan.Input; {
-	case input.Kind == grammar.InputQueue:
-		seen.Input, err = queue.Inspect(input.Queue.Path)
-	case input.Kind == grammar.InputKafka:
-		seen.InputTopic, err = fromkafka.Inspect(ctx, plan.Name, input.Kafka, position)
-	case health.Applies(input):
-		seen.Capture, err = health.Read(ctx, input, live.NeedsFrom(progress))
+	progress := progressOf(position)
+	source := sourceOf(plan)
+	if source.look != nil {
+		err = source.look(ctx, &seen, position)
 	}
 	view, unknown := backlog.View{}, err
 	if !progress.Started() {
 		unknown = errors.New("there is no position to measure from")
 	} else if err == nil {
-		view, unknown = seen.backlog(ctx, plan, progress)
+		ctx, cancel := context.WithTimeoutCause(ctx, lookPatience, errors.New("no answer within "+lookPatience.String()))
+		defer cancel()
+		view, unknown = source.backlog(ctx, &seen, progress)
 	}
 	if seen.Logs = view.Logs; unknown != nil {
 		seen.Lag.Unknown = change.Headline(unknown)
@@ -71,35 +64,37 @@ func lookAtSource(ctx context.Context, plan *grammar.Plan, position *change.Posi
 	return seen, nil
 }
 
-func (seen *sourceStatus) backlog(ctx context.Context, plan *grammar.Plan, progress change.Progress) (view backlog.View, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, lookPatience, errors.New("no answer within "+lookPatience.String()))
-	defer cancel()
-	switch input := plan.Input; input.Kind {
-	case grammar.InputQueue:
-		return fromqueue.Backlog(seen.Input, progress)
-	case grammar.InputKafka:
-		reader := seen.InputTopic.Reader
-		if reader == nil || reader.Lost {
-			return view, errors.New("the topic does not hold this loader's place")
-		}
-		return backlog.View{SCN: seen.InputTopic.SCN, Age: duration(reader.Lag)}, nil
-	case grammar.InputSavedRows:
-		return saved.Backlog(ctx, plan, progress, time.Now())
-	case grammar.InputRedo:
-		if view, err = redo.Backlog(input, progress, time.Now()); !input.Live() {
-			return view, err
-		}
-		// The folder shows what is kept, and the database also what has not reached the folder.
-		logs := view.Logs
-		view, err = databaseBacklog(ctx, input, progress, backlog.Needs{})
-		view.Logs = logs
-		return view, err
-	case grammar.InputXStream:
-		process := cmp.Or(seen.Capture.Process, new(health.Process))
-		return databaseBacklog(ctx, input, progress, backlog.Needs{SCN: process.RequiredSCN})
-	default:
-		return databaseBacklog(ctx, input, progress, live.Needs(progress))
+func progressOf(position *change.Position) change.Progress {
+	return cmp.Or(position, new(change.Position)).Progress
+}
+
+// lookAtCapture is nil for a source with no capture or second database to look at.
+func lookAtCapture(input grammar.Input) func(context.Context, *sourceStatus, *change.Position) error {
+	if !health.Applies(input) {
+		return nil
 	}
+	return func(ctx context.Context, seen *sourceStatus, at *change.Position) (err error) {
+		seen.Capture, err = health.Read(ctx, input, live.NeedsFrom(progressOf(at)))
+		return err
+	}
+}
+
+func topicBacklog(topic *fromkafka.Status) (backlog.View, error) {
+	if topic.Reader == nil || topic.Reader.Lost {
+		return backlog.View{}, errors.New("the topic does not hold this loader's place")
+	}
+	return backlog.View{SCN: topic.SCN, Age: duration(topic.Reader.Lag)}, nil
+}
+
+func redoBacklog(ctx context.Context, input grammar.Input, progress change.Progress) (backlog.View, error) {
+	kept, err := redo.Backlog(input, progress, time.Now())
+	if !input.Live() {
+		return kept, err
+	}
+	// The folder shows what is kept, and the database also what has not reached the folder.
+	view, err := databaseBacklog(ctx, input, progress, backlog.Needs{})
+	view.Logs = kept.Logs
+	return view, err
 }
 
 func databaseBacklog(ctx context.Context, input grammar.Input, progress change.Progress, needs backlog.Needs) (backlog.View, error) {

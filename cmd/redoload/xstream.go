@@ -9,7 +9,10 @@ import (
 	"github.com/redoload/redoload/loader/source/xstream"
 )
 
-func (s *setup) useXStream(repeats bool) (err error) {
+func (s *setup) useXStream() (err error) {
+	if err := s.useDatabase(); err != nil {
+		return err
+	}
 	if s.outbound, err = xstream.New(s.Plan, s.database, s.retry); err != nil {
 		return err
 	}
@@ -17,7 +20,7 @@ func (s *setup) useXStream(repeats bool) (err error) {
 	if s.Plan.Input.Oracle.Downstream != nil {
 		stream = xstream.Lagging{Source: s.outbound}
 	}
-	s.Source = checkedOutbound{snapshot.New(s.Plan, s.database, stream, repeats), s}
+	s.Source = checkedOutbound{s.withLoads(stream), s}
 	return nil
 }
 
