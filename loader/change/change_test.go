@@ -19,6 +19,19 @@ func TestHeadlineKeepsTheReasonAndNotTheCure(t *testing.T) {
 	}
 }
 
+func TestFilterLosesNoRowWhenTheRowsEndWithoutLast(t *testing.T) {
+	var got []uint64
+	err := Filter(List{{SCN: 1}, {SCN: 2}, {SCN: 3}}, func(row *Row) bool { return row.SCN != 2 }).Scan(func(batch []Row) error {
+		for _, row := range batch {
+			got = append(got, row.SCN)
+		}
+		return nil
+	})
+	if err != nil || !cmp.Equal(got, []uint64{1, 3}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestValueStates(t *testing.T) {
 	empty := Spilled(io.NewSectionReader(strings.NewReader(""), 0, 0))
 	for name, test := range map[string]struct {

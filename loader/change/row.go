@@ -227,7 +227,7 @@ type filtered struct {
 
 func (f filtered) Scan(visit func([]Row) error) error {
 	var kept []Row
-	return f.rows.Scan(func(batch []Row) error {
+	err := f.rows.Scan(func(batch []Row) error {
 		// kept may start with a row of an earlier batch, held back until it is known whether it is the last.
 		for _, row := range batch {
 			last := row.Last
@@ -247,4 +247,8 @@ func (f filtered) Scan(visit func([]Row) error) error {
 		kept = append(kept[:0], held...)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return List(kept).Scan(visit) // one is left only if the rows end without Last
 }

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/loader/change"
@@ -27,5 +28,27 @@ func TestChangeThatALoadPassesOverIsCountedOnce(t *testing.T) {
 		if n := rows.Counts[0].Filtered; n != 1 {
 			t.Errorf("%d changes are counted as filtered, not 1", n)
 		}
+	}
+}
+
+func TestALongLoaderNameFitsItsColumnAndARowWithoutLastArrives(t *testing.T) {
+	t.Chdir(t.TempDir())
+	s := scene{T: t, tables: map[string]*change.Table{}}
+	s.define("HR.STAFF (id NUMBER PRIMARY KEY)")
+	m, err := s.open("LoaderName~"+strings.Repeat("n", 200)+"\nVirtualColumn~STAFF~LoaderName~SITE", change.Progress{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := m.Maps[0].Columns[1].Declared; got != "VARCHAR2(200)" {
+		t.Errorf("the column is %s", got)
+	}
+	row := change.Row{Table: s.tables["HR.STAFF"], Op: change.Insert, After: []change.Value{change.Bytes([]byte{0xc1, 2})}, Commit: &change.Commit{}}
+	arrived := 0
+	err = m.Apply(change.List{row, row}).Scan(func(batch []change.Row) error {
+		arrived += len(batch)
+		return nil
+	})
+	if err != nil || arrived != 2 {
+		t.Errorf("%d of 2 rows arrive: %v", arrived, err)
 	}
 }

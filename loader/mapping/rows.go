@@ -88,10 +88,13 @@ func (r *Rows) scanWith(w *worker, source change.Rows, size int, visit func([]ch
 	visit, stop := r.mapper.stopwatch.start(visit)
 	defer stop()
 	s := scan{mapper: r.mapper, worker: w, size: size, visit: visit, facts: facts{loaded: r.loaded}}
-	if w.begin(len(r.mapper.Lines)); r.reshapes {
-		return source.Scan(s.reshape)
+	if w.begin(len(r.mapper.Lines)); !r.reshapes {
+		return source.Scan(s.label)
 	}
-	return source.Scan(s.label)
+	if err := source.Scan(s.reshape); err != nil {
+		return err
+	}
+	return change.List(s.rows).Scan(visit) // one is left only if the rows end without Last
 }
 
 // batch is the mapped rows that the target is yet to see.

@@ -51,6 +51,8 @@ func (c *compiler) addVirtual(kind grammar.Virtual, name grammar.Name) {
 		column = text(255)
 	case virtualAbsent:
 		column = text(2000)
+	case grammar.VirtualLoaderName:
+		column = text(max(128, len(c.mapper.plan.Name)))
 	default:
 		column = text(128)
 	}

@@ -34,7 +34,7 @@ func (k *Keyed) Scan(rows change.Rows, visit func(*Message) error) error {
 	if err := k.arrivals.clear(); err != nil {
 		return err
 	}
-	return rows.Scan(func(batch []change.Row) error {
+	err := rows.Scan(func(batch []change.Row) error {
 		for i := range batch {
 			if err := k.row(&batch[i]); err != nil {
 				return err
@@ -50,6 +50,10 @@ func (k *Keyed) Scan(rows change.Rows, visit func(*Message) error) error {
 		}
 		return nil
 	})
+	if err != nil || k.held.Row == nil {
+		return err
+	}
+	return visit(&k.held) // the rows end without Last
 }
 
 func (k *Keyed) row(row *change.Row) error {

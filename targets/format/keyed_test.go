@@ -75,6 +75,7 @@ func TestKeyedMessages(t *testing.T) {
 		"1 delete 1, 2 insert 2, 3 insert 1 last":             moves([3]int{1, 1, 2}, [3]int{2, 2, 1}),
 		"1 delete 1, 2 insert 2, 3 delete 2, 4 insert 3 last": moves([3]int{1, 1, 2}, [3]int{1, 2, 3}),
 		"1 delete 1, 2 insert 2 last":                         moves([3]int{1, 1, 2}, [3]int{2, 2, 2}, [3]int{2, 2, 0}),
+		"1 insert 5, 2 insert 6":                              moves([3]int{1, 0, 5}, [3]int{2, 0, 6}, [3]int{3, 0, 7})[:2],
 		"1 insert 5, 2 update 5 last, 1 delete 5 last":        append(moves([3]int{1, 0, 5}, [3]int{1, 5, 5}), moves([3]int{9, 5, 0})...),
 	} {
 		if got, err := keyedMessages(t.TempDir(), oneByOne(rows)); err != nil || got != want {
