@@ -183,6 +183,24 @@ func TestAKeyWaitsAlsoInAnotherMapOfItsTarget(t *testing.T) {
 	}
 }
 
+func TestTheListNamesALargeKeyAndTheRetry(t *testing.T) {
+	r := newRig(t, 0)
+	rows := r.rows(">1a")
+	rows[0].After[0] = change.Spilled(io.NewSectionReader(strings.NewReader("large"), 0, 5))
+	sieve := r.file.Sift(rows, 100)
+	sieve.Reject(format.Reject(&rows[0], "no").WithCure("widen the column, and run again"))
+	_, err := sieve.Rows()
+	must(t, err)
+	must(t, sieve.Sync(&r.position))
+	must(t, r.file.Committed())
+
+	list, _, err := List(r.path)
+	must(t, err)
+	if len(list) != 1 || list[0].Key != "ID=(5 bytes)" || list[0].Cure != `widen the column, and run "redoload discards FILE --retry"` {
+		t.Errorf("got %+v", list)
+	}
+}
+
 func TestOnlyRowsAreDiscarded(t *testing.T) {
 	r := newRig(t, 0)
 	rows := r.rows("T", ">1a")

@@ -178,6 +178,10 @@ func keyOf(row *change.Row) string {
 			parts = nil
 			break
 		}
+		if value.IsSpilled() {
+			parts = append(parts, fmt.Sprintf("%s=(%d bytes)", c.Name, value.Handle().Size()))
+			continue
+		}
 		shown := cellOf(c, value.Data())
 		if c.Type.IsText() && shown.Text != "" {
 			shown.Text = fmt.Sprintf("%.100q", shown.Text)

@@ -19,6 +19,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/redoload/redoload/loader/change"
 )
@@ -107,7 +108,10 @@ func List(path string) (list []Summary, open bool, err error) {
 		return nil, false, err
 	}
 	for _, e := range f.committed.sorted() {
-		list = append(list, e.Summary)
+		each := e.Summary
+		// The cure was worded for a run that stops at the row. A run passes over one that waits.
+		each.Cure = strings.ReplaceAll(each.Cure, "run again", `run "redoload discards FILE --retry"`)
+		list = append(list, each)
 	}
 	if f.damaged {
 		err = change.Stopf("%s is damaged", path).WithCure(lostCure)
