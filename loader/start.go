@@ -5,10 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/discard"
 	"github.com/redoload/redoload/loader/mapping"
@@ -39,6 +42,9 @@ func (l *Loader) start(ctx context.Context) (change.Opened, *mapping.Mapper, err
 	}
 	if _, err := l.openDiscards(stored, change.Resume); err != nil {
 		return opened, nil, err
+	}
+	if stored.Position == nil {
+		l.warnOfStartingNow()
 	}
 	l.discards.Review(mapper.Maps)
 	l.discards.Edited(difference.Edited)
@@ -165,6 +171,14 @@ func (l *Loader) checkFirstRun(ctx context.Context, maps []*change.Map) error {
 	}
 	return change.Stopf("loader %s has no position in %s, but %s shows that it had one: the position is lost",
 		l.Plan.Name, l.where(), l.Plan.State).WithCure(lostCure)
+}
+
+// warnOfStartingNow covers what checkFirstRun cannot see: a receiver is not read back, and finished files are taken away.
+func (l *Loader) warnOfStartingNow() {
+	if l.Plan.Start.Kind == grammar.StartNow && strings.HasPrefix(l.Target.Home(), "the state folder") {
+		slog.Warn(fmt.Sprintf("loader %s takes this for its first run, and starts now; if it has run before, %s was lost, "+
+			"and the commits since then are skipped unless position --set-scn goes back to them", l.Plan.Name, l.Plan.State))
+	}
 }
 
 // checkEmpty refuses to load a map on top of other rows. A file or a topic may well hold other maps' messages.

@@ -69,13 +69,15 @@ func (s scene) check(t *testing.T) error {
 
 func TestCheck(t *testing.T) {
 	const (
-		noGroups  = "DELETE FROM DBA_LOG_GROUPS;"
-		keyGroups = "UPDATE DBA_LOG_GROUPS SET LOG_GROUP_TYPE = 'PRIMARY KEY LOGGING';"
-		noAny     = "DELETE FROM SESSION_PRIVS WHERE PRIVILEGE LIKE '% ANY TABLE';"
-		bare      = "UPDATE V$DATABASE SET LOG_MODE = 'NOARCHIVELOG', SUPPLEMENTAL_LOG_DATA_MIN = 'NO'; DELETE FROM ALL_PROCEDURES;"
-		logKey    = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS;"
-		tAll      = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
-		logAll    = "ALTER TABLE APP.KEYLESS ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
+		noGroups   = "DELETE FROM DBA_LOG_GROUPS;"
+		keyGroups  = "UPDATE DBA_LOG_GROUPS SET LOG_GROUP_TYPE = 'PRIMARY KEY LOGGING';"
+		noAny      = "DELETE FROM SESSION_PRIVS WHERE PRIVILEGE LIKE '% ANY TABLE';"
+		bare       = "UPDATE V$DATABASE SET LOG_MODE = 'NOARCHIVELOG', SUPPLEMENTAL_LOG_DATA_MIN = 'NO'; DELETE FROM ALL_PROCEDURES;"
+		unproven   = "UPDATE DBA_CONSTRAINTS SET VALIDATED = 'NOT VALIDATED';"
+		plainIndex = "UPDATE DBA_INDEXES SET UNIQUENESS = 'NONUNIQUE';"
+		logKey     = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS;"
+		tAll       = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
+		logAll     = "ALTER TABLE APP.KEYLESS ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
 	)
 	cdb, long := oraclerig.Options{PDB: "HRPDB"}, strings.Repeat("N", 31)
 	for _, s := range []scene{
@@ -120,6 +122,10 @@ func TestCheck(t *testing.T) {
 		{name: "type", edit: "UPDATE DBA_TAB_COLS SET DATA_TYPE = 'BFILE' WHERE COLUMN_NAME = 'NOTE'", failures: []string{"BFILE"}},
 		{name: "BOOLEAN", edit: "UPDATE DBA_TAB_COLS SET DATA_TYPE = 'BOOLEAN' WHERE COLUMN_NAME = 'NOTE'", failures: []string{"NOTE of APP.T is a BOOLEAN"}},
 		{name: "long name", edit: "UPDATE DBA_TAB_COLS SET COLUMN_NAME = '" + long + "' WHERE COLUMN_NAME = 'NOTE'", failures: []string{"RENAME COLUMN " + long}},
+		{name: "key not validated", edit: unproven + plainIndex, warnings: []string{"the primary key of APP.T is not validated", "ALTER TABLE APP.T MODIFY CONSTRAINT "}},
+		{name: "key with a unique index", edit: unproven},
+		{name: "key with a plain index", edit: plainIndex},
+		{name: "key that a line vouches for", edit: unproven + plainIndex, lines: []string{"Primary Key~APP.T~ID"}},
 		{name: "warnings", edit: "UPDATE V$DATABASE SET FORCE_LOGGING = 'NO'; UPDATE DBA_TAB_COLS SET IDENTITY_COLUMN = 'YES' WHERE COLUMN_NAME = 'ID'",
 			warnings: []string{"ALTER DATABASE FORCE LOGGING;", "APP.T has the identity column ID"}},
 	} {

@@ -69,6 +69,9 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 	if err := c.warnOfIdentities(ctx, tables); err != nil {
 		return err
 	}
+	if err := c.warnOfUnprovenKeys(ctx, tables); err != nil {
+		return err
+	}
 	return c.checkTableGrants(ctx, tables)
 }
 
@@ -180,6 +183,24 @@ func (c *checker) warnOfIdentities(ctx context.Context, tables []*catalog.Defini
 		if slices.ContainsFunc(tables, func(t *catalog.Definition) bool { return t.Owner == row[0] && t.Name == row[1] }) {
 			warn(fmt.Sprintf("%s.%s has the identity column %s", row[0], row[1], row[2]),
 				"Oracle's manual says that LogMiner ignores such a table; the run stops if a change comes as UNSUPPORTED")
+		}
+	}
+	return err
+}
+
+// warnOfUnprovenKeys finds primary keys that were enabled with NOVALIDATE. A unique index proves the old rows too.
+func (c *checker) warnOfUnprovenKeys(ctx context.Context, tables []*catalog.Definition) error {
+	rows, err := query(ctx, c.tables, `SELECT k.owner, k.table_name, k.constraint_name FROM dba_constraints k
+		WHERE k.constraint_type = 'P' AND k.status = 'ENABLED' AND k.validated <> 'VALIDATED' AND NOT EXISTS (
+			SELECT 1 FROM dba_indexes i
+			WHERE i.table_owner = k.owner AND i.table_name = k.table_name AND i.index_name = k.index_name AND i.uniqueness = 'UNIQUE')
+		ORDER BY k.owner, k.table_name`)
+	for _, row := range rows {
+		owner, name := row[0], row[1]
+		if c.plan.KeyOf(owner, name) == nil && slices.ContainsFunc(tables, func(t *catalog.Definition) bool { return t.Owner == owner && t.Name == name }) {
+			c.warn(fmt.Sprintf("the primary key of %s.%s is not validated", owner, name), "older rows may share a key, and would become one row in a copy",
+				c.site.inPDB(fmt.Sprintf("ALTER TABLE %s MODIFY CONSTRAINT %s VALIDATE;", tableName(owner, name), identifier(row[2])),
+					"-- or name a key that is unique, with Primary Key~"+tableName(owner, name)+"~COLUMN,...")...)
 		}
 	}
 	return err
