@@ -54,7 +54,7 @@ func (a *app) resyncCommand() *cobra.Command {
 		var names []string
 		for i, request := range requests {
 			if names = append(names, request.String()); err == nil {
-				requests[i], err = state.AskMap(s.Plan.State, request.Table, request.Map)
+				requests[i], err = state.Ask(s.Plan.State, request.Table, request.Map)
 			}
 		}
 		if err != nil {

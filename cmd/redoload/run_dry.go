@@ -63,7 +63,7 @@ func (a *app) dryRun(ctx context.Context, path string, rows int, quiet bool) err
 	requests, err := state.Requests(plan.State)
 	for _, request := range requests {
 		if err == nil {
-			_, err = state.AskMap(aside.State, request.Table, request.Map)
+			_, err = state.Ask(aside.State, request.Table, request.Map)
 		}
 	}
 	if s.Plan = &aside; err == nil {

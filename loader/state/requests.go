@@ -32,11 +32,8 @@ func (r Request) Covers(m *change.Map) bool {
 	return r.Table == m.Source.FullName() && (r.Map == m.Name || r.Map == "" && m.Action != change.Audit)
 }
 
-// Ask leaves a request for the loader, running or next to run.
-func Ask(dir, table string) (Request, error) { return AskMap(dir, table, "") }
-
-// AskMap is Ask for one map. No name holds the NUL that parts the two.
-func AskMap(dir, table, of string) (Request, error) {
+// Ask leaves a request for the loader, running or next to run. of is a map, or empty. No name holds the NUL that parts the two.
+func Ask(dir, table, of string) (Request, error) {
 	folder, name := filepath.Join(dir, requestFolder), rand.Text()
 	text := strings.TrimSuffix(table+"\x00"+of, "\x00")
 	return Request{Table: table, Map: of, path: filepath.Join(folder, name)}, cmp.Or(writeFile(folder, name, []byte(text)), Settle(folder))

@@ -130,7 +130,7 @@ func TestDryRunOfALiveSource(t *testing.T) {
 	l.Must(unlock())
 
 	l.Run("resync", "load.ini", "HR.B").Want(t, 0)
-	_, err = state.AskMap(l.Path("load.state"), "HR.A", "HIGH")
+	_, err = state.Ask(l.Path("load.state"), "HR.A", "HIGH")
 	l.Must(err)
 	_, rows = l.dry(0, "--rows", "2")
 	l.same(rows, []string{"HIGH truncate null", "HIGH read 16"})

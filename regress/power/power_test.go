@@ -119,7 +119,7 @@ func TestARequestLastsUntilItIsDoneAndNoLonger(t *testing.T) {
 			t.Fatalf("%v and %v are left, want %d: %v", requests, letters, want, err)
 		}
 	}
-	request, err := state.Ask(dir, "SHOP.PART")
+	request, err := state.Ask(dir, "SHOP.PART", "")
 	check(err, 1)
 	check(request.Done(), 0)
 	letter, err := state.Post(dir, []byte("{}"))

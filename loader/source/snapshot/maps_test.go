@@ -20,7 +20,7 @@ import (
 func (r *rig) withMaps(lines ...string) { r.lines = append([]string{"Table~APP.*"}, lines...) }
 
 func (r *rig) ask(of string) {
-	_, err := state.AskMap(r.plan.State, "APP.T", of)
+	_, err := state.Ask(r.plan.State, "APP.T", of)
 	r.must(err)
 }
 

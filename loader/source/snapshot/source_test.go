@@ -221,7 +221,7 @@ func TestResync(t *testing.T) {
 	r.finish()
 	r.copied["APP.T"]["stale"] = "stale"
 	for _, name := range []string{"APP.T", "APP.T", "APP.OTHER"} {
-		_, err := state.Ask(r.plan.State, name)
+		_, err := state.Ask(r.plan.State, name, "")
 		r.must(err)
 	}
 	left := func(want int) {
@@ -327,7 +327,7 @@ func TestRenamedTableIsLoadedUnderItsNewName(t *testing.T) {
 	if !strings.Contains(err.Error(), "resync FILE APP.U") {
 		t.Fatalf("got %v, want a stop that asks for a resync", err)
 	}
-	_, err = state.Ask(r.plan.State, "APP.U")
+	_, err = state.Ask(r.plan.State, "APP.U", "")
 	r.must(err)
 	r.start()
 	r.finish()
