@@ -55,6 +55,34 @@ func TestLostPositionIsNoFirstRun(t *testing.T) {
 	}
 }
 
+// A move ends the stop for a lost destination, also where it is made for another reason.
+func TestAMoveNamesTheDestinationThatItGivesUp(t *testing.T) {
+	for name, test := range map[string]struct {
+		output        string
+		lose          func(*load)
+		stop, warning string
+	}{
+		"table": {toSQLite, func(l *load) { l.sqlite("DROP TABLE " + l.middle().Table.Name) }, "is gone from", "this move gives up its rows"},
+		"file":  {toFile, func(l *load) { l.Must(os.Remove(l.Path("changes.jsonl"))) }, "it was cut, moved or deleted", "this move takes the file as it is"},
+	} {
+		for _, move := range []string{"--accept", "--set-scn"} {
+			t.Run(name+move, func(t *testing.T) {
+				l, scn := halfLoaded(t, test.output)
+				args := []string{"position", "load.ini", move}
+				if move == "--set-scn" {
+					args = append(args, decimal(scn))
+				}
+				test.lose(l)
+				l.run().Want(t, 1, test.stop)
+				l.Run(args...).Want(t, 0, test.stop, test.warning)
+				if again := l.Succeed(args...).Stderr; strings.Contains(again, test.warning) {
+					t.Errorf("a second move warns again:\n%s", again)
+				}
+			})
+		}
+	}
+}
+
 func TestSQLiteNeedsNoStateFolder(t *testing.T) {
 	l, _ := halfLoaded(t, toSQLite)
 	l.Must(os.RemoveAll(l.Path("load.state")))

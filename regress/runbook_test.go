@@ -45,10 +45,10 @@ func productFiles(t *testing.T, folders ...string) iter.Seq2[string, *ast.File] 
 	return maps.All(files)
 }
 
-// runbookEntries returns a pattern for each of the phrases that the runbook's tables start with.
-func runbookEntries(t *testing.T) map[string]*regexp.Regexp {
+// runbookEntries returns a pattern for each of the phrases that the tables in a text start with.
+func runbookEntries(t *testing.T, text string) map[string]*regexp.Regexp {
 	entries := map[string]*regexp.Regexp{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(page(t, "docs/runbook.md")+page(t, "docs/warnings.md"), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(text, -1) {
 		for words := range strings.SplitSeq(row[1], "`, `") {
 			entries[words] = regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(words), "…", "%.*"))
 		}
@@ -68,18 +68,22 @@ func TestTheRunbookQuotesWhatTheProgramSays(t *testing.T) {
 			}
 		}
 	}
-	for words, entry := range runbookEntries(t) {
+	for words, entry := range runbookEntries(t, page(t, "docs/runbook.md")+page(t, "docs/warnings.md")) {
 		if !slices.ContainsFunc(texts, entry.MatchString) {
 			t.Errorf("the runbook has %q, which no message says", words)
 		}
 	}
 }
 
-// raises reports whether a call makes a stop or a warning, itself or as one of the packages' shorthands.
-func raises(call *ast.CallExpr) bool {
-	name := types.ExprString(call.Fun)
-	return slices.Contains([]string{"change.Stopf", "change.Errorf", "slog.Warn", "slog.Error"}, name) ||
-		regexp.MustCompile(`(\.stop|\bwarn|\bmisconfigured|\bunclear|\bReject)$`).MatchString(name)
+// pageFor returns the page for the stop or the warning that a call makes, itself or as one of the packages' shorthands, or "".
+func pageFor(call *ast.CallExpr) string {
+	switch name := types.ExprString(call.Fun); {
+	case regexp.MustCompile(`(^slog\.Warn|^slog\.Error|\bwarn)$`).MatchString(name):
+		return "docs/warnings.md"
+	case regexp.MustCompile(`(^change\.Stopf|^change\.Errorf|\.stop|\bmisconfigured|\bunclear|\bReject)$`).MatchString(name):
+		return "docs/runbook.md"
+	}
+	return ""
 }
 
 // ownTexts returns the literals of a message that have three words beside those that name a place.
@@ -109,7 +113,10 @@ func ownTexts(message ast.Node, functions map[string][]*ast.FuncDecl) (texts []s
 
 // A message that only frames another, as "%s: %w" does, is found by the words of that one.
 func TestTheRunbookHasEveryStopAndWarning(t *testing.T) {
-	entries, files, seen := slices.Collect(maps.Values(runbookEntries(t))), productFiles(t, "cmd", "loader", "targets"), 0
+	entries, files, seen := map[string][]*regexp.Regexp{}, productFiles(t, "cmd", "loader", "targets"), 0
+	for _, name := range []string{"docs/runbook.md", "docs/warnings.md"} {
+		entries[name] = slices.Collect(maps.Values(runbookEntries(t, page(t, name))))
+	}
 	functions := map[string]map[string][]*ast.FuncDecl{}
 	for name, file := range files {
 		if functions[path.Dir(name)] == nil {
@@ -124,13 +131,13 @@ func TestTheRunbookHasEveryStopAndWarning(t *testing.T) {
 	for name, file := range files {
 		for node := range ast.Preorder(file) {
 			call, ok := node.(*ast.CallExpr)
-			if !ok || !raises(call) {
+			if !ok || pageFor(call) == "" {
 				continue
 			}
 			texts := ownTexts(call, functions[path.Dir(name)])
 			found := func(entry *regexp.Regexp) bool { return slices.ContainsFunc(texts, entry.MatchString) }
-			if seen += len(texts); len(texts) > 0 && !slices.ContainsFunc(entries, found) {
-				t.Errorf("%s: the runbook has no entry for %q", name, texts)
+			if seen += len(texts); len(texts) > 0 && !slices.ContainsFunc(entries[pageFor(call)], found) {
+				t.Errorf("%s: %s has no entry for %q", name, pageFor(call), texts)
 			}
 		}
 	}

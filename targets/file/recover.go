@@ -159,6 +159,7 @@ func (r recovery) restore(o *output) error {
 		return change.Stopf("%w", problem).
 			WithCure(`put the file back; or, if its lines have been consumed, go on with the file as it is: "redoload position FILE --accept"`)
 	}
+	r.warn("%v; this move takes the file as it is", problem)
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -223,7 +224,7 @@ func (t *Target) compileFor(source *change.Map, found *layout) (*table, error) {
 	case m.Action == change.Audit:
 		compiled.duplicateCure = "an Audit table takes each change once. If it has been loaded at this very SCN before, run again once the " +
 			"database has a newer one. If the position was moved back to an SCN, delete the rows with " +
-			"a later commit SCN, which are coming again, and run again; otherwise take out a MapKey line that does not tell changes apart"
+			"a later commit SCN, which are coming again, but keep the loaded ones, which are not, and run again; otherwise take out a MapKey line that does not tell changes apart"
 	case t.isMixed(source):
 		compiled.duplicateCure = "if the row is of another map of this table, put a constant in their keys that tells them apart; otherwise " + cureDrift
 	}
@@ -240,7 +241,7 @@ func (t *Target) gone(m *change.Map) error {
 	return change.Stopf("%s is gone from %s, and with it the rows that the position covers", destination(m), t.dialect).WithCure("%s", cure)
 }
 
-// forgetMissing lets the tables that are gone be created again.
+// forgetMissing lets the tables that are gone be created again. It warns, as the position may be moved for another reason.
 func (t *Target) forgetMissing(ctx context.Context) error {
 	var present []string
 	for _, name := range t.memo.Tables {
@@ -250,6 +251,8 @@ func (t *Target) forgetMissing(ctx context.Context) error {
 		}
 		if found != nil {
 			present = append(present, name)
+		} else {
+			slog.Warn(fmt.Sprintf("table %s is gone from %s; this move gives up its rows, and a run that needs it creates it empty", storedName(name), t.dialect))
 		}
 	}
 	t.memo.Tables = present
