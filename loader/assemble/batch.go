@@ -153,7 +153,7 @@ type scanner struct {
 	seen, skipped int
 	visit         func([]change.Row) error
 	rows          []change.Row
-	values        []change.Value
+	values        change.Images
 }
 
 func (s *scanner) chunk(data []byte) error {
@@ -164,11 +164,11 @@ func (s *scanner) chunk(data []byte) error {
 		columns := unpackHeader(data[at:], row, s.tables)
 		at += headerSize + noteSize(noteOf(data[at:]))
 		if row.Op.HasBefore() {
-			row.Before = s.image(columns)
+			row.Before = s.values.Room(columns)
 			at = unpackImage(data, at, row.Before, nil, commit.handles)
 		}
 		if row.Op.HasAfter() {
-			row.After = s.image(columns)
+			row.After = s.values.Room(columns)
 			at = unpackImage(data, at, row.After, row.Before, commit.handles)
 		}
 		at += trailerSize
@@ -189,14 +189,4 @@ func (s *scanner) chunk(data []byte) error {
 		}
 	}
 	return nil
-}
-
-// image returns room for an image. When the slice has to grow, the earlier rows keep the old one.
-func (s *scanner) image(columns int) []change.Value {
-	start := len(s.values)
-	if start+columns > cap(s.values) {
-		s.values = make([]change.Value, start, start+2*columns)
-	}
-	s.values = s.values[:start+columns]
-	return s.values[start : start+columns : start+columns]
 }

@@ -131,6 +131,19 @@ const (
 	XML
 )
 
+// TypeNames returns, by Type, the names that dictionaries and queues store. The numbers are free to change; the names are not.
+func TypeNames() []string {
+	return []string{
+		Unsupported: "unsupported", Number: "number", Float: "float",
+		BinaryFloat: "binary_float", BinaryDouble: "binary_double", Boolean: "boolean",
+		Char: "char", Varchar: "varchar", Long: "long", Date: "date",
+		Timestamp: "timestamp", TimestampZoned: "timestamp_zoned", TimestampLocal: "timestamp_local",
+		IntervalYear: "interval_year", IntervalDay: "interval_day", Raw: "raw",
+		LongRaw: "long_raw", RowIDType: "rowid", URowID: "urowid",
+		CLOB: "clob", BLOB: "blob", XML: "xml",
+	}
+}
+
 // IsText reports whether values are characters in the column's Charset.
 func (t Type) IsText() bool {
 	return t == Char || t == Varchar || t == Long || t == CLOB || t == XML

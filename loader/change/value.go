@@ -78,3 +78,16 @@ func (v Value) Equal(other Value) bool {
 func (v Value) Shares(other Value) bool {
 	return len(v.data) > 0 && len(v.data) == len(other.data) && &v.data[0] == &other.data[0]
 }
+
+// Images holds the images of several rows, one after the other.
+type Images []Value
+
+// Room adds an image to fill. When the slice has to grow, the earlier rows keep the old one.
+func (all *Images) Room(columns int) []Value {
+	start := len(*all)
+	if start+columns > cap(*all) {
+		*all = make(Images, start, start+2*columns)
+	}
+	*all = (*all)[:start+columns]
+	return (*all)[start : start+columns : start+columns]
+}

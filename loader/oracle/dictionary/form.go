@@ -68,19 +68,6 @@ type SettingsForm struct {
 	Zone            string `json:"dbtimezone,omitempty"`
 }
 
-// typeWords are the stored names of the types, whose numbers are free to change.
-func typeWords() []string {
-	return []string{
-		change.Unsupported: "unsupported", change.Number: "number", change.Float: "float",
-		change.BinaryFloat: "binary_float", change.BinaryDouble: "binary_double", change.Boolean: "boolean",
-		change.Char: "char", change.Varchar: "varchar", change.Long: "long", change.Date: "date",
-		change.Timestamp: "timestamp", change.TimestampZoned: "timestamp_zoned", change.TimestampLocal: "timestamp_local",
-		change.IntervalYear: "interval_year", change.IntervalDay: "interval_day", change.Raw: "raw",
-		change.LongRaw: "long_raw", change.RowIDType: "rowid", change.URowID: "urowid",
-		change.CLOB: "clob", change.BLOB: "blob", change.XML: "xml",
-	}
-}
-
 // Form returns the table's stored form.
 func (t *Table) Form() TableForm {
 	f := TableForm{
@@ -93,7 +80,7 @@ func (t *Table) Form() TableForm {
 	for _, r := range t.ofColumns {
 		f.OfColumns, f.Further = append(f.OfColumns, refusalForm(r)), t.further
 	}
-	words := typeWords()
+	words := change.TypeNames()
 	for _, c := range t.Columns {
 		f.Columns = append(f.Columns,
 			columnForm{c.Name, words[c.Type], c.Declared, c.Length, c.Precision, c.Scale, c.NotNull, c.Charset, zoneName(c.Zone)})
@@ -115,7 +102,7 @@ func (f TableForm) Table(settings Settings) (*Table, error) {
 			return nil, fmt.Errorf("the table %q refers to a column that it lacks", t.FullName())
 		}
 	}
-	words := typeWords()
+	words := change.TypeNames()
 	for _, c := range f.Columns {
 		kind := slices.Index(words, c.Type)
 		if kind < 0 {

@@ -95,7 +95,7 @@ type scanner struct {
 	*piece
 	visit  func([]change.Row) error
 	rows   []change.Row
-	values []change.Value
+	values change.Images
 	// commit is one of commits. No place in those is used twice, so that a pointer tells transactions apart.
 	commit  *change.Commit
 	commits []change.Commit
@@ -160,11 +160,11 @@ func (s *scanner) row(h *head) (ok bool) {
 		s.setFlags(row, h.flags)
 	}
 	if row.Op.HasBefore() {
-		row.Before = s.room(len(table.Columns))
+		row.Before = s.values.Room(len(table.Columns))
 		src, ok = s.image(src, row.Before, nil)
 	}
 	if row.Op.HasAfter() && ok {
-		row.After = s.room(len(table.Columns))
+		row.After = s.values.Room(len(table.Columns))
 		src, ok = s.image(src, row.After, row.Before)
 	} else if row.Op == change.DDL {
 		var sql []byte
@@ -179,16 +179,6 @@ func (s *scanner) setFlags(row *change.Row, flags byte) {
 	if flags&flagStaged != 0 {
 		row.Stage = &s.stages[bit(flags&flagBegun != 0, 1)|bit(row.Own, 2)]
 	}
-}
-
-// room returns an image to fill. When the slice has to grow, the earlier rows keep the old one.
-func (s *scanner) room(columns int) []change.Value {
-	start := len(s.values)
-	if start+columns > cap(s.values) {
-		s.values = make([]change.Value, start, start+2*columns)
-	}
-	s.values = s.values[:start+columns]
-	return s.values[start : start+columns : start+columns]
 }
 
 func (s *scanner) image(src []byte, image, before []change.Value) (rest []byte, ok bool) {

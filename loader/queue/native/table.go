@@ -46,16 +46,6 @@ type constant struct {
 	Value  []byte `json:"value"`
 }
 
-func typeNames() []string {
-	return []string{
-		change.Unsupported: "unsupported", change.Number: "number", change.Float: "float", change.BinaryFloat: "binary_float",
-		change.BinaryDouble: "binary_double", change.Boolean: "boolean", change.Char: "char", change.Varchar: "varchar", change.Long: "long",
-		change.Date: "date", change.Timestamp: "timestamp", change.TimestampZoned: "timestamp_zoned", change.TimestampLocal: "timestamp_local",
-		change.IntervalYear: "interval_year", change.IntervalDay: "interval_day", change.Raw: "raw", change.LongRaw: "long_raw",
-		change.RowIDType: "rowid", change.URowID: "urowid", change.CLOB: "clob", change.BLOB: "blob", change.XML: "xml",
-	}
-}
-
 // nameOf returns the owner and the name by which readers know a map's rows.
 func nameOf(m *change.Map) (owner, name string) {
 	if schema, table, dotted := strings.Cut(m.Target, "."); dotted && m.Schema == "" && m.Target != m.Source.Name {
@@ -79,7 +69,7 @@ func define(m *change.Map) definition {
 	if d.ByRowID = m.ByRowID && !audit; !m.Repeats {
 		d.Key = m.Key
 	}
-	names := typeNames()
+	names := change.TypeNames()
 	for _, c := range m.Columns {
 		d.Columns = append(d.Columns, column{
 			Name: c.Name, Type: names[c.Type], Declared: c.Declared, Length: c.Length, Precision: c.Precision, Scale: c.Scale,
@@ -108,7 +98,7 @@ func parseTable(stored []byte) (*change.Table, error) {
 	if err := json.Unmarshal(stored, &d); err != nil {
 		return nil, damage("a table's definition cannot be read: " + err.Error())
 	}
-	t, names := &change.Table{Database: d.Database, Owner: d.Owner, Name: d.Name, Key: d.Key}, typeNames()
+	t, names := &change.Table{Database: d.Database, Owner: d.Owner, Name: d.Name, Key: d.Key}, change.TypeNames()
 	for _, c := range d.Columns {
 		kind := slices.Index(names, c.Type)
 		if kind < 0 {
