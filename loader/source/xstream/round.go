@@ -45,7 +45,7 @@ func (s *Source) beginRound(ctx context.Context) error {
 	if s.server.downstream != nil && (s.follow || r.ended > 0) {
 		r.enough = 0
 	} else if s.server.byLogs {
-		if r.nearly, r.enough, err = s.server.shipped(ctx, now.ResetlogsSCN); err != nil {
+		if r.nearly, r.enough, err = s.server.shipped(ctx, now); err != nil {
 			return err
 		}
 	}

@@ -120,14 +120,16 @@ func (s *server) describe(ctx context.Context) error {
 }
 
 // shipped returns the SCNs at which the newest archived log begins and ends, of the thread that is most behind. Both are 0 without a log.
-func (s *server) shipped(ctx context.Context, resetlogsSCN uint64) (begin, end uint64, err error) {
+func (s *server) shipped(ctx context.Context, source session.Status) (begin, end uint64, err error) {
 	db, err := s.capture.Connect(ctx, session.Mining)
 	if err != nil {
 		return 0, 0, err
 	}
 	defer db.Close()
-	const ends = "SELECT MAX(first_change#), MAX(next_change#) FROM v$foreign_archived_log WHERE resetlogs_change# = :1 GROUP BY thread#"
-	if err = db.Query(ctx, ends, []any{resetlogsSCN}, func(row []driver.Value) error {
+	// A downstream may serve several sources, and those made from one template share the SCN of their RESETLOGS.
+	const ends = "SELECT MAX(first_change#), MAX(next_change#) FROM v$foreign_archived_log " +
+		"WHERE source_dbid = :1 AND resetlogs_change# = :2 GROUP BY thread#"
+	if err = db.Query(ctx, ends, []any{uint64(source.DBID), source.ResetlogsSCN}, func(row []driver.Value) error {
 		if next := session.Uint(row[1]); end == 0 || next < end {
 			begin, end = session.Uint(row[0]), next
 		}

@@ -166,6 +166,9 @@ func TestARunOnArchivedLogsDoesNotWaitForASwitch(t *testing.T) {
 	r.outbound.Advance(1)
 	r.outbound.Lag()
 	r.play(1)
+	// Another source of this downstream, made from the same template, is further on.
+	must(t, r.outbound.Capture().Exec(`INSERT INTO V$FOREIGN_ARCHIVED_LOG (SOURCE_DBID, "THREAD#", "RESETLOGS_CHANGE#", "FIRST_CHANGE#", "NEXT_CHANGE#")
+		SELECT SOURCE_DBID + 1, "THREAD#", "RESETLOGS_CHANGE#", "FIRST_CHANGE#" + 9000, "NEXT_CHANGE#" + 9000 FROM V$FOREIGN_ARCHIVED_LOG`))
 	r.want("insert 1 nut")
 	r.outbound.CatchUp()
 	r.start()
