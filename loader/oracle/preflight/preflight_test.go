@@ -78,6 +78,7 @@ func TestCheck(t *testing.T) {
 		logKey     = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS;"
 		tAll       = "ALTER TABLE APP.T ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
 		logAll     = "ALTER TABLE APP.KEYLESS ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS;"
+		policies   = "INSERT INTO ALL_POLICIES VALUES ('APP', 'T', 'OWN_ROWS', 'YES', 'YES'); INSERT INTO REDACTION_POLICIES VALUES ('APP', 'KEYLESS', 'STARS', 'YES');"
 	)
 	cdb, long := oraclerig.Options{PDB: "HRPDB"}, strings.Repeat("N", 31)
 	for _, s := range []scene{
@@ -118,6 +119,12 @@ func TestCheck(t *testing.T) {
 		{name: "no lock", edit: noAny, lines: []string{"Start~now"}, failures: []string{"Start~now locks it"}},
 		{name: "table grants", lines: []string{"Exclude~APP.KEYLESS"},
 			edit: noAny + "INSERT INTO ALL_TAB_PRIVS (TABLE_SCHEMA, TABLE_NAME, PRIVILEGE) VALUES ('APP', 'T', 'SELECT'), ('APP', 'T', 'FLASHBACK')"},
+		{name: "policies", edit: policies, warnings: []string{
+			"APP.T has the row-level policy OWN_ROWS", "GRANT EXEMPT ACCESS POLICY TO LOADER;",
+			"APP.KEYLESS has the redaction policy STARS", "GRANT EXEMPT REDACTION POLICY TO LOADER;"}},
+		{name: "exempt from policies", edit: policies + "INSERT INTO SESSION_PRIVS VALUES ('EXEMPT ACCESS POLICY'), ('EXEMPT REDACTION POLICY')"},
+		{name: "policies that hide nothing selected", edit: "INSERT INTO ALL_POLICIES VALUES " +
+			"('APP', 'T', 'DISABLED', 'YES', 'NO'), ('APP', 'T', 'ON_WRITES', 'NO', 'YES'), ('OTHER', 'T', 'ELSEWHERE', 'YES', 'YES')"},
 		{name: "no such table", lines: []string{"Table~APP.MISSING"}, failures: []string{"APP.MISSING"}},
 		{name: "type", edit: "UPDATE DBA_TAB_COLS SET DATA_TYPE = 'BFILE' WHERE COLUMN_NAME = 'NOTE'", failures: []string{"BFILE"}},
 		{name: "BOOLEAN", edit: "UPDATE DBA_TAB_COLS SET DATA_TYPE = 'BOOLEAN' WHERE COLUMN_NAME = 'NOTE'", failures: []string{"NOTE of APP.T is a BOOLEAN"}},

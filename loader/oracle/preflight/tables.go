@@ -72,6 +72,9 @@ func (c *checker) checkTables(ctx context.Context, everywhere logging) error {
 	if err := c.warnOfUnprovenKeys(ctx, tables); err != nil {
 		return err
 	}
+	if err := c.warnOfPolicies(ctx, tables); err != nil {
+		return err
+	}
 	return c.checkTableGrants(ctx, tables)
 }
 

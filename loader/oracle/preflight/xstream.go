@@ -207,9 +207,11 @@ func (c *checker) checkSupport(ctx context.Context) error {
 				modes[t.Owner][row[0]] = row[1]
 			}
 		}
-		if mode := modes[t.Owner][t.Name]; mode != "FULL" && mode != "" {
-			c.fail(fmt.Sprintf("XStream's support for %s is %s, not FULL", t.FullName(), mode), "its changes would be skipped, or come without their values",
-				"leave the table out with Exclude~"+tableName(t.Owner, t.Name)+", or read it with another kind of input")
+		cure := "leave the table out with Exclude~" + tableName(t.Owner, t.Name) + ", or read it with another kind of input"
+		if mode := modes[t.Owner][t.Name]; mode == "" {
+			c.warn(t.FullName()+" is not in DBA_XSTREAM_OUT_SUPPORT_MODE", "XStream may never send its changes, as with the tables of Oracle's own schemas", cure)
+		} else if mode != "FULL" {
+			c.fail(fmt.Sprintf("XStream's support for %s is %s, not FULL", t.FullName(), mode), "its changes would be skipped, or come without their values", cure)
 		}
 	}
 	return nil

@@ -188,6 +188,7 @@ func TestChecksOfTheOutboundServer(t *testing.T) {
 			failures: []string{"a negative rule of the capture process CAP$_XOUT_1 removes the DML of APP.T"}},
 		{name: "tags", onCapture: "UPDATE DBA_XSTREAM_RULES SET INCLUDE_TAGGED_LCR = 'NO'", warnings: []string{"include_tagged_lcr => TRUE"}},
 		{name: "support", onSource: "INSERT INTO DBA_XSTREAM_OUT_SUPPORT_MODE VALUES ('APP', 'T', 'ID KEY')", failures: []string{onSource + "XStream's support for APP.T is ID KEY"}},
+		{name: "support unknown", onSource: "INSERT INTO DBA_XSTREAM_OUT_SUPPORT_MODE VALUES ('APP', 'T', '')", warnings: []string{"APP.T is not in DBA_XSTREAM_OUT_SUPPORT_MODE"}},
 		{name: "first load of a used server", onCapture: acked},
 		{name: "acknowledged past the load", onCapture: acked, from: preflight.Resume{Begun: true, SCN: 899999999998}, failures: []string{"up to SCN 900000000000", "--reset"}},
 		{name: "start before the server", lines: []string{"Start~scn~5"}, failures: []string{"needs the commits after SCN 5", "a later SCN"}},
