@@ -17,7 +17,7 @@ func lines(table string, check func(text, want string)) {
 
 func parse(t *testing.T, text string) *Node {
 	t.Helper()
-	n, err := Parse(text)
+	n, err := NewParser().Parse(text)
 	if err != nil {
 		t.Fatalf("%.60s: %v", text, err)
 	}
@@ -69,7 +69,7 @@ func TestWhatItUses(t *testing.T) {
 }
 
 func mistake(text string) string {
-	_, err := Parse(text)
+	_, err := NewParser().Parse(text)
 	if e, ok := errors.AsType[*Error](err); ok {
 		return fmt.Sprintf("%d: %s", e.Offset, e.Text)
 	}
@@ -147,12 +147,20 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestDepthOfOperations(t *testing.T) {
+	parse(t, strings.Repeat("- ", mostDepth)+"a")
+	const want = "more than 10000 operations each take the result of the next; group them with parentheses"
+	if got := mistake("a" + strings.Repeat("+a", mostDepth+1)); !strings.HasSuffix(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func BenchmarkList(b *testing.B) {
 	for _, size := range []int{1, 1000, 10_000, 100_000} {
 		text := "a IN (" + strings.Repeat("'abcde', ", size) + "'z')"
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Parse(text); err != nil {
+				if _, err := NewParser().Parse(text); err != nil {
 					b.Fatal(err)
 				}
 			}

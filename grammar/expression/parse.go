@@ -22,9 +22,6 @@ func NewParser() *Parser {
 	return &Parser{words, participle.MustBuild[disjunction](participle.Lexer(words), participle.UseLookahead(0))}
 }
 
-// Parse reads one expression with a parser of its own.
-func Parse(text string) (*Node, error) { return NewParser().Parse(text) }
-
 // Parse reads an expression, and checks its functions and their numbers of arguments.
 // Its error is an *Error.
 func (p *Parser) Parse(text string) (*Node, error) {
@@ -45,6 +42,9 @@ func (p *Parser) Parse(text string) (*Node, error) {
 		return nil, scanned.unexpected(offset)
 	}
 	root, known := tree.node(), signatures()
+	if deep := root.below(mostDepth); deep != nil {
+		return nil, errorAt(deep.Offset, "more than %d operations each take the result of the next; group them with parentheses", mostDepth)
+	}
 	root.walk(func(n *Node) {
 		switch {
 		case mistake != nil:
@@ -58,6 +58,18 @@ func (p *Parser) Parse(text string) (*Node, error) {
 		return nil, mistake
 	}
 	return root, nil
+}
+
+// below returns an operation that lies within so many others, or nil.
+func (n *Node) below(depth int) *Node {
+	for _, arg := range n.Args {
+		if depth == 0 {
+			return n
+		} else if deep := arg.below(depth - 1); deep != nil {
+			return deep
+		}
+	}
+	return nil
 }
 
 func nodes[T interface{ node() *Node }](parts []T) []*Node {

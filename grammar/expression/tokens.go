@@ -12,6 +12,8 @@ const (
 	MostBytes   = 1 << 20
 	MostNesting = 100
 	mostName    = 128
+	// mostDepth bounds the stack of all that walks the tree.
+	mostDepth = 10_000
 )
 
 const plainName = `\pL[\pL\pM\pN_$#]*`

@@ -186,7 +186,7 @@ func (s *sample) compare(e form) (values, failures int, err error) {
 	if err != nil {
 		return 0, 0, fmt.Errorf("PostgreSQL: %w", err)
 	}
-	node, err := expression.Parse(e.ours)
+	node, err := expression.NewParser().Parse(e.ours)
 	if err != nil {
 		return 0, 0, err
 	}

@@ -20,7 +20,10 @@ func (c *compiler) unify(n *expression.Node, results []*term) (shape, []bytesFun
 		case !lenient && (joint.isText() && result.isNumeric() || joint.isNumeric() && result.isText()):
 			result = c.fail(result.offset, "the results of %s mix text and numbers; convert some with TO_CHAR or TO_NUMBER", label(n))
 		}
-		joint, results[i] = c.common(n, joint, result)
+		// A binary type may yet widen, and a way through the narrower one would lose digits.
+		if joint, result = c.common(n, joint, result); !joint.isBinaryFloat() {
+			results[i] = result
+		}
 	}
 	s := shape{kind: joint.kind}
 	if s.isText() && (lenient || !allChar(results)) {

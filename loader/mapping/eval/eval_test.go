@@ -206,7 +206,7 @@ func TestCompileErrors(t *testing.T) {
 		CAST(ID AS DATE) → 5: CAST cannot make DATE of NUMBER; go by way of TO_CHAR, or use CASE
 		CAST(HIRED AS TIMESTAMP WITH TIME ZONE) → 5: this time has no zone, and Oracle would take one from the session; write CAST(TO_CHAR(value) || '+01:00' AS TIMESTAMP WITH TIME ZONE)
 		MASK_HASH(ID) → 0: MASK_HASH needs a secret key; add a line Mask_Key~SECRET`, func(text, want string) {
-		n, err := expression.Parse(text)
+		n, err := expression.NewParser().Parse(text)
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}

@@ -91,7 +91,7 @@ func TestArithmeticMatchesFractions(t *testing.T) {
 // checkAny holds any text to what must be true of all: its canonical form means the same, its value
 // fits its type, and a value that was found without an absent column is the same with it.
 func (r *rig) checkAny(t *testing.T, text string) (evaluated bool) {
-	n, err := expression.Parse(text)
+	n, err := r.parser.Parse(text)
 	if err != nil {
 		return false
 	}

@@ -17,12 +17,13 @@ import (
 // rig is a table with one row, whose bytes the model has encoded.
 type rig struct {
 	Scope
-	now []change.Value
+	now    []change.Value
+	parser *expression.Parser
 }
 
 func newRig(t testing.TB) *rig {
 	t.Helper()
-	r := &rig{Scope: Scope{MaskKey: []byte("Jefe")}}
+	r := &rig{Scope: Scope{MaskKey: []byte("Jefe")}, parser: expression.NewParser()}
 	stored := func(v model.Value) change.Value { return change.Bytes([]byte(v.Stored)) }
 	num := func(text string) change.Value {
 		v, err := model.Number(text)
@@ -90,7 +91,7 @@ func newRig(t testing.TB) *rig {
 
 func (r *rig) compile(t testing.TB, text string, as func(*expression.Node, Scope) (*Program, error)) *Program {
 	t.Helper()
-	n, err := expression.Parse(text)
+	n, err := r.parser.Parse(text)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}

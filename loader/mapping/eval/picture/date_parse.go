@@ -3,6 +3,7 @@ package picture
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/redoload/redoload/loader/oracle/decode"
 	"github.com/redoload/redoload/loader/oracle/encode"
@@ -71,14 +72,13 @@ func CompileDateReader(model string, kind Kind) (*DateReader, error) {
 
 func checkReadable(elements []element, kind Kind) error {
 	var seen part
-	for i, e := range elements {
+	for _, e := range elements {
 		if e.field >= quarter && e.field <= isoYear {
 			return fmt.Errorf("has %s, which can be written but not read", e.text)
 		}
-		for _, earlier := range elements[:i] {
-			if earlier.field.parts()&e.field.parts() != 0 {
-				return fmt.Errorf("has both %s and %s, which could disagree", earlier.text, e.text)
-			}
+		if seen&e.field.parts() != 0 {
+			earlier := slices.IndexFunc(elements, func(other element) bool { return other.field.parts()&e.field.parts() != 0 })
+			return fmt.Errorf("has both %s and %s, which could disagree", elements[earlier].text, e.text)
 		}
 		seen |= e.field.parts()
 	}
