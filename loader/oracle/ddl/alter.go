@@ -115,7 +115,8 @@ func (p *parser) enable() []Change {
 // takeStorage moves past a word that makes a clause one about storage. The
 // words are not reserved, so a column may have such a name.
 func (p *parser) takeStorage() bool {
-	if len(p.tokens) > 1 && (isBuiltInType(p.tokens[1]) || p.tokens[1].is("NOT", "NULL", "DEFAULT")) {
+	if len(p.tokens) > 1 && (isBuiltInType(p.tokens[1]) || p.tokens[1].is("NOT", "NULL", "DEFAULT", "CONSTRAINT", "PRIMARY",
+		"UNIQUE", "VISIBLE", "INVISIBLE", "ENCRYPT", "GENERATED", "AS")) {
 		return false
 	}
 	return p.takeAny("PARTITION", "PARTITIONS", "SUBPARTITION", "SUBPARTITIONS", "VALUES", "OVERFLOW", "LOB", "VARRAY",

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/redoload/redoload/loader/change"
 )
 
 // Action is what a clause of ALTER TABLE does.
@@ -110,8 +112,7 @@ func (t *Table) Follow(c Change) error {
 	case SwitchConstraint, DropConstraint, RenameConstraint:
 		return t.followConstraint(c)
 	case AddColumn:
-		t.Columns = append(t.Columns, c.Column)
-		return t.check()
+		return t.add(c.Column)
 	case ModifyColumn, DropColumn, SetUnused, RenameColumn:
 		return t.followColumn(c)
 	case AlterHidden:
@@ -121,6 +122,18 @@ func (t *Table) Follow(c Change) error {
 	case SwitchRowMovement:
 		t.RowMovement = c.On
 	}
+	return nil
+}
+
+// add does without check, since one statement may add thousands.
+func (t *Table) add(column Column) error {
+	switch {
+	case t.column(column.Name) >= 0:
+		return listedTwice(column.Name)
+	case len(t.Columns) >= change.MostColumns:
+		return fmt.Errorf("the table would have more than the limit of %d columns", change.MostColumns)
+	}
+	t.Columns = append(t.Columns, column)
 	return nil
 }
 

@@ -145,6 +145,8 @@ func (t *Table) column(name string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
 }
 
+func listedTwice(name string) error { return fmt.Errorf("the column %s is listed twice", name) }
+
 func (t *Table) check() error {
 	if !slices.ContainsFunc(t.Columns, func(c Column) bool { return !c.Virtual }) {
 		return errors.New("the table has no stored column")
@@ -152,7 +154,7 @@ func (t *Table) check() error {
 	inKey := make(map[string]bool, len(t.Columns))
 	for _, column := range t.Columns {
 		if _, listed := inKey[column.Name]; listed {
-			return fmt.Errorf("the column %s is listed twice", column.Name)
+			return listedTwice(column.Name)
 		}
 		inKey[column.Name] = false
 	}

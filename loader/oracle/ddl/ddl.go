@@ -130,7 +130,7 @@ type Column struct {
 // cannot tell where statements begin, as after a quote that is never closed.
 func Parse(script string) ([]Statement, error) {
 	var statements []Statement
-	for s := newScanner(script); ; {
+	for s := scriptScanner(script); ; {
 		tokens := s.statement()
 		if s.err != nil {
 			return nil, s.err

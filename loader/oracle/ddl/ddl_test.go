@@ -205,9 +205,18 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		defer fuzz.Bound(t, len(script))()
 		statements, _ := Parse(script)
-		for _, s := range statements {
+		ParseType(WithoutValues(script))
+		table := ParseOne("create table t (a number primary key, b date)").Table
+		for _, s := range append(statements, ParseOne(script)) {
 			if s.Kind == CreateTable && (s.Table == nil) == (s.Err == nil) {
 				t.Fatalf("want a table or an error, got %+v", s)
+			}
+			for _, c := range s.Changes {
+				if s.Err != nil || table.Follow(c) != nil {
+					return
+				} else if err := table.check(); err != nil {
+					t.Fatalf("%s is followed, but %v", c.Clause, err)
+				}
 			}
 		}
 	})

@@ -42,11 +42,17 @@ type scanner struct {
 	line int
 	// lastLine is where the latest token ended.
 	lastLine int
+	// nameEnds are the characters that a quoted name cannot hold.
+	nameEnds string
 	err      *Error
 }
 
-func newScanner(script string) *scanner {
-	return &scanner{rest: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(script), line: 1}
+// newScanner is for text that Oracle has run or written, in which a quoted name may hold a line break.
+func newScanner(sql string) *scanner { return &scanner{rest: sql, line: 1, nameEnds: `"`} }
+
+// scriptScanner is for a file, in which a tool may have put a lone quote around a statement.
+func scriptScanner(script string) *scanner {
+	return &scanner{rest: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(script), line: 1, nameEnds: "\"\n"}
 }
 
 func (s *scanner) advance(n int) string {
@@ -56,10 +62,7 @@ func (s *scanner) advance(n int) string {
 	return text
 }
 
-func (s *scanner) restOfLine() string {
-	line, _, _ := strings.Cut(s.rest, "\n")
-	return line
-}
+func (s *scanner) restOfLine() string { return s.rest[:spanTo(s.rest, "\r\n")] }
 
 // through moves past the first closer after the opener's bytes.
 func (s *scanner) through(opener int, closer, what string) {
@@ -127,7 +130,7 @@ func (s *scanner) next() token {
 	case first == '\'':
 		t.kind = literal
 		s.plainText()
-	case first == '"' && strings.HasPrefix(s.rest[1+spanTo(s.rest[1:], "\"\n"):], `"`):
+	case first == '"' && strings.HasPrefix(s.rest[1+spanTo(s.rest[1:], s.nameEnds):], `"`):
 		t.kind, t.text = quotedName, strings.Trim(s.advance(strings.IndexByte(s.rest[1:], '"')+2), `"`)
 	case isDigit(first) || first == '.' && span(s.rest[1:], isDigit) > 0:
 		t.kind, t.text = number, s.advance(numberLength(s.rest))

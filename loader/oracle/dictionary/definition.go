@@ -12,15 +12,14 @@ import (
 
 // Define makes a table of one CREATE TABLE statement, under the given name.
 func Define(owner, name, createTableSQL string, oracle grammar.Oracle) (*Table, error) {
-	statements, err := ddl.Parse(createTableSQL)
-	switch {
-	case err != nil:
-	case len(statements) != 1 || statements[0].Kind != ddl.CreateTable:
-		err = errors.New("it is not one CREATE TABLE statement")
-	case statements[0].Err != nil:
-		err = statements[0].Err
+	var err error
+	switch s := ddl.ParseOne(createTableSQL); {
+	case s.Kind != ddl.CreateTable:
+		err = errors.New("it is not a CREATE TABLE statement")
+	case s.Err != nil:
+		err = s.Err
 	default:
-		return SettingsOf(oracle).Define(cmp.Or(owner, statements[0].Owner), cmp.Or(name, statements[0].Name), statements[0].Table), nil
+		return SettingsOf(oracle).Define(cmp.Or(owner, s.Owner), cmp.Or(name, s.Name), s.Table), nil
 	}
 	return nil, change.Stopf("cannot read the definition of %s: %w", tableName{owner, name}, err).
 		WithCure("give the table's CREATE TABLE in a Dictionary file")
