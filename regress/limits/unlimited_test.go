@@ -40,20 +40,50 @@ func TestLongAndDeepDDL(t *testing.T) {
 	}
 }
 
-// Operators in a row make a tree as deep as they are many, without any parenthesis.
+// Operators in a row make a tree as deep as they are many, without any parenthesis. Only lists stay flat.
 func TestLongChainsInAnExpression(t *testing.T) {
 	n := require.Size(1000, 999_000)
-	for name, parts := range map[string][]any{
-		"signs": {repeated{"+", n}, "ID > 0"},
-		"NOT":   {repeated{"NOT NOT ", n / 8}, "ID > 0"},
-		"sums":  {"ID", repeated{"+ID", n / 3}, " > 0"},
-		"OR":    {"ID > 0", repeated{" OR ID=0", n / 8}},
+	for name, chain := range map[string]struct {
+		deep  bool
+		parts []any
+	}{
+		"signs": {true, []any{repeated{"+", n}, "ID > 0"}},
+		"NOT":   {true, []any{repeated{"NOT NOT ", n / 8}, "ID > 0"}},
+		"sums":  {true, []any{"ID", repeated{"+ID", n / 3}, " > 0"}},
+		"OR":    {false, []any{"ID > 0", repeated{" OR ID=0", n / 8}}},
+		"IN":    {false, []any{"ID IN (1", repeated{",2", n / 2}, ")"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			s.raiseCaps(2048)
 			s.fill("dictionary.sql", createPart+");")
-			s.plain(1, append([]any{withDictionary, "Filter~SHOP.PART~"}, parts...)...)
+			s.plain(1, append([]any{withDictionary, "Filter~SHOP.PART~"}, chain.parts...)...)
+			if chain.deep && isFull() {
+				s.run().Want(t, 2, "more than 10000 operations")
+				return
+			}
+			s.run().Want(t, 0)
+			s.wantBoth()
+		})
+	}
+}
+
+// Each of these would pass the caps if its time grew faster than its length.
+func TestLongSpools(t *testing.T) {
+	n := require.Size(20_000, 900_000)
+	const heading = "\nSQL_REDO\n--------------------------------------------------------------------------------\n"
+	const bands = heading + "SQL_UNDO\n--------\n"
+	for name, parts := range map[string][]any{
+		"rows that are all NULL": {bands, insertNut, repeated{"\n", n}, insertBolt, "\n\n"},
+		"other headings":         {heading, insertNut, "\nSQL>\n", repeated{"A\n-\n", n / 20}, heading, insertBolt, "\n"},
+		"a long query": {"SQL> select ", repeated{"(", n}, repeated{")", n}, " from v$logmnr_contents\n", repeated{"  2  and so on\n", n},
+			repeated{"text\n", n}, heading, insertNut, "\n", insertBolt, "\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.memory = 1024
+			s.plain(0)
+			s.fill("rows", append([]any{"SQL>\n"}, parts...)...)
 			s.run().Want(t, 0)
 			s.wantBoth()
 		})

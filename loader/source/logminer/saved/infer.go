@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -122,12 +121,10 @@ func (in *inference) note(r *row, name, declared string) {
 
 // brought reports whether an ALTER TABLE before a row adds a column, or gives it its name.
 func (in *inference) brought(name string, before int64) bool {
-	if len(in.alters) == 0 {
-		return false
+	brings := func(c ddl.Change) bool {
+		return c.Action == ddl.AddColumn && c.Name == name || c.Action == ddl.RenameColumn && c.To == name
 	}
-	brings := regexp.MustCompile(`(?is)\b(add\b.*|rename\s+column\b.*\bto)[\s(,"]` + regexp.QuoteMeta(name) + `("|[^\w$#]|$)`)
-	constraint := regexp.MustCompile(`(?i)\badd[\s(]+(constraint|primary|unique|foreign|check|supplemental)\b`)
-	return slices.ContainsFunc(in.alters, func(s *statement) bool { return s.number < before && brings.Match(s.SQL) && !constraint.Match(s.SQL) })
+	return slices.ContainsFunc(in.alters, func(s *statement) bool { return s.number < before && slices.ContainsFunc(s.parsed.Changes, brings) })
 }
 
 // literalType returns the widest type that a literal can be of. It is "" for NULL, and "LOB" for a LOB of either kind.

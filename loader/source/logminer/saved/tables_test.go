@@ -66,6 +66,22 @@ func TestTablesFromStatements(t *testing.T) {
 		"Y INTERVAL YEAR(9) TO MONTH, R RAW(2000), C CLOB")
 }
 
+func TestOnlyAColumnThatAnAlterAddsIsLeftToIt(t *testing.T) {
+	j := committedJob(t, statements(`update "A"."T" set "A" = '1' where "ID" = '1';`,
+		`alter table a.t add (n number references u (b));`, `alter table a.t add c number add constraint k check (c > 0);`,
+		`insert into "A"."T"("A","ID","B","N","C") values ('2','3','4','5','6');`))
+	j.expect("update T 1,1,?", "ddl T", "ddl T", "insert T 2,3,4,5,6")
+	j.hasTables("A.T: A VARCHAR2(4000), ID VARCHAR2(4000), B VARCHAR2(4000), N NUMBER, C NUMBER")
+}
+
+func TestNamesWithLineBreaks(t *testing.T) {
+	j := committedJob(t, `{"sql_redo":"insert into \"A\".\"T\r\n1\"(\"I\nD\") values ('1');"}`+"\n")
+	j.expect("insert T\r\n1 1")
+	if name := j.opened.Tables[0].Columns[0].Name; name != "I\nD" {
+		t.Errorf("the column is %q", name)
+	}
+}
+
 func TestTableRefusals(t *testing.T) {
 	const intoA, intoB = `insert into "A"."T"("ID") values ('1');`, `insert into "B"."T"("ID") values ('1');`
 	committedJob(t, statements(intoB)).refuses("Table A.* matches no table")

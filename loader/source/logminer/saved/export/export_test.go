@@ -99,6 +99,8 @@ func TestRefusals(t *testing.T) {
 		"rows:1: the column SCN is there twice":   "SCN,SQL_REDO,scn\n",
 		"rows:2: a quoted cell is followed by":    "SCN,SQL_REDO\n7,\"insert into \"A\"\"\n",
 		"rows:2: the line is not one JSON object": "{\"scn\":1}\n{\"scn\":\n2}\n",
+		`rows:2: the line has a \u escape`:        `{"info":"\ud83d\ude00 \\ud83d \ufffd"}` + "\n" + `{"info":"\ud83d"}` + "\n",
+		`rows:1: the line has a \u escape`:        `{"info":"\"\ude00\ud83d"}` + "\n",
 		"rows:4: wrapping has made a quoted":      wide + "  7 insert into \"A\".\"T\"(\"X\") values ('one,\n    two');\n",
 		"rows:5: wrapping has made a quoted":      "\n" + wide + "  7 insert into \"A\".\"T\"(\"X\") values ('a    \n    b');\n",
 		"rows:5: the query failed":                wide + "  8 commit;\nERROR:\nORA-01291: missing logfile\n",

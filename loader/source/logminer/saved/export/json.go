@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -45,6 +47,8 @@ func (j *jsonLines) object(at line, record *Record) error {
 		return j.in.stop(at.number, "the line is not one JSON object").WithCure("write each row as an object on a line of its own, as jq -c does")
 	case !utf8.ValidString(at.text):
 		return j.in.stop(at.number, "the line is not UTF-8").WithCure("save the file as UTF-8")
+	case hasLoneSurrogate(at.text):
+		return j.in.stop(at.number, `the line has a \u escape for half a character`).WithCure("export the rows again, as UTF-8")
 	}
 	for name, value := range object {
 		c, known := j.names[name]
@@ -69,6 +73,26 @@ func (j *jsonLines) object(at line, record *Record) error {
 			WithCure("write each row as an object on a line of its own, with keys such as SQL_REDO")
 	}
 	return nil
+}
+
+// hasLoneSurrogate reports whether sound JSON has an escape that the library would turn into U+FFFD.
+func hasLoneSurrogate(text string) bool {
+	unit := func(escape string) rune {
+		if !strings.HasPrefix(escape, `\u`) {
+			return 0
+		}
+		n, _ := strconv.ParseUint(escape[2:6], 16, 16) // the library has read it
+		return rune(n)
+	}
+	for at := strings.IndexByte(text, '\\'); at >= 0; at = strings.IndexByte(text, '\\') {
+		if first := unit(text[at:]); utf16.IsSurrogate(first) {
+			if at += len(`\uD800`); utf16.DecodeRune(first, unit(text[at:])) == utf8.RuneError {
+				return true
+			}
+		}
+		text = text[at+2:]
+	}
+	return false
 }
 
 func scalar(value any) (string, bool) {

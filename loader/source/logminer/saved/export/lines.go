@@ -30,7 +30,8 @@ type lines struct {
 	path  string
 	in    *bufio.Reader
 	ahead []line
-	count int
+	// count is how many have been read, and skipped how many of them are done with.
+	count, skipped int
 	// room is how many bytes may still be read for the row after line begun.
 	room, begun int
 	err         error
@@ -84,7 +85,7 @@ func (l *lines) take() (line, bool) {
 	return next, ok
 }
 
-func (l *lines) skip(n int) { l.ahead = l.ahead[n:] }
+func (l *lines) skip(n int) { l.ahead, l.skipped = l.ahead[n:], l.skipped+n }
 
 // failure returns the error that ended the reading early, if any did.
 func (l *lines) failure() error {

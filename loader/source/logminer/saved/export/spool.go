@@ -8,7 +8,11 @@ import (
 	"strings"
 )
 
-const cureSpool = "spool again after SET MARKUP CSV ON, or export the rows as CSV"
+const (
+	cureSpool = "spool again after SET MARKUP CSV ON, or export the rows as CSV"
+	// mostBands is more than the view has columns, and longestQuery more than it takes to name them all.
+	mostBands, longestQuery = 100, 8 << 10
+)
 
 // spool is what SQL*Plus writes: the results of any number of queries, amid its own talk.
 type spool struct {
@@ -21,6 +25,11 @@ type spool struct {
 	// query is the last command that was echoed, and lineSize the last LINESIZE.
 	query    string
 	lineSize int
+	// names are those that the query selects, once it has been examined.
+	names    []string
+	examined bool
+	// blankTo is what lines.skipped will be after the blank lines that have been counted.
+	blankTo int
 	// quote is the one that the last row left open, if that had CSF = 1.
 	quote byte
 
@@ -37,15 +46,23 @@ func newSpool(in *lines) *spool {
 
 // headed returns the layout whose heading begins n lines ahead, if that names SQL_REDO.
 func (s *spool) headed(n int) *layout {
-	l := &layout{}
-	for ; ; n += 2 {
+	var pairs [][2]string
+	likely := false
+	for ; len(pairs) < mostBands; n += 2 {
 		names, _ := s.in.peek(n)
 		dashes, _ := s.in.peek(n + 1)
 		if names.blank() || isDashes(names.text) || !isDashes(dashes.text) {
 			break
 		}
-		l.bands = append(l.bands, headedBand(names.text, dashes.text))
-		l.heading = append(l.heading, trimPage(names.text), trimPage(dashes.text))
+		pairs, likely = append(pairs, [2]string{names.text, dashes.text}), likely || strings.Contains(strings.ToUpper(names.text), "SQL")
+	}
+	if !likely { // it is asked at each line, and bands are slow to make
+		return nil
+	}
+	l := &layout{}
+	for _, pair := range pairs {
+		l.bands = append(l.bands, headedBand(pair[0], pair[1]))
+		l.heading = append(l.heading, trimPage(pair[0]), trimPage(pair[1]))
 	}
 	if !slices.Contains(l.columns(), SQLRedo) {
 		return nil
@@ -93,7 +110,8 @@ func (s *spool) next(record *Record) error {
 			if err := s.checkCount(at); err != nil {
 				return err
 			}
-			s.layout, s.query, s.rows = nil, "", 0
+			s.setQuery("")
+			s.layout, s.rows = nil, 0
 		default:
 			record.Line, s.rows = at.number, s.rows+1
 			return s.row(record)
@@ -122,7 +140,8 @@ func (s *spool) findResult() error {
 		}
 		if prompt := s.chatter.prompt.FindString(at.text); prompt != "" {
 			if command := strings.TrimSpace(at.text[len(prompt):]); command != "/" && command != "" {
-				s.query, echoing = command, true
+				s.setQuery(command)
+				echoing = true
 			}
 			if match := s.setLineSize.FindStringSubmatch(s.query); match != nil {
 				s.lineSize, _ = strconv.Atoi(match[1]) // five digits at most
@@ -130,7 +149,9 @@ func (s *spool) findResult() error {
 			continue
 		}
 		if number := s.chatter.numbered.FindString(at.text); echoing && number != "" {
-			s.query += " " + at.text[len(number):]
+			if len(s.query) < longestQuery {
+				s.setQuery(s.query + " " + at.text[len(number):])
+			}
 			continue
 		}
 		if echoing = false; at.blank() {
@@ -139,18 +160,24 @@ func (s *spool) findResult() error {
 		if s.layout = s.headed(0); s.layout != nil {
 			return distinct(s.in, at.number, s.layout.columns())
 		}
-		names := selected(s.query)
+		if !s.examined {
+			s.names, s.examined = selected(s.query), true
+		}
 		switch {
 		case s.chatter.feedback.MatchString(at.text), strings.HasPrefix(at.text, "ORA-"):
-			s.query = ""
-		case slices.Contains(names, SQLRedo.String()) && !s.refused():
-			return s.withoutHeading(at, names)
+			s.setQuery("")
+		case slices.Contains(s.names, SQLRedo.String()) && !s.refused():
+			return s.withoutHeading(at, s.names)
 		case s.begins(0):
 			return s.withoutHeading(at, []string{SQLRedo.String(), RowID.String(), Timestamp.String()})
 		case s.chatter.statement.MatchString(at.text):
 			return s.in.stray(at)
 		}
 	}
+}
+
+func (s *spool) setQuery(text string) {
+	s.query, s.examined = text[:min(len(text), longestQuery)], false
 }
 
 // refused reports whether what follows a query is Oracle's complaint about it, in place of any row.
@@ -177,7 +204,7 @@ func (s *spool) withoutHeading(first line, names []string) error {
 
 // peek is lines.peek without the page breaks, which may fall anywhere: an empty line and the heading.
 func (s *spool) peek(n int) (line, bool) {
-	for i := range n {
+	for i := s.counted(); i < n; i++ {
 		s.unpaged(i)
 	}
 	return s.unpaged(n)
@@ -213,9 +240,13 @@ func (s *spool) headingAt(n int) bool {
 
 // blanks counts the blank lines ahead.
 func (s *spool) blanks() int {
-	for n := 0; ; n++ {
+	for n := s.counted(); ; n++ {
 		if at, ok := s.unpaged(n); !ok || !at.blank() {
+			s.blankTo = s.in.skipped + n
 			return n
 		}
 	}
 }
+
+// counted returns how many lines ahead are known to be blank. Rows that are all NULL make long runs of them.
+func (s *spool) counted() int { return max(s.blankTo-s.in.skipped, 0) }

@@ -15,6 +15,7 @@ func IsDDL(text string) bool {
 		}
 		_, text, _ = strings.Cut(text, end)
 	}
+	text = text[:min(len(text), len("disassociate "))]
 	if end := strings.IndexAny(text, " \t\r\n"); end >= 0 {
 		text = text[:end]
 	}
@@ -72,7 +73,10 @@ func trimEnd(text string) string { return strings.TrimRight(text, " \t") }
 func (w *wrapped) full(width int) bool { return utf8.RuneCountInString(trimEnd(w.last)) >= width-1 }
 
 // inValue reports whether the text stops within quotes. DDL does not count: its comments may hold a lone quote.
-func (w *wrapped) inValue() bool { return w.quote != 0 && !IsDDL(w.text.String()) }
+func (w *wrapped) inValue() bool { return w.quote != 0 && !w.isDDL() }
+
+// isDDL is asked at each line, so it looks no further than one piece of SQL_REDO goes.
+func (w *wrapped) isDDL() bool { return IsDDL(w.text.String()[:min(w.text.Len(), 4000)]) }
 
 // finished reports whether the text is a whole statement. One that LogMiner wrote
 // has no line break outside its values, and so needs no semicolon to show that.
@@ -81,7 +85,7 @@ func (w *wrapped) finished(width int) bool {
 	switch {
 	case strings.HasPrefix(text, "DECLARE") || strings.HasPrefix(text, "BEGIN"):
 		return w.quote == 0 && strings.HasSuffix(text, "END;")
-	case IsDDL(text):
+	case w.isDDL():
 		return strings.HasSuffix(text, ";")
 	}
 	return w.quote == 0 && (strings.HasSuffix(text, ";") || !w.full(width))
