@@ -37,12 +37,14 @@ func ReadJava(file Path) ([]Property, error) {
 		if entry == "" || entry[0] == '#' || entry[0] == '!' {
 			continue
 		}
+		var before strings.Builder
 		for (len(entry)-len(strings.TrimRight(entry, `\`)))%2 == 1 {
-			if entry, i = entry[:len(entry)-1], i+1; i < len(lines) {
-				entry += strings.TrimLeft(lines[i], blanks)
+			before.WriteString(entry[:len(entry)-1])
+			if entry, i = "", i+1; i < len(lines) {
+				entry = strings.TrimLeft(lines[i], blanks)
 			}
 		}
-		read, err := library.LoadBytes([]byte(escapes.ReplaceAllStringFunc(entry, joinSurrogates)))
+		read, err := library.LoadBytes([]byte(escapes.ReplaceAllStringFunc(before.String()+entry, joinSurrogates)))
 		if err != nil { // it may quote the line
 			return nil, fmt.Errorf(`%s: this line has no name, or a \u without four hex digits; write NAME=VALUE, and a backslash as \\`, at)
 		}
