@@ -3,10 +3,16 @@ package fuzz
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
+	"maps"
+	"math"
+	"slices"
 	"testing"
 
+	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/source/kafka"
 	"github.com/redoload/redoload/loader/source/logminer/live"
@@ -15,6 +21,8 @@ import (
 	"github.com/redoload/redoload/loader/source/redo"
 	"github.com/redoload/redoload/loader/source/snapshot"
 	"github.com/redoload/redoload/loader/source/xstream"
+	"github.com/redoload/redoload/regress/mined"
+	"github.com/redoload/redoload/regress/model"
 )
 
 // sealed returns the stored form of a position, with the right checksum.
@@ -30,7 +38,30 @@ func describe(p change.Progress) (lines int) {
 	return lines
 }
 
-// FuzzPosition reads a position and each source's cursor. What is read must be stored and read again as the same.
+// withRecords is the body of a position, with the keyed records that are stored beside it.
+type withRecords struct {
+	*change.Position
+	Records map[string]json.RawMessage `json:"keyed"`
+}
+
+// offline returns, by their kind, the sources that need no server. Each has more than one transaction to give.
+func offline(f *testing.F) map[string]func(testing.TB) change.Source {
+	work := model.Benchmark(1, 6)
+	work.Columns, work.RowsPerTransaction, work.Open = 3, 2, 2
+	var rows bytes.Buffer
+	must(f, mined.WriteCSV(&rows, mined.All(mined.Options{}, workload(f, work).Events()), mined.Export{}))
+	d, dir := newDatabase(f, 5), f.TempDir()
+	plan := &grammar.Plan{State: dir, Memory: 1 << 24}
+	plan.Input.Queue.Path, plan.Selection.Tables = "../formats/samples/queue.ada63cf/q", []grammar.Pattern{{Owner: "*", Table: "*"}}
+	return map[string]func(testing.TB) change.Source{
+		"redo":  func(t testing.TB) change.Source { return d.source(t, d.log) },
+		"saved": func(t testing.TB) change.Source { return savedSource(t, dir, rows.Bytes()) },
+		"queue": func(testing.TB) change.Source { return queue.New(plan) }, // without Serve, it writes nothing
+	}
+}
+
+// FuzzPosition reads a position and each source's cursor, and lets the sources that need no server go on from there.
+// What is read must be stored and read again as the same.
 func FuzzPosition(f *testing.F) {
 	const place = `{"resetlogs":1,"sequence":5,"first_scn":90,"block":2,"record":1}`
 	var seeds [][]byte
@@ -54,6 +85,17 @@ func FuzzPosition(f *testing.F) {
 		}
 		seeds = append(seeds, body)
 	}
+	sources := offline(f)
+	for _, kind := range slices.Sorted(maps.Keys(sources)) {
+		_, midway, err := drain(f, sources[kind](f), change.Stored{}, 1)
+		must(f, err)
+		if rows, _, err := drain(f, sources[kind](f), midway, math.MaxInt); rows == 0 || !errors.Is(err, io.EOF) {
+			f.Fatalf("%s goes on with %d rows, %v", kind, rows, err)
+		}
+		body, err := json.Marshal(withRecords{midway.Position, midway.Records})
+		must(f, err)
+		seeds = append(seeds, body)
+	}
 	Run(f, 400, seeds, func(t *testing.T, body []byte) {
 		_, _ = change.DecodePosition(body, "here")
 		p, err := change.DecodePosition(sealed(body), "here")
@@ -63,6 +105,10 @@ func FuzzPosition(f *testing.F) {
 		describe(p.Progress)
 		snapshot.Describe(p.Progress)
 		_, _ = p.ReadLoads()
+		var beside withRecords
+		if source := sources[p.Source.Kind]; source != nil && json.Unmarshal(body, &beside) == nil {
+			_, _, _ = drain(t, source(t), change.Stored{Position: p, Records: beside.Records}, math.MaxInt)
+		}
 		stored, err := p.Encode()
 		if err != nil { // a time that Go reads and does not write
 			return

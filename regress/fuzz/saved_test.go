@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"testing"
-	"time"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -14,29 +14,20 @@ import (
 	"github.com/redoload/redoload/regress/model"
 )
 
+func savedSource(t testing.TB, dir string, rows []byte) change.Source {
+	plan := &grammar.Plan{State: dir, Memory: 1 << 24}
+	plan.Input.Saved.Path.Path, plan.Selection.Tables = put(t, dir, "rows", rows), []grammar.Pattern{{Owner: "*", Table: "*"}}
+	plan.Input.Saved.Committed = true // it counts only where the rows have no outcomes
+	source, err := saved.New(plan, nil)
+	must(t, err)
+	return source
+}
+
 // FuzzSavedRows takes CSV, JSON Lines and spools through the whole source, to committed rows.
 func FuzzSavedRows(f *testing.F) {
 	dir := f.TempDir()
 	read := func(t testing.TB, data []byte) (rows int, err error) {
-		plan := &grammar.Plan{State: dir, Memory: 1 << 24}
-		plan.Input.Saved.Path.Path, plan.Selection.Tables = put(t, dir, "rows", data), []grammar.Pattern{{Owner: "*", Table: "*"}}
-		source, err := saved.New(plan, nil)
-		must(t, err)
-		defer source.Close()
-		_, err = source.Open(t.Context(), change.Stored{}, change.Resume)
-		for steps := 0; err == nil; steps++ {
-			if steps > len(data) {
-				t.Fatal("the source does not advance")
-			}
-			var checkpoint change.Checkpoint
-			if checkpoint, err = source.Next(t.Context(), change.Limit{Transactions: 2, Interval: time.Hour}); checkpoint.Rows != nil {
-				must(t, checkpoint.Rows.Scan(func(batch []change.Row) error {
-					rows += len(batch)
-					return nil
-				}))
-			}
-			source.Done(checkpoint)
-		}
+		rows, _, err = drain(t, savedSource(t, dir, data), change.Stored{}, math.MaxInt)
 		return rows, err
 	}
 	var seeds [][]byte
@@ -55,5 +46,28 @@ func FuzzSavedRows(f *testing.F) {
 		}
 		seeds = append(seeds, out.Bytes())
 	}
+	const unheaded = `SQL> set linesize 40
+SQL> select c.scn,
+  2  sql_redo from v$logmnr_contents c;
+
+         7
+create table a.t (x number, y date);
+
+         8
+insert into "A"."T"("X","Y") values ('1'
+,NULL);
+
+         9
+alter table a.t rename column y to z;
+
+        10
+update "A"."T" set "Z" = NULL;
+
+4 rows selected.
+`
+	if rows, err := read(f, []byte(unheaded)); rows != 3 || !errors.Is(err, io.EOF) {
+		f.Fatalf("the spool without headings has %d rows, %v", rows, err)
+	}
+	seeds = append(seeds, []byte(unheaded))
 	Run(f, 40, seeds, func(t *testing.T, data []byte) { _, _ = read(t, data) })
 }
