@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/redoload/redoload/regress/expect"
 )
@@ -15,8 +17,14 @@ const (
 	onlyWhole
 	anyPart
 	// withTheSameID is anything, since a service may get a late request, or all of them again after the state folder is lost.
+	// The service itself bounds the other repeats.
 	withTheSameID
 )
+
+// everything is the SCN for a comparison at the end of a round.
+const everything = math.MaxUint64
+
+var errLost = errors.New("lost")
 
 // identity names a change without the loader's id.
 type identity struct {
@@ -33,6 +41,7 @@ func isStatement(m expect.Message) bool { return m.Op == "ddl" || m.Op == "trunc
 type comparison struct {
 	want    []expect.Message
 	repeats promise
+	through uint64
 	places  map[identity]int
 	// transaction numbers them, copies counts them in all streams, and ids are those that they came with.
 	transaction, copies []int
@@ -43,9 +52,10 @@ type comparison struct {
 
 // compare checks that the streams have every wanted message and no other, each key in one
 // stream, each stream in commit order with every statement, and no repeat beyond the promise.
-func compare(streams [][]expect.Message, want []expect.Message, repeats promise) error {
+// Commits after the SCN through may be missing. Unless that is everything, a repeat may be under way.
+func compare(streams [][]expect.Message, want []expect.Message, repeats promise, through uint64) error {
 	n := len(want)
-	c := comparison{want, repeats, map[identity]int{}, make([]int, n), make([]int, n), make([]string, n), map[string]int{}, map[string]int{}}
+	c := comparison{want, repeats, through, map[identity]int{}, make([]int, n), make([]int, n), make([]string, n), map[string]int{}, map[string]int{}}
 	for i, m := range want {
 		if c.places[identify(m)] = i; i > 0 {
 			if c.transaction[i] = c.transaction[i-1]; m.XID != want[i-1].XID {
@@ -59,10 +69,10 @@ func compare(streams [][]expect.Message, want []expect.Message, repeats promise)
 		}
 	}
 	for i, m := range want {
-		if c.copies[i] == 0 {
-			return fmt.Errorf("lost: %+v", m)
+		if c.copies[i] == 0 && m.CommitSCN <= through {
+			return fmt.Errorf("%w: %+v", errLost, m)
 		}
-		if repeats == onlyWhole && i > 0 && c.transaction[i] == c.transaction[i-1] && c.copies[i] != c.copies[i-1] {
+		if through == everything && repeats == onlyWhole && i > 0 && c.transaction[i] == c.transaction[i-1] && c.copies[i] != c.copies[i-1] {
 			return fmt.Errorf("repeated in part: transaction %s has %d of message %d, and %d of the one before", m.XID, c.copies[i], m.Seq, c.copies[i-1])
 		}
 	}
@@ -90,14 +100,14 @@ func (c *comparison) follow(number int, stream []expect.Message) error {
 			return fmt.Errorf("message %d is repeated from before the last checkpoint: %+v", n+1, m)
 		}
 		// A repeat that breaks off would leave a key with an old value as its last.
-		if c.repeats != withTheSameID && (was > at+1 || n == len(stream)-1 && was < len(firsts)-1) {
+		if c.repeats != withTheSameID && (was > at+1 || c.through == everything && n == len(stream)-1 && was < len(firsts)-1) {
 			return fmt.Errorf("message %d is out of order, as a repeat breaks off: %+v", n+1, m)
 		}
 		at = was
 	}
 	for place, m := range c.want {
-		if _, present := rank[place]; isStatement(m) && !present {
-			return fmt.Errorf("lost: %+v", m)
+		if _, present := rank[place]; isStatement(m) && !present && m.CommitSCN <= c.through {
+			return fmt.Errorf("%w: %+v", errLost, m)
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ func spell(letters string) (stream []expect.Message) {
 		}
 		n := int(map[bool]rune{true: 'c', false: letter}[letter == 'X' || letter == 'Y'] - 'a')
 		m := expect.Message{ID: fmt.Sprint(n), Op: "insert", XID: fmt.Sprint(max(n, 1)), Seq: 1 + min(n, 1), Key: expect.Image{"ID": fmt.Sprint(n % 4)}}
+		m.CommitSCN = uint64(max(n, 1))
 		switch letter {
 		case 'X':
 			m.After = expect.Image{"V": "wrong"}
@@ -57,8 +58,30 @@ func TestTheCheckerHoldsEachTargetToItsPromise(t *testing.T) {
 		for letters := range strings.FieldsSeq(test.streams) {
 			streams = append(streams, spell(letters))
 		}
-		if err := compare(streams, spell("abcdeT"), test.repeats); (err == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(err), test.want) {
+		if err := compare(streams, spell("abcdeT"), test.repeats, everything); (err == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%s under promise %d: got %v, want %q", test.streams, test.repeats, err, test.want)
+		}
+	}
+}
+
+func TestATargetInMidRoundLacksNothingThatWasClaimed(t *testing.T) {
+	const scnOfC = 2
+	for letters, want := range map[string]string{"abc": "", "abca": "", "ab": "lost", "abd": "lost", "abced": "out of order"} {
+		err := compare([][]expect.Message{spell(letters)}, spell("abcde"), onlyWhole, scnOfC)
+		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", letters, err, want)
+		}
+	}
+}
+
+func TestAServiceGetsOneCheckpointAgainUnlessThePositionIsLost(t *testing.T) {
+	for _, test := range []struct {
+		letters  string
+		restarts int
+		sound    bool
+	}{{"abcdecde", 0, true}, {"abcdeabcde", 0, false}, {"abcdeabcde", 1, true}, {"abcdeabcdeabcde", 1, false}} {
+		if err := repeatsOneCheckpoint(spell(test.letters), spell("abcde"), test.restarts); (err == nil) != test.sound {
+			t.Errorf("%+v: got %v", test, err)
 		}
 	}
 }

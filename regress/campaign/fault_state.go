@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/redoload/redoload/loader/state"
 	"github.com/redoload/redoload/regress/expect"
 )
 
@@ -24,6 +25,7 @@ func deletedState() faultKind {
 			p.kill()
 			p.wait()
 		}
+		claimed := r.claimed()
 		// A change that was under way may still add a file.
 		for tries := 0; os.RemoveAll(r.path(stateDir)) != nil; tries++ {
 			if tries == 10 {
@@ -35,7 +37,7 @@ func deletedState() faultKind {
 		if r.to.keepsPosition {
 			r.finish(loadFile)
 		} else {
-			r.mend()
+			r.mend(claimed)
 		}
 		return true
 	}}
@@ -45,6 +47,7 @@ func deletedState() faultKind {
 func damagedState() faultKind {
 	return faultKind{"damaged-state", 1, recoverable, func(r *round, dice *rand.Rand) bool {
 		hit := r.killAtStep(dice)
+		claimed := r.claimed()
 		var files []string
 		for _, pattern := range []string{"home", "position.json", "records-*.json"} {
 			found, err := filepath.Glob(r.path(stateDir + "/" + pattern))
@@ -54,7 +57,7 @@ func damagedState() faultKind {
 		if len(files) > 0 {
 			r.damage(files[dice.IntN(len(files))], dice)
 		}
-		r.mend()
+		r.mend(claimed)
 		return hit && len(files) > 0
 	}}
 }
@@ -81,11 +84,41 @@ func (r *round) damage(file string, dice *rand.Rand) {
 	r.must(os.WriteFile(file, data, 0o600))
 }
 
-// mend runs the loader, and follows the cure if it stops.
-func (r *round) mend() {
+// claimed returns the SCN through which the position in the state folder calls the target complete, or 0.
+func (r *round) claimed() uint64 {
+	stored, err := state.NewStore(r.path(stateDir)).Peek()
+	if r.must(err); stored.Position == nil {
+		return 0
+	}
+	if len(stored.Position.Delivered) > 0 {
+		return stored.Position.SCN - 1
+	}
+	return stored.Position.SCN
+}
+
+// checkBeforeMending keeps the cure, which sends again whatever is missing, from hiding what an earlier fault has lost.
+func (r *round) checkBeforeMending(target messageTarget, claimed uint64) {
+	if r.to.name == finishedFilesTarget().name { // the rows of a run that has not ended are not shown yet
+		shown := r.finished
+		for _, m := range target.streams()[0] {
+			shown = max(shown, m.CommitSCN-1)
+		}
+		claimed = min(claimed, shown)
+	}
+	r.note("the target must be complete through SCN %d", claimed)
+	r.must(target.checkThrough(claimed))
+}
+
+// mend runs the loader, and follows the cure if it stops. claimed is from before the harm.
+func (r *round) mend(claimed uint64) {
 	defer func() { r.must(r.disk.Sync()) }() // or a loss of power could take back the harm alone
+	messages, readable := r.target.(messageTarget)
+	if readable && !r.to.keepsPosition {
+		r.checkBeforeMending(messages, claimed)
+	}
 	if _, err := os.Stat(r.path(stateDir + "/position.json")); err != nil && !r.to.keepsPosition {
 		r.startsAt(0) // a service's loader takes this for a first run
+		r.restarts++
 	}
 	if server, forgets := r.source.(*outbound); forgets {
 		server.ShowLow()
@@ -94,7 +127,6 @@ func (r *round) mend() {
 	if p.want(done, stopped); p.exit == done {
 		return
 	}
-	messages, readable := r.target.(messageTarget)
 	switch {
 	case r.to.keepsPosition:
 		r.must(os.RemoveAll(r.path(stateDir)))
@@ -103,6 +135,7 @@ func (r *round) mend() {
 	case readable && (p.said("--set-scn") || r.from.forgets && p.said("start at a later SCN")):
 		scn := r.lastWhole(messages)
 		r.startsAt(scn)
+		r.restarts++
 		r.start("position", loadFile, "--set-scn", fmt.Sprint(scn)).want(done)
 	default:
 		r.t.Fatalf("the stop names no cure:\n%s", &p.output)

@@ -72,7 +72,7 @@ func (r *round) startAway() *process {
 // wantRaceOver also lets the loser stop at a source that has let go of what the winner has read. It exits 75
 // for that only if it can read the winner's position, which an open Kafka transaction may hide.
 func (p *process) wantRaceOver() {
-	if p.wait() != stopped || !p.said("captured lacks") && !p.said("the outbound server XOUT") {
+	if p.wait() != stopped || p.r.to.server != kafka || !p.said("captured lacks") && !p.said("the outbound server XOUT") {
 		p.want(done, later)
 	}
 }

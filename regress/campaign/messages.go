@@ -19,6 +19,8 @@ type messageTarget interface {
 	holder
 	// excuse lets those of its present messages come again that are committed after an SCN.
 	excuse(present [][]expect.Message, scn uint64)
+	// checkThrough is check for a target that need only be complete through an SCN.
+	checkThrough(scn uint64) error
 }
 
 // messages makes a target of a holder.
@@ -43,7 +45,9 @@ func (m *messages) excuse(present [][]expect.Message, scn uint64) {
 	m.excuses = append(m.excuses, e)
 }
 
-func (m *messages) check() error {
+func (m *messages) check() error { return m.checkThrough(everything) }
+
+func (m *messages) checkThrough(scn uint64) error {
 	streams := m.streams()
 	for i, stream := range streams {
 		streams[i] = nil
@@ -54,7 +58,7 @@ func (m *messages) check() error {
 			}
 		}
 	}
-	return compare(streams, m.r.wanted(), m.repeats)
+	return compare(streams, m.r.wanted(), m.repeats, scn)
 }
 
 // wanted returns the messages of the whole workload, without ids.

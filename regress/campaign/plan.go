@@ -41,6 +41,9 @@ func (p plan) losesPosition() bool { return !p.to.keepsPosition && p.has("*-stat
 // loads reports whether the loader begins with an initial load.
 func (p plan) loads() bool { return p.from.live && p.to.tables && p.seed&1 == 1 }
 
+// hasLanes reports whether the rows reach a database's server on several connections.
+func (p plan) hasLanes() bool { return p.to.tables && p.to.restarts && p.seed&2 == 2 }
+
 func matches(pattern, name string) bool {
 	found, _ := path.Match(pattern, name) // a malformed one matches nothing
 	return found

@@ -34,7 +34,8 @@ func bugs() []bug {
 		file:  "targets/file/file.go",
 		right: "for _, o := range t.outputs {\n\t\tif err := t.seal(o)",
 		wrong: "position.Target = t.encode()\n_ = t.store.Save(position, records)\nfor _, o := range t.outputs {\nif err := t.seal(o)",
-		pair:  "redo:file", fault: "kill-at-step", verdict: "lost: ",
+		// A harmed state folder has its part, as the cure for that would send the lost rows again.
+		pair: "redo:file", fault: "[kd]*", verdict: "lost: ",
 	}, {
 		// A position with new records is spared, since its loss would stop the next run.
 		name:  "a missing fsync of the state folder",

@@ -42,6 +42,9 @@ type round struct {
 	steps  steps
 	// fed counts the shares that the source has had.
 	fed int
+	// finished is the SCN that the last whole run has claimed, and restarts counts the positions that were lost.
+	finished uint64
+	restarts int
 	// over says that the last run has ended, and sound that the check has passed.
 	over, sound bool
 	// usual is the number of steps at each place in a run without a fault, and usualTime how long that takes.
@@ -106,6 +109,9 @@ func (r *round) open() {
 	r.source, r.target = r.from.open(r), r.to.open(r)
 	lines := slices.Concat(r.source.lines(), r.target.lines(), selection(), r.work.mapLines(),
 		[]string{"LoaderName~" + r.name, fmt.Sprintf("Checkpoint~%d", checkpoint), "Memory~1MiB", "Output_Failure~10ms~12"})
+	if r.hasLanes() {
+		lines = append(lines, "Parallel~3")
+	}
 	r.write(loadFile, append(lines, "State~"+stateDir)...)
 	r.write(awayFile, append(lines, "State~"+awayState)...)
 }
@@ -133,7 +139,9 @@ func (r *round) feed() {
 // finish runs a loader to its end, and again if it asks for that.
 func (r *round) finish(file string) *process {
 	p := r.settle(file)
-	p.want(done)
+	if p.want(done); file == loadFile {
+		r.finished = r.claimed()
+	}
 	return p
 }
 

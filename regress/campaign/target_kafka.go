@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -29,12 +30,23 @@ func kafkaTarget(model string, repeats promise) targetKind {
 		if kind.fences {
 			output = append(output, longTransactions)
 		}
-		return struct {
-			*messages
-			restarter
-		}{&messages{r: r, holder: topic{b, r, output}, repeats: repeats}, b}
+		return onBroker{&messages{r: r, holder: topic{b, r, output}, repeats: repeats}, b}
 	}
 	return kind
+}
+
+type onBroker struct {
+	*messages
+	restarter
+}
+
+// checkThrough waits for a commit's markers, which the broker writes after its answer.
+func (b onBroker) checkThrough(scn uint64) error {
+	for end := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		if err := b.messages.checkThrough(scn); !errors.Is(err, errLost) || time.Now().After(end) {
+			return err
+		}
+	}
 }
 
 func (t topic) lines() []string { return t.output }
