@@ -46,6 +46,7 @@ func (d *draft) finish() {
 	}
 	d.finishLogin()
 	d.finishMapping()
+	d.checkOwnFiles()
 	d.require("input", "input~redo~PATH")
 	d.require("output", "output~file~synch~PATH")
 	d.require("Table", "Table~OWNER.TABLE")

@@ -61,8 +61,8 @@ type field struct {
 	// optional lets a field without a fallback stay empty. Its argument is then the zero value.
 	optional bool
 	secret   bool
-	// sql marks an expression.
-	sql bool
+	// sql marks an expression, and path the name of a file or folder.
+	sql, path bool
 	// words are the fixed values that editors highlight. closed says that the field takes no others.
 	words  []string
 	closed bool

@@ -72,7 +72,7 @@ func (s *source) contentOf(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if strings.ContainsRune(text, utf8.RuneError) {
+	if s.replacements = append(s.replacements, path); strings.ContainsRune(text, utf8.RuneError) {
 		return "", errors.New("it is not valid UTF-8; " + saveAsUTF8)
 	}
 	return strings.TrimRight(text, "\r\n"), nil

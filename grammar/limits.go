@@ -24,6 +24,8 @@ const (
 type reading struct {
 	// size counts the text of files and replacements.
 	size int
+	// replacements are the files that ${file:PATH} has read.
+	replacements []string
 	// sql is made for the first expression.
 	sql func() *expression.Parser
 }

@@ -99,7 +99,7 @@ func upperCase(name string) field {
 }
 
 func filePath(name string) field {
-	return field{name: name, read: func(v value) (any, *mistake) { return resolvePath(v, v.text()) }}
+	return field{name: name, path: true, read: func(v value) (any, *mistake) { return resolvePath(v, v.text()) }}
 }
 
 // resolvePath applies the rules for paths to a path that v holds.

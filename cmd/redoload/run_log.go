@@ -9,7 +9,6 @@ import (
 	"syscall"
 
 	"github.com/redoload/redoload/grammar"
-	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/monitor"
 )
 
@@ -43,13 +42,6 @@ func (a *app) openLog(plan *grammar.Plan, quiet bool) error {
 		file, err := monitor.OpenLogFile(settings.Path, a.stderr)
 		if err != nil {
 			return err
-		}
-		for _, other := range []string{plan.File, plan.Output.File.Path, plan.Output.SQL.Address, plan.Discards.Path, plan.Input.Saved.Path.Path} {
-			if file.Is(other) {
-				_ = file.Close() // nothing was written
-				return change.Errorf(change.Misconfigured, "the Logging line names %s, which this loader uses for something else", display(other)).
-					WithCure("give the log a file of its own")
-			}
 		}
 		log.file, log.stamped = file, monitor.NewLog(file, settings.Level, settings.JSON, plan.Name)
 	} else if settings.JSON {
