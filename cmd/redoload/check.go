@@ -10,6 +10,7 @@ import (
 
 	"github.com/redoload/redoload/loader/change"
 	"github.com/redoload/redoload/loader/mapping"
+	"github.com/redoload/redoload/loader/oracle/session"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -66,7 +67,7 @@ func (s *setup) check(ctx context.Context, connect bool) (*outline, error) {
 		}
 	}
 	var maps []*change.Map
-	onLines := s.Plan.Notes
+	onLines := slices.Concat(s.Plan.Notes, session.TLSNotes(s.Plan.Input.Oracle))
 	if mapper != nil {
 		maps, onLines = mapper.Maps, slices.Concat(onLines, mapper.Warnings, mapper.Idle(), s.idleExcludes(ctx))
 	}

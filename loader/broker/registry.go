@@ -58,8 +58,29 @@ func (s *Settings) setRegistry(output grammar.Output) (err error) {
 	if s.registry.User != "" && s.registry.Token != "" {
 		return change.Errorf(change.Misconfigured, "%s: the registry has both a user and a token", output.At).WithCure("keep one of the two")
 	}
+	s.noteIdleTLS(lines.CA)
 	s.registry.TLS, err = s.registryTLS()
 	return err
+}
+
+// noteIdleTLS names the settings that seem to protect the way to the registry, and do not.
+func (s *Settings) noteIdleTLS(ca grammar.Path) {
+	plain := slices.ContainsFunc(s.registry.URLs, func(address string) bool { return !strings.HasPrefix(strings.ToLower(address), "https:") })
+	note := func(at grammar.Place, name string) {
+		s.notes = append(s.notes, grammar.Note{At: at, Text: name + " has no effect on an http:// registry, which is reached without TLS; write https://"})
+	}
+	if plain && ca.Path != "" {
+		note(ca.At, "kafka~avro~ca")
+	}
+	for _, name := range []string{trustFile, trustInline, keysFile, keyInline, hostCheck} {
+		switch p := s.given[registryPrefix+name]; {
+		case !p.given():
+		case plain:
+			note(p.At, "Kafka property "+p.Name)
+		case ca.Path != "" && (name == trustFile || name == trustInline):
+			s.ignore(p, "gives way to kafka~avro~ca")
+		}
+	}
 }
 
 func (s *Settings) takeForRegistry(p property) error {

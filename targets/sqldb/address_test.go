@@ -34,6 +34,9 @@ func TestNoOptionIsDroppedInSilenceAndNoPasswordShown(t *testing.T) {
 		{"sqlserver", "sqlserver://h?database=db&certificate=ca&trustServerCertificate=true", "certificate has no effect"},
 		{"sqlserver", "sqlserver://h?database=db&serverCertificate=c.pem&encrypt=disable", "servercertificate has no effect"},
 		{"sqlserver", "sqlserver://h?database=db&certificate=ca&encrypt=false", "certificate has no effect"},
+		{"sqlserver", "sqlserver://h?database=db&tlsmin=1.3&encrypt=disable", "tlsmin has no effect"},
+		{"sqlserver", "sqlserver://h?database=db&trustServerCertificate=false&encrypt=disable", "trustservercertificate has no effect"},
+		{"postgres", "postgres://h/db?host=/run/pg&sslmode=verify-full", "sslmode has no effect"},
 		{"oracle", "oracle://h/svc?user=a&user=b", "user has no effect"},
 
 		{"mysql", "mysql://h/db&password=s3cr3t", "Validation"},

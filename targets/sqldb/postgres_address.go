@@ -143,6 +143,9 @@ func (a postgresAddress) settleTLS() error {
 	if mode == "disable" && a["sslcert"] != "" {
 		warnOverruled("sslcert", "TLS is turned off")
 	}
+	if !optional && slices.ContainsFunc(strings.Split(a["host"], ","), filepath.IsAbs) {
+		warnOverruled("sslmode", "a host is a socket's folder, where PostgreSQL has no TLS")
+	}
 	return nil
 }
 

@@ -174,6 +174,12 @@ func (a sqlServerAddress) settleTLS(dir string) error {
 			warnOverruled(option, "trustServerCertificate=true checks nothing")
 		}
 	}
+	if a[msdsn.Encrypt] == "disable" && a[msdsn.TLSMin] != "" {
+		warnOverruled(msdsn.TLSMin, "TLS is turned off")
+	}
+	if a[msdsn.Encrypt] == "disable" && a[msdsn.TrustServerCertificate] == "false" {
+		warnOverruled(msdsn.TrustServerCertificate, "TLS is turned off")
+	}
 	return nil
 }
 

@@ -24,9 +24,9 @@ type address struct {
 	secure   bool
 	// local is set where TLS is off only because the host is this machine.
 	local bool
-	// subject is SSL_SERVER_CERT_DN, and anyName is SSL_SERVER_DN_MATCH=OFF.
-	subject string
-	anyName bool
+	// subject is SSL_SERVER_CERT_DN. anyName is SSL_SERVER_DN_MATCH=OFF, and byName is =ON.
+	subject         string
+	anyName, byName bool
 }
 
 func (a address) String() string {

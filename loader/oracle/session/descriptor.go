@@ -105,6 +105,7 @@ func parseDescriptor(text string) ([]address, error) {
 			connectData: data.inside(),
 			subject:     security.child("SSL_SERVER_CERT_DN").text(),
 			anyName:     security.child("SSL_SERVER_DN_MATCH").is("OFF", "NO", "FALSE"),
+			byName:      security.child("SSL_SERVER_DN_MATCH").is("ON", "YES", "TRUE"),
 		}
 		for _, n := range description.find("ADDRESS") {
 			a.host, a.port = strings.Trim(n.child("HOST").text(), "[]"), cmp.Or(n.child("PORT").text(), defaultPort)
