@@ -195,7 +195,7 @@ func (c *cells) code() (code contents.Code, named bool) {
 		return contents.ExtendedEnd, true
 	case "UNSUPPORTED":
 		return contents.Unsupported, true
-	case "INTERNAL", "SELECT_FOR_UPDATE", "SAVEPOINT":
+	case "INTERNAL", "SELECT_FOR_UPDATE", "SAVEPOINT", "DPI_SAVEPOINT", "REPLICATION_MARKER":
 		return contents.Internal, true
 	}
 	return contents.Internal, false

@@ -217,6 +217,10 @@ func (s *rows) complete(r *row) (err error) {
 			return change.Stopf("SQL_REDO does not show what the row is: %w", err).WithCure("export OPERATION_CODE too")
 		}
 	}
+	// An operation of an unknown name may have changed its table, even with no text.
+	if operation := c.Cells[export.Operation]; !named && operation != "" && r.Code == contents.Internal && r.Table != "" {
+		r.Code, r.Info = contents.Unsupported, "the unknown operation "+operation
+	}
 	if err := s.name(r); err != nil {
 		return err
 	}
