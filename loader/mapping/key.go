@@ -41,6 +41,7 @@ func (c *compiler) chooseKey() {
 	m.Repeats = m.Action == change.Audit && !slices.Contains(m.Key, c.virtualAt(grammar.VirtualID))
 	c.route.needsRowIDs = m.Action != change.Audit &&
 		(m.ByRowID || slices.ContainsFunc(m.Key, func(i int) bool { return c.outputs[i].virtual == grammar.VirtualDBKey }))
+	c.route.showsRowIDs = len(m.Key) == 0 && !c.route.tables && c.mapper.plan.Output.Messages.Format != grammar.Native
 }
 
 // namedBy finds the table's columns that a Primary Key line names.

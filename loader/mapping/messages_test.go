@@ -190,6 +190,10 @@ func (s *scene) step(m *Mapper, verb, rest string) (err error) {
 			s.said = append(s.said, remark.Text)
 		}
 		return nil
+	case "moved":
+		row.SQL = "ALTER TABLE staff MOVE"
+		s.said = append(s.said, m.routes[row.Table][0].newRowIDs(&row))
+		return nil
 	case "move":
 		row.Op, row.Moves, row.SQL = change.DDL, true, "ALTER TABLE staff MOVE"
 	case "update":

@@ -31,6 +31,9 @@ type route struct {
 	// inherits says that the rows, and any load of them, are an earlier loader's.
 	inherits    bool
 	needsRowIDs bool
+	// showsRowIDs says that consumers get the ROWID for lack of a key, and moved is the SCN at which the log last said that those changed.
+	showsRowIDs bool
+	moved       uint64
 	// keyFails says that the key is not known, as its line does not fit.
 	keyFails   bool
 	onTruncate grammar.OnTruncate

@@ -3,6 +3,7 @@ package mapping
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/redoload/redoload/loader/change"
@@ -59,11 +60,22 @@ func (r *route) loadAgain() string {
 }
 
 func (r *route) requireRowIDs(row *change.Row) error {
-	if !row.Moves || !r.needsRowIDs {
+	if !row.Moves {
+		return nil
+	}
+	if !r.needsRowIDs {
+		if r.showsRowIDs && r.moved != row.SCN {
+			r.moved = row.SCN
+			slog.Warn(r.newRowIDs(row))
+		}
 		return nil
 	}
 	return change.Stopf("%s is keyed by ROWID, and at SCN %d its rows got new ones: %.200q", r.m.Label(), row.SCN, row.SQL).
 		WithCure("%s", r.outline().loadTogether())
+}
+
+func (r *route) newRowIDs(row *change.Row) string {
+	return fmt.Sprintf("%s has no key, so its messages name rows by ROWID, and at SCN %d the rows got new ones: %.200q", r.m.Label(), row.SCN, row.SQL)
 }
 
 func (r *route) stoppedAtTruncate(row *change.Row) error {
