@@ -47,7 +47,7 @@ func (t *tables) define(ctx context.Context, f *file) error {
 		case definition != nil:
 			t.definitions[n] = definition
 		case t.changed[n] != 0:
-			inferred[n] = newInference(n, own)
+			inferred[n], t.inferred = newInference(n, own), append(t.inferred, n.String())
 		}
 	}
 	return t.infer(ctx, f, inferred)
@@ -119,15 +119,20 @@ func (t *tables) everyName() []tableName {
 }
 
 func (t *tables) offer() string {
-	const shown = 10
 	var names []string
 	for n := range t.changed {
 		names = append(names, n.String())
 	}
 	if slices.Sort(names); len(names) == 0 {
 		return "which changes none"
-	} else if len(names) > shown {
-		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
 	}
-	return "which changes " + strings.Join(names, ", ")
+	return "which changes " + firstFew(names)
+}
+
+func firstFew(names []string) string {
+	const shown = 10
+	if len(names) > shown {
+		return fmt.Sprintf("%s, and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
 }

@@ -115,6 +115,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, _ change.OpenMode
 	s.seam = logminer.Seam{Given: start.After}
 	s.remark(found)
 	all.warnOfUndefined(found)
+	all.warnOfInferred()
 	return change.Opened{Progress: s.snapshot(), Tables: all.known.Tables(), Loading: all.untouched(found), Bytes: s.file.size}, nil
 }
 

@@ -30,6 +30,8 @@ type tables struct {
 	// byRow has the same statements by their rows' numbers.
 	byRow       map[int64]*statement
 	definitions map[tableName]*catalog.Definition
+	// inferred are the tables that were taken from their statements.
+	inferred []string
 }
 
 // statement is a DDL row, with its owner and table filled in.
@@ -162,6 +164,14 @@ func (t *tables) warnOfUndefined(s *survey) {
 			slog.Warn(fmt.Sprintf("%s:%d: the DDL is not delivered, as nothing defines %s; if the target has rows of that table, remove them: %.200s",
 				t.plan.Input.Saved.Path.Path, d.line, d.table(), t.known.Shown(d.Owner, d.Table, string(d.SQL))))
 		}
+	}
+}
+
+// warnOfInferred names the tables that a Dictionary may have been meant to define.
+func (t *tables) warnOfInferred() {
+	if len(t.dictionary.Tables) > 0 && len(t.inferred) > 0 {
+		slog.Warn(fmt.Sprintf("no Dictionary file defines %s, so the columns are taken from the statements: numbers are text, "+
+			"and only a Primary Key line gives a key; see that the dictionary has each name, in the same case", firstFew(t.inferred)))
 	}
 }
 

@@ -1,6 +1,7 @@
 package saved_test
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -50,6 +51,19 @@ func TestTablesFromDictionary(t *testing.T) {
 	j.define("create table t (id number(7)); create table a.quiet (d date); create table b.other (j json);")
 	j.expect("insert T 1")
 	j.hasTables("A.QUIET: D DATE", "A.T: ID NUMBER(7)")
+}
+
+func TestATableThatTheDictionaryMissesIsNamed(t *testing.T) {
+	defer slog.SetDefault(slog.Default())
+	for script, warns := range map[string]bool{`create table a."t" (id number);`: true, `create table a.t (id number);`: false} {
+		var log strings.Builder
+		slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+		j := committedJob(t, statements(`insert into "A"."T"("ID") values ('1');`))
+		j.define(script)
+		if j.expect("insert T 1"); strings.Contains(log.String(), "no Dictionary file defines A.T,") != warns {
+			t.Errorf("with %s the log has %q", script, &log)
+		}
+	}
 }
 
 func TestTablesFromStatements(t *testing.T) {
