@@ -14,7 +14,10 @@ func (f *follower) change(e *opcode.Event, index uint32) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.place(), err)
-	case table == nil || e.Unpaired() || table.passesOver(e):
+	case table == nil:
+		f.passOver(e)
+		return nil
+	case e.Unpaired() || table.passesOver(e):
 		return nil
 	}
 	f.sawRow(table)

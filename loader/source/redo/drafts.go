@@ -166,6 +166,7 @@ func (f *follower) drafted(d *draft) (done, committed bool, err error) {
 	if err != nil {
 		return true, false, fmt.Errorf("%s: %w", f.place(), err)
 	} else if table == nil {
+		f.passOver(e)
 		return true, false, nil
 	}
 	t := f.open.Find(e.Container, e.XID)

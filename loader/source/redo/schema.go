@@ -25,6 +25,8 @@ type ledger struct {
 	Strangers map[uint32][2]string `json:"strangers,omitempty"`
 	// Joins has, by OWNER.TABLE, the tables whose definitions were read at an SCN that is still ahead.
 	Joins map[string]join `json:"joins,omitempty"`
+	// Vetted has the first id of each Object line that the redo has borne out, or that has been warned of.
+	Vetted []uint32 `json:"vetted,omitempty"`
 	// Database is set where the definitions have come through a connection.
 	Database *database `json:"database,omitempty"`
 }

@@ -26,8 +26,8 @@ type Source struct {
 	start    start
 	merge    *merge
 	follower *follower
-	// returned is when the last checkpoint was made.
-	returned time.Time
+	// opened is when the run began, and returned when the last checkpoint was made.
+	opened, returned time.Time
 	// written is the host's clock at the newest group that no earlier run has read, or 0.
 	written logfile.Clock
 }
@@ -63,6 +63,7 @@ func (s *Source) Open(ctx context.Context, from change.Stored, mode change.OpenM
 	}
 	h.warn(s.start.cursor, hostZone(s.plan.Input.Oracle))
 	s.follower = newFollower(s.plan, newTables(known, s.plan, s.start.cursor.Found), known.charset, s.start)
+	s.opened = time.Now()
 	// The first stretches are drafted before the follower has seen a record.
 	s.follower.tables.index(s.start.lowestSCN())
 	s.merge = newMerge(logs, s.start, hostZone(s.plan.Input.Oracle), &s.follower.tables.layouts)
@@ -75,6 +76,10 @@ func (s *Source) Next(ctx context.Context, limit change.Limit) (change.Checkpoin
 	arrived := errors.Is(err, io.EOF) && limit.Met(&s.follower.progress) // short of the logs' end
 	if s.returned = time.Now(); err != nil && ctx.Err() == nil && !arrived {
 		err = s.merge.conclude(err)
+	}
+	// A run that follows gives its tables some time to show a change.
+	if ctx.Err() != nil || errors.Is(err, io.EOF) && (!s.plan.Input.Redo.Follow || arrived || s.returned.Sub(s.opened) > time.Minute) {
+		s.follower.tables.warnOfUnseen()
 	}
 	checkpoint := change.Checkpoint{
 		Progress: s.progress(), Bytes: s.merge.bytes, Open: s.follower.open.OpenWithRows(), Paced: s.plan.Input.Redo.Follow,
@@ -194,6 +199,9 @@ func (s *Source) Close() error {
 		s.merge.stop()
 	}
 	if s.follower != nil {
+		if s.plan.Input.Redo.Follow { // it may have been stopped between two checkpoints
+			s.follower.tables.warnOfUnseen()
+		}
 		s.follower.lobs.Close()
 		s.follower.open.Close()
 	}

@@ -68,12 +68,15 @@ type tables struct {
 	// unsure says that the dictionary's data object ids may be out of date: they come from
 	// Object lines, or there has been DDL.
 	unsure, warned bool
+	// unseen is nil once no Object line is in doubt.
+	unseen *unseen
 }
 
 func newTables(s *schema, plan *grammar.Plan, earlier found) *tables {
 	ts := &tables{
 		schema: s, plan: plan, passed: s.Through, found: earlier, unsure: s.Database == nil && s.files.Resetlogs == 0,
 		owners: map[uint32]string{}, known: map[uint32]bool{}, places: map[string]string{}, grown: map[string]uint64{},
+		unseen: watchObjects(s, plan.Input.Objects),
 	}
 	for _, defined := range s.files.Tables {
 		ts.noteOwner(defined)
@@ -205,6 +208,9 @@ func (ts *tables) claimContainer(container uint16, t *change.Table) error {
 
 // noteSegment ties a data object to its table, for the changes that name nothing else.
 func (ts *tables) noteSegment(t *table, object, segment uint32) {
+	if t.segment == 0 {
+		ts.vet(t.version.Definition.Objects)
+	}
 	if t.segment = segment; ts.byDataObject[segment] != nil {
 		return
 	}
