@@ -222,17 +222,13 @@ func TestLOBThatIsWrittenInPiecesAndTrimmed(t *testing.T) {
 			write + first + "DBMS_LOB.TRIM(body, 3)" + first + "COMMIT; DBMS_LOB.TRIM(body, 0)" + second + write + second + "COMMIT;" +
 			"UPDATE shop.doc SET title = 'final' WHERE id = 1; COMMIT;"
 	)
-	// Only the redo shows how a LOB is stored. Saved rows have no database to ask for what such calls leave.
-	for storage, sources := range map[string]string{"SECUREFILE": "redo live xstream", "BASICFILE": "redo"} {
+	// Only the redo shows how a LOB is stored.
+	for storage, sources := range map[string]string{"SECUREFILE": everySource, "BASICFILE": "redo"} {
 		t.Run(storage, func(t *testing.T) {
 			eachSource(t, sources, titledTable+" LOB (body) STORE AS "+storage+";"+sql, []string{toFile}, func(s *staged) {
 				s.next().Want(s.t, 0)
 				want := []string{"insert [BODY:abcdefgh ID:1 TITLE:a]", "insert [BODY:long text ID:2 TITLE:b]",
 					"update [BODY:xyz ID:1 TITLE:a]", "update [BODY:xyz ID:2 TITLE:b]", "update [ID:1 TITLE:final]"}
-				if s.source == "live" { // each call stays a change, since an undo row may take back just that
-					filled := "update [BODY:abcdefgh ID:1 TITLE:a]"
-					want = []string{"insert [BODY: ID:1 TITLE:a]", filled, filled, want[1], want[2], want[2], "update [BODY: ID:2 TITLE:b]", want[3], want[4]}
-				}
 				s.wantNewRows(want...)
 			})
 		})

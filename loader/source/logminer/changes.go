@@ -13,10 +13,6 @@ import (
 	"github.com/redoload/redoload/loader/source/logminer/sqlredo"
 )
 
-// undoDepth bounds the search for the change that an undo row takes back. That is
-// the newest one, but for changes that get no undo row.
-const undoDepth = 1000
-
 // notGuaranteed is the STATUS of a row whose text may be wrong.
 const notGuaranteed = 3
 
@@ -56,6 +52,9 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 			return nil
 		}
 	}
+	if row.Code == contents.Delete && !row.Undo {
+		notesOf(t).deletes = true
+	}
 	drafted := p.draftHolds(t, version, row)
 	if !drafted && statement == nil && parseErr == nil && !row.Undo && row.Code != contents.Unsupported {
 		statement, parseErr = p.parser.Parse(row.Code, row.SQL)
@@ -69,9 +68,9 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 			fault = errors.New("the table is selected, but there is no definition of it")
 		}
 	case p.isAnotherTables(row, version):
-		fault = fmt.Errorf("the change is to object %d, another table that has been given this name", row.Object)
+		fault = anotherTables(row)
 		if p.reloading[name] {
-			p.adopt(row, version)
+			p.adopt(row.SCN, version, row.Object)
 		}
 	case row.Undo:
 		fault, err = p.undo(t, version, row)
@@ -90,6 +89,8 @@ func (p *Pipeline) change(row *contents.Row, origin assemble.Origin) error {
 		p.fail(t, name, row, fault)
 	} else if p.Nameless != nil && version != nil {
 		p.noteEarly(t, name, version, row)
+	} else if version != nil {
+		p.noteNewPart(t, version, row)
 	}
 	return err
 }
@@ -157,27 +158,6 @@ func (p *Pipeline) identify(row *contents.Row) (version *catalog.Version, name s
 	return nil, name, statement, err
 }
 
-// isAnotherTables reports whether a row has the version's name only because LogMiner shows
-// the names of today. An export's ids may be another database's, and partitions come without DDL.
-func (p *Pipeline) isAnotherTables(row *contents.Row, version *catalog.Version) bool {
-	d := version.Definition
-	if p.Database == nil || row.Object == 0 || row.Table == "" || len(d.Objects) == 0 || d.Partitioned || d.IndexOrganized {
-		return false
-	}
-	return !slices.Contains(d.Objects, row.Object)
-}
-
-// adopt gives a row's object id to a table that is about to be loaded again. An online
-// redefinition may pass a name on without a rename, so no DDL need ever bring the id.
-func (p *Pipeline) adopt(row *contents.Row, version *catalog.Version) {
-	newest := p.Catalog.Named(version.Table.Owner, version.Table.Name, 0)
-	if newest != nil && !slices.Contains(newest.Definition.Objects, row.Object) {
-		d := *newest.Definition
-		d.Objects = append(slices.Clip(d.Objects), row.Object)
-		p.Catalog.Replace(&d, max(row.SCN, newest.Since))
-	}
-}
-
 // dml adds an insert, update or delete. A fault is the change's; an error ends the run at once.
 func (p *Pipeline) dml(t *assemble.Transaction, version *catalog.Version, row *contents.Row, s *sqlredo.Statement) (fault, err error) {
 	if s.Op == sqlredo.NoText || row.Status == notGuaranteed {
@@ -229,44 +209,4 @@ func rowID(text string) change.RowID {
 		return id
 	}
 	return change.RowID{}
-}
-
-// undo takes back the newest change that the row is the inverse of.
-func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *contents.Row) (fault, err error) {
-	if part := p.undonePart(t, row); part != nil {
-		if !notesOf(t).lobs.statement.forget(part) {
-			fault = errors.New("a partial rollback takes back some of the LOBs that seemed to be one statement's")
-		}
-		return fault, nil
-	}
-	if err := p.endStatement(t); err != nil {
-		return nil, err
-	}
-	op, id, table := change.Update, rowID(row.RowID), version.Table
-	switch row.Code {
-	case contents.Insert:
-		op = change.Delete
-	case contents.Delete:
-		op = change.Insert
-	}
-	// Without a ROWID to compare, only being the table's newest shows that a change is the one.
-	newest, doubtful, at := true, false, change.Address{}
-	found, err := p.open.UndoMatch(t, undoDepth, func(done *change.Row) bool {
-		if done.Table.Name != table.Name || done.Table.Owner != table.Owner {
-			return false
-		}
-		blind := !done.RowID.Known() || !id.Known()
-		matches := done.Op == op && (blind || done.RowID == id)
-		newest, doubtful, at = false, matches && blind && !newest, done.Address
-		return matches
-	})
-	if lobs := notesOf(t).lobs; lobs != nil && found {
-		lobs.fetches.undo(at)
-	}
-	if doubtful {
-		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, and LogMiner does not show which change that is", op, id)
-	} else if !found && err == nil && !t.Incomplete {
-		fault = fmt.Errorf("a partial rollback takes back the %s of ROWID %s, but the transaction has no such change", op, id)
-	}
-	return fault, err
 }

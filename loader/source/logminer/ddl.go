@@ -44,6 +44,7 @@ func (p *Pipeline) applyDDL(ctx context.Context, t *assemble.Transaction, commit
 			}
 		}
 		p.warnIfOvertaken(ddl)
+		p.warnOfNamesake(ddl)
 		effects, err := p.Catalog.ApplyOrReload(ddl, func(table string) bool { return p.forgives(table, ddl.SCN) }, lookup)
 		if err != nil {
 			return err

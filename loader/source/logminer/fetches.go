@@ -197,6 +197,10 @@ func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn u
 	if w == nil {
 		return nil
 	}
+	folded, err := p.fold(t, w)
+	if err != nil {
+		return err
+	}
 	for _, each := range w.fetches.wanted {
 		table, start := each.row.version.Table, w.file.Size()
 		if each.undone || p.reloading[table.FullName()] && !p.histories[table.FullName()] {
@@ -212,6 +216,9 @@ func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn u
 		case w.file.Size() > start:
 			*each.handle = *w.file.Section(start, w.file.Size()-start)
 		}
+	}
+	for into, from := range folded {
+		*into = *from
 	}
 	w.fetches = fetches{}
 	return nil

@@ -21,6 +21,8 @@ type lob struct {
 	touched, hidden bool
 	// unread says that nothing needs its bytes.
 	unread bool
+	// byCall says that a DBMS_LOB call changes it. Its bytes go to the file, where the next call can add to them.
+	byCall bool
 	// next is the offset at which a write would go on, in characters for text, or 0 before the first.
 	next int64
 	// gaps says that the writes do not make one run from offset 1.
@@ -37,6 +39,9 @@ type lobWork struct {
 	locator   locatorRow
 	file      assemble.File
 	fetches   fetches
+	calls     calls
+	// written has, by its address, the columns of each update that writes several LOBs.
+	written map[change.Address][]int
 }
 
 // apply does a write, trim or erase. column has the database's character set.
@@ -50,7 +55,7 @@ func (w *lobWork) apply(value *lob, column *change.Column, s *sqlredo.Statement)
 	case sqlredo.LOBTrim:
 		// Cut to just what was written, the value no longer has any of its earlier content.
 		if s.Length == 0 {
-			*value = lob{column: value.column, whole: true, touched: true}
+			*value = lob{column: value.column, whole: true, touched: true, byCall: value.byCall}
 		} else if value.whole = !value.gaps && s.Length == value.next-1; !value.whole {
 			value.gaps = true
 		}
@@ -80,7 +85,7 @@ func (w *lobWork) write(value *lob, column *change.Column, s *sqlredo.Statement)
 	if value.next = offset + length; value.gaps || value.unread {
 		return nil, nil
 	}
-	if value.size == 0 && len(value.data)+len(data) <= lobMemory {
+	if !value.byCall && value.size == 0 && len(value.data)+len(data) <= lobMemory {
 		value.data = append(value.data, data...)
 		return nil, nil
 	}

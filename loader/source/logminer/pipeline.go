@@ -52,6 +52,8 @@ type Pipeline struct {
 	reloading map[string]bool
 	// histories names those of them that have a map which would like every change all the same.
 	histories map[string]bool
+	// ownParts are the new partitions that have turned out to be no other table's.
+	ownParts map[uint32]bool
 
 	// pieces holds the text of a statement that goes on in the next row of its thread.
 	pieces map[uint16]*contents.Row
@@ -68,7 +70,7 @@ const partialSequence = math.MaxUint32
 func New(options Options, progress *change.Progress) *Pipeline {
 	return &Pipeline{
 		Options: options, progress: progress, open: assemble.New(options.Memory, options.SpillDir),
-		images: newImages(options.Converter), pieces: map[uint16]*contents.Row{},
+		images: newImages(options.Converter), pieces: map[uint16]*contents.Row{}, ownParts: map[uint32]bool{},
 	}
 }
 

@@ -3,6 +3,7 @@ package logminer
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/redoload/redoload/loader/assemble"
@@ -38,7 +39,7 @@ type locatorRow struct {
 func (p *Pipeline) lobsOf(t *assemble.Transaction) *lobWork {
 	n := notesOf(t)
 	if n.lobs == nil {
-		n.lobs = &lobWork{file: p.open.NewFile(t)}
+		n.lobs = &lobWork{file: p.open.NewFile(t), written: map[change.Address][]int{}}
 	}
 	return n.lobs
 }
@@ -147,6 +148,10 @@ func (p *Pipeline) lobRow(t *assemble.Transaction, version *catalog.Version, row
 		s.use(column)
 	}
 	s.located, lobs.locator = false, locatorRow{}
+	if earlier, follows := lobs.calls.before(s, s.current.column, t.Rows()); follows && !s.current.touched {
+		*s.current = earlier.value
+		s.current.byCall = true
+	}
 	s.current.unread = version.Unread[s.current.column]
 	return lobs.apply(s.current, &version.Definition.Columns[s.current.column], parsed)
 }
@@ -177,7 +182,9 @@ func (p *Pipeline) selectLOB(t *assemble.Transaction, version *catalog.Version, 
 	} else if !s.row.RowID.Known() {
 		s.row.RowID = where.RowID
 	}
-	s.use(column)
+	if s.use(column); locator.rowID.Known() {
+		s.current.byCall = true
+	}
 	return nil, nil
 }
 
@@ -256,42 +263,9 @@ func (p *Pipeline) endStatement(t *assemble.Transaction) error {
 			lobs.fetches.want(s.version, &s.row, column)
 		}
 	}
+	if len(s.values) > 1 && s.row.Op == change.Update {
+		lobs.written[s.row.Address] = slices.Collect(maps.Keys(s.values))
+	}
+	lobs.calls.add(s, t.Rows())
 	return p.open.Add(t, &s.row)
-}
-
-// undonePart returns the LOBs that an undo row names, if they are some but not all that the statement under way
-// wrote. Two statements that write different LOBs of one row, one after the other, look like one.
-func (p *Pipeline) undonePart(t *assemble.Transaction, undo *contents.Row) (columns []int) {
-	if !p.inLOB(t) {
-		return nil
-	}
-	s := notesOf(t).lobs.statement
-	if len(s.values) < 2 || s.row.Op != change.Update || undo.Code != contents.Update {
-		return nil
-	}
-	parsed, err := p.parser.Parse(undo.Code, undo.SQL)
-	if err != nil {
-		return nil
-	}
-	for column := range s.values {
-		if slices.ContainsFunc(parsed.Set, func(c sqlredo.Column) bool { return string(c.Name) == s.row.Table.Columns[column].Name }) {
-			columns = append(columns, column)
-		}
-	}
-	if len(columns) == len(s.values) {
-		return nil
-	}
-	return columns
-}
-
-// forget takes back the later of two such statements. It reports false, unless nothing reads the LOBs of that one.
-func (s *statement) forget(columns []int) bool {
-	if slices.ContainsFunc(columns, func(i int) bool { return !s.version.Unread[i] }) {
-		return false
-	}
-	for _, i := range columns {
-		delete(s.values, i)
-	}
-	s.open, s.current = false, nil
-	return true
 }

@@ -1,6 +1,7 @@
 package logminer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,18 @@ type notes struct {
 	// mayBeUndone says that a ROLLBACK row with only the slot has followed the DDL, which has no undo rows.
 	mayBeUndone bool
 	lobs        *lobWork
+	newParts    map[uint32]newPart
+	// deletes says that it has deleted a row, be that undone or not.
+	deletes bool
+	// warnings are for its commit. They have the first of each table.
+	warnings map[string]string
+}
+
+func (n *notes) warn(table, text string) {
+	if n.warnings == nil {
+		n.warnings = map[string]string{}
+	}
+	n.warnings[table] = cmp.Or(n.warnings[table], text)
 }
 
 func notesOf(t *assemble.Transaction) *notes { return t.Notes.(*notes) }
@@ -141,6 +154,9 @@ func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit c
 	if err := p.fetchLOBs(ctx, t, commit.SCN); err != nil {
 		return err
 	}
+	if err := p.checkNewParts(ctx, t); err != nil {
+		return err
+	}
 	p.checkEarly(t, commit.SCN)
 	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(n.faults)) {
@@ -150,6 +166,9 @@ func (p *Pipeline) finish(ctx context.Context, t *assemble.Transaction, commit c
 	}
 	if len(faults) > 0 {
 		return errors.Join(faults...)
+	}
+	for _, text := range n.warnings {
+		slog.Warn(text)
 	}
 	return p.applyDDL(ctx, t, commit)
 }
