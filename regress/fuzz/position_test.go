@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/redoload/redoload/grammar"
@@ -132,5 +133,17 @@ func TestImpossibleCountsInAPositionAreDamage(t *testing.T) {
 		if lines := redo.Describe(change.Progress{Source: change.Identity{Kind: "redo"}, Cursor: cursor}); lines != nil {
 			t.Errorf("%s was read as %v", cursor, lines)
 		}
+	}
+}
+
+func TestAPositionThatLeavesNoThreadToReadIsDamage(t *testing.T) {
+	d := newDatabase(t, 5)
+	_, at, err := drain(t, d.source(t, d.log), change.Stored{}, 1)
+	must(t, err)
+	at.Position.Source.Resetlogs++
+	at.Position.Cursor = []byte(`{"threads":[{"thread":1}]}`)
+	_, after, err := drain(t, d.source(t, d.log), at, math.MaxInt)
+	if err == nil || !strings.Contains(err.Error(), "no place in any redo thread") || after.Position.SCN != at.Position.SCN {
+		t.Errorf("got %v, at SCN %d", err, after.Position.SCN)
 	}
 }

@@ -103,6 +103,9 @@ func (s *Source) read(ctx context.Context, limit change.Limit) error {
 	for {
 		pulse.Beat()
 		t, upTo, turned := m.pick()
+		if t == nil {
+			return change.DamagedPosition("the target", errors.New("it has no place in any redo thread, and no log is of its incarnation"))
+		}
 		if newest := &m.seen.identity; newest.Resetlogs != f.progress.Source.Resetlogs {
 			if err := m.branch(f.progress.Source); err != nil {
 				return err
