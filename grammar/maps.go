@@ -93,7 +93,7 @@ func nameArg(l *line, i int) Name {
 }
 
 func namesArg(l *line, i int) (names []Name) {
-	items := l.field(i).names()
+	items := l.field(i).list()
 	for n, text := range arg[[]string](l, i) {
 		names = append(names, Name{Text: text, Spot: l.spot(items[n].from)})
 	}

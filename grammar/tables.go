@@ -96,10 +96,10 @@ func keyOf(column reader) field {
 
 func columnList(name string, column reader) field {
 	return field{name: name, read: func(v value) (any, *mistake) {
-		if len(v.names()) > maxColumns {
+		if len(v.list()) > maxColumns {
 			return nil, v.mistakef("this list has more than %d names, which is the most columns that a table has; shorten it", maxColumns)
 		}
-		return readItems[string](name, v, v.names(), column)
+		return listOf[string](name, column).read(v)
 	}}
 }
 
@@ -110,25 +110,24 @@ func objectIDs() field {
 
 // listOf is a field of one or more items between commas.
 func listOf[T any](name string, read reader) field {
-	return field{name: name, read: func(v value) (any, *mistake) { return readItems[T](name, v, v.list(), read) }}
-}
-
-func readItems[T any](name string, v value, items []value, read reader) (any, *mistake) {
-	if len(items) == 0 {
-		return nil, v.mistakef("%s is an empty list; write %s", v, name)
-	}
-	var list []T
-	for _, item := range items {
-		if len(v.line.mistakes) > maxProblems {
-			break
+	return field{name: name, read: func(v value) (any, *mistake) {
+		items := v.list()
+		if len(items) == 0 {
+			return nil, v.mistakef("%s is an empty list; write %s", v, name)
 		}
-		if result, wrong := read(item); wrong != nil {
-			v.line.fail(wrong)
-		} else {
-			list = append(list, result.(T))
+		var list []T
+		for _, item := range items {
+			if len(v.line.mistakes) > maxProblems {
+				break
+			}
+			if result, wrong := read(item); wrong != nil {
+				v.line.fail(wrong)
+			} else {
+				list = append(list, result.(T))
+			}
 		}
-	}
-	return list, nil
+		return list, nil
+	}}
 }
 
 // addObject gathers the ids of a table in one Object, however many lines give them.

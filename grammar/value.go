@@ -165,17 +165,4 @@ func (v value) list() []value {
 	return slices.DeleteFunc(items, func(item value) bool { return item.word() == "" })
 }
 
-// names is list where a name in double quotes may hold a comma. One with a * still ends there:
-// as a whole it would match nothing, which for a pattern is no mistake, and so hide nothing.
-func (v value) names() (items []value) {
-	for _, item := range v.split(",", inDoubleQuotes) {
-		if strings.Contains(item.text(), "*") || item.word() == "" {
-			items = append(items, item.list()...)
-		} else {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
