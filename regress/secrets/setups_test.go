@@ -158,7 +158,7 @@ func topics() []setup {
 			return kafka(r.broker(), r.inProperties(sasl, jaas("a.PlainLoginModule", `username="loader" password`)))
 		}),
 		target("key stores", func(r trial) []string {
-			config := r.selfSigned("given.pem", loopback)
+			config := r.selfSigned(loopback)
 			r.writeStores(config.Certificates[0].Certificate[0], config.Certificates[0].PrivateKey)
 			return kafka(r.broker(kfake.TLS(config)), "Validation~loader~"+quoted(marker), r.inProperties("security.protocol=SASL_SSL\nsasl.mechanism=PLAIN",
 				"ssl.truststore.location=given-trust.p12", "ssl.truststore.password="+marker,

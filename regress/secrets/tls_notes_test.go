@@ -8,7 +8,7 @@ import (
 func TestCheckNotesTLSSettingsThatProtectNothing(t *testing.T) {
 	t.Parallel()
 	r := trial{newSite(t), refused}
-	own := r.selfSigned("given.pem", loopback).Certificates[0]
+	own := r.selfSigned(loopback).Certificates[0]
 	r.writeStores(own.Certificate[0], own.PrivateKey)
 	closed, redo := r.closedPort(), r.fromRedo(parts)
 	host, port, _ := strings.Cut(closed, ":")

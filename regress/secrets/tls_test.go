@@ -38,14 +38,14 @@ func certificateFor(host string) *x509.Certificate {
 	return template
 }
 
-// selfSigned writes a certificate that is its own authority, and returns a server's settings with it.
-func (s *site) selfSigned(file, host string) *tls.Config {
+// selfSigned writes a certificate that is its own authority to given.pem, and returns a server's settings with it.
+func (s *site) selfSigned(host string) *tls.Config {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	s.Must(err)
 	template := certificateFor(host)
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	s.Must(err)
-	s.Write(file, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
+	s.Write("given.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
 	return &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}
 }
 
@@ -62,9 +62,9 @@ func standings() []standing {
 func (c standing) sound() bool { return c.trusted && c.host == loopback }
 
 func (c standing) serve(s *site) *tls.Config {
-	config := s.selfSigned("given.pem", c.host)
+	config := s.selfSigned(c.host)
 	if !c.trusted {
-		s.selfSigned("given.pem", c.host)
+		s.selfSigned(c.host)
 	}
 	return config
 }

@@ -65,6 +65,10 @@ func TestAQueueThatIsSetBack(t *testing.T) {
 
 	position := s.Read("q/position.json")
 	s.Write("q/position.json", strings.TrimSpace(s.Read("backup/position.json")))
+	records, _ := filepath.Glob(s.Path("backup/records-*")) // the pattern is sound
+	for _, path := range records {
+		s.Must(os.WriteFile(s.Path("q/"+filepath.Base(path)), []byte(s.Read("backup/"+filepath.Base(path))), 0o600))
+	}
 	s.stops("capture", 1, "lies beyond the position")
 	s.Write("q/position.json", position)
 
