@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/redoload/redoload/grammar"
 	"github.com/redoload/redoload/loader/change"
@@ -113,5 +114,8 @@ func FuzzRedo(f *testing.F) {
 			f.Fatalf("seed %d has %d rows, %v", i, rows, err)
 		}
 	}
-	Run(f, 150, seeds, func(t *testing.T, data []byte) { _, _ = read(t, data) })
+	Run(f, 150, seeds, func(t *testing.T, data []byte) {
+		// The source gives a bad block of an online log some seconds to mend. On this clock they take none.
+		synctest.Test(t, func(t *testing.T) { _, _ = read(t, data) })
+	})
 }

@@ -60,8 +60,8 @@ func (im *image) emptied() image {
 }
 
 func (im *image) column(number int) *column {
-	for len(im.columns) <= number {
-		im.columns = append(im.columns, column{})
+	if missing := number + 1 - len(im.columns); missing > 0 { // in one step, as a damaged number may be far off
+		im.columns = append(im.columns, make([]column, missing)...)
 	}
 	return &im.columns[number]
 }
