@@ -28,6 +28,10 @@ search() {
 	local log=$program.$2.log
 	(cd "$1" && "$program" -test.run '^$' -test.fuzz "^$2\$" -test.fuzztime "$FUZZ_TIME" -test.fuzzminimizetime 20x \
 		-test.parallel 1 -test.fuzzcachedir "$corpus/$1") >"$log" 2>&1 </dev/null || result=FAILED
+	# Go can report the end of its own time as a failure. A true one saves its input.
+	if [[ $result == FAILED ]] && grep -qx ' *context deadline exceeded' "$log" && ! grep -q 'Failing input' "$log"; then
+		result=ok
+	fi
 	executions=$(sed -nE 's/.*execs: ([0-9]+).*/\1/p' "$log" | tail -1)
 	# The time can run out among the seeds, and a build without counters searches blindly.
 	if [[ $result == ok ]] && { [[ -z $executions ]] || ! grep -q 'new interesting' "$log"; }; then

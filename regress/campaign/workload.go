@@ -34,6 +34,10 @@ func newWorkload(p plan, shares int) (*workload, error) {
 	if p.from.live && p.losesPosition() || p.loads() && p.from.name == logMinerSource().name {
 		o.DDL = 0
 	}
+	// No SCN names the place between two commits that share one, and an outbound server goes back no further.
+	if p.from.name == xstreamSource().name && p.losesPosition() {
+		o.SharedSCNs = 0
+	}
 	generated, err := model.New(o)
 	if err != nil {
 		return nil, err
