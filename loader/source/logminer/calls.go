@@ -11,14 +11,16 @@ import (
 
 // calls makes one change of the DBMS_LOB calls on a row that follow each other, and of the statement that left
 // the LOB empty for them. Each call stays a change of its own until the commit, as an undo row may take back just that.
+// Other tables' changes may come between, so that a table's changes and their ids do not depend on what else is selected.
 type calls struct {
-	// These describe the row of the newest change. rows is the transaction's count after it.
-	rowID change.RowID
-	table *change.Table
-	rows  int
-	links map[int]link
+	newest map[*change.Table]linkedRow
+	folds  []fold
+}
 
-	folds []fold
+// linkedRow is the row of a table's newest change, with its LOBs by column.
+type linkedRow struct {
+	rowID change.RowID
+	links map[int]link
 }
 
 // link is a LOB that a call may go on with: its handle in the first change, and what is known of it by now.
@@ -33,37 +35,42 @@ type fold struct {
 	into, from *io.SectionReader
 }
 
-// before returns the link of a statement's LOB, if the statement is a call that comes after so many rows.
-func (c *calls) before(s *statement, column, rows int) (link, bool) {
-	l, linked := c.links[column]
-	return l, linked && s.call && c.rows == rows && c.table == s.row.Table && c.rowID == s.row.RowID
+// before returns the link of a statement's LOB, if the statement is a call that goes on with it.
+func (c *calls) before(s *statement, column int) (link, bool) {
+	newest := c.newest[s.row.Table]
+	l, linked := newest.links[column]
+	return l, linked && s.call && newest.rowID == s.row.RowID
 }
 
-// add takes a statement that is about to become a change, after so many rows.
-func (c *calls) add(s *statement, rows int) {
+// add takes a statement that is about to become the change at a place.
+func (c *calls) add(s *statement, place int) {
 	for column, value := range s.values {
-		if l, follows := c.before(s, column, rows); follows && s.row.After[column].IsSpilled() {
-			c.folds = append(c.folds, fold{rows, l.into, s.row.After[column].Handle()})
-			c.links[column], c.rows = link{l.into, *value}, rows+1
+		if l, follows := c.before(s, column); follows && s.row.After[column].IsSpilled() {
+			c.folds = append(c.folds, fold{place, l.into, s.row.After[column].Handle()})
+			c.newest[s.row.Table].links[column] = link{l.into, *value}
 			return
 		}
 	}
-	c.rowID, c.table, c.rows, c.links = physicalID(s.version, &s.row), s.row.Table, rows+1, nil
+	row := linkedRow{rowID: physicalID(s.version, &s.row)}
 	for column, after := range s.row.After {
 		value := cmp.Or(s.values[column], &lob{column: column, whole: true})
-		if !c.rowID.Known() || !after.IsSpilled() || after.Handle().Size() > 0 && !value.byCall {
+		if !row.rowID.Known() || !after.IsSpilled() || after.Handle().Size() > 0 && !value.byCall {
 			continue
 		}
-		if c.links == nil {
-			c.links = map[int]link{}
+		if row.links == nil {
+			row.links = map[int]link{}
 		}
-		c.links[column] = link{after.Handle(), *value}
+		row.links[column] = link{after.Handle(), *value}
 	}
+	if c.newest == nil {
+		c.newest = map[*change.Table]linkedRow{}
+	}
+	c.newest[s.row.Table] = row
 }
 
-// undo forgets the change at a place, which a partial rollback has taken back.
-func (c *calls) undo(place int) {
-	c.links = nil
+// undo forgets a table's change at a place, which a partial rollback has taken back.
+func (c *calls) undo(table *change.Table, place int) {
+	delete(c.newest, table)
 	for i := len(c.folds) - 1; i >= 0 && c.folds[i].place >= place; i-- {
 		if c.folds[i].place == place {
 			c.folds = slices.Delete(c.folds, i, i+1)
@@ -74,8 +81,8 @@ func (c *calls) undo(place int) {
 }
 
 // fold leaves out a transaction's calls. It returns, by the handle of each first change, that of the value which it is to get.
-func (p *Pipeline) fold(t *assemble.Transaction, w *lobWork) (last map[*io.SectionReader]*io.SectionReader, err error) {
-	if len(w.calls.folds) == 0 {
+func (p *Pipeline) fold(t *assemble.Transaction, w *lobWork, scn uint64) (last map[*io.SectionReader]*io.SectionReader, err error) {
+	if len(w.calls.folds) == 0 || scn <= p.FoldsAfter {
 		return nil, nil
 	}
 	last = map[*io.SectionReader]*io.SectionReader{}

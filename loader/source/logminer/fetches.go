@@ -197,7 +197,7 @@ func (p *Pipeline) fetchLOBs(ctx context.Context, t *assemble.Transaction, scn u
 	if w == nil {
 		return nil
 	}
-	folded, err := p.fold(t, w)
+	folded, err := p.fold(t, w, scn)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	NoStarts bool
 	// Inferred says that the COMMIT rows are not LogMiner's own.
 	Inferred bool
+	// FoldsAfter is the commit SCN up to which each DBMS_LOB call stays a change of its own.
+	FoldsAfter uint64
 	// Database is nil where there is none to ask.
 	Database Database
 	// Nameless is nil where LogMiner has a dictionary.

@@ -87,6 +87,7 @@ func (p *Pipeline) lobTableRow(t *assemble.Transaction, version *catalog.Version
 	}
 	if row.Op == change.Delete {
 		lobs.fetches.follow(version, row)
+		delete(lobs.calls.newest, row.Table)
 	}
 	if row.Op == change.Delete || !p.images.of(version).hasLOBs {
 		return p.open.Add(t, row)
@@ -148,7 +149,7 @@ func (p *Pipeline) lobRow(t *assemble.Transaction, version *catalog.Version, row
 		s.use(column)
 	}
 	s.located, lobs.locator = false, locatorRow{}
-	if earlier, follows := lobs.calls.before(s, s.current.column, t.Rows()); follows && !s.current.touched {
+	if earlier, follows := lobs.calls.before(s, s.current.column); follows && !s.current.touched {
 		*s.current = earlier.value
 		s.current.byCall = true
 	}

@@ -47,7 +47,7 @@ func (p *Pipeline) undo(t *assemble.Transaction, version *catalog.Version, row *
 	})
 	if n.lobs != nil && found {
 		n.lobs.fetches.undo(at)
-		n.lobs.calls.undo(t.Rows() - (searched - 1))
+		n.lobs.calls.undo(table, t.Rows()-(searched-1))
 		delete(n.lobs.written, at)
 	}
 	switch {

@@ -54,8 +54,13 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 		return nil, err
 	}
 	session.WarnOfOffset(s.plan.Input.Oracle, db.Facts().HostZone)
+	records, err := s.openFolds(from, now.SCN)
+	if err != nil {
+		return nil, err
+	}
 	if len(s.progress.Cursor) == 0 {
-		return s.begin(ctx, db, now, line, from.Records)
+		begun, err := s.begin(ctx, db, now, line, from.Records)
+		return append(records, begun...), err
 	}
 	if s.catalog, err = catalog.NewConnected(s.plan, db.Facts(), from.Records); err != nil {
 		return nil, err
@@ -69,7 +74,7 @@ func (s *Source) open(ctx context.Context, from change.Stored, mode change.OpenM
 	if err := s.follow(ctx, db, now); err != nil {
 		return nil, err
 	}
-	return s.catalog.Records(s.cursor.Reread), nil
+	return append(records, s.catalog.Records(s.cursor.Reread)...), nil
 }
 
 // checkPosition refuses a position that does not fit the database. One whose loss the mode accepts is cut back.

@@ -33,6 +33,7 @@ type Source struct {
 	catalog              *catalog.Catalog
 	pipeline             *logminer.Pipeline
 	seam                 logminer.Seam
+	folds                folds
 	reloading, histories map[string]bool
 
 	progress change.Progress
@@ -99,6 +100,7 @@ func (s *Source) rewind() {
 	s.release()
 	s.pipeline = logminer.New(logminer.Options{
 		Catalog: s.catalog, Converter: &sqlredo.Converter{}, Memory: s.plan.Memory, SpillDir: s.plan.State, Database: s.tables,
+		FoldsAfter: s.folds.After,
 	}, &s.progress)
 	if s.shipping != nil {
 		s.pipeline.Nameless = nameless{s}
