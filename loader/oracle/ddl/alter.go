@@ -115,8 +115,10 @@ func (p *parser) enable() []Change {
 // takeStorage moves past a word that makes a clause one about storage. The
 // words are not reserved, so a column may have such a name.
 func (p *parser) takeStorage() bool {
-	if len(p.tokens) > 1 && (isBuiltInType(p.tokens[1]) || p.tokens[1].is("NOT", "NULL", "DEFAULT", "CONSTRAINT", "PRIMARY",
-		"UNIQUE", "VISIBLE", "INVISIBLE", "ENCRYPT", "GENERATED", "AS")) {
+	// A partition's name is followed by what is done to it, and may be a word such as VISIBLE.
+	partition := len(p.tokens) > 2 && p.peek().is("PARTITION", "SUBPARTITION")
+	if len(p.tokens) > 1 && (isBuiltInType(p.tokens[1]) || p.tokens[1].is("NOT", "NULL", "DEFAULT", "UNIQUE", "AS") ||
+		p.tokens[1].is("CONSTRAINT", "PRIMARY", "VISIBLE", "INVISIBLE", "ENCRYPT", "GENERATED") && (!partition || p.tokens[2].is("KEY"))) {
 		return false
 	}
 	return p.takeAny("PARTITION", "PARTITIONS", "SUBPARTITION", "SUBPARTITIONS", "VALUES", "OVERFLOW", "LOB", "VARRAY",
