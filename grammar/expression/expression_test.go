@@ -149,8 +149,9 @@ func TestLimits(t *testing.T) {
 
 func TestDepthOfOperations(t *testing.T) {
 	parse(t, strings.Repeat("- ", mostDepth)+"a")
-	const want = "more than 10000 operations each take the result of the next; group them with parentheses"
-	if got := mistake("a" + strings.Repeat("+a", mostDepth+1)); !strings.HasSuffix(got, want) {
+	parse(t, "a"+strings.Repeat("+a", mostDepth+1))
+	const want = "more than 10000 signs or NOTs each take the result of the next; leave out those that cancel"
+	if got := mistake(strings.Repeat("- ", mostDepth+1) + "a"); !strings.HasSuffix(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -43,7 +43,7 @@ func (p *Parser) Parse(text string) (*Node, error) {
 	}
 	root, known := tree.node(), signatures()
 	if deep := root.below(mostDepth); deep != nil {
-		return nil, errorAt(deep.Offset, "more than %d operations each take the result of the next; group them with parentheses", mostDepth)
+		return nil, errorAt(deep.Offset, "more than %d signs or NOTs each take the result of the next; leave out those that cancel", mostDepth)
 	}
 	root.walk(func(n *Node) {
 		switch {
@@ -60,12 +60,15 @@ func (p *Parser) Parse(text string) (*Node, error) {
 	return root, nil
 }
 
-// below returns an operation that lies within so many others, or nil.
+// below returns an operation of one argument that lies within so many others, or nil.
 func (n *Node) below(depth int) *Node {
-	for _, arg := range n.Args {
-		if depth == 0 {
+	if len(n.Args) == 1 {
+		if depth--; depth < 0 {
 			return n
-		} else if deep := arg.below(depth - 1); deep != nil {
+		}
+	}
+	for _, arg := range n.Args {
+		if deep := arg.below(depth); deep != nil {
 			return deep
 		}
 	}

@@ -12,7 +12,7 @@ const (
 	MostBytes   = 1 << 20
 	MostNesting = 100
 	mostName    = 128
-	// mostDepth bounds the stack of all that walks the tree.
+	// mostDepth bounds the stack of all that walks the tree. It counts signs, as other operations take more bytes.
 	mostDepth = 10_000
 )
 

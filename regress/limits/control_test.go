@@ -53,8 +53,8 @@ func controlLimits() []limit {
 			write: func(s *site, size int) {
 				s.plain(size, "Filter~SHOP.PART~", repeated{"(", size}, "NAME IS NOT NULL", repeated{")", size})
 			}},
-		{row: "Operations", constant: "grammar/expression/tokens.go mostDepth", large: atLimit, anew: true, exit: 2, says: []string{"more than 10000 operations", "group them"},
-			write: func(s *site, size int) { s.plain(size, "Filter~SHOP.PART~ID", repeated{"+1", max(size-1, 0)}, " > 0") }},
+		{row: "Signs", constant: "grammar/expression/tokens.go mostDepth", large: atLimit, anew: true, exit: 2, says: []string{"more than 10000 signs", "leave out"},
+			write: func(s *site, size int) { s.plain(size, "Filter~SHOP.PART~", repeated{"- ", size}, "ID <> 0") }},
 		{row: "A name in an expression", constant: "grammar/expression/tokens.go mostName", anew: true, exit: 2, says: []string{"1 to 128 characters; text goes"},
 			write: func(s *site, size int) {
 				name := strings.Repeat("N", max(size, 1))

@@ -40,16 +40,16 @@ func TestLongAndDeepDDL(t *testing.T) {
 	}
 }
 
-// Operators in a row make a tree as deep as they are many, without any parenthesis. Only lists stay flat.
+// Operators in a row make a tree as deep as they are many, without any parenthesis. Only signs have a limit.
 func TestLongChainsInAnExpression(t *testing.T) {
 	n := require.Size(1000, 999_000)
 	for name, chain := range map[string]struct {
-		deep  bool
+		signs bool
 		parts []any
 	}{
 		"signs": {true, []any{repeated{"+", n}, "ID > 0"}},
 		"NOT":   {true, []any{repeated{"NOT NOT ", n / 8}, "ID > 0"}},
-		"sums":  {true, []any{"ID", repeated{"+ID", n / 3}, " > 0"}},
+		"sums":  {false, []any{"ID", repeated{"+ID", n / 3}, " > 0"}},
 		"OR":    {false, []any{"ID > 0", repeated{" OR ID=0", n / 8}}},
 		"IN":    {false, []any{"ID IN (1", repeated{",2", n / 2}, ")"}},
 	} {
@@ -58,8 +58,8 @@ func TestLongChainsInAnExpression(t *testing.T) {
 			s.raiseCaps(2048)
 			s.fill("dictionary.sql", createPart+");")
 			s.plain(1, append([]any{withDictionary, "Filter~SHOP.PART~"}, chain.parts...)...)
-			if chain.deep && isFull() {
-				s.run().Want(t, 2, "more than 10000 operations")
+			if chain.signs && isFull() {
+				s.run().Want(t, 2, "more than 10000 signs")
 				return
 			}
 			s.run().Want(t, 0)
