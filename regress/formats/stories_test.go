@@ -64,9 +64,9 @@ type story struct {
 
 func stories() []story {
 	return []story{
-		{"redo-to-file", []string{"7aecb4a", "ada63cf"}, func(s *site) { s.control(s.fromRedo(), parts, toFile) }, runFirstHalf, endInFile},
+		{"redo-to-file", []string{"7aecb4a", "ada63cf", "c035a20"}, func(s *site) { s.control(s.fromRedo(), parts, toFile) }, runFirstHalf, endInFile},
 		{"xstream-to-file", []string{"ada63cf"}, func(s *site) { s.control(s.fromXStream(), parts, toFile) }, loadAndRunFirstHalf, endInFile},
-		{"logminer-to-kafka", []string{"7aecb4a", "ada63cf"}, func(s *site) {
+		{"logminer-to-kafka", []string{"7aecb4a", "ada63cf", "c035a20"}, func(s *site) {
 			s.control(s.fromLogMiner(), parts, toKafka, exactlyOnce, oneTopic, s.withKafka("changes", "redoload.load"))
 		}, loadAndRunFirstHalf, endInTopic},
 		{"saved-rows-to-sqlite", []string{"7aecb4a", "ada63cf"}, func(s *site) {
