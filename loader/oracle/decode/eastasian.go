@@ -35,6 +35,18 @@ func hasUserDefined(id change.Charset, data []byte) bool {
 	return false
 }
 
+// hasFalseDigit finds a GB18030 code whose second byte lies just past the digits. x/text takes it for one, and gives another code's character.
+func hasFalseDigit(data []byte) bool {
+	for i := 0; i+1 < len(data); i++ {
+		if data[i] > 0x80 {
+			if i++; data[i] > '9' && data[i] < 0x40 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // cutReplacement cuts GB18030 around its first U+FFFD. The same bytes may also lie across other characters.
 func cutReplacement(data []byte) (before, after []byte, found bool) {
 	for i := 0; i+1 < len(data); i++ {

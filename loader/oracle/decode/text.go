@@ -133,6 +133,9 @@ func appendSingleByte(dst []byte, table *charmap.Charmap, controls bool, data []
 // appendMultiByte finds bad bytes by the U+FFFD that x/text puts in their place.
 // GB18030 has that character, so there the text is converted between those that it really holds.
 func appendMultiByte(dst []byte, set encoding.Encoding, isGB18030 bool, data []byte) ([]byte, bool) {
+	if isGB18030 && hasFalseDigit(data) {
+		return dst, false
+	}
 	decoder := set.NewDecoder()
 	for out := dst; ; {
 		part, found := data, false

@@ -30,6 +30,7 @@ func texts() []textCase {
 		{"ZHT16MSWIN950", "a4a4 fa40", refused}, {"ZHT16BIG5", "c6a1", refused}, {"ZHS16GBK", "a3a0", refused},
 		{"ZHS32GB18030", "9439fc36 8431a437", "😀\ufffd"}, {"ZHS32GB18030", "8431a437 ff", refused},
 		{"ZHS32GB18030", "80 8431a437 8431a437 a2e3", "€\ufffd\ufffd€"}, {"ZHS32GB18030", "81 8431a437", refused},
+		{"ZHS32GB18030", "943bfc36", refused}, {"ZHS32GB18030", "813a8130", refused}, {"ZHS32GB18030", "9439fc36 3b b0a1 3f", "😀;啊?"},
 	}
 }
 
