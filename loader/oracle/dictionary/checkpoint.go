@@ -135,7 +135,7 @@ func (c *checkpoint) tables(db *database) ([]*Table, error) {
 	for _, row := range c.Tables {
 		object, found := objects[row.Obj]
 		owner, owned := users[object.Owner]
-		if !found || !owned {
+		if !found || !owned || object.Name == "" {
 			return nil, c.damaged("the table with the object id %d has no name or no owner", row.Obj)
 		}
 		// Overflow segments and nested tables are parts of other tables.
