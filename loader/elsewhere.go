@@ -60,11 +60,11 @@ func (l *Loader) refuseElsewhere(ctx context.Context) error {
 	return nil
 }
 
-// orOvertaken explains a stop of a run that another loader has passed. Such a run may fail at its source,
-// which has let go of what the other has read, before it meets the fence. That stop's cure would skip changes.
+// orOvertaken explains a stop of a run that another loader has passed. Such a run may fail before it meets the fence: at its
+// source, which has let go of what the other has read, or at lanes that have moved on. That stop's cure would skip changes.
 func (l *Loader) orOvertaken(ctx context.Context, stop error) error {
 	own := l.writer()
-	if stop == nil || change.KindOf(stop) != change.Stop || own == "" || l.position.Serial == 0 || l.Plan.Parallel.Lanes > 1 {
+	if stop == nil || change.KindOf(stop) != change.Stop || own == "" || l.position.Serial == 0 || l.Plan.Parallel.Lane > 1 {
 		return stop
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)

@@ -63,3 +63,16 @@ func TestAnOvertakenRunSaysSoInPlaceOfItsSourcesCure(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOvertakenRunWithLanesSaysSoToo(t *testing.T) {
+	b := newBench(t)
+	b.mustRun(t)
+	b.target.stored.Position.Writer = "another/host"
+	for lane, want := range []change.Kind{change.Fenced, change.Fenced, change.Stop} {
+		b.plan.Parallel.Lanes, b.plan.Parallel.Lane = 3, lane
+		l := Loader{Plan: b.plan, Target: &busy{ledger: b.target}, position: *b.target.stored.Position}
+		if err := l.orOvertaken(t.Context(), change.Stopf("lane 3 does not fit")); change.KindOf(err) != want {
+			t.Errorf("lane %d: %v", lane, err)
+		}
+	}
+}
