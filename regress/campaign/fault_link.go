@@ -44,7 +44,10 @@ func onLink(name string, at place, harm func(*link, *rand.Rand, time.Duration) t
 		var over time.Time
 		silence := time.Duration((0.1 + 0.9*dice.Float64()) * float64(r.campaign.silence))
 		p, hit := r.strikeAt(at, dice, func(*process) { over = time.Now().Add(harm(r.links[at], dice, silence)) })
-		p.want(done, later)
+		// Kafka's client gives up for good when a late request has put its numbering out of step. The next run goes on.
+		if p.wait() != stopped || name != "half-open" || !p.said("sequence desynchronization") {
+			p.want(done, later)
+		}
 		time.Sleep(time.Until(over))
 		return hit
 	}}
